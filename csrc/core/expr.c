@@ -1,0 +1,122 @@
+#include "core/expr.h"
+
+void ib_expr_init(ib_expr *expr, const char *name) {
+    expr->name = name;
+    expr->device = NULL;
+    expr->too_long = expr->drops_imaginary = false;
+    expr->faults = 0;
+    expr->stream = (ib_stream){0, 0};
+    expr->input_count = expr->scalar_count = expr->ndim = expr->program.count = 0;
+}
+
+/* Takes the next of `limit` places, or the last one again if there is none. */
+static int claim(ib_expr *expr, int *count, int limit) {
+    if (*count < limit) return (*count)++;
+    expr->too_long = true;
+    return limit - 1;
+}
+
+int ib_expr_emit(ib_expr *expr, ib_instruction instruction) {
+    const int value = claim(expr, &expr->program.count, IB_MAX_INSTRUCTIONS);
+    expr->program.code[value] = instruction;
+    return value;
+}
+
+ib_status ib_expr_broadcast(ib_expr *expr, int ndim, const int64_t *shape, ib_error *err) {
+    for (int k = 1; k <= ndim && k <= expr->ndim; k++) {
+        const int64_t ours = expr->shape[expr->ndim - k], theirs = shape[ndim - k];
+        if (ours != theirs && ours != 1 && theirs != 1)
+            return ib_fail(err, IB_EVALUE,
+                           "%s: operands could not be broadcast together with shapes %s and %s", expr->name,
+                           ib_format_shape(expr->ndim, expr->shape).text, ib_format_shape(ndim, shape).text);
+    }
+    const int merged = ndim > expr->ndim ? ndim : expr->ndim;
+    for (int k = 1; k <= merged; k++) {
+        const int64_t ours = k <= expr->ndim ? expr->shape[expr->ndim - k] : 1;
+        expr->shape[merged - k] = ours == 1 && k <= ndim ? shape[ndim - k] : ours;
+    }
+    expr->ndim = merged;
+    return IB_OK;
+}
+
+static uint8_t add_input(ib_expr *expr, const ib_array *array) {
+    const int slot = claim(expr, &expr->input_count, IB_MAX_OPERANDS - 1);
+    expr->inputs[slot] = array;
+    return (uint8_t)slot;
+}
+
+ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err) {
+    IB_TRY(ib_expr_broadcast(expr, array->ndim, array->shape, err));
+    expr->device = array->device;
+    *value = ib_expr_emit(
+        expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = add_input(expr, array)});
+    return IB_OK;
+}
+
+int ib_expr_scalar(ib_expr *expr, ib_dtype type, ib_scalar scalar) {
+    const int slot = claim(expr, &expr->scalar_count, IB_MAX_SCALARS);
+    expr->scalars[slot] = scalar;
+    return ib_expr_emit(expr, (ib_instruction){.kind = IB_SCALAR, .type = type, .slot = (uint8_t)slot});
+}
+
+int ib_expr_integer(ib_expr *expr, ib_dtype type, int64_t number) {
+    return ib_expr_scalar(expr, type, ib_scalar_from_integer(type, number));
+}
+
+int ib_expr_float(ib_expr *expr, ib_dtype type, double number) {
+    return ib_expr_scalar(expr, type, ib_scalar_from_complex(type, (ib_c128){number, 0}));
+}
+
+int ib_expr_index(ib_expr *expr) {
+    return ib_expr_emit(expr,
+                        (ib_instruction){.kind = IB_INDEX, .type = IB_i64, .slot = add_input(expr, NULL)});
+}
+
+static int emit_with_args(ib_expr *expr, ib_instruction instruction, int count, const int *args) {
+    instruction.arg_count = (uint8_t)count;
+    for (int k = 0; k < count; k++) instruction.arg[k] = (uint8_t)args[k];
+    return ib_expr_emit(expr, instruction);
+}
+
+int ib_expr_draw(ib_expr *expr, ib_sampler sampler, ib_stream stream, const int *parameters) {
+    const ib_sampler_info *info = &ib_samplers[sampler];
+    const ib_instruction draw = {
+        .kind = IB_DRAW, .type = info->result, .op = sampler, .slot = add_input(expr, NULL)};
+    expr->stream = stream;
+    return emit_with_args(expr, draw, info->parameters, parameters);
+}
+
+int ib_expr_op(ib_expr *expr, ib_op op, const int *args) {
+    const int arity = ib_ops[op].arity;
+    const ib_dtype result = ib_op_result_type(op, ib_expr_type(expr, args[arity - 1]));
+    return emit_with_args(expr, (ib_instruction){.kind = IB_APPLY, .type = result, .op = op}, arity, args);
+}
+
+/* Checks that the float32 or float64 `value` truncates to something that the integer type holds. */
+static void check_fits(ib_expr *expr, int value, ib_dtype integer) {
+    const ib_dtype type = ib_expr_type(expr, value);
+    const int digits = type == IB_f32 ? FLT_MANT_DIG : DBL_MANT_DIG;
+    /* The highest float that is too low, and the lowest that is too high. Both are exact. */
+    const int64_t smallest = ib_smallest(integer), gap = ib_max(-(smallest >> (digits - 1)), 1);
+    const uint64_t half_range = ib_largest(integer) / 2 + 1;
+    const int too_low = ib_expr_float(expr, type, (double)smallest - (double)gap);
+    const int too_high = ib_expr_float(expr, type, 2 * (double)half_range);
+    const int above = ib_expr_binary(expr, IB_OP_greater, value, too_low);
+    const int below = ib_expr_binary(expr, IB_OP_less, value, too_high);
+    const int fits = ib_expr_binary(expr, IB_OP_logical_and, above, below);
+    emit_with_args(expr, (ib_instruction){.kind = IB_CHECK, .op = IB_FAULT_CAST}, 1, &fits);
+}
+
+int ib_expr_cast(ib_expr *expr, int value, ib_dtype type) {
+    const ib_dtype from = ib_expr_type(expr, value);
+    if (from == type) return value;
+    if (ib_drops_imaginary(from, type)) {
+        expr->drops_imaginary = true;
+        return ib_expr_cast(expr, ib_expr_unary(expr, IB_OP_real, value), type);
+    }
+    if (ib_is_inexact(from) && ib_is_integer(type)) {
+        if (from == IB_f16) value = ib_expr_cast(expr, value, IB_f32);
+        check_fits(expr, value, type);
+    }
+    return emit_with_args(expr, (ib_instruction){.kind = IB_CAST, .type = type}, 1, &value);
+}

@@ -1,0 +1,57 @@
+/* Builds a program, together with the arrays and scalars that it reads.
+ *
+ * Functions that return a value cannot fail: an expression that outgrows a limit is marked, and refused
+ * when it is run. Arrays are borrowed until then. */
+#ifndef IB_CORE_EXPR_H
+#define IB_CORE_EXPR_H
+
+#include "core/array.h"
+
+typedef struct {
+    const char *name;  /* of the user's call, for messages */
+    ib_device *device; /* of the inputs; NULL until there is one */
+    bool too_long;
+    bool drops_imaginary; /* a complex value was cast to a real type */
+    unsigned faults;      /* met by its runs */
+    ib_stream stream;
+    int input_count, scalar_count, ndim;
+    const ib_array *inputs[IB_MAX_OPERANDS]; /* NULL stands for the index */
+    int64_t shape[IB_MAX_AXES];              /* of all inputs, broadcast */
+    ib_scalar scalars[IB_MAX_SCALARS];
+    ib_program program;
+} ib_expr;
+
+void ib_expr_init(ib_expr *expr, const char *name);
+
+static inline ib_dtype ib_expr_type(const ib_expr *expr, int value) {
+    return ib_value_type(&expr->program, value);
+}
+
+/* Broadcasts the expression's shape with another. */
+ib_status ib_expr_broadcast(ib_expr *expr, int ndim, const int64_t *shape, ib_error *err);
+/* The caller has checked that `array` is on the expression's device. */
+ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err);
+
+int ib_expr_emit(ib_expr *expr, ib_instruction instruction);
+int ib_expr_scalar(ib_expr *expr, ib_dtype type, ib_scalar scalar);
+int ib_expr_integer(ib_expr *expr, ib_dtype type, int64_t number);
+int ib_expr_float(ib_expr *expr, ib_dtype type, double number);
+int ib_expr_index(ib_expr *expr);
+/* An expression draws once at most. The parameters have the sampler's type. */
+int ib_expr_draw(ib_expr *expr, ib_sampler sampler, ib_stream stream, const int *parameters);
+
+/* Any cast. One from a float to an integer raises IB_FAULT_CAST for a value that does not fit. */
+int ib_expr_cast(ib_expr *expr, int value, ib_dtype type);
+
+/* Applies an op with no promotion: it has a scalar function for the arguments as they are. */
+int ib_expr_op(ib_expr *expr, ib_op op, const int *args);
+
+static inline int ib_expr_unary(ib_expr *expr, ib_op op, int x) {
+    return ib_expr_op(expr, op, (const int[3]){x});
+}
+
+static inline int ib_expr_binary(ib_expr *expr, ib_op op, int a, int b) {
+    return ib_expr_op(expr, op, (const int[3]){a, b});
+}
+
+#endif

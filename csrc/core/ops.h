@@ -1,0 +1,57 @@
+/* The op table (math/ops.def) and the sampler table (math/samplers.def), as data. */
+#ifndef IB_CORE_OPS_H
+#define IB_CORE_OPS_H
+
+#include "core/dtype.h"
+
+typedef enum {
+#define IB_OP(name, ...) IB_OP_##name,
+#include "math/ops.def"
+#undef IB_OP
+    IB_OP_COUNT
+} ib_op;
+
+typedef enum { IB_RESULT_SAME, IB_RESULT_BOOL, IB_RESULT_REAL } ib_op_result;
+
+typedef enum {
+    IB_RULE_PLAIN,
+    IB_RULE_NO_BOOL, /* bool operands alone are refused, not promoted */
+    IB_RULE_DIVIDE,  /* integers alone become float64, however narrow */
+    IB_RULE_COMPARE, /* integers compare by value, whatever their types */
+    IB_RULE_TRUTH,   /* each operand becomes bool */
+    IB_RULE_SELECT,  /* the first operand becomes bool, and takes no part in promotion */
+} ib_op_rule;
+
+typedef struct {
+    const char *name, *doc;
+    int arity;
+    unsigned types; /* bit t is set if type t has a scalar function */
+    ib_op_result result;
+    ib_op_rule rule;
+} ib_op_info;
+
+extern const ib_op_info ib_ops[IB_OP_COUNT];
+
+static inline bool ib_op_has_type(ib_op op, ib_dtype type) { return ib_ops[op].types >> type & 1; }
+
+static inline ib_dtype ib_op_result_type(ib_op op, ib_dtype type) {
+    const ib_op_result result = ib_ops[op].result;
+    return result == IB_RESULT_SAME ? type : result == IB_RESULT_BOOL ? IB_b8 : ib_dtypes[type].part;
+}
+
+typedef enum {
+#define IB_SAMPLER(name, ...) IB_SAMPLER_##name,
+#include "math/samplers.def"
+#undef IB_SAMPLER
+    IB_SAMPLER_COUNT
+} ib_sampler;
+
+typedef struct {
+    const char *name;
+    ib_dtype result, parameter_type;
+    int words, parameters;
+} ib_sampler_info;
+
+extern const ib_sampler_info ib_samplers[IB_SAMPLER_COUNT];
+
+#endif

@@ -1,0 +1,92 @@
+/* What a back end runs: a program, which says what to do for one element, and a plan, which says where
+ * the elements are. A program holds no scalar, shape or address, so it can be the key of a compiled kernel.
+ */
+#ifndef IB_CORE_PROGRAM_H
+#define IB_CORE_PROGRAM_H
+
+#include "core/ops.h"
+
+#define IB_MAX_AXES 64
+#define IB_MAX_INSTRUCTIONS 255
+#define IB_MAX_OPERANDS 16
+#define IB_MAX_SCALARS 64
+
+typedef enum {
+    IB_LOAD,   /* the element of operand `slot` */
+    IB_SCALAR, /* scalar `slot` */
+    IB_INDEX,  /* the element's C-order index: the "address" of operand `slot`, which has no memory */
+    IB_CAST,   /* arg[0] as `type` */
+    IB_APPLY,  /* `op` of the arguments; the last one's type picks the scalar function */
+    IB_DRAW,   /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */
+    IB_CHECK,  /* raises the fault `op` unless the bool arg[0] is true */
+    /* Sinks come last: stores, or one reduction. Each writes `type` to operand `slot`. */
+    IB_STORE, /* arg[0] */
+    IB_FOLD,  /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
+    IB_SUM,   /* the exact sum of all arguments (all float32 or all float64), over the plan's divisor */
+} ib_instruction_kind;
+
+/* An instruction's value is named by its position in the program. Unused fields are zero. */
+typedef struct {
+    uint8_t kind, type, op, slot, arg_count, arg[3];
+} ib_instruction;
+
+typedef struct {
+    int count;
+    ib_instruction code[IB_MAX_INSTRUCTIONS];
+} ib_program;
+
+/* Bits of a fault word: results that have no right value. */
+enum { IB_FAULT_CAST = 1 };
+
+/* The element with index i owns the sampler's words from position + i * words on. */
+typedef struct {
+    uint64_t key, position;
+} ib_stream;
+
+typedef struct {
+    int64_t extent;
+    int64_t stride[IB_MAX_OPERANDS]; /* in bytes */
+} ib_axis;
+
+/* Checked, broadcast, with axes ordered from slowest to fastest and merged. It is never empty. An output
+ * overlaps no input, except that a lone store may be to the very elements that are loaded.
+ * The first `kept` axes index the output. A map has no others; a reduction has at least one of each.
+ * If the program draws, the index rises by 1 along the last axis. */
+typedef struct {
+    const ib_program *program;
+    const ib_scalar *scalars;
+    int scalar_count, operand_count, ndim, kept;
+    int lead; /* the operand by whose strides the axes are ordered */
+    ib_stream stream;
+    int64_t divisor;
+    uintptr_t address[IB_MAX_OPERANDS];
+    ib_axis axis[IB_MAX_AXES + 1];
+} ib_plan;
+
+static inline const ib_instruction *ib_program_sink(const ib_program *program) {
+    return &program->code[program->count - 1];
+}
+
+static inline ib_dtype ib_value_type(const ib_program *program, int value) {
+    return (ib_dtype)program->code[value].type;
+}
+
+static inline bool ib_program_has(const ib_program *program, ib_instruction_kind kind) {
+    for (int i = 0; i < program->count; i++)
+        if (program->code[i].kind == kind) return true;
+    return false;
+}
+
+/* The number of elements that axes [first, last) span. */
+static inline int64_t ib_plan_size(const ib_plan *plan, int first, int last) {
+    int64_t size = 1;
+    for (int a = first; a < last; a++) size *= plan->axis[a].extent;
+    return size;
+}
+
+static inline int64_t ib_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t ib_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t ib_abs(int64_t x) { return x < 0 ? -x : x; }
+static inline int64_t ib_divide_up(int64_t a, int64_t b) { return a <= b ? a > 0 : (a - 1) / b + 1; }
+
+#endif

@@ -1,0 +1,122 @@
+#include "core/promote.h"
+
+#include <inttypes.h>
+
+static bool is_weak_integer(const ib_term *term) { return term->value == IB_WEAK && term->type == IB_i64; }
+
+static bool integer_fits(const ib_term *term, ib_dtype type) {
+    if (term->huge) return false;
+    return term->negative ? (int64_t)term->bits >= ib_smallest(type) : term->bits <= ib_largest(type);
+}
+
+static ib_status out_of_bounds(const ib_expr *expr, const ib_term *term, ib_dtype type, ib_error *err) {
+    if (term->huge)
+        return ib_fail(err, IB_EOVERFLOW, "%s: Python integer too large for %s", expr->name,
+                       ib_dtypes[type].name);
+    return ib_fail(err, IB_EOVERFLOW, "%s: Python integer %s%" PRIu64 " out of bounds for %s", expr->name,
+                   term->negative ? "-" : "", term->negative ? -term->bits : term->bits,
+                   ib_dtypes[type].name);
+}
+
+ib_status ib_expr_coerce(ib_expr *expr, int *value, const ib_term *term, ib_dtype type, ib_error *err) {
+    if (term->value != IB_WEAK) {
+        *value = ib_expr_cast(expr, term->value, type);
+    } else if (term->type == IB_c128 && type != IB_b8 && ib_kind_of(type) != IB_KIND_COMPLEX) {
+        return ib_fail(err, IB_ETYPE, "%s: cannot convert a complex number to %s", expr->name,
+                       ib_dtypes[type].name);
+    } else if (!ib_is_integer(type)) {
+        if (term->type == IB_i64 && type != IB_b8 && isinf(term->number.re))
+            return out_of_bounds(expr, term, type, err);
+        *value = ib_expr_scalar(expr, type, ib_scalar_from_complex(type, term->number));
+    } else if (term->type == IB_i64) {
+        if (!integer_fits(term, type)) return out_of_bounds(expr, term, type, err);
+        *value = ib_expr_integer(expr, type, (int64_t)term->bits);
+    } else {
+        const double whole = trunc(term->number.re);
+        const uint64_t half_range = ib_largest(type) / 2 + 1;
+        if (!(whole >= (double)ib_smallest(type) && whole < 2 * (double)half_range))
+            return ib_fail(err, isnan(whole) ? IB_EVALUE : IB_EOVERFLOW, "%s: cannot convert float %g to %s",
+                           expr->name, term->number.re, ib_dtypes[type].name);
+        *value = ib_expr_float(expr, type, whole);
+    }
+    return IB_OK;
+}
+
+static ib_dtype common_type(const ib_term *terms, int count) {
+    ib_dtype strong = IB_b8, weak = IB_b8;
+    for (int k = 0; k < count; k++) {
+        ib_dtype *so_far = terms[k].value == IB_WEAK ? &weak : &strong;
+        *so_far = ib_promote(*so_far, terms[k].type);
+    }
+    return weak == IB_b8 ? strong : ib_promote_weak(strong, weak);
+}
+
+/* The first of the op's types that holds every term. */
+static ib_status find_type(ib_dtype *found, const ib_expr *expr, ib_op op, const ib_term *terms, int count,
+                           ib_error *err) {
+    const ib_op_rule rule = ib_ops[op].rule;
+    const ib_dtype common = common_type(terms, count);
+    *found = rule == IB_RULE_TRUTH                              ? IB_b8
+             : rule == IB_RULE_DIVIDE && !ib_is_inexact(common) ? IB_f64
+                                                                : common;
+    if (ib_op_has_type(op, *found)) return IB_OK;
+    if (rule == IB_RULE_NO_BOOL && common == IB_b8)
+        return ib_fail(err, IB_ETYPE, "%s is not defined for bool: use ^ or ~, or cast to an integer first",
+                       expr->name);
+    for (ib_dtype type = IB_b8; type < IB_DTYPE_COUNT; type++) {
+        bool holds = ib_op_has_type(op, type == IB_f16 ? IB_f32 : type);
+        for (int k = 0; k < count; k++)
+            holds = holds && ib_casts_safely(terms[k].value == IB_WEAK ? common : terms[k].type, type);
+        *found = type;
+        if (holds) return IB_OK;
+    }
+    return ib_fail(err, IB_ETYPE, "%s is not defined for %s%s%s", ib_ops[op].name,
+                   ib_dtypes[terms[0].type].name, count > 1 ? " and " : "",
+                   count > 1 ? ib_dtypes[terms[1].type].name : "");
+}
+
+/* Compares two integers that no one type holds. Returns false if the terms are any other pair. */
+static bool compare_by_value(ib_expr *expr, int *value, ib_op op, const ib_term *terms) {
+    for (int side = 0; side < 2; side++) {
+        const ib_term *term = &terms[side], *other = &terms[1 - side];
+        if (ib_is_inexact(other->type) || (other->value == IB_WEAK && !integer_fits(other, IB_i64))) continue;
+        int args[3] = {0};
+        if (is_weak_integer(term) && !integer_fits(term, ib_promote_weak(other->type, IB_i64))) {
+            /* Beyond every possible element, so only its sign matters. */
+            args[side] = ib_expr_integer(expr, IB_i8, term->negative ? -1 : 1);
+            args[1 - side] = ib_expr_integer(expr, IB_i8, 0);
+            *value = ib_expr_op(expr, op, args);
+            return true;
+        }
+        if (term->value != IB_WEAK && ib_kind_of(term->type) == IB_KIND_SIGNED && other->type == IB_u64) {
+            /* A negative element compares with any unsigned one as it does with 0. */
+            args[side] = term->value;
+            args[1 - side] = ib_expr_integer(expr, term->type, 0);
+            const int negative = ib_expr_binary(expr, IB_OP_less, args[side], args[1 - side]);
+            const int if_negative = ib_expr_op(expr, op, args);
+            args[side] = ib_expr_cast(expr, term->value, IB_u64);
+            args[1 - side] = other->value;
+            const int otherwise = ib_expr_op(expr, op, args);
+            *value = ib_expr_op(expr, IB_OP_where, (const int[]){negative, if_negative, otherwise});
+            return true;
+        }
+    }
+    return false;
+}
+
+ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *terms, ib_error *err) {
+    const ib_op_info *info = &ib_ops[op];
+    if (info->rule == IB_RULE_COMPARE && compare_by_value(expr, value, op, terms)) return IB_OK;
+
+    const int first = info->rule == IB_RULE_SELECT;
+    ib_dtype type;
+    IB_TRY(find_type(&type, expr, op, terms + first, info->arity - first, err));
+    const bool in_float32 = !ib_op_has_type(op, type);
+    int args[3] = {0};
+    for (int k = 0; k < info->arity; k++) {
+        IB_TRY(ib_expr_coerce(expr, &args[k], &terms[k], k < first ? IB_b8 : type, err));
+        if (in_float32) args[k] = ib_expr_cast(expr, args[k], IB_f32);
+    }
+    *value = ib_expr_cast(expr, ib_expr_op(expr, op, args), ib_op_result_type(op, type));
+    return IB_OK;
+}

@@ -1,0 +1,19 @@
+/* Reduces an expression along some of its axes, into a new array. */
+#ifndef IB_CORE_REDUCE_H
+#define IB_CORE_REDUCE_H
+
+#include "core/plan.h"
+
+typedef struct ib_reduction {
+    ib_op op;      /* add, minimum, maximum, logical_and or logical_or */
+    bool mean;     /* divide a sum by the number of elements; `type` is then inexact */
+    ib_dtype type; /* of the result */
+    ib_axis_set axes;
+    bool keepdims;
+} ib_reduction;
+
+/* A sum with an inexact result is the exact sum of the values as they are, rounded once.
+ * Every other reduction casts the values to the result's type first. */
+ib_status ib_expr_reduce(ib_expr *expr, int value, const ib_reduction *how, ib_array *result, ib_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* The CPU back end. Its device is ib_host. */
+#ifndef IB_CPU_CPU_H
+#define IB_CPU_CPU_H
+
+#include "core/device.h"
+
+/* Reads ISOBIT_ISA and ISOBIT_NUM_THREADS. Call it once, before anything else. */
+ib_status ib_cpu_configure(ib_error *err);
+
+ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
+void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cpu_map(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err);
+ib_status ib_cpu_reduce(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err);
+
+#endif

@@ -1,0 +1,170 @@
+#include "cpu/machine.h"
+
+#include <stdlib.h>
+
+#define CACHE_LINE 64
+
+static bool is_dense(ib_rectangle r, const ib_tile *tile, ib_dtype type) {
+    const int size = ib_size_of(type), alignment = ib_size_of(ib_dtypes[type].part);
+    return (r.col_stride == size || tile->cols == 1) &&
+           (tile->rows == 1 || r.row_stride == tile->cols * size) &&
+           ((uintptr_t)r.data & (uintptr_t)(alignment - 1)) == 0;
+}
+
+static const void *load(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
+                        char *out) {
+    const ib_rectangle source = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
+    if (is_dense(source, tile, instruction->type)) return source.data;
+    const int size = ib_size_of(instruction->type);
+    ib_simd.moves->copy(ib_dense_rectangle(out, tile->cols, size), source, tile->rows, tile->cols, size);
+    return out;
+}
+
+static void store(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile) {
+    const ib_rectangle target = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
+    const char *value = machine->value[instruction->arg[0]];
+    const int size = ib_size_of(instruction->type);
+    if (!is_dense(target, tile, instruction->type))
+        ib_simd.moves->copy(target, ib_dense_rectangle(value, tile->cols, size), tile->rows, tile->cols,
+                            size);
+    else if (value != target.data)
+        memcpy(target.data, value, (size_t)(tile->rows * tile->cols * size));
+}
+
+static void count_index(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
+                        int64_t *out) {
+    const ib_rectangle index = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
+    for (int64_t row = 0; row < tile->rows; row++)
+        ib_simd.moves->count(out + row * tile->cols,
+                             (int64_t)tile->origin[instruction->slot] + row * index.row_stride,
+                             index.col_stride, tile->cols);
+}
+
+static void draw(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
+                 char *out) {
+    const ib_sampler_info *sampler = &ib_samplers[instruction->op];
+    const ib_stream stream = machine->tiling->plan->stream;
+    const int64_t row_stride = ib_operand_rectangle(machine->tiling, tile, instruction->slot).row_stride;
+    for (int64_t row = 0; row < tile->rows; row++) {
+        const int64_t done = row * tile->cols;
+        const void *parameters[3] = {0};
+        for (int k = 0; k < instruction->arg_count; k++)
+            parameters[k] = (const char *)machine->value[instruction->arg[k]] +
+                            done * ib_size_of(sampler->parameter_type);
+        const uint64_t index = tile->origin[instruction->slot] + (uint64_t)(row * row_stride);
+        ib_simd.draws->draw[instruction->op](out + done * ib_size_of(sampler->result), parameters, tile->cols,
+                                             stream.key, stream.position + index * (uint64_t)sampler->words);
+    }
+}
+
+/* Runs instruction i, into `out` if its value needs a place. */
+static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *out) {
+    const ib_plan *plan = machine->tiling->plan;
+    const ib_instruction *instruction = &plan->program->code[i];
+    const uint8_t *arg = instruction->arg;
+    const void **value = machine->value;
+    const int64_t n = tile->rows * tile->cols;
+    value[i] = out;
+    switch ((ib_instruction_kind)instruction->kind) {
+    case IB_LOAD: value[i] = load(machine, instruction, tile, out); break;
+    case IB_SCALAR: ib_fill(out, &plan->scalars[instruction->slot], n, ib_size_of(instruction->type)); break;
+    case IB_INDEX: count_index(machine, instruction, tile, (int64_t *)out); break;
+    case IB_DRAW: draw(machine, instruction, tile, out); break;
+    case IB_CAST:
+        ib_simd.casts->cast[ib_value_type(plan->program, arg[0])][instruction->type](out, value[arg[0]], NULL,
+                                                                                     NULL, n);
+        break;
+    case IB_APPLY: {
+        const ib_dtype type = ib_value_type(plan->program, arg[instruction->arg_count - 1]);
+        ib_simd.ops->op[instruction->op][type](out, value[arg[0]], value[arg[1]], value[arg[2]], n);
+        break;
+    }
+    case IB_CHECK:
+        if (memchr(value[arg[0]], 0, (size_t)n)) machine->faults |= instruction->op;
+        break;
+    case IB_STORE: store(machine, instruction, tile); break;
+    case IB_FOLD:
+    case IB_SUM: break; /* the caller's to do */
+    }
+}
+
+static bool is_uniform(const ib_machine *machine, const ib_instruction *instruction) {
+    const ib_plan *plan = machine->tiling->plan;
+    bool uniform =
+        instruction->kind != IB_INDEX && instruction->kind != IB_DRAW && instruction->kind < IB_STORE;
+    for (int k = 0; k < instruction->arg_count; k++)
+        uniform = uniform && machine->uniform[instruction->arg[k]];
+    for (int a = 0; instruction->kind == IB_LOAD && a < plan->ndim; a++)
+        uniform = uniform && plan->axis[a].stride[instruction->slot] == 0;
+    return uniform;
+}
+
+/* Gives each value a buffer, reusing those of values that are no longer needed. Returns how many there are.
+ */
+static int number_buffers(ib_machine *machine, uint8_t *number) {
+    const ib_program *program = machine->tiling->plan->program;
+    uint8_t last_use[IB_MAX_INSTRUCTIONS], spare[IB_MAX_INSTRUCTIONS];
+    for (int i = 0; i < program->count; i++) {
+        last_use[i] = 0;
+        for (int k = 0; k < program->code[i].arg_count; k++) last_use[program->code[i].arg[k]] = (uint8_t)i;
+    }
+    int count = 0, spare_count = 0;
+    for (int i = 0; i < machine->count; i++) {
+        const ib_instruction *instruction = &program->code[i];
+        machine->uniform[i] = is_uniform(machine, instruction);
+        if (instruction->kind >= IB_CHECK)
+            number[i] = 0;
+        else
+            number[i] = spare_count > 0 && !machine->uniform[i] ? spare[--spare_count] : (uint8_t)count++;
+        for (int k = 0; k < instruction->arg_count; k++) {
+            const int arg = instruction->arg[k];
+            if (last_use[arg] != i || machine->uniform[arg]) continue;
+            spare[spare_count++] = number[arg];
+            last_use[arg] = 0;
+        }
+    }
+    return count;
+}
+
+bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
+    const ib_program *program = tiling->plan->program;
+    machine->tiling = tiling;
+    machine->count = count;
+    machine->faults = 0;
+    uint8_t number[IB_MAX_INSTRUCTIONS];
+    const size_t buffers = (size_t)number_buffers(machine, number);
+    int widest = 1;
+    for (int i = 0; i < count; i++) widest = (int)ib_max(widest, ib_size_of(program->code[i].type));
+    /* The spare line keeps buffers from falling in the same cache sets. */
+    const size_t bytes = ((size_t)(tiling->rows * tiling->cols * widest) / CACHE_LINE + 1) * CACHE_LINE;
+    const bool fits = buffers * bytes <= sizeof machine->small;
+    machine->heap = fits ? NULL : aligned_alloc(CACHE_LINE, buffers * bytes);
+    char *memory = fits ? machine->small : machine->heap;
+    if (!memory) return false;
+    for (int i = 0; i < count; i++) machine->value[i] = machine->buffer[i] = memory + number[i] * bytes;
+    for (int i = 0; i < count; i++) {
+        if (!machine->uniform[i]) continue;
+        ib_tile tile;
+        ib_tile_first(&tile, tiling);
+        step(machine, i, &tile, machine->buffer[i]);
+    }
+    return true;
+}
+
+void ib_machine_stop(ib_machine *machine) { free(machine->heap); }
+
+/* The value that a lone store takes from the instruction before it is computed straight into the array. */
+static char *destination(const ib_machine *machine, int i, const ib_tile *tile) {
+    const ib_program *program = machine->tiling->plan->program;
+    const ib_instruction *sink = ib_program_sink(program);
+    if (i == program->count - 2 && sink->kind == IB_STORE && sink->arg[0] == i) {
+        const ib_rectangle target = ib_operand_rectangle(machine->tiling, tile, sink->slot);
+        if (is_dense(target, tile, sink->type)) return target.data;
+    }
+    return machine->buffer[i];
+}
+
+void ib_machine_run(ib_machine *machine, const ib_tile *tile) {
+    for (int i = 0; i < machine->count; i++)
+        if (!machine->uniform[i]) step(machine, i, tile, destination(machine, i, tile));
+}

@@ -1,0 +1,42 @@
+/* Runs a program on one tile after another: each instruction is one inner loop over the whole tile.
+ * A value is the tile's rows one after another, in a scratch buffer or where it lies in an array. */
+#ifndef IB_CPU_MACHINE_H
+#define IB_CPU_MACHINE_H
+
+#include "cpu/simd/simd.h"
+#include "cpu/tiling.h"
+
+/* For one thread. */
+typedef struct {
+    const ib_tiling *tiling;
+    int count; /* of the instructions that it runs */
+    unsigned faults;
+    const void *value[IB_MAX_INSTRUCTIONS];
+    char *buffer[IB_MAX_INSTRUCTIONS];
+    bool uniform[IB_MAX_INSTRUCTIONS]; /* the same for every tile, so computed once */
+    char *heap;
+    _Alignas(64) char small[2048];
+} ib_machine;
+
+/* Prepares to run the first `count` instructions. Later ones may read their values after each run.
+ * Returns false, holding nothing, if memory runs out. */
+bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count);
+void ib_machine_run(ib_machine *machine, const ib_tile *tile);
+void ib_machine_stop(ib_machine *machine);
+
+/* Where a tile lies in an operand. */
+static inline ib_rectangle ib_operand_rectangle(const ib_tiling *tiling, const ib_tile *tile, int slot) {
+    const ib_axis *axis = tiling->plan->axis;
+    const int64_t row_stride = tiling->row_axis == IB_NO_AXIS ? 0 : axis[tiling->row_axis].stride[slot];
+    return (ib_rectangle){(char *)tile->origin[slot], row_stride, axis[tiling->col_axis].stride[slot]};
+}
+
+static inline ib_rectangle ib_dense_rectangle(const void *data, int64_t cols, int size) {
+    return (ib_rectangle){(char *)data, cols * size, size};
+}
+
+static inline void ib_fill(void *out, const void *element, int64_t n, int size) {
+    ib_simd.moves->copy(ib_dense_rectangle(out, n, size), (ib_rectangle){(char *)element, 0, 0}, 1, n, size);
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* The reduce primitive. A tile's rows run along a reduced axis, and its columns along a kept one.
+ * A group is the tiles that share columns. Threads take whole groups if there are plenty, and otherwise
+ * share each group's tiles. Every way of combining is exact, so the choice never shows in a result. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "core/fp_mode.h"
+#include "cpu/accumulator.h"
+#include "cpu/cpu.h"
+#include "cpu/threads.h"
+
+#define SHORT_AXIS 32
+#define LONG_LANE 128         /* pays for an accumulator of its own */
+#define SMALL_GROUP 1024      /* elements */
+#define MAX_COLS 1024         /* keeps the slots in the L1 cache */
+#define REVISITED_BYTES 16384 /* of input that stays in the L1 cache from one row to the next */
+#define MAX_RUN 256
+
+typedef struct {
+    ib_tiling tiling;
+    ib_accumulator *accumulators; /* one for each task */
+    int64_t groups, tiles;        /* tiles in each group */
+    ib_tile shared_group;
+    int64_t run;
+    atomic_llong next;
+} reduce_job;
+
+static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity) {
+    int row_axis = plan->ndim - 1, col_axis = plan->kept - 1;
+    if (plan->axis[row_axis].extent < SHORT_AXIS) row_axis = ib_longest_axis(plan, plan->kept, plan->ndim);
+    if (plan->axis[col_axis].extent * ib_plan_size(plan, plan->kept, plan->ndim) < SMALL_GROUP)
+        col_axis = ib_longest_axis(plan, 0, plan->kept);
+    const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
+    int64_t cols = ib_min(across->extent, ib_min(capacity, MAX_COLS));
+    const int64_t col_stride = ib_abs(across->stride[plan->lead]);
+    const bool lanes_are_closer = ib_abs(down->stride[plan->lead]) < col_stride;
+    if (lanes_are_closer)
+        cols = down->extent >= LONG_LANE ? 1 : ib_min(cols, ib_max(REVISITED_BYTES / col_stride, SHORT_AXIS));
+    /* Wide rows are used where they lie, one at a time. */
+    const int64_t rows = cols >= LONG_LANE ? 1 : ib_min(down->extent, capacity / cols);
+    *tiling = (ib_tiling){plan, row_axis, col_axis, rows, cols};
+}
+
+static void find_group(ib_tile *group, const ib_tiling *tiling, int64_t index) {
+    ib_tile_first(group, tiling);
+    ib_tile_advance(group, tiling, 0, tiling->plan->kept, index);
+}
+
+static void add_tiles(ib_accumulator *acc, const ib_tile *group, int64_t first, int64_t last) {
+    const ib_tiling *tiling = acc->machine.tiling;
+    for (int64_t index = first; index < last; index++) {
+        ib_tile tile = *group;
+        ib_tile_advance(&tile, tiling, tiling->plan->kept, tiling->plan->ndim, index);
+        ib_accumulator_add(acc, &tile);
+    }
+}
+
+static void take_groups(void *context, int task) {
+    reduce_job *job = context;
+    ib_accumulator *acc = &job->accumulators[task];
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->groups;) {
+        for (int64_t index = first; index < ib_min(first + job->run, job->groups); index++) {
+            ib_tile group;
+            find_group(&group, &job->tiling, index);
+            ib_accumulator_clear(acc, group.cols);
+            add_tiles(acc, &group, 0, job->tiles);
+            ib_accumulator_collapse(acc);
+            ib_accumulator_write(acc, &group);
+        }
+    }
+}
+
+static void take_tiles(void *context, int task) {
+    reduce_job *job = context;
+    ib_accumulator *acc = &job->accumulators[task];
+    ib_accumulator_clear(acc, job->shared_group.cols);
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->tiles;)
+        add_tiles(acc, &job->shared_group, first, ib_min(first + job->run, job->tiles));
+    ib_accumulator_collapse(acc);
+}
+
+static void run_job(reduce_job *job, int threads) {
+    const bool whole_groups = threads == 1 || job->groups >= ib_min(4 * (int64_t)threads, job->tiles);
+    job->run = ib_min(ib_divide_up(whole_groups ? job->groups : job->tiles, 4 * (int64_t)threads), MAX_RUN);
+    if (whole_groups) {
+        ib_parallel(threads, take_groups, job);
+        return;
+    }
+    for (int64_t index = 0; index < job->groups; index++) {
+        find_group(&job->shared_group, &job->tiling, index);
+        job->next = 0;
+        ib_parallel(threads, take_tiles, job);
+        for (int k = 1; k < threads; k++) ib_accumulator_merge(job->accumulators, &job->accumulators[k]);
+        ib_accumulator_write(job->accumulators, &job->shared_group);
+    }
+}
+
+ib_status ib_cpu_reduce(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err) {
+    const int64_t capacity = ib_tile_capacity(plan->program);
+    const int threads = ib_threads_for(plan, capacity);
+    reduce_job job = {0};
+    choose_tiling(&job.tiling, plan, capacity);
+    job.groups = ib_tile_count(&job.tiling, 0, plan->kept);
+    job.tiles = ib_tile_count(&job.tiling, plan->kept, plan->ndim);
+    job.accumulators = aligned_alloc(_Alignof(ib_accumulator), (size_t)threads * sizeof(ib_accumulator));
+
+    const ib_fp_mode mode = ib_fp_mode_enter();
+    int started = 0;
+    while (job.accumulators && started < threads &&
+           ib_accumulator_start(&job.accumulators[started], &job.tiling))
+        started++;
+    if (started > 0) run_job(&job, started);
+    ib_fp_mode_leave(mode);
+
+    for (int k = 0; k < started; k++) {
+        *faults |= job.accumulators[k].machine.faults;
+        ib_accumulator_stop(&job.accumulators[k]);
+    }
+    free(job.accumulators);
+    return started > 0 ? IB_OK : ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name);
+}

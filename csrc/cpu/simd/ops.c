@@ -1,0 +1,30 @@
+/* One loop for each row of the op table and each of its types. */
+#include "cpu/simd/simd.h"
+
+#define RESULT_SAME(tag, part) ib_##tag
+#define RESULT_BOOL(tag, part) ib_b8
+#define RESULT_REAL(tag, part) ib_##part
+
+#define AT(pointer, tag) ((const ib_##tag *)(pointer))[i]
+#define ARGUMENTS_1(tag) AT(a, tag)
+#define ARGUMENTS_2(tag) AT(a, tag), AT(b, tag)
+#define ARGUMENTS_3(tag) AT(a, b8), AT(b, tag), AT(c, tag)
+
+#define DEFINE_LOOP(tag, part, name, arity, result)                                                          \
+    static void name##_##tag(void *out, const void *a, const void *b, const void *c, int64_t n) {            \
+        (void)b, (void)c;                                                                                    \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < n; i++)                                                                      \
+            ((RESULT_##result(tag, part) *)out)[i] = ib_##name##_##tag(ARGUMENTS_##arity(tag));              \
+    }
+
+#define IB_OP(name, arity, types, result, ...) IB_EACH_##types(DEFINE_LOOP, name, arity, result)
+#include "math/ops.def"
+#undef IB_OP
+
+#define LOOP_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = name##_##tag,
+
+const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
+#define IB_OP(name, arity, types, ...) IB_EACH_##types(LOOP_ENTRY, name)
+#include "math/ops.def"
+}};

@@ -1,0 +1,87 @@
+/* The inner loops. Each file in this folder is compiled once for each instruction set, named by IB_ISA.
+ * Counts are positive, and pointers are aligned to their element's parts unless a comment says otherwise. */
+#ifndef IB_CPU_SIMD_H
+#define IB_CPU_SIMD_H
+
+#include "core/program.h"
+#include "math/exact.h"
+
+/* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
+#define IB_TILE_BYTES 8192
+
+/* Dense operands. `out` may be the very same elements as an input, but may not otherwise overlap one. */
+typedef void ib_loop(void *out, const void *a, const void *b, const void *c, int64_t n);
+
+typedef struct {
+    ib_loop *op[IB_OP_COUNT][IB_DTYPE_COUNT];
+} ib_op_loops;
+
+typedef struct {
+    ib_loop *cast[IB_DTYPE_COUNT][IB_DTYPE_COUNT]; /* [from][to] */
+} ib_cast_loops;
+
+/* Where a rows × cols rectangle of elements lies. Strides are in bytes, with any alignment. */
+typedef struct {
+    char *data;
+    int64_t row_stride, col_stride;
+} ib_rectangle;
+
+typedef struct {
+    void (*copy)(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size);
+    void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
+} ib_move_loops;
+
+typedef struct {
+    /* Adds a tile to one sum. `scratch` has room for n doubles. [0] takes float32, and [1] float64. */
+    void (*add_tile[2])(ib_chain *chain, ib_ledger *ledger, const void *x, int64_t n, double *scratch);
+    /* Adds x[k] to chain k. Returns whether any remainder must be spilled. */
+    bool (*add_each[2])(double *hi, double *lo, double *remainder, const void *x, int64_t n);
+    /* Rounds each chain / divisor. Returns false if one of them needs ib_exact_result instead. */
+    bool (*round_each)(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
+                       bool narrow);
+    /* The sum, modulo 2^64, of a tile of bools or of integers. */
+    uint64_t (*total[IB_DTYPE_COUNT])(const void *x, int64_t n);
+} ib_sum_loops;
+
+/* Draws n elements, the first of which owns the words from `position` on. */
+typedef void ib_draw_loop(void *out, const void *const *parameters, int64_t n, uint64_t key,
+                          uint64_t position);
+
+typedef struct {
+    ib_draw_loop *draw[IB_SAMPLER_COUNT];
+} ib_draw_loops;
+
+typedef struct {
+    const char *name;
+    const ib_op_loops *ops;
+    const ib_cast_loops *casts;
+    const ib_move_loops *moves;
+    const ib_sum_loops *sums;
+    const ib_draw_loops *draws;
+} ib_isa;
+
+/* The set in use. */
+extern ib_isa ib_simd;
+
+/* Lists the sets that this CPU can run, the best last. Returns how many. */
+#define IB_MAX_ISAS 3
+int ib_usable_isas(ib_isa *isas);
+
+#define IB_FOR_THIS_ISA(table) IB_PASTE(table##_, IB_ISA)
+#define IB_DECLARE_ISA(isa)                                                                                  \
+    extern const ib_op_loops ib_ops_##isa;                                                                   \
+    extern const ib_cast_loops ib_casts_##isa;                                                               \
+    extern const ib_move_loops ib_moves_##isa;                                                               \
+    extern const ib_sum_loops ib_sums_##isa;                                                                 \
+    extern const ib_draw_loops ib_draws_##isa
+#define IB_ISA_LOOPS(isa)                                                                                    \
+    ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, &ib_sums_##isa, &ib_draws_##isa})
+
+/* Before a loop in which no iteration depends on another. */
+#ifdef __clang__
+#define IB_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define IB_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#endif

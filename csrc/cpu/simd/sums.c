@@ -1,0 +1,154 @@
+/* Exact sums at the speed of memory. Each `omp simd` reduction below lets the compiler reorder additions:
+ * its result is used only where the tile's range of exponents proves that none of them rounded. */
+#include "cpu/simd/simd.h"
+#include "math/exact_round.h"
+
+/* Beyond this many passes, adding to the ledger one value at a time is faster. */
+#define MAX_SPLITS 24
+
+/* The least k >= 2 with n <= 2^k. */
+static int count_bits(int64_t n) { return n <= 4 ? 2 : 64 - __builtin_clzll((uint64_t)n - 1); }
+
+/* The least e with |x| < 2^e, counting a subnormal as the smallest normal number. */
+static int exponent_above(double x) { return (int)ib_max((int64_t)(ib_bits_f64(x) >> 52), 1) - 1022; }
+
+/* Rounds each x to a multiple of the last place of `pivot`. Returns the sums of those and of the rests,
+ * and keeps the rests unless `rests` is NULL. */
+IB_INLINE ib_chain split(const double *x, int64_t n, double pivot, double *rests) {
+    double hi = 0, lo = 0;
+#pragma omp simd reduction(+ : hi, lo) simdlen(16)
+    for (int64_t i = 0; i < n; i++) {
+        const double part = (x[i] + pivot) - pivot, rest = x[i] - part;
+        hi += part;
+        lo += rest;
+        if (rests) rests[i] = rest;
+    }
+    return (ib_chain){hi, lo};
+}
+
+/* Adds values that are NaN or below 2^top, and are all multiples of 2^bottom. */
+static void add_by_splitting(ib_chain *chain, ib_ledger *ledger, const double *x, int64_t n, int top,
+                             int bottom, double *scratch) {
+    const int bits_a_pass = 53 - count_bits(n);
+    for (;; x = scratch) {
+        top = (int)ib_max(top - bits_a_pass, bottom);
+        const double pivot = 1.5 * ib_power_of_two(top + 52);
+        if (top - bits_a_pass <= bottom) {
+            ib_exact_add_chain(chain, ledger, split(x, n, pivot, NULL));
+            return;
+        }
+        ib_exact_add(chain, ledger, split(x, n, pivot, scratch).hi);
+    }
+}
+
+static double sum_of_non_finite(const double *x, int64_t n) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < n; i++) sum += ib_isfinite_f64(x[i]) ? 0 : x[i];
+    return sum;
+}
+
+static void add_tile_f64(ib_chain *chain, ib_ledger *ledger, const void *tile, int64_t n, double *scratch) {
+    const double *x = tile;
+    /* The top halves of the magnitudes. One less than a zero wraps around, and so is never the smallest. */
+    uint32_t largest = 0, smallest = UINT32_MAX;
+#pragma omp simd reduction(max : largest) reduction(min : smallest)
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t bits = ib_bits_f64(x[i]);
+        const uint32_t upper = (uint32_t)(bits >> 32) & 0x7fffffffu, below = upper - ((uint32_t)bits == 0);
+        largest = upper > largest ? upper : largest;
+        smallest = below < smallest ? below : smallest;
+    }
+    if (smallest == UINT32_MAX) return;
+    const double ceiling = ib_from_bits_f64((uint64_t)largest << 32);
+    const int top = exponent_above(ceiling);
+    const int bottom = exponent_above(ib_from_bits_f64((uint64_t)smallest << 32)) - 53;
+    if (!ib_isfinite_f64(ceiling)) {
+        ib_exact_add(chain, ledger, sum_of_non_finite(x, n));
+    } else if (ceiling < IB_CHAIN_LIMIT && top - bottom <= MAX_SPLITS * (53 - count_bits(n))) {
+        add_by_splitting(chain, ledger, x, n, top, bottom, scratch);
+    } else {
+        for (int64_t i = 0; i < n; i++) ib_ledger_add(ledger, x[i]);
+    }
+}
+
+static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, int64_t n, double *scratch) {
+    const float *x = tile;
+    uint32_t largest = 0, smallest = UINT32_MAX;
+    double sum = 0;
+#pragma omp simd reduction(max : largest) reduction(min : smallest) reduction(+ : sum)
+    for (int64_t i = 0; i < n; i++) {
+        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
+        largest = magnitude > largest ? magnitude : largest;
+        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
+        sum += x[i];
+    }
+    if (!ib_isfinite_f64(sum) || ib_double_holds_f32_sum(largest, smallest, count_bits(n))) {
+        ib_exact_add(chain, ledger, sum);
+        return;
+    }
+    for (int64_t i = 0; i < n; i++) scratch[i] = x[i];
+    add_by_splitting(chain, ledger, scratch, n, (int)(largest >> 23) - 126, (int)(smallest >> 23) - 150,
+                     scratch);
+}
+
+#define DEFINE_ADD_EACH(tag, add)                                                                            \
+    static bool add_each_##tag(double *hi, double *lo, double *remainder, const void *x, int64_t n) {        \
+        uint64_t spills = 0;                                                                                 \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            ib_chain chain = {hi[i], lo[i]};                                                                 \
+            const double left = add(&chain, ((const ib_##tag *)x)[i]);                                       \
+            hi[i] = chain.hi;                                                                                \
+            lo[i] = chain.lo;                                                                                \
+            remainder[i] = left;                                                                             \
+            spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;                                           \
+        }                                                                                                    \
+        return spills != 0;                                                                                  \
+    }
+DEFINE_ADD_EACH(f32, ib_chain_add_small)
+DEFINE_ADD_EACH(f64, ib_chain_add)
+
+IB_INLINE bool round_chains(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
+                            bool narrow) {
+    int64_t too_small = 0;
+    if (divisor == 1) {
+        IB_INDEPENDENT
+        for (int64_t i = 0; i < n; i++) out[i] = ib_chain_round((ib_chain){hi[i], lo[i]}, narrow);
+    } else {
+        IB_INDEPENDENT
+        for (int64_t i = 0; i < n; i++) {
+            const ib_chain chain = {hi[i], lo[i]};
+            out[i] = ib_chain_quotient(chain, (double)divisor, narrow);
+            too_small += ib_chain_can_divide(chain) ? 0 : 1;
+        }
+    }
+    return too_small == 0;
+}
+
+static bool round_each(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
+                       bool narrow) {
+    return narrow ? round_chains(out, hi, lo, n, divisor, true)
+                  : round_chains(out, hi, lo, n, divisor, false);
+}
+
+/* The narrowest accumulator that a tile cannot overflow is the fastest. */
+#define DEFINE_TOTAL(tag, accumulator)                                                                       \
+    static uint64_t total_##tag(const void *x, int64_t n) {                                                  \
+        accumulator sum = 0;                                                                                 \
+        for (int64_t i = 0; i < n; i++) sum += (accumulator)ib_##tag##_carry(((const ib_##tag *)x)[i]);      \
+        return (uint64_t)sum;                                                                                \
+    }
+DEFINE_TOTAL(b8, uint16_t)
+DEFINE_TOTAL(i8, int32_t)
+DEFINE_TOTAL(u8, int32_t)
+DEFINE_TOTAL(i16, int32_t)
+DEFINE_TOTAL(u16, int32_t)
+DEFINE_TOTAL(i32, uint64_t)
+DEFINE_TOTAL(u32, uint64_t)
+DEFINE_TOTAL(i64, uint64_t)
+DEFINE_TOTAL(u64, uint64_t)
+
+#define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
+const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
+    {add_tile_f32, add_tile_f64}, {add_each_f32, add_each_f64}, round_each, {IB_EACH_BITS(TOTAL_ENTRY, )}};

@@ -1,0 +1,77 @@
+/* One GPU, and what the files of this back end share. All work goes to one stream, in order. */
+#ifndef IB_CUDA_GPU_H
+#define IB_CUDA_GPU_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "cuda/cuda.h"
+#include "cuda/libraries.h"
+
+#define IB_RING_SLOTS 3
+#define IB_KERNEL_BUCKETS 1024
+#define IB_MAX_FFT_PLANS 16
+
+typedef struct {
+    void *memory; /* IB_STAGE_BYTES, pinned */
+    CUevent done; /* with the last copy from or to it */
+} ib_ring_slot;
+
+typedef struct {
+    struct {
+        long long lengths[3], batch;
+        int rank;
+        cufftType type;
+    } key;
+    cufftHandle handle;
+    size_t work_bytes;
+} ib_fft_plan;
+
+typedef struct {
+    ib_device device;
+    int architecture, multiprocessors;
+    CUcontext context;
+    CUstream stream;
+    CUmemoryPool pool;  /* NULL if the device has none */
+    atomic_uint broken; /* the error that ruined the context, or 0 */
+
+    pthread_mutex_t ring_lock;
+    ib_ring_slot ring[IB_RING_SLOTS];
+    unsigned ring_turn;
+
+    pthread_mutex_t kernel_lock;
+    struct ib_kernel *kernels[IB_KERNEL_BUCKETS];
+
+    pthread_mutex_t fft_lock;
+    ib_fft_plan fft_plans[IB_MAX_FFT_PLANS]; /* the most recently used first */
+    int fft_plan_count;
+} ib_gpu;
+
+static inline ib_gpu *ib_gpu_of(ib_device *device) { return (ib_gpu *)device; }
+
+/* Makes the context current. Every function below needs that, unless it takes an ib_device. */
+ib_status ib_gpu_enter(ib_gpu *gpu, ib_error *err);
+/* Undoes a successful ib_gpu_enter, and passes `status` on. */
+ib_status ib_gpu_leave(ib_status status);
+
+/* Calls the driver and turns its result into a status. `gpu` may be NULL. */
+#define IB_CUDA(gpu, err, function, ...) ib_gpu_check(gpu, ib_driver.function(__VA_ARGS__), #function, err)
+ib_status ib_gpu_check(ib_gpu *gpu, CUresult result, const char *function, ib_error *err);
+
+ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err);
+ib_status ib_gpu_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err);
+/* Takes effect after the work queued so far. Does nothing for 0. */
+void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory);
+/* Waits for the stream, and hands the pool's unused memory back to the driver. */
+void ib_gpu_trim(ib_gpu *gpu);
+
+/* The back end's entry points. */
+ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
+void ib_cuda_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cuda_upload(ib_device *device, void *to, size_t bytes, ib_stage_fn *fill, void *context,
+                         ib_error *err);
+ib_status ib_cuda_download(ib_device *device, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,
+                           ib_error *err);
+ib_status ib_cuda_run(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err);
+
+#endif

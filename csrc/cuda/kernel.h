@@ -1,0 +1,22 @@
+/* From a program to a kernel that is ready to launch. */
+#ifndef IB_CUDA_KERNEL_H
+#define IB_CUDA_KERNEL_H
+
+#include "cuda/gpu.h"
+
+/* Everything that a kernel's source depends on. Layout is no part of it, so one kernel serves them all. */
+typedef struct {
+    int pack; /* elements that a thread handles at once */
+    int axes; /* room in its arguments */
+    int operands;
+    int scalars; /* at least 1 */
+} ib_kernel_shape;
+
+/* The text to compile, from malloc, or NULL if memory runs out. */
+char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape);
+
+/* Loads the kernel at first use, and keeps it. */
+ib_status ib_kernel_get(ib_gpu *gpu, CUfunction *function, const ib_program *program, ib_kernel_shape shape,
+                        ib_error *err);
+
+#endif

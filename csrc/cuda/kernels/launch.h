@@ -1,0 +1,40 @@
+/* What the host and the kernels agree on. A kernel's one argument is an ib_launch, the operands'
+ * addresses, the scalars, and for each axis an ib_divider and the operands' strides: see ib_args. */
+#ifndef IB_CUDA_KERNELS_LAUNCH_H
+#define IB_CUDA_KERNELS_LAUNCH_H
+
+#include "math/types.h"
+
+#define IB_BLOCK_BITS 8
+#define IB_BLOCK (1 << IB_BLOCK_BITS)
+
+/* n / extent = (the high half of n * magic, plus n) >> shift, for every n below 2^63. */
+typedef struct {
+    uint64_t extent, magic, shift;
+} ib_divider;
+
+/* The last axis is cut into packs, and its extent counts those. Pack p of a row holds the elements
+ * p * pack_pitch + k * element_pitch that are below row_length. Either a pack's elements are neighbours,
+ * for vector accesses, or its neighbours' are, so that a warp's single accesses coalesce. */
+typedef struct {
+    int64_t row_length, pack_pitch, element_pitch;
+    int64_t packs; /* in all for a map; for each output of a reduction */
+    int32_t ndim, kept;
+    uint32_t vector_operands; /* bit k: a whole pack of operand k is contiguous and aligned */
+    uint32_t team_bits;       /* 2^team_bits threads of a block share an output */
+    uint32_t *faults;
+    uint64_t key, position;
+    /* Reductions only. */
+    int64_t outputs, divisor;
+    uint32_t splits; /* blocks that share an output, each of which leaves a record */
+    uint16_t
+        team_is_adjacent;   /* neighbouring threads share an output, rather than having neighbouring ones */
+    uint16_t reads_records; /* this launch joins the records of the one before */
+    char *records;
+} ib_launch;
+
+/* Room for a split's result. An exact sum may need its ledger as well as its chain. */
+#define IB_FOLD_RECORD_BYTES 16
+#define IB_SUM_RECORD_BYTES 576
+
+#endif

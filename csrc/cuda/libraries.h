@@ -1,0 +1,35 @@
+/* NVIDIA's libraries, loaded at run time. Calls to ib_load_* must not run at the same time as each other,
+ * and a table must not be used before its load has succeeded. Loading again does nothing. */
+#ifndef IB_CUDA_LIBRARIES_H
+#define IB_CUDA_LIBRARIES_H
+
+#include <stdbool.h>
+
+#include "core/error.h"
+#include "cuda/api/types.h"
+
+#define IB_FUNCTION(result, name, parameters) result(*name) parameters;
+
+extern struct ib_driver_functions {
+    bool loaded;
+#include "cuda/api/driver.def"
+} ib_driver;
+
+extern struct ib_nvrtc_functions {
+    bool loaded;
+#include "cuda/api/nvrtc.def"
+} ib_nvrtc;
+
+extern struct ib_cufft_functions {
+    bool loaded;
+#include "cuda/api/cufft.def"
+} ib_cufft;
+
+#undef IB_FUNCTION
+
+/* Succeeds with ib_driver.loaded still false on a machine that has no driver. */
+ib_status ib_load_driver(ib_error *err);
+ib_status ib_load_nvrtc(const char *path, ib_error *err);
+ib_status ib_load_cufft(const char *path, ib_error *err);
+
+#endif

@@ -1,0 +1,104 @@
+/* Sums with no rounding until the end, so that any order and any split give the same bits.
+ *
+ * A sum is held in two parts. The chain, two doubles, takes nearly everything at the cost of a few
+ * additions. What it cannot hold spills into the ledger, a fixed-point number that spans every double. */
+#ifndef IB_MATH_EXACT_H
+#define IB_MATH_EXACT_H
+
+#include "math/scalar.h"
+
+/* Worth hi + lo. Once an infinity or a NaN has been added, hi alone is the sum. Starts as zeros. */
+typedef struct {
+    double hi, lo;
+} ib_chain;
+
+/* 32 bits a limb from 2^-1074 up, with room for 2^63 of the largest double. */
+#define IB_LIMBS 68
+
+/* Worth the sum of limb[k] * 2^(32k - 1074). Set `load` to 0 to start: the limbs are cleared at first use. */
+typedef struct {
+    int64_t load; /* no limb exceeds load * 2^32 in magnitude */
+    int64_t limb[IB_LIMBS];
+} ib_ledger;
+
+/* Finite values from here on bypass the chain, so that it cannot overflow. */
+#define IB_CHAIN_LIMIT 0x1p960
+
+/* a + b - sum, exactly, where sum is the rounded a + b. */
+IB_INLINE double ib_addition_error(double a, double b, double sum) {
+    const double b_part = sum - a;
+    return (a - (sum - b_part)) + (b - b_part);
+}
+
+/* Adds an x that is below IB_CHAIN_LIMIT or not finite. Returns the remainder: see ib_must_spill. */
+IB_INLINE double ib_chain_add_small(ib_chain *chain, double x) {
+    const double hi = chain->hi + x, carry = ib_addition_error(chain->hi, x, hi);
+    const double lo = chain->lo + carry, remainder = ib_addition_error(chain->lo, carry, lo);
+    chain->hi = hi;
+    chain->lo = lo;
+    return remainder;
+}
+
+IB_INLINE double ib_chain_add(ib_chain *chain, double x) {
+    const bool huge = (ib_magnitude_f64(x) >= IB_CHAIN_LIMIT) & ib_isfinite_f64(x);
+    const double remainder = ib_chain_add_small(chain, huge ? 0 : x);
+    return huge ? x : remainder;
+}
+
+/* A NaN remainder means that the chain is no longer finite, and then nothing is owed. */
+IB_INLINE bool ib_must_spill(double remainder) { return ib_magnitude_f64(remainder) > 0; }
+
+IB_INLINE double ib_chain_low_part(ib_chain chain) { return ib_isfinite_f64(chain.hi) ? chain.lo : 0; }
+
+/* Leaves every limb but the last in [0, 2^32), clearing an unused ledger first. */
+IB_RARE void ib_ledger_carry(ib_ledger *ledger) {
+    int64_t carry = 0;
+    IB_NO_UNROLL
+    for (int k = 0; k < IB_LIMBS; k++) {
+        const int64_t total = (ledger->load ? ledger->limb[k] : 0) + carry;
+        ledger->limb[k] = k == IB_LIMBS - 1 ? total : total & 0xffffffff;
+        carry = total >> 32;
+    }
+    ledger->load = 1;
+}
+
+/* Adds a finite x. */
+IB_RARE void ib_ledger_add(ib_ledger *ledger, double x) {
+    if (ledger->load == 0 || ledger->load >= 1 << 29) ib_ledger_carry(ledger);
+    ledger->load++;
+    const uint64_t bits = ib_bits_f64(x);
+    const int exponent = (int)(bits >> 52 & 0x7ff), position = exponent ? exponent - 1 : 0;
+    const uint64_t significand = (bits & 0xfffffffffffffull) | (uint64_t)(exponent != 0) << 52;
+    const uint64_t upper = significand >> (32 - position % 32);
+    const int64_t sign = bits >> 63 ? -1 : 1;
+    int64_t *limb = ledger->limb + position / 32;
+    limb[0] += sign * (int64_t)(significand << position % 32 & 0xffffffff);
+    limb[1] += sign * (int64_t)(upper & 0xffffffff);
+    limb[2] += sign * (int64_t)(upper >> 32);
+}
+
+IB_RARE void ib_ledger_merge(ib_ledger *ledger, const ib_ledger *other) {
+    ib_ledger_carry(ledger);
+    IB_NO_UNROLL
+    for (int k = 0; k < IB_LIMBS; k++) ledger->limb[k] += other->limb[k];
+    ib_ledger_carry(ledger);
+}
+
+IB_INLINE void ib_exact_add(ib_chain *chain, ib_ledger *ledger, double x) {
+    const double remainder = ib_chain_add(chain, x);
+    if (ib_must_spill(remainder)) ib_ledger_add(ledger, remainder);
+}
+
+IB_INLINE void ib_exact_add_chain(ib_chain *chain, ib_ledger *ledger, ib_chain other) {
+    ib_exact_add(chain, ledger, other.hi);
+    ib_exact_add(chain, ledger, ib_chain_low_part(other));
+}
+
+/* True if every partial sum of 2^count_bits float32 values is exact in double.
+ * `largest` is the maximum of their magnitudes' bits, and `smallest` the minimum of those bits minus 1,
+ * which wraps around for a zero and so leaves it out. */
+IB_INLINE bool ib_double_holds_f32_sum(uint32_t largest, uint32_t smallest, int count_bits) {
+    return (int)(largest >> 23) - (int)(smallest >> 23) + 24 + count_bits <= 53;
+}
+
+#endif

@@ -1,0 +1,81 @@
+/* Samplers. A seed's stream is a promise to users (docs/random.md): no change here may alter a value.
+ *
+ * ib_try_name(out, words, parameters) makes one attempt and returns whether it was accepted.
+ * The first attempt uses subsequence 0; ib_retry_name tries the same positions in subsequences 1, 2, ... */
+#ifndef IB_MATH_SAMPLERS_H
+#define IB_MATH_SAMPLERS_H
+
+#include "math/philox.h"
+#include "math/scalar.h"
+
+IB_INLINE uint64_t ib_join_words(const uint32_t *words) { return (uint64_t)words[1] << 32 | words[0]; }
+
+/* A multiple of 2^-24 in [0, 1). */
+IB_INLINE bool ib_try_unit_f32(float *out, const uint32_t *words, const float *unused) {
+    *out = (float)(int32_t)(words[0] >> 8) * 0x1p-24f;
+    return (void)unused, true;
+}
+
+/* A multiple of 2^-53 in [0, 1): the top 53 of the 64 bits. Every step is exact, and vectorises with
+ * 32-bit conversions alone. */
+IB_INLINE bool ib_try_unit_f64(double *out, const uint32_t *words, const double *unused) {
+    const int32_t upper = (int32_t)(words[1] >> 1), lower = (int32_t)((words[1] & 1) << 21 | words[0] >> 11);
+    *out = (double)upper * 0x1p-31 + (double)lower * 0x1p-53;
+    return (void)unused, true;
+}
+
+/* Parameters: first, span, last. Gives first + span * unit, at most `last`. Where the range holds few
+ * values the sum is rounded down, so that each gets the share of the gap above it. */
+#define IB_BETWEEN(tag)                                                                                      \
+    IB_INLINE bool ib_try_between_##tag(ib_##tag *out, const uint32_t *words, const ib_##tag *parameters) {  \
+        const ib_##tag first = parameters[0], last = parameters[2];                                          \
+        ib_##tag unit;                                                                                       \
+        ib_try_unit_##tag(&unit, words, parameters);                                                         \
+        const ib_##tag offset = unit * parameters[1], nearest = first + offset;                              \
+        const ib_##tag below = nearest - first > offset ? ib_step_down_##tag(nearest) : nearest;             \
+        *out = below < last ? below : last;                                                                  \
+        return true;                                                                                         \
+    }
+IB_BETWEEN(f32)
+IB_BETWEEN(f64)
+#undef IB_BETWEEN
+
+/* The float32 value, rounded down. `first` and `last` are float16 values. */
+IB_INLINE bool ib_try_between_f16(ib_f16 *out, const uint32_t *words, const float *parameters) {
+    float wide;
+    ib_try_between_f32(&wide, words, parameters);
+    const ib_f16 nearest = ib_f16_from_f32(wide);
+    *out = (ib_f16)(ib_f32_from_f16(nearest) > wide ? nearest + (wide > 0 ? -1 : 1) : nearest);
+    return true;
+}
+
+/* Parameters: largest, and 2^32 mod (largest + 1). Gives 0..largest with no bias, by Lemire's method:
+ * the top half of word * (largest + 1), unless the bottom half is below the second parameter. */
+IB_INLINE bool ib_try_up_to_u32(uint32_t *out, const uint32_t *words, const uint32_t *parameters) {
+    const uint64_t product = (uint64_t)words[0] * parameters[0] + words[0];
+    *out = (uint32_t)(product >> 32);
+    return (uint32_t)product >= parameters[1];
+}
+
+/* The same on 64 bits. */
+IB_INLINE bool ib_try_up_to_u64(uint64_t *out, const uint32_t *words, const uint64_t *parameters) {
+    const uint64_t word = ib_join_words(words), bottom = word * parameters[0] + word;
+    *out = ib_multiply_high(word, parameters[0]) + (bottom < word);
+    return bottom >= parameters[1];
+}
+
+/* Parameters go by value, so that the caller's stay in registers. */
+#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag)                                    \
+    IB_RARE ib_##tag ib_retry_##name(uint64_t key, uint64_t position, ib_##parameter_tag a,                  \
+                                     ib_##parameter_tag b, ib_##parameter_tag c) {                           \
+        const ib_##parameter_tag parameters[3] = {a, b, c};                                                  \
+        uint32_t words[word_count], subsequence = 0;                                                         \
+        ib_##tag value;                                                                                      \
+        do ib_philox_words(words, word_count, key, ++subsequence, position);                                 \
+        while (!ib_try_##name(&value, words, parameters));                                                   \
+        return value;                                                                                        \
+    }
+#include "math/samplers.def"
+#undef IB_SAMPLER
+
+#endif

@@ -1,0 +1,63 @@
+/* Template: scalar functions of the integer type TAG, which has BITS bits. Arithmetic wraps. */
+
+#define UNSIGNED IB_PASTE(ib_u, BITS)
+/* Wrapping arithmetic needs a type that C does not promote to int. */
+#if BITS == 64
+#define WRAPPING uint64_t
+#else
+#define WRAPPING uint32_t
+#endif
+#define IS_SIGNED ((T)(-1) < (T)1)
+#define LARGEST ((T)(~0ull >> (64 - BITS + IS_SIGNED)))
+#define SMALLEST ((T)~LARGEST)
+
+/* Truncates and saturates; NaN gives 0. Only a value in range reaches the hardware's conversion. */
+#define FROM_FLOAT(name, F)                                                                                  \
+    IB_INLINE T CAST(name)(F x) {                                                                            \
+        const F low = (F)SMALLEST, past = (F)((LARGEST >> 1) + 1) * 2;                                       \
+        const T inside = (T)((x > low) & (x < past) ? x : 0);                                                \
+        return x >= past ? LARGEST : x <= low ? SMALLEST : inside;                                           \
+    }
+FROM_FLOAT(from_f32, float)
+FROM_FLOAT(from_f64, double)
+
+IB_INLINE T OP(add)(T a, T b) { return (T)((WRAPPING)a + (WRAPPING)b); }
+IB_INLINE T OP(subtract)(T a, T b) { return (T)((WRAPPING)a - (WRAPPING)b); }
+IB_INLINE T OP(multiply)(T a, T b) { return (T)((WRAPPING)a * (WRAPPING)b); }
+IB_INLINE T OP(negative)(T x) { return OP(subtract)(0, x); }
+IB_INLINE T OP(absolute)(T x) { return IS_SIGNED && x <= 0 ? OP(negative)(x) : x; }
+IB_INLINE T OP(minimum)(T a, T b) { return a < b ? a : b; }
+IB_INLINE T OP(maximum)(T a, T b) { return a > b ? a : b; }
+
+IB_INLINE ib_b8 OP(isfinite)(T x) { return (void)x, 1; }
+IB_INLINE ib_b8 OP(isinf)(T x) { return (void)x, 0; }
+IB_INLINE ib_b8 OP(isnan)(T x) { return (void)x, 0; }
+
+IB_INLINE T OP(bitwise_and)(T a, T b) { return a & b; }
+IB_INLINE T OP(bitwise_or)(T a, T b) { return a | b; }
+IB_INLINE T OP(bitwise_xor)(T a, T b) { return a ^ b; }
+IB_INLINE T OP(invert)(T x) { return (T)~x; }
+
+IB_INLINE T OP(left_shift)(T a, T count) {
+    const T shifted = (T)((WRAPPING)a << ((WRAPPING)count & (BITS - 1)));
+    return (UNSIGNED)count < BITS ? shifted : 0;
+}
+
+IB_INLINE T OP(right_shift)(T a, T count) {
+    const bool inside = (UNSIGNED)count < BITS;
+    const T shifted = (T)(a >> (inside ? (WRAPPING)count : BITS - 1));
+    return inside || IS_SIGNED ? shifted : 0;
+}
+
+IB_INLINE T OP(byteswap)(T x) { return (T)IB_PASTE(ib_reverse_bytes_, BITS)((UNSIGNED)x); }
+
+#include "math/scalar_ordered.h"
+
+#undef FROM_FLOAT
+#undef SMALLEST
+#undef LARGEST
+#undef IS_SIGNED
+#undef WRAPPING
+#undef UNSIGNED
+#undef BITS
+#undef TAG

@@ -1,0 +1,139 @@
+/* What the files of the Python binding share. Functions fail as CPython's do: NULL or -1, with an exception.
+ */
+#ifndef IB_PYTHON_BINDING_H
+#define IB_PYTHON_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL ib_numpy_array_api
+#define PY_UFUNC_UNIQUE_SYMBOL ib_numpy_ufunc_api
+#ifndef IB_IMPORTS_NUMPY
+#define NO_IMPORT_ARRAY
+#define NO_IMPORT_UFUNC
+#endif
+#include <numpy/arrayobject.h>
+#include <numpy/ufuncobject.h>
+
+#include "core/promote.h"
+
+/* For a PyMethodDef whose function takes more than a PyCFunction does. */
+#define IB_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* errors.c */
+
+extern PyObject *ib_py_device_error;
+int ib_py_errors_init(PyObject *module);
+/* Returns 0 for IB_OK, and otherwise raises. */
+int ib_py_check(ib_status status, const ib_error *err);
+/* Passes faults on to np.errstate. */
+int ib_py_report_faults(unsigned faults);
+int ib_py_warn_of_dropped_imaginary(void);
+
+/* module.c: functions of the Python package, for what runs once or only on the way to an error. */
+
+extern struct ib_py_hooks { PyObject *resolve_device, *find_cubin, *explain_operand; } ib_py_hooks;
+
+/* dtypes.c */
+
+int ib_py_dtypes_init(void);
+/* A borrowed reference. */
+PyArray_Descr *ib_py_descr(ib_dtype type);
+/* Either byte order gives the same type. */
+int ib_py_type_of_descr(ib_dtype *type, PyArray_Descr *descr);
+/* "O&" converters: to an ib_dtype, and to an ib_py_shape from an integer or a sequence of them. */
+int ib_py_to_dtype(PyObject *object, void *type);
+typedef struct {
+    int ndim;
+    int64_t extent[IB_MAX_AXES];
+} ib_py_shape;
+int ib_py_to_shape(PyObject *object, void *shape);
+PyObject *ib_py_tuple(int count, const int64_t *numbers);
+
+/* devices.c */
+
+extern PyMethodDef ib_py_device_functions[];
+void ib_py_devices_init(void);
+/* An "O&" converter to an ib_device *. None is the default device. */
+int ib_py_to_device(PyObject *object, void *device);
+
+/* array.c */
+
+typedef struct {
+    PyObject_HEAD PyObject *owner; /* the NumPy array whose memory this is, or NULL */
+    PyObject *weak_references;
+    ib_array array;
+} ib_py_array;
+
+extern PyTypeObject *ib_py_array_type;
+int ib_py_array_init(PyObject *module);
+static inline bool ib_py_is_array(PyObject *object) { return Py_IS_TYPE(object, ib_py_array_type); }
+static inline ib_array *ib_py_unwrap(PyObject *object) { return &((ib_py_array *)object)->array; }
+/* An object whose array the caller must fill in before anyone sees it. It may be released as it is. */
+PyObject *ib_py_new_array(void);
+/* A view of all of `array`, for the caller to narrow. */
+PyObject *ib_py_new_view(PyObject *array);
+
+/* indexing.c */
+
+PyObject *ib_py_getitem(PyObject *self, PyObject *key);
+int ib_py_setitem(PyObject *self, PyObject *key, PyObject *value);
+
+/* host.c */
+
+extern PyMethodDef ib_py_host_functions[];
+PyObject *ib_py_get(PyObject *self, PyObject *unused);
+
+/* operand.c */
+
+/* Whether the object is an array, a traced value or a scalar. */
+bool ib_py_is_operand(PyObject *object);
+/* Returns 1 if the object is data that must be refused, and 0 if its own type may know what to do. */
+int ib_py_is_foreign_data(PyObject *object);
+/* Adds an operand to the expression, or raises a TypeError that names the argument and the fix. */
+int ib_py_term(ib_expr *expr, ib_term *term, PyObject *object, const char *argument);
+/* Raises unless the object is an array on the expression's device, which it sets if there is none. */
+int ib_py_require_array(ib_expr *expr, PyObject *object, const char *argument);
+
+/* run.c: each runs an expression, without the GIL if that may take long, and reports its faults. */
+
+/* With `dense`, the result is in C order whatever the inputs' layout. */
+PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense);
+int ib_py_store(ib_expr *expr, int value, const ib_array *output);
+struct ib_reduction;
+PyObject *ib_py_reduce(ib_expr *expr, int value, const struct ib_reduction *how);
+
+/* ufunc.c */
+
+int ib_py_ufuncs_init(PyObject *module);
+/* `out` may be NULL. With a traced operand the result is traced too. */
+PyObject *ib_py_apply(ib_op op, PyObject *const *operands, PyObject *out);
+
+/* operators.c */
+
+/* Makes a type from its own slots and the operators'. Only a mutable type gets the in-place ones. */
+PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec, bool is_mutable);
+
+/* trace.c */
+
+typedef struct {
+    PyObject_HEAD PyObject *name, *arrays; /* keep what `expr` borrows alive */
+    bool finished;
+    ib_expr expr;
+} ib_py_trace;
+
+typedef struct {
+    PyObject_HEAD ib_py_trace *trace;
+    int value;
+} ib_py_traced;
+
+extern PyTypeObject *ib_py_traced_type;
+int ib_py_trace_init(PyObject *module);
+static inline bool ib_py_is_traced(PyObject *object) { return Py_IS_TYPE(object, ib_py_traced_type); }
+/* As ib_py_term, and keeps an array alive for the trace. */
+int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const char *argument);
+PyObject *ib_py_new_traced(ib_py_trace *trace, int value);
+
+#endif

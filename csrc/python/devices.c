@@ -1,0 +1,184 @@
+/* Devices by name, and the calls with which the package sets up CUDA. Those hold the GIL, which is what
+ * keeps them from running at the same time. */
+#include "python/binding.h"
+
+#include "cpu/simd/simd.h"
+#include "cpu/threads.h"
+#include "cuda/cuda.h"
+#include "cuda/libraries.h"
+
+static int open_gpu(ib_device **device, int ordinal) {
+    static ib_device *opened[16];
+    const bool remembered = ordinal >= 0 && ordinal < (int)Py_ARRAY_LENGTH(opened);
+    if (remembered && (*device = opened[ordinal])) return 0;
+    ib_error err;
+    if (ib_py_check(ib_cuda_open(device, ordinal, &err), &err) < 0) return -1;
+    if (remembered) opened[ordinal] = *device;
+    return 0;
+}
+
+int ib_py_to_device(PyObject *object, void *result) {
+    ib_device **device = result;
+    PyObject *name = PyObject_CallOneArg(ib_py_hooks.resolve_device, object);
+    const char *text = name ? PyUnicode_AsUTF8(name) : NULL;
+    int status = text ? 0 : -1;
+    *device = &ib_host;
+    if (text && strcmp(text, ib_host.name) != 0)
+        status = open_gpu(device, (int)strtol(text + strlen("cuda:"), NULL, 10));
+    Py_XDECREF(name);
+    return status == 0;
+}
+
+static ib_status find_cubin(void **cubin, const char *source, int architecture, ib_error *err) {
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *bytes = PyObject_CallFunction(ib_py_hooks.find_cubin, "si", source, architecture);
+    char *data;
+    Py_ssize_t size;
+    ib_status status = IB_EHOOK;
+    if (bytes && PyBytes_AsStringAndSize(bytes, &data, &size) == 0) {
+        *cubin = malloc((size_t)size);
+        if (*cubin) memcpy(*cubin, data, (size_t)size);
+        status = *cubin ? IB_OK : ib_fail(err, IB_EMEMORY, "out of host memory");
+    }
+    Py_XDECREF(bytes);
+    PyGILState_Release(gil);
+    return status;
+}
+
+void ib_py_devices_init(void) { ib_cuda_find_cubin = find_cubin; }
+
+static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {
+    ib_device *device;
+    if (!ib_py_to_device(name, &device)) return NULL;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = device->backend->wait(device, &err);
+    PyEval_RestoreThread(thread);
+    return ib_py_check(status, &err) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *cpu_info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    ib_isa isas[IB_MAX_ISAS];
+    PyObject *names = PyTuple_New(ib_usable_isas(isas));
+    for (Py_ssize_t k = 0; names && k < PyTuple_GET_SIZE(names); k++) {
+        PyObject *name = PyUnicode_FromString(isas[k].name);
+        PyTuple_SET_ITEM(names, k, name);
+        if (!name) Py_CLEAR(names);
+    }
+    return Py_BuildValue("isN", ib_thread_count(), ib_simd.name, names);
+}
+
+static PyObject *cuda_survey(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    int count, version;
+    ib_error err;
+    if (ib_py_check(ib_cuda_survey(&count, &version, &err), &err) < 0) return NULL;
+    return Py_BuildValue("ii", count, version);
+}
+
+static PyObject *cuda_describe(PyObject *Py_UNUSED(module), PyObject *args) {
+    int ordinal;
+    if (!PyArg_ParseTuple(args, "i", &ordinal)) return NULL;
+    ib_cuda_card card;
+    ib_error err;
+    if (ib_py_check(ib_cuda_describe(&card, ordinal, &err), &err) < 0) return NULL;
+    return Py_BuildValue("sin", card.name, card.architecture, (Py_ssize_t)card.memory);
+}
+
+static PyObject *cuda_open(PyObject *Py_UNUSED(module), PyObject *args) {
+    int ordinal;
+    ib_device *device;
+    if (!PyArg_ParseTuple(args, "i", &ordinal) || open_gpu(&device, ordinal) < 0) return NULL;
+    Py_RETURN_NONE;
+}
+
+static int load_library(PyObject *path, ib_status (*load)(const char *, ib_error *)) {
+    PyObject *encoded;
+    if (!PyUnicode_FSConverter(path, &encoded)) return -1;
+    ib_error err;
+    const ib_status status = load(PyBytes_AS_STRING(encoded), &err);
+    Py_DECREF(encoded);
+    return ib_py_check(status, &err);
+}
+
+static PyObject *load_nvrtc(PyObject *Py_UNUSED(module), PyObject *path) {
+    if (load_library(path, ib_load_nvrtc) < 0) return NULL;
+    int major = 0, minor = 0;
+    ib_nvrtc.nvrtcVersion(&major, &minor);
+    return Py_BuildValue("ii", major, minor);
+}
+
+static PyObject *load_cufft(PyObject *Py_UNUSED(module), PyObject *path) {
+    if (load_library(path, ib_load_cufft) < 0) return NULL;
+    int version = 0;
+    ib_cufft.cufftGetVersion(&version);
+    return PyLong_FromLong(version);
+}
+
+static PyObject *kernel_files(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    PyObject *files = PyDict_New();
+    for (int k = 0; files && k < ib_kernel_file_count; k++) {
+        PyObject *text = PyBytes_FromString(ib_kernel_file_texts[k]);
+        if (!text || PyDict_SetItemString(files, ib_kernel_file_names[k], text) < 0) Py_CLEAR(files);
+        Py_XDECREF(text);
+    }
+    return files;
+}
+
+static PyObject *compile_kernel(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *source, *options[16];
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(args, "sO!", &source, &PyTuple_Type, &tuple)) return NULL;
+    const int count = (int)PyTuple_GET_SIZE(tuple);
+    if (!ib_nvrtc.loaded || count > (int)Py_ARRAY_LENGTH(options))
+        return PyErr_Format(PyExc_ValueError,
+                            "compile_kernel needs NVRTC loaded, and takes at most 16 options");
+    for (int k = 0; k < count; k++)
+        if (!(options[k] = PyBytes_AsString(PyTuple_GET_ITEM(tuple, k)))) return NULL;
+    void *cubin;
+    size_t size;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = ib_cuda_compile(&cubin, &size, source, options, count, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) return NULL;
+    PyObject *bytes = PyBytes_FromStringAndSize(cubin, (Py_ssize_t)size);
+    free(cubin);
+    return bytes;
+}
+
+static PyObject *cufft(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *object;
+    int rank, inverse;
+    long long real_length;
+    if (!PyArg_ParseTuple(args, "O!ipL", ib_py_array_type, &object, &rank, &inverse, &real_length))
+        return NULL;
+    const ib_array *input = ib_py_unwrap(object);
+    if (!ib_cufft.loaded || input->device == &ib_host || input->type < IB_f32 || rank < 1 ||
+        rank > ib_min(3, input->ndim))
+        return PyErr_Format(PyExc_ValueError,
+                            "cufft needs cuFFT loaded, and 1 to 3 axes of a GPU array of floats");
+    PyObject *result = ib_py_new_array();
+    if (!result) return NULL;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = ib_cuda_fft(ib_py_unwrap(result), input, rank, inverse, real_length, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
+    return result;
+}
+
+PyMethodDef ib_py_device_functions[] = {
+    {"synchronize", synchronize, METH_O, "Wait for a device's work."},
+    {"cpu_info", cpu_info, METH_NOARGS,
+     "Threads, the instruction set in use, and those that this CPU can run."},
+    {"cuda_survey", cuda_survey, METH_NOARGS,
+     "The number of GPUs and the driver's version, 0 if there is none."},
+    {"cuda_describe", cuda_describe, METH_VARARGS, "A GPU's name, architecture and bytes of memory."},
+    {"cuda_open", cuda_open, METH_VARARGS, "Make a GPU ready for work."},
+    {"load_nvrtc", load_nvrtc, METH_O, "Load NVRTC from a path, and return its version."},
+    {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},
+    {"kernel_files", kernel_files, METH_NOARGS, "The files that kernels include, by name."},
+    {"compile_kernel", compile_kernel, METH_VARARGS, "Compile CUDA source to a cubin."},
+    {"cufft", cufft, METH_VARARGS, "An unnormalised transform of the last axes."},
+    {0},
+};

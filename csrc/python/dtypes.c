@@ -1,0 +1,49 @@
+/* Dtypes and shapes, between Python and the core. */
+#include "python/binding.h"
+
+static PyArray_Descr *descrs[IB_DTYPE_COUNT];
+
+int ib_py_dtypes_init(void) {
+    for (int type = 0; type < IB_DTYPE_COUNT; type++) {
+        PyObject *name = PyUnicode_FromString(ib_dtypes[type].name);
+        const bool found = name && PyArray_DescrConverter(name, &descrs[type]);
+        Py_XDECREF(name);
+        if (!found) return -1;
+    }
+    return 0;
+}
+
+PyArray_Descr *ib_py_descr(ib_dtype type) { return descrs[type]; }
+
+int ib_py_type_of_descr(ib_dtype *type, PyArray_Descr *descr) {
+    for (*type = 0; *type < IB_DTYPE_COUNT && descr->type_num < NPY_NTYPES_LEGACY; ++*type)
+        if (descr->kind == descrs[*type]->kind && PyDataType_ELSIZE(descr) == ib_size_of(*type)) return 0;
+    PyErr_Format(PyExc_TypeError,
+                 "isobit has no dtype %S: it has bool, int8-64, uint8-64, float16/32/64 and complex64/128%s",
+                 descr, PyDataType_HASFIELDS(descr) ? ". Pass one field at a time, as in table['name']" : "");
+    return -1;
+}
+
+int ib_py_to_dtype(PyObject *object, void *type) {
+    PyArray_Descr *descr;
+    if (!PyArray_DescrConverter(object, &descr)) return 0;
+    const int result = ib_py_type_of_descr(type, descr);
+    Py_DECREF(descr);
+    return result == 0;
+}
+
+int ib_py_to_shape(PyObject *object, void *result) {
+    ib_py_shape *shape = result;
+    PyArray_Dims dims = {NULL, 0};
+    if (!PyArray_IntpConverter(object, &dims)) return 0;
+    _Static_assert(NPY_MAXDIMS == IB_MAX_AXES, "NumPy has checked the number of axes");
+    shape->ndim = dims.len;
+    for (int a = 0; a < dims.len; a++) shape->extent[a] = dims.ptr[a];
+    PyDimMem_FREE(dims.ptr);
+    return 1;
+}
+
+PyObject *ib_py_tuple(int count, const int64_t *numbers) {
+    _Static_assert(sizeof(npy_intp) == sizeof(int64_t), "isobit needs a 64-bit platform");
+    return PyArray_IntTupleFromIntp(count, (const npy_intp *)numbers);
+}

@@ -1,0 +1,40 @@
+/* Statuses become exceptions, and faults become NumPy's warnings, here and nowhere else. */
+#include "python/binding.h"
+
+PyObject *ib_py_device_error;
+static PyObject *complex_warning;
+
+int ib_py_errors_init(PyObject *module) {
+    PyObject *exceptions = PyImport_ImportModule("numpy.exceptions");
+    if (!exceptions) return -1;
+    complex_warning = PyObject_GetAttrString(exceptions, "ComplexWarning");
+    Py_DECREF(exceptions);
+    if (!complex_warning) return -1;
+    ib_py_device_error = PyErr_NewExceptionWithDoc(
+        "isobit.DeviceError", "A device, or a library that it needs, is missing or has failed.",
+        PyExc_RuntimeError, NULL);
+    return PyModule_AddObjectRef(module, "DeviceError", ib_py_device_error);
+}
+
+int ib_py_check(ib_status status, const ib_error *err) {
+    PyObject *type = NULL;
+    switch (status) {
+    case IB_OK: return 0;
+    case IB_EHOOK: return -1;
+    case IB_EVALUE: type = PyExc_ValueError; break;
+    case IB_ETYPE: type = PyExc_TypeError; break;
+    case IB_EOVERFLOW: type = PyExc_OverflowError; break;
+    case IB_EMEMORY: type = PyExc_MemoryError; break;
+    case IB_EDEVICE: type = ib_py_device_error; break;
+    }
+    PyErr_Format(type, "%s", err->message); /* unlike PyErr_SetString, it survives a cut-off UTF-8 sequence */
+    return -1;
+}
+
+int ib_py_report_faults(unsigned faults) {
+    return faults & IB_FAULT_CAST ? PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) : 0;
+}
+
+int ib_py_warn_of_dropped_imaginary(void) {
+    return PyErr_WarnEx(complex_warning, "Casting complex values to real discards the imaginary part", 1);
+}

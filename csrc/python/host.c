@@ -1,0 +1,89 @@
+/* Arrays between NumPy and isobit. The package has already refused what would lose a mask or a unit. */
+#include "python/binding.h"
+
+#include "core/transfer.h"
+
+static int describe(ib_array *array, PyArrayObject *source) {
+    ib_dtype type;
+    if (ib_py_type_of_descr(&type, PyArray_DESCR(source)) < 0) return -1;
+    ib_array_wrap(array, &ib_host, PyArray_DATA(source), type, PyArray_NDIM(source),
+                  (int64_t *)PyArray_DIMS(source));
+    for (int a = 0; a < array->ndim; a++) array->strides[a] = PyArray_STRIDE(source, a);
+    return 0;
+}
+
+static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyArrayObject *host;
+    ib_dtype type;
+    ib_device *device;
+    ib_array source;
+    if (!PyArg_ParseTuple(args, "O!O&O&", &PyArray_Type, &host, ib_py_to_dtype, &type, ib_py_to_device,
+                          &device) ||
+        describe(&source, host) < 0)
+        return NULL;
+    if (ib_drops_imaginary(source.type, type) && ib_py_warn_of_dropped_imaginary() < 0) return NULL;
+    PyObject *result = ib_py_new_array();
+    if (!result) return NULL;
+    ib_array *target = ib_py_unwrap(result);
+    const bool swapped = !PyArray_ISNOTSWAPPED(host);
+    unsigned faults = 0;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    ib_status status = ib_array_create(target, device, type, source.ndim, source.shape, NULL, &err);
+    if (status == IB_OK) status = ib_upload(target, &source, swapped, &faults, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0 || ib_py_report_faults(faults) < 0) Py_CLEAR(result);
+    return result;
+}
+
+PyObject *ib_py_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    const ib_array *array = ib_py_unwrap(self);
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(ib_py_descr(array->type));
+    PyObject *result = PyArray_Empty(array->ndim, (const npy_intp *)array->shape, descr, 0);
+    if (!result) return NULL;
+    void *target = PyArray_DATA((PyArrayObject *)result);
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = ib_download(target, array, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
+    return result;
+}
+
+static PyObject *share_from_numpy(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyArrayObject *host;
+    ib_array shared;
+    if (!PyArg_ParseTuple(args, "O!", &PyArray_Type, &host) || describe(&shared, host) < 0) return NULL;
+    if (!PyArray_ISNOTSWAPPED(host) || !PyArray_ISALIGNED(host))
+        return PyErr_Format(PyExc_ValueError, "asarray: copy=False, but data that is %s needs a copy",
+                            PyArray_ISALIGNED(host) ? "in the other byte order" : "not aligned");
+    /* Threads that wrote to elements which share memory would race. */
+    shared.readonly = !PyArray_ISWRITEABLE(host) || ib_array_may_overlap_itself(&shared);
+    PyObject *result = ib_py_new_array();
+    if (!result) return NULL;
+    *ib_py_unwrap(result) = shared;
+    ((ib_py_array *)result)->owner = Py_NewRef(host);
+    return result;
+}
+
+static PyObject *share_with_numpy(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *object;
+    if (!PyArg_ParseTuple(args, "O!", ib_py_array_type, &object)) return NULL;
+    const ib_array *array = ib_py_unwrap(object);
+    if (array->device != &ib_host)
+        return PyErr_Format(PyExc_ValueError, "copy=False, but an array on %s needs a copy to reach NumPy",
+                            array->device->name);
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(ib_py_descr(array->type));
+    PyObject *result = PyArray_NewFromDescr(&PyArray_Type, descr, array->ndim, (const npy_intp *)array->shape,
+                                            (const npy_intp *)array->strides, array->data,
+                                            array->readonly ? 0 : NPY_ARRAY_WRITEABLE, NULL);
+    if (result && PyArray_SetBaseObject((PyArrayObject *)result, Py_NewRef(object)) < 0) Py_CLEAR(result);
+    return result;
+}
+
+PyMethodDef ib_py_host_functions[] = {
+    {"upload", upload, METH_VARARGS, "Copy a NumPy array to a device, as a dtype."},
+    {"share_from_numpy", share_from_numpy, METH_VARARGS, "A CPU array on a NumPy array's memory."},
+    {"share_with_numpy", share_with_numpy, METH_VARARGS, "A NumPy array on a CPU array's memory."},
+    {0},
+};

@@ -1,0 +1,135 @@
+/* Indexing by integers, slices, None and the ellipsis. */
+#include "python/binding.h"
+
+/* Bools and arrays have __index__, or may, but mean something else as an index. */
+static bool is_integer_index(PyObject *item) {
+    if (ib_py_is_array(item)) return ib_py_unwrap(item)->ndim == 0 && ib_is_integer(ib_py_unwrap(item)->type);
+    if (PyArray_Check(item))
+        return PyArray_NDIM((PyArrayObject *)item) == 0 && PyArray_ISINTEGER((PyArrayObject *)item);
+    return PyIndex_Check(item) && !PyBool_Check(item) && !PyArray_IsScalar(item, Bool);
+}
+
+/* Checks the items, and returns how many of the array's axes they leave to the ellipsis. */
+static int count_spare_axes(const ib_array *array, PyObject *const *items, Py_ssize_t count) {
+    Py_ssize_t used = 0, integers = 0, added = 0, ellipses = 0;
+    for (Py_ssize_t k = 0; k < count; k++) {
+        if (items[k] == Py_None) {
+            added++;
+        } else if (items[k] == Py_Ellipsis) {
+            ellipses++;
+        } else if (PySlice_Check(items[k])) {
+            used++;
+        } else if (is_integer_index(items[k])) {
+            used++, integers++;
+        } else {
+            PyErr_Format(PyExc_IndexError,
+                         "only integers, slices, ... and None are valid indices, not %s. "
+                         "To choose by a mask, use isobit.where(mask, a, b)",
+                         Py_TYPE(items[k])->tp_name);
+            return -1;
+        }
+    }
+    if (ellipses > 1)
+        PyErr_SetString(PyExc_IndexError, "an index can only have a single ellipsis ('...')");
+    else if (used > array->ndim)
+        PyErr_Format(PyExc_IndexError, "too many indices: the array has %d axes, but %zd were indexed",
+                     array->ndim, used);
+    else if (array->ndim - integers + added > IB_MAX_AXES)
+        PyErr_Format(PyExc_IndexError, "the result would have more than %d axes", IB_MAX_AXES);
+    else
+        return array->ndim - (int)used;
+    return -1;
+}
+
+static void add_axis(ib_array *view, int64_t extent, int64_t stride) {
+    view->shape[view->ndim] = extent;
+    view->strides[view->ndim++] = stride;
+}
+
+static int take_slice(ib_array *view, PyObject *slice, int64_t extent, int64_t stride) {
+    Py_ssize_t start, stop, step;
+    if (PySlice_Unpack(slice, &start, &stop, &step) < 0) return -1;
+    const Py_ssize_t length = PySlice_AdjustIndices(extent, &start, &stop, step);
+    if (length > 0) view->data += start * stride;
+    add_axis(view, length, length > 1 ? stride * step : stride);
+    return 0;
+}
+
+static int take_integer(ib_array *view, PyObject *item, int axis, int64_t extent, int64_t stride) {
+    const Py_ssize_t index = PyNumber_AsSsize_t(item, PyExc_IndexError);
+    if (index == -1 && PyErr_Occurred()) return -1;
+    if (index < -extent || index >= extent) {
+        PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld", index, axis,
+                     (long long)extent);
+        return -1;
+    }
+    view->data += (index < 0 ? index + extent : index) * stride;
+    return 0;
+}
+
+/* Narrows `view`, a copy of `array`'s description. Returns 1 if the key names one element, and else 0. */
+static int narrow(ib_array *view, const ib_array *array, PyObject *key) {
+    PyObject *const *items = PyTuple_Check(key) ? PySequence_Fast_ITEMS(key) : &key;
+    const Py_ssize_t count = PyTuple_Check(key) ? PyTuple_GET_SIZE(key) : 1;
+    const int spare = count_spare_axes(array, items, count);
+    if (spare < 0) return -1;
+    int axis = 0;
+    bool has_ellipsis = false;
+    view->ndim = 0;
+    for (Py_ssize_t k = 0; k < count; k++) {
+        if (items[k] == Py_None) {
+            add_axis(view, 1, 0);
+        } else if (items[k] == Py_Ellipsis) {
+            has_ellipsis = true;
+            for (const int end = axis + spare; axis < end; axis++)
+                add_axis(view, array->shape[axis], array->strides[axis]);
+        } else {
+            const int64_t extent = array->shape[axis], stride = array->strides[axis];
+            if ((PySlice_Check(items[k]) ? take_slice(view, items[k], extent, stride)
+                                         : take_integer(view, items[k], axis, extent, stride)) < 0)
+                return -1;
+            axis++;
+        }
+    }
+    for (; axis < array->ndim; axis++) add_axis(view, array->shape[axis], array->strides[axis]);
+    return view->ndim == 0 && !has_ellipsis;
+}
+
+static PyObject *copy_element(const ib_array *element) {
+    ib_expr expr;
+    ib_expr_init(&expr, "indexing");
+    int value;
+    ib_error err;
+    if (ib_py_check(ib_expr_load(&expr, &value, element, &err), &err) < 0) return NULL;
+    return ib_py_evaluate(&expr, value, true);
+}
+
+PyObject *ib_py_getitem(PyObject *self, PyObject *key) {
+    PyObject *view = ib_py_new_view(self);
+    if (!view) return NULL;
+    const int is_element = narrow(ib_py_unwrap(view), ib_py_unwrap(self), key);
+    if (is_element == 0) return view;
+    /* As with NumPy's scalars, an element does not follow its array: a[0], a[1] = a[1], a[0] swaps. */
+    PyObject *element = is_element < 0 ? NULL : copy_element(ib_py_unwrap(view));
+    Py_DECREF(view);
+    return element;
+}
+
+int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
+    if (!source) {
+        PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
+        return -1;
+    }
+    ib_array target = *ib_py_unwrap(self);
+    if (narrow(&target, ib_py_unwrap(self), key) < 0) return -1;
+    ib_expr expr;
+    ib_expr_init(&expr, "assignment");
+    expr.device = target.device;
+    ib_term term;
+    int value;
+    ib_error err;
+    if (ib_py_term(&expr, &term, source, "value") < 0 ||
+        ib_py_check(ib_expr_coerce(&expr, &value, &term, target.type, &err), &err) < 0)
+        return -1;
+    return ib_py_store(&expr, value, &target);
+}

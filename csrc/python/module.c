@@ -1,0 +1,69 @@
+/* The module isobit._core. */
+#define IB_IMPORTS_NUMPY
+#include "python/binding.h"
+
+#include "core/fp_mode.h"
+#include "cpu/cpu.h"
+
+struct ib_py_hooks ib_py_hooks;
+
+static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *resolve_device, *find_cubin, *explain_operand;
+    if (!PyArg_ParseTuple(args, "OOO", &resolve_device, &find_cubin, &explain_operand)) return NULL;
+    Py_XSETREF(ib_py_hooks.resolve_device, Py_NewRef(resolve_device));
+    Py_XSETREF(ib_py_hooks.find_cubin, Py_NewRef(find_cubin));
+    Py_XSETREF(ib_py_hooks.explain_operand, Py_NewRef(explain_operand));
+    Py_RETURN_NONE;
+}
+
+static PyObject *call_in_ieee_mode(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
+                                   PyObject *keywords) {
+    if (count < 1) return PyErr_Format(PyExc_TypeError, "call_in_ieee_mode needs a function");
+    const ib_fp_mode mode = ib_fp_mode_enter();
+    PyObject *result = PyObject_Vectorcall(args[0], args + 1, (size_t)count - 1, keywords);
+    ib_fp_mode_leave(mode);
+    return result;
+}
+
+static PyObject *native_dtype(PyObject *Py_UNUSED(module), PyObject *object) {
+    ib_dtype type;
+    return ib_py_to_dtype(object, &type) ? Py_NewRef(ib_py_descr(type)) : NULL;
+}
+
+static PyObject *sampler_words(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    PyObject *words = PyDict_New();
+    for (int k = 0; words && k < IB_SAMPLER_COUNT; k++) {
+        PyObject *count = PyLong_FromLong(ib_samplers[k].words);
+        if (!count || PyDict_SetItemString(words, ib_samplers[k].name, count) < 0) Py_CLEAR(words);
+        Py_XDECREF(count);
+    }
+    return words;
+}
+
+static PyMethodDef functions[] = {
+    {"set_hooks", set_hooks, METH_VARARGS, "Register resolve_device, find_cubin and explain_operand."},
+    {"call_in_ieee_mode", IB_METHOD(call_in_ieee_mode), METH_FASTCALL | METH_KEYWORDS,
+     "Call a function with subnormals kept and rounding to nearest, whatever the thread's mode."},
+    {"native_dtype", native_dtype, METH_O, "The dtype that a device uses for this one, or a TypeError."},
+    {"sampler_words", sampler_words, METH_NOARGS,
+     "The words of the stream that an element of each sampler owns."},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isobit._core", .m_size = -1,
+                                 .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    ib_error err;
+    if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || ib_py_dtypes_init() < 0 ||
+        ib_py_check(ib_cpu_configure(&err), &err) < 0)
+        return NULL;
+    ib_py_devices_init();
+    PyObject *module = PyModule_Create(&definition);
+    if (module &&
+        (ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 || ib_py_ufuncs_init(module) < 0 ||
+         ib_py_trace_init(module) < 0 || PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
+         PyModule_AddFunctions(module, ib_py_host_functions) < 0))
+        Py_CLEAR(module);
+    return module;
+}

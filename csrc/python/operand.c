@@ -1,0 +1,101 @@
+/* What may take part in a computation: arrays of one device, and scalars. */
+#include "python/binding.h"
+
+static bool is_numpy_scalar(PyObject *object) {
+    if (PyArray_CheckExact(object))
+        return PyArray_NDIM((PyArrayObject *)object) == 0 && PyArray_ISNUMBER((PyArrayObject *)object);
+    return PyArray_IsScalar(object, Number) || PyArray_IsScalar(object, Bool);
+}
+
+bool ib_py_is_operand(PyObject *object) {
+    return ib_py_is_array(object) || PyFloat_Check(object) || PyLong_Check(object) ||
+           ib_py_is_traced(object) || PyComplex_Check(object) || is_numpy_scalar(object);
+}
+
+int ib_py_is_foreign_data(PyObject *object) {
+    PyObject *explanation = PyObject_CallOneArg(ib_py_hooks.explain_operand, object);
+    if (!explanation) return -1;
+    const bool foreign = explanation != Py_None;
+    Py_DECREF(explanation);
+    return foreign;
+}
+
+static int refuse(const ib_expr *expr, PyObject *object, const char *argument, const char *wanted) {
+    PyObject *explanation = PyObject_CallOneArg(ib_py_hooks.explain_operand, object);
+    if (!explanation) return -1;
+    if (explanation == Py_None)
+        PyErr_Format(PyExc_TypeError, "%s: argument '%s' must be %s, not %s", expr->name, argument, wanted,
+                     Py_TYPE(object)->tp_name);
+    else
+        PyErr_Format(PyExc_TypeError, "%s: argument '%s' is %S", expr->name, argument, explanation);
+    Py_DECREF(explanation);
+    return -1;
+}
+
+int ib_py_require_array(ib_expr *expr, PyObject *object, const char *argument) {
+    if (!ib_py_is_array(object)) return refuse(expr, object, argument, "an isobit array");
+    ib_device *device = ib_py_unwrap(object)->device;
+    if (!expr->device) expr->device = device;
+    if (expr->device == device) return 0;
+    PyErr_Format(PyExc_TypeError,
+                 "%s: argument '%s' is on %s, but the work is on %s. Move it with .to_device('%s')",
+                 expr->name, argument, device->name, expr->device->name, expr->device->name);
+    return -1;
+}
+
+static int weak_integer(ib_term *term, PyObject *object) {
+    int overflow;
+    const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    *term = (ib_term){.value = IB_WEAK, .type = IB_i64, .negative = overflow ? overflow < 0 : value < 0};
+    term->bits = overflow ? PyLong_AsUnsignedLongLong(object) : (uint64_t)value;
+    term->huge = overflow && PyErr_Occurred();
+    PyErr_Clear();
+    /* A cast would follow the thread's rounding mode, and Python's own conversion can. */
+    if (overflow)
+        term->number.re = PyLong_AsDouble(object);
+    else
+        memcpy(&term->number.re, ib_scalar_from_integer(IB_f64, value).words, sizeof(double));
+    if (PyErr_Occurred()) term->number.re = term->negative ? -INFINITY : INFINITY;
+    PyErr_Clear();
+    return 0;
+}
+
+static int numpy_scalar(ib_expr *expr, ib_term *term, PyObject *object) {
+    PyArrayObject *array = (PyArrayObject *)PyArray_FROM_OF(object, NPY_ARRAY_NOTSWAPPED);
+    if (!array) return -1;
+    ib_dtype type;
+    const int result = ib_py_type_of_descr(&type, PyArray_DESCR(array));
+    if (result == 0) {
+        ib_scalar scalar = {{0, 0}};
+        memcpy(&scalar, PyArray_DATA(array), (size_t)ib_size_of(type));
+        *term = ib_term_of(expr, ib_expr_scalar(expr, type, scalar));
+    }
+    Py_DECREF(array);
+    return result;
+}
+
+int ib_py_term(ib_expr *expr, ib_term *term, PyObject *object, const char *argument) {
+    if (ib_py_is_array(object)) {
+        ib_error err;
+        term->type = ib_py_unwrap(object)->type;
+        if (ib_py_require_array(expr, object, argument) < 0) return -1;
+        return ib_py_check(ib_expr_load(expr, &term->value, ib_py_unwrap(object), &err), &err);
+    }
+    if (ib_py_is_traced(object) && &((ib_py_traced *)object)->trace->expr == expr) {
+        *term = ib_term_of(expr, ((ib_py_traced *)object)->value);
+    } else if (PyBool_Check(object)) {
+        *term = ib_term_of(expr, ib_expr_integer(expr, IB_b8, object == Py_True));
+    } else if (PyLong_Check(object)) {
+        return weak_integer(term, object);
+    } else if (!PyFloat_CheckExact(object) && is_numpy_scalar(object)) {
+        return numpy_scalar(expr, term, object); /* np.float64 is a float too, but has a type of its own */
+    } else if (PyFloat_Check(object)) {
+        *term = (ib_term){.value = IB_WEAK, .type = IB_f64, .number = {PyFloat_AS_DOUBLE(object), 0}};
+    } else if (PyComplex_Check(object)) {
+        const Py_complex z = PyComplex_AsCComplex(object);
+        *term = (ib_term){.value = IB_WEAK, .type = IB_c128, .number = {z.real, z.imag}};
+    } else {
+        return refuse(expr, object, argument, "an isobit array or a scalar");
+    }
+    return 0;
+}

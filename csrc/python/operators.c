@@ -1,0 +1,71 @@
+/* Python's operators, for arrays and for traced values. */
+#include "python/binding.h"
+
+/* Data from elsewhere goes on to ib_py_apply, to be refused with its fix. If we deferred to it, as we do
+ * to every other type, it would copy the array to the host unasked. */
+static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
+    PyObject *const operands[] = {a, b};
+    for (int k = 0; k < 2; k++) {
+        const int ours_to_answer = ib_py_is_operand(operands[k]) ? 1 : ib_py_is_foreign_data(operands[k]);
+        if (ours_to_answer <= 0) return ours_to_answer < 0 ? NULL : Py_NewRef(Py_NotImplemented);
+    }
+    return ib_py_apply(op, operands, out);
+}
+
+/* clang-format off */
+#define EACH_BINARY(X) \
+    X(add, add) X(subtract, subtract) X(multiply, multiply) X(true_divide, divide) X(and, bitwise_and) \
+    X(or, bitwise_or) X(xor, bitwise_xor) X(lshift, left_shift) X(rshift, right_shift)
+#define EACH_UNARY(X) X(negative, negative) X(positive, positive) X(absolute, absolute) X(invert, invert)
+/* clang-format on */
+
+#define DEFINE_BINARY(slot, op)                                                                              \
+    static PyObject *nb_##slot(PyObject *a, PyObject *b) { return binary(IB_OP_##op, a, b, NULL); }          \
+    static PyObject *nb_inplace_##slot(PyObject *a, PyObject *b) { return binary(IB_OP_##op, a, b, a); }
+#define DEFINE_UNARY(slot, op)                                                                               \
+    static PyObject *nb_##slot(PyObject *x) { return ib_py_apply(IB_OP_##op, &x, NULL); }
+EACH_BINARY(DEFINE_BINARY)
+EACH_UNARY(DEFINE_UNARY)
+
+static PyObject *square(PyObject *base, PyObject *exponent, PyObject *modulus, PyObject *out) {
+    int overflow;
+    if (modulus == Py_None && PyLong_CheckExact(exponent) &&
+        PyLong_AsLongAndOverflow(exponent, &overflow) == 2)
+        return ib_py_apply(IB_OP_square, &base, out);
+    return PyErr_Format(PyExc_TypeError, "the only power that isobit computes is x ** 2");
+}
+
+static PyObject *nb_power(PyObject *a, PyObject *b, PyObject *modulus) { return square(a, b, modulus, NULL); }
+static PyObject *nb_inplace_power(PyObject *a, PyObject *b, PyObject *modulus) {
+    return square(a, b, modulus, a);
+}
+
+static PyObject *compare(PyObject *a, PyObject *b, int relation) {
+    static const ib_op ops[] = {
+        [Py_LT] = IB_OP_less,      [Py_LE] = IB_OP_less_equal, [Py_EQ] = IB_OP_equal,
+        [Py_NE] = IB_OP_not_equal, [Py_GT] = IB_OP_greater,    [Py_GE] = IB_OP_greater_equal,
+    };
+    return binary(ops[relation], a, b, NULL);
+}
+
+#define SLOT(slot, op) {Py_nb_##slot, nb_##slot},
+#define IN_PLACE_SLOT(slot, op) {Py_nb_inplace_##slot, nb_inplace_##slot},
+
+static const PyType_Slot value_slots[] = {
+    {Py_tp_richcompare, compare}, {Py_nb_power, nb_power}, EACH_BINARY(SLOT) EACH_UNARY(SLOT){0, NULL}};
+static const PyType_Slot in_place_slots[] = {{Py_nb_inplace_power, nb_inplace_power},
+                                             EACH_BINARY(IN_PLACE_SLOT){0, NULL}};
+
+static PyType_Slot *append(PyType_Slot *end, const PyType_Slot *slots) {
+    while ((*end = *slots++).slot) end++;
+    return end;
+}
+
+PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec, bool is_mutable) {
+    PyType_Slot slots[128]; /* more than Python has kinds of slot */
+    PyType_Slot *end = append(append(slots, spec->slots), value_slots);
+    if (is_mutable) append(end, in_place_slots);
+    PyType_Spec whole = *spec;
+    whole.slots = slots;
+    return (PyTypeObject *)PyType_FromSpec(&whole);
+}

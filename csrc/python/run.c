@@ -1,0 +1,55 @@
+/* Runs expressions for Python. */
+#include "python/binding.h"
+
+#include "core/map.h"
+#include "core/reduce.h"
+
+/* Fewer elements take less time than handing the GIL over and getting it back. */
+#define LONG_WORK 16384
+
+static uint64_t count_elements(int ndim, const int64_t *shape) {
+    uint64_t count = 1;
+    for (int a = 0; a < ndim; a++) count *= (uint64_t)shape[a];
+    return count;
+}
+
+static int begin(ib_expr *expr, uint64_t elements, PyThreadState **thread) {
+    if (!expr->device && !ib_py_to_device(Py_None, &expr->device)) return -1;
+    if (expr->drops_imaginary && ib_py_warn_of_dropped_imaginary() < 0) return -1;
+    *thread = expr->device != &ib_host || elements >= LONG_WORK ? PyEval_SaveThread() : NULL;
+    return 0;
+}
+
+static int end(const ib_expr *expr, PyThreadState *thread, ib_status status, const ib_error *err) {
+    if (thread) PyEval_RestoreThread(thread);
+    return ib_py_check(status, err) < 0 ? -1 : ib_py_report_faults(expr->faults);
+}
+
+int ib_py_store(ib_expr *expr, int value, const ib_array *output) {
+    value = ib_expr_cast(expr, value, output->type);
+    PyThreadState *thread;
+    if (begin(expr, count_elements(output->ndim, output->shape), &thread) < 0) return -1;
+    ib_error err;
+    return end(expr, thread, ib_expr_store(expr, 1, &value, &output, &err), &err);
+}
+
+PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense) {
+    PyObject *result = ib_py_new_array();
+    PyThreadState *thread;
+    ib_error err;
+    if (!result || begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0 ||
+        end(expr, thread, ib_expr_evaluate(expr, value, dense, ib_py_unwrap(result), &err), &err) < 0)
+        Py_CLEAR(result);
+    return result;
+}
+
+PyObject *ib_py_reduce(ib_expr *expr, int value, const ib_reduction *how) {
+    expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, value), how->type);
+    PyObject *result = ib_py_new_array();
+    PyThreadState *thread;
+    ib_error err;
+    if (!result || begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0 ||
+        end(expr, thread, ib_expr_reduce(expr, value, how, ib_py_unwrap(result), &err), &err) < 0)
+        Py_CLEAR(result);
+    return result;
+}

@@ -1,0 +1,63 @@
+"""Comparing whole arrays. Each is one program, so it makes one pass and no temporaries."""
+
+import cmath
+
+import numpy as np
+
+from . import _core
+from ._core import Array, Trace, Traced
+from ._typing import Operand
+from ._ufuncs import isfinite, isnan
+
+
+def _enter(trace: Trace, value: Operand, argument: str) -> Traced | complex:
+    """A Python number stays one, and so takes the dtype of what it meets."""
+    return value if type(value) in (int, float, complex) else trace.value(value, argument)  # type: ignore[return-value]
+
+
+def _closeness(trace: Trace, a: Operand, b: Operand, rtol: Operand, atol: Operand, equal_nan: bool) -> Traced:
+    """NumPy's formula, step for step, so that a value on the boundary falls on the same side."""
+    x, y = _enter(trace, a, "a"), _enter(trace, b, "b")
+    relative, absolute = _enter(trace, rtol, "rtol"), _enter(trace, atol, "atol")
+    finite: Traced | bool
+    if isinstance(y, Traced):
+        y = trace.value(y, "b", np.result_type(y.dtype, 1.0))
+        finite = isfinite(y)
+    else:
+        x, y = trace.value(x, "a"), y * 1.0
+        finite = cmath.isfinite(y)
+    close = (abs(x - y) <= absolute + relative * abs(y)) & finite | (x == y)  # type: ignore[operator]
+    return close | (x != x) & (y != y) if equal_nan else close  # type: ignore[return-value]
+
+
+def _holds_everywhere(trace: Trace, value: Traced) -> bool:
+    return bool(trace.reduce(value, "all", bool, (1 << len(trace.shape)) - 1, False))
+
+
+def isclose(
+    a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
+) -> Array:
+    """True where `|a - b| <= atol + rtol * |b|`, or where both are the same infinity."""
+    trace = Trace("isclose")
+    return trace.evaluate(_core.call_in_ieee_mode(_closeness, trace, a, b, rtol, atol, equal_nan))
+
+
+def allclose(
+    a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    trace = Trace("allclose")
+    return _holds_everywhere(trace, _core.call_in_ieee_mode(_closeness, trace, a, b, rtol, atol, equal_nan))
+
+
+def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
+    """Whether two arrays have the same shape and elements."""
+    # Corners always broadcast, so the operands are checked whatever their shapes.
+    check = Trace("array_equal")
+    for name, value in (("a1", a1), ("a2", a2)):
+        check.value(value[(slice(1),) * value.ndim] if isinstance(value, Array) else value, name)
+    if getattr(a1, "shape", ()) != getattr(a2, "shape", ()):
+        return False
+    trace = Trace("array_equal")
+    x, y = trace.value(a1, "a1"), trace.value(a2, "a2")
+    return _holds_everywhere(trace, (x == y) | isnan(x) & isnan(y) if equal_nan else x == y)

@@ -1,0 +1,158 @@
+"""New arrays, made on the device."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Array, Trace, Traced
+from ._operands import host_number, require_array
+from ._typing import DType, Operand, Scalar, Shape
+from ._ufuncs import where
+
+
+def _filled(name: str, shape: Shape, value: Operand, dtype: DType | None, device: str | None) -> Array:
+    if isinstance(value, Array) and device is None:
+        device = value.device
+    if dtype is None and isinstance(value, int) and 2**63 <= value < 2**64:
+        dtype = np.uint64
+    trace = Trace(name, shape, device)
+    wanted = trace.shape
+    element = trace.value(value, "fill_value", dtype)
+    if trace.shape != wanted:
+        raise ValueError(f"{name}: could not broadcast the fill value into shape {wanted}")
+    return trace.evaluate(element, True)
+
+
+def _like(
+    name: str, a: Array, shape: Shape | None, dtype: DType | None, device: str | None
+) -> tuple[Shape, DType, str]:
+    a = require_array(a, name, "a")
+    return (
+        a.shape if shape is None else shape,
+        a.dtype if dtype is None else dtype,
+        a.device if device is None else device,
+    )
+
+
+def _blank(dtype: DType | None) -> Scalar:
+    if os.environ.get("ISOBIT_POISON", "") in ("", "0"):
+        return 0
+    dtype = _core.native_dtype(dtype)
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).max
+    return complex(math.nan, math.nan) if dtype.kind == "c" else math.nan
+
+
+def full(
+    shape: Shape, fill_value: Operand, dtype: DType | None = None, *, device: str | None = None
+) -> Array:
+    """An array filled with `fill_value`, whose dtype is the default."""
+    return _filled("full", shape, fill_value, dtype, device)
+
+
+def zeros(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+    """An array of zeros, float64 by default."""
+    return _filled("zeros", shape, 0.0, dtype, device)
+
+
+def ones(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+    """An array of ones, float64 by default."""
+    return _filled("ones", shape, 1.0, dtype, device)
+
+
+def empty(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+    """An array for you to fill, float64 by default.
+
+    It holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so that an
+    element that you forgot shows.
+    """
+    return _filled("empty", shape, _blank(dtype), _core.native_dtype(dtype), device)
+
+
+def full_like(
+    a: Array,
+    fill_value: Operand,
+    dtype: DType | None = None,
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
+) -> Array:
+    """`full`, with the shape, dtype and device of `a` by default."""
+    shape, dtype, device = _like("full_like", a, shape, dtype, device)
+    return _filled("full_like", shape, fill_value, dtype, device)
+
+
+def zeros_like(
+    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+) -> Array:
+    """`zeros`, with the shape, dtype and device of `a` by default."""
+    shape, dtype, device = _like("zeros_like", a, shape, dtype, device)
+    return zeros(shape, dtype, device=device)
+
+
+def ones_like(
+    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+) -> Array:
+    """`ones`, with the shape, dtype and device of `a` by default."""
+    shape, dtype, device = _like("ones_like", a, shape, dtype, device)
+    return ones(shape, dtype, device=device)
+
+
+def empty_like(
+    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+) -> Array:
+    """`empty`, with the shape, dtype and device of `a` by default."""
+    shape, dtype, device = _like("empty_like", a, shape, dtype, device)
+    return empty(shape, dtype, device=device)
+
+
+def _arange_length(start: float, stop: float, step: float) -> int:
+    if step == 0:
+        raise ZeroDivisionError("arange: the step is zero")
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+        return max(-((start - stop) // step), 0)
+    steps = (stop - start) / step
+    if not math.isfinite(steps):
+        raise ValueError(f"arange: there is no number of steps of {step} from {start} to {stop}")
+    underflowed = steps == 0 and start != stop and math.copysign(1, steps) > 0
+    return 1 if underflowed else max(math.ceil(steps), 0)
+
+
+def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> Array:
+    start, stop, step = (host_number(value, "arange", name) for name, value in bounds.items())
+    if dtype is None:
+        dtype = np.result_type(np.int64, *(np.asarray(bound) for bound in (start, stop, step)))
+    dtype = _core.native_dtype(dtype)
+    length = _arange_length(start, stop, step)
+    if dtype.kind == "b" and length > 2:
+        raise TypeError("arange: a bool range has at most 2 elements")
+    trace = Trace("arange", length, device)
+    index = trace.index()
+    # NumPy rounds the first two elements to the dtype, and takes their difference as the step.
+    first = trace.value(start if length > 0 else 0, "start", dtype)
+    second = trace.value(start + step if length > 1 else 0, "step", dtype)
+    working = np.dtype({"float16": np.float32, "bool": np.int8}.get(dtype.name, dtype))
+
+    def widened(value: Traced) -> Traced:
+        return trace.value(value, "start", working)
+
+    rest = trace.value(widened(first) + widened(index) * (widened(second) - widened(first)), "step", dtype)
+    return trace.evaluate(where(index == 0, first, where(index == 1, second, rest)))
+
+
+def arange(
+    start: Operand,
+    stop: Operand | None = None,
+    step: Operand | None = 1,
+    dtype: DType | None = None,
+    *,
+    device: str | None = None,
+) -> Array:
+    """Evenly spaced values from `start` (default 0) up to but not including `stop`, as NumPy computes them."""
+    if stop is None:
+        start, stop = 0, start
+    bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}
+    return _core.call_in_ieee_mode(_arange, bounds, dtype, device)

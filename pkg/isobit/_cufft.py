@@ -1,0 +1,55 @@
+"""NumPy's transforms out of cuFFT's, which takes at most three trailing axes and does not normalise.
+
+Axes are distinct and not negative, and the array has its final length along each. Nothing is overwritten.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from . import _core, _toolkit
+from ._core import Array
+
+MAX_RANK = 3
+
+
+def _run(x: Array, axes: Sequence[int], inverse: bool, real_length: int = 0) -> Array:
+    _toolkit.cufft()
+    order = [axis for axis in range(x.ndim) if axis not in axes] + list(axes)
+    x = x.transpose(order)
+    if real_length:
+        x = x.copy()  # cuFFT destroys it
+        # NumPy ignores these parts, which are zero in a real signal's spectrum. cuFFT may not.
+        x.imag[..., 0] = 0
+        if real_length % 2 == 0:
+            x.imag[..., -1] = 0
+    return _core.cufft(x, len(axes), inverse, real_length).transpose([order.index(a) for a in range(x.ndim)])
+
+
+def _long(x: Array, axes: Sequence[int]) -> list[int]:
+    """A transform of length 1 changes nothing."""
+    return sorted(axis for axis in axes if x.shape[axis] > 1)
+
+
+def complex_to_complex(x: Array, axes: Sequence[int], inverse: bool) -> Array:
+    axes = _long(x, axes)
+    x = x.astype(np.result_type(x.dtype, np.complex64), copy=not axes)
+    for end in range(len(axes), 0, -MAX_RANK):
+        x = _run(x, axes[max(end - MAX_RANK, 0) : end], inverse)
+    return x
+
+
+def real_to_complex(x: Array, axes: Sequence[int]) -> Array:
+    if x.shape[axes[-1]] == 1:
+        return complex_to_complex(x, axes, False)
+    others = _long(x, axes[:-1])
+    later, together = others[: 1 - MAX_RANK], others[1 - MAX_RANK :]
+    x = _run(x, [*together, axes[-1]], False)
+    return complex_to_complex(x, later, False) if later else x
+
+
+def complex_to_real(x: Array, axes: Sequence[int], length: int) -> Array:
+    """The other axes go first: only a 1-D transform to real data is defined for every input."""
+    if _long(x, axes[:-1]) or x.dtype.kind != "c":
+        x = complex_to_complex(x, axes[:-1], True)
+    return x.real.copy() if length == 1 else _run(x, axes[-1:], True, length)

@@ -1,0 +1,144 @@
+"""Getting data onto a device, and copying and casting it there."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core
+from ._core import Array, Trace
+from ._creation import zeros
+from ._devices import resolve
+from ._operands import as_array, hides_elements, is_quantity, require_array
+from ._typing import DType, Operand
+
+MAX_AXES = 64
+_NUMBERS = {bool, int, float, complex}
+
+Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+
+
+def _is_nest(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | memoryview | range)
+
+
+def _leaf_types(value: Any, depth: int = 0) -> set[type]:
+    """The types inside nested sequences. Refuses whatever would lose a unit or a mask on the way in."""
+    if _is_nest(value):
+        if depth == MAX_AXES:
+            raise ValueError(f"asarray: a sequence is nested more than {MAX_AXES} deep, or contains itself")
+        types = set(map(type, value))
+        if all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
+            return types
+        return set().union(*(_leaf_types(item, depth + 1) for item in value))
+    if is_quantity(value):
+        raise TypeError(
+            f"asarray: an isobit array has no unit, so this {type(value).__name__}'s would be lost. "
+            "Say which unit you want with .to_value(unit)"
+        )
+    if hides_elements(value):
+        raise TypeError(
+            f"asarray: an isobit array has no mask, so this {type(value).__name__}'s masked elements would "
+            "count as data. Replace them first, with .filled(np.nan) on float data "
+            "(for CCDData: np.ma.array(ccd.data, mask=ccd.mask).filled(np.nan))"
+        )
+    return {int if isinstance(value, range) else type(value)}
+
+
+def _first_device(value: Any) -> str | None:
+    if isinstance(value, Array):
+        return value.device
+    return next(filter(None, map(_first_device, value)), None) if _is_nest(value) else None
+
+
+def _stack(items: Sequence[Any], dtype: DType | None, device: str | None) -> Array:
+    """A sequence that holds device arrays is put together on the device."""
+    rows = [asarray(item, dtype, device=device) for item in items]
+    if len(shapes := {row.shape for row in rows}) > 1:
+        raise ValueError(f"asarray: the items of a sequence have different shapes: {sorted(shapes)}")
+    result = zeros((len(rows), *rows[0].shape), np.result_type(*{row.dtype for row in rows}), device=device)
+    for k, row in enumerate(rows):
+        result[k] = row
+    return result
+
+
+def _from_device(x: Array, dtype: DType | None, device: str | None, copy: bool | None) -> Array:
+    dtype = x.dtype if dtype is None else dtype
+    moves = device is not None and resolve(device) != x.device
+    if copy is False and (moves or dtype != x.dtype):
+        raise ValueError(f"asarray: copy=False, but another {'device' if moves else 'dtype'} needs a copy")
+    if not moves:
+        return astype(x, dtype, copy=bool(copy))
+    return _core.upload(_core.share_with_numpy(x) if x.device == "cpu" else x.get(), dtype, device)
+
+
+def _share(value: Any, dtype: DType | None, device: str | None) -> Array:
+    if (device := resolve(device)) != "cpu":
+        raise ValueError(f"asarray: copy=False, but host data needs a copy to reach {device}")
+    return _from_device(_core.share_from_numpy(np.asarray(value, copy=False)), dtype, None, copy=False)
+
+
+def asarray(
+    obj: Any, dtype: DType | None = None, *, device: str | None = None, copy: bool | None = None
+) -> Array:
+    """Put data on a device.
+
+    `obj` is anything that `np.asarray` takes, in either byte order and with any strides. Host data is
+    copied, to the CPU device too, unless `copy=False`; an isobit array that already fits is returned as it
+    is, unless `copy=True`. A Quantity, or data with masked elements, is refused.
+    """
+    dtype = None if dtype is None else _core.native_dtype(dtype)
+    copy = None if copy is None else bool(copy)
+    if isinstance(obj, Array):
+        return _from_device(obj, dtype, device, copy)
+    leaves = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
+    if copy is False:
+        return _share(obj, dtype, device)
+    if Array in leaves:
+        return _stack(obj, dtype, _first_device(obj) if device is None else device)
+    if leaves <= _NUMBERS:
+        # NumPy checks each Python number against the dtype, and keeps every digit of a large integer.
+        with np.errstate(over="ignore"):
+            host = _core.call_in_ieee_mode(np.asarray, obj, dtype)
+    else:
+        host = _core.call_in_ieee_mode(np.asarray, obj)
+    return _core.upload(host, host.dtype if dtype is None else dtype, device)
+
+
+def array(
+    obj: Any, dtype: DType | None = None, *, device: str | None = None, copy: bool | None = True
+) -> Array:
+    """`asarray` that copies by default."""
+    return asarray(obj, dtype, device=device, copy=copy)
+
+
+def astype(
+    x: Array, dtype: DType, *, casting: Casting = "unsafe", copy: bool = True, device: str | None = None
+) -> Array:
+    """`x` as another dtype.
+
+    A float that does not fit an integer dtype saturates, NaN gives 0, and `np.errstate` reports either
+    as an invalid value.
+    """
+    x, dtype = require_array(x, "astype", "x"), _core.native_dtype(dtype)
+    if not np.can_cast(x.dtype, dtype, casting):
+        raise TypeError(f"astype: cannot cast from {x.dtype} to {dtype} with casting rule {casting!r}")
+    if device is not None and resolve(device) != x.device:
+        return _from_device(x, dtype, device, None)
+    if dtype == x.dtype and not copy:
+        return x
+    trace = Trace("astype")
+    return trace.evaluate(trace.value(x, "x", dtype))
+
+
+def copy(a: Operand) -> Array:
+    """A copy of `a` on its own device, in C order."""
+    trace = Trace("copy")
+    return trace.evaluate(trace.value(as_array(a, "copy", "a"), "a"), True)
+
+
+def to_device(x: Array, device: str, /, *, stream: None = None) -> Array:
+    """The array on `device`: itself if it is there already, and otherwise a copy."""
+    if stream is not None:
+        raise ValueError("to_device: each device has one stream, so `stream` must be None")
+    return _from_device(x, None, resolve(device), None)

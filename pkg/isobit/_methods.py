@@ -1,0 +1,134 @@
+"""The methods of Array that compose other calls. _core.pyi declares them beside those written in C."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import _core, _ingest, _numpy_protocols, _printing, _reductions, _views
+from ._core import Array
+from ._ufuncs import conjugate
+
+
+def item(x: Array, *index: Any) -> Any:
+    """One element as a Python number: the only one, or the one at a flat index or a tuple of indices."""
+    if len(index) == 1 and isinstance(index[0], tuple):
+        index = index[0]
+    if len(index) == 1 and x.ndim != 1:
+        flat = operator.index(index[0])
+        if not -x.size <= flat < x.size:
+            raise IndexError(f"index {flat} is out of bounds for size {x.size}")
+        index = ()
+        for length in reversed(x.shape):
+            flat, place = divmod(flat, length)
+            index = (place, *index)
+    if index and len(index) != x.ndim:
+        raise ValueError(f"item: got {len(index)} indices for {x.ndim} axes")
+    if not index and x.size != 1:
+        raise ValueError(f"item: only an array of size 1 is a Python scalar, but this has shape {x.shape}")
+    return _core.call_in_ieee_mode(x[(*map(operator.index, index), ...)].get().item)
+
+
+def tolist(x: Array) -> Any:
+    """The elements as nested lists of Python numbers."""
+    return _core.call_in_ieee_mode(x.get().tolist)
+
+
+def _to_python(convert: Callable[[Any], Any]) -> Callable[[Array], Any]:
+    def method(x: Array) -> Any:
+        if x.ndim:
+            raise TypeError(f"only a 0-d array converts to {convert.__name__}, but this has shape {x.shape}")
+        return convert(item(x))
+
+    return method
+
+
+def _to_index(x: Array) -> int:
+    if x.ndim or x.dtype.kind not in "iu":
+        raise TypeError(f"only a 0-d integer array is an index, but this is {x.dtype} with shape {x.shape}")
+    return int(item(x))
+
+
+def _to_bool(x: Array) -> bool:
+    if x.size != 1:
+        raise ValueError(f"the truth value of an array of shape {x.shape} is ambiguous: use .any() or .all()")
+    return _core.call_in_ieee_mode(bool, item(x))
+
+
+def _iterate(x: Array) -> Iterator[Array]:
+    if not x.ndim:
+        raise TypeError("iteration over a 0-d array")
+    return (x[k] for k in range(len(x)))
+
+
+def _spread(arguments: tuple[Any, ...]) -> Any:
+    """x.f(2, 3) means x.f((2, 3))."""
+    return arguments[0] if len(arguments) == 1 else arguments
+
+
+def reshape(x: Array, length: Any, *lengths: Any, copy: bool | None = None) -> Array:
+    """The array in another shape, in C order: a view if the strides allow. One length may be -1."""
+    return _views.reshape(x, _spread((length, *lengths)), copy=copy)
+
+
+def transpose(x: Array, *axes: Any) -> Array:
+    """A view with the axes in the order given, or reversed."""
+    return _views.transpose(x, _spread(axes) if axes else None)
+
+
+def flatten(x: Array) -> Array:
+    """A copy as one axis, in C order."""
+    return _views.reshape(x, -1, copy=True)
+
+
+def fill(x: Array, value: Any) -> None:
+    """Set every element to `value`."""
+    x[...] = value
+
+
+def conj(x: Array) -> Array:
+    """The complex conjugate."""
+    return conjugate(x) if x.dtype.kind == "c" else x
+
+
+def _part(view: Callable[[Array], Array]) -> property:
+    return property(view, lambda x, value: fill(view(x), value))
+
+
+def attach() -> None:
+    members = {
+        "T": property(_views.transpose),
+        "mT": property(_views.matrix_transpose),
+        "real": _part(_views.real),
+        "imag": _part(_views.imag),
+        "itemsize": property(lambda x: x.dtype.itemsize, doc="The bytes in one element."),
+        "nbytes": property(lambda x: x.size * x.dtype.itemsize, doc="The bytes in all elements."),
+        "__array__": _numpy_protocols.to_numpy,
+        "__array_function__": _numpy_protocols.array_function,
+        "__array_ufunc__": _numpy_protocols.array_ufunc,
+        "__bool__": _to_bool,
+        "__complex__": _to_python(complex),
+        "__contains__": lambda x, value: bool(_reductions.any(x == value)),
+        "__copy__": _ingest.copy,
+        "__deepcopy__": lambda x, memo: _ingest.copy(x),
+        "__float__": _to_python(float),
+        "__format__": _printing.to_format,
+        "__index__": _to_index,
+        "__int__": _to_python(int),
+        "__iter__": _iterate,
+        "__repr__": _printing.to_repr,
+        "__str__": _printing.to_str,
+    }
+    functions: tuple[Callable[..., Any], ...] = (
+        *(conj, fill, flatten, item, reshape, tolist, transpose),
+        *(_ingest.astype, _ingest.copy, _ingest.to_device, _views.ravel, _views.swapaxes),
+        *(
+            _reductions.all,
+            _reductions.any,
+            _reductions.max,
+            _reductions.mean,
+            _reductions.min,
+            _reductions.sum,
+        ),
+    )
+    for name, member in (members | {function.__name__: function for function in functions}).items():
+        setattr(Array, name, member)

@@ -1,0 +1,68 @@
+"""Recognises data that may not take part in a computation as it is, and says what to do about it."""
+
+from typing import Any
+
+import numpy as np
+
+from ._core import Array, Trace
+
+
+def _is_a(value: object, *class_names: str) -> bool:
+    """By name, so that astropy need not be imported, or even installed."""
+    return any(cls.__name__ in class_names for cls in type(value).__mro__)
+
+
+def is_quantity(value: object) -> bool:
+    return _is_a(value, "Quantity")
+
+
+def hides_elements(value: object) -> bool:
+    """Whether the value has a mask with a true element. The `mask` of pandas is a method, not a mask."""
+    mask = getattr(value, "mask", None)
+    return mask is not None and not callable(mask) and bool(np.count_nonzero(np.asarray(mask)))
+
+
+def explain(value: object) -> str | None:
+    """Ends the sentence "argument 'x' is ..." for data or a unit, and gives None for anything else."""
+    kind = type(value).__name__
+    if _is_a(value, "UnitBase", "FunctionUnitBase", "StructuredUnit"):
+        return "a unit, which an isobit array cannot carry. For a Quantity on the host, write x.get() * unit"
+    if is_quantity(value):
+        return (
+            f"a {kind}, whose unit an isobit array cannot carry. Drop the unit with "
+            "isobit.asarray(q.to_value(unit)), or stay on the host with x.get() * unit"
+        )
+    if isinstance(value, np.ndarray | list | tuple | range | memoryview) or _is_a(value, "NDData"):
+        return (
+            f"a host array ({kind}), and data moves only when asked. "
+            "Move it to the device with isobit.asarray(...), or bring the device array back with .get()"
+        )
+    return None
+
+
+def require_array(value: object, function: str, argument: str) -> Array:
+    if isinstance(value, Array):
+        return value
+    problem = explain(value) or f"a {type(value).__name__}, not an isobit array"
+    raise TypeError(f"{function}: argument '{argument}' is {problem}")
+
+
+def as_array(value: object, function: str, argument: str) -> Array:
+    """An array as it is, and a scalar as a 0-d array on the default device."""
+    if isinstance(value, Array):
+        return value
+    trace = Trace(function)
+    return trace.evaluate(trace.value(value, argument))
+
+
+def host_number(value: Any, function: str, argument: str) -> int | float:
+    """A real scalar parameter as a Python number."""
+    if (isinstance(value, Array | np.generic) or type(value) is np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, int | float):
+        return value
+    problem = None if isinstance(value, Array) else explain(value)
+    raise TypeError(
+        f"{function}: argument '{argument}' must be a real scalar, "
+        f"but is {problem or f'of type {type(value).__name__}'}"
+    )

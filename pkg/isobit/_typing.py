@@ -1,0 +1,14 @@
+"""Names for the kinds of argument that recur."""
+
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from ._core import Array
+
+Scalar: TypeAlias = complex | np.number[Any] | np.bool
+Operand: TypeAlias = Array | Scalar
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = int | tuple[int, ...] | None
+DType: TypeAlias = np.dtype[Any] | type | str
