@@ -12,7 +12,7 @@
 
 static inline T NAME(pick)(bool first, T x, T y) { return first ? x : y; }
 
-static inline bool NAME(is_negative)(T x) { return IS_SIGNED && x >> (WIDTH - 1); }
+static inline bool NAME(is_negative)(T x) { return IS_SIGNED && (uint64_t)x >> 63; }
 
 static inline T NAME(quotient)(T x, T y) {
     if (y == 0) return (T)AWKWARD_BITS;

@@ -1,6 +1,6 @@
 /* Reads one instruction into a Statement, and gives the decoders their means to emit code. */
 #include "common.h"
-#include "engine/operations.h"
+#include "engine/float_bits.h"
 #include "ptx/parser.h"
 
 #include <string.h>
@@ -175,16 +175,12 @@ Slot resize(Parser *p, Slot value, Type from, int size) {
 
 uint64_t literal_bits(Parser *p, const Operand *literal, Type type) {
     if (type.kind != 'f' || type.size < 4) return literal->bits;
-    union {
-        uint64_t bits;
-        uint32_t low;
-        float f32;
-        double f64;
-    } value = {literal->bits};
     if (literal->kind == OPERAND_INTEGER && literal->bits) fail(p, "an integer cannot stand for a float");
-    if (literal->kind == OPERAND_FLOAT32 && type.size == 8) value.f64 = (double)value.f32;
-    if (literal->kind == OPERAND_FLOAT64 && type.size == 4) value.f32 = (float)value.f64;
-    return type.size == 4 ? value.low : value.bits;
+    if (literal->kind == OPERAND_FLOAT32 && type.size == 8)
+        return bits64(from_bits32((uint32_t)literal->bits));
+    if (literal->kind == OPERAND_FLOAT64 && type.size == 4)
+        return result_bits32((float)from_bits64(literal->bits));
+    return literal->bits;
 }
 
 static void note_shared_use(Function *function, Variable *variable) {

@@ -96,7 +96,7 @@ typedef struct {
 #define BITS(bytes) ((Type){'u', (uint8_t)(bytes)})
 
 /* lexer.c */
-_Noreturn void fail(Parser *, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void fail(Parser *, const char *format, ...) __attribute__((noreturn, format(printf, 2, 3)));
 Token advance(Parser *);
 bool token_is(Token, const char *);
 bool tokens_equal(Token, Token);
@@ -127,7 +127,7 @@ Slot new_register(Parser *, Type);
 uint64_t literal_bits(Parser *, const Operand *, Type);
 uint64_t variable_address(Parser *, Variable *);
 Instruction *emit(Parser *, Kind); /* the pointer lasts until the next call */
-Slot compute(Parser *, Operation *, Type result, Slot a, Slot b, Slot c);
+Slot compute(Parser *p, Operation *operation, Type result, Slot a, Slot b, Slot c);
 Slot resize(Parser *, Slot, Type from, int size);
 Slot source(Parser *, const Operand *, Type);
 void assign(Parser *, Slot destination, Slot value, Type);

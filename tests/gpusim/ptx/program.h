@@ -190,7 +190,8 @@ typedef struct {
 typedef bool PlaceGlobal(void *context, Variable *);
 
 /* Takes ownership of `text`. On failure fills `error` and returns false. Release the program either way. */
-bool program_parse(Program *, char *text, PlaceGlobal *, void *context, char *error, size_t error_size);
+bool program_parse(Program *program, char *text, PlaceGlobal *place_global, void *context, char *error,
+                   size_t error_size);
 void program_release(Program *);
 
 /* Returns the start of a line of the PTX, counted from 1, and stores its length. */
