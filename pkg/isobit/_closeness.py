@@ -27,7 +27,7 @@ def _closeness(trace: Trace, a: Operand, b: Operand, rtol: Operand, atol: Operan
         x, y = trace.value(x, "a"), y * 1.0
         finite = cmath.isfinite(y)
     close = (abs(x - y) <= absolute + relative * abs(y)) & finite | (x == y)  # type: ignore[operator]
-    return close | (x != x) & (y != y) if equal_nan else close  # type: ignore[return-value]
+    return close | (x != x) & (y != y) if equal_nan else close
 
 
 def _holds_everywhere(trace: Trace, value: Traced) -> bool:

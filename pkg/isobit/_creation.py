@@ -151,7 +151,7 @@ def arange(
     *,
     device: str | None = None,
 ) -> Array:
-    """Evenly spaced values from `start` (default 0) up to but not including `stop`, as NumPy computes them."""
+    """Evenly spaced values from `start` (default 0) up to but not including `stop`, as in NumPy."""
     if stop is None:
         start, stop = 0, start
     bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}

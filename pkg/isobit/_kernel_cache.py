@@ -42,7 +42,7 @@ def _save(path: Path, contents: bytes) -> None:
 
 def find_cubin(source: str, architecture: int) -> bytes:
     """The compiled source, from the cache if it can be. A cache that fails only costs time."""
-    options = (f"-arch=sm_{architecture}", *OPTIONS)
+    options: tuple[str, ...] = (f"-arch=sm_{architecture}", *OPTIONS)
     if "draw.cuh" in source:
         options += tuple(f"-I{headers}" for headers in _toolkit.curand_headers())
     key = hashlib.sha256(repr((source, options, _digest_of_kernel_files(), _toolkit.nvrtc())).encode())

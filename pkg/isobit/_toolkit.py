@@ -1,5 +1,6 @@
 """Finds NVIDIA's libraries and headers at first use, and says how to get those that are missing."""
 
+import contextlib
 import functools
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ class Nvrtc(NamedTuple):
 
 def cure() -> str:
     """The command that installs what suits this machine's driver."""
-    _, driver = _core.cuda_survey()
+    driver = 0
+    with contextlib.suppress(DeviceError):
+        _, driver = _core.cuda_survey()
     return f'pip install "isobit[cuda{12 if 0 < driver < 13000 else 13}]"'
 
 

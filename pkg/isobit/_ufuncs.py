@@ -13,4 +13,4 @@ _ALIASES = {
 }
 
 globals().update(_core.ufuncs, **{alias: _core.ufuncs[name] for alias, name in _ALIASES.items()})
-__all__ = sorted([*_core.ufuncs, *_ALIASES])  # noqa: PLE0605
+__all__ = sorted([*_core.ufuncs, *_ALIASES])
