@@ -95,7 +95,7 @@ def architecture() -> int:
 def compile_cubin(source: str, arch: int, options: tuple[str, ...] = ("-lineinfo", "--fmad=false")) -> bytes:
     flags = [f"-arch=sm_{arch}", "--no-cache", "--device-int128", *options]
     if "#include" in source:
-        flags += [f"-I{find_nvidia_header_directory(name)}" for name in ("curand", "cudart")]
+        flags += [f"-I{find_nvidia_header_directory(name)}" for name in ("curand", "cccl")]
     prelude = '#define KERNEL extern "C" __global__ void\n#define T threadIdx.x\n'
     program = result_of(nvrtc.nvrtcCreateProgram, (prelude + source).encode(), b"test.cu", 0, None, None)
 

@@ -45,8 +45,8 @@ def assert_close(got, expected):
 
 
 def test_pathfinder_finds_this_cufft_and_the_real_nvrtc():
-    assert "gpusim" in load_nvidia_dynamic_lib("cufft").abs_path
-    assert "gpusim" not in load_nvidia_dynamic_lib("nvrtc").abs_path
+    assert "/build/gpusim/" in load_nvidia_dynamic_lib("cufft").abs_path
+    assert "/build/gpusim/" not in load_nvidia_dynamic_lib("nvrtc").abs_path
     assert h.result_of(cufft.cufftGetVersion) >= 11000
 
 

@@ -66,7 +66,7 @@ Call lock_driver(void); /* for the control functions, which no injected failure 
     const Call call __attribute__((cleanup(call_end))) = call_begin(__func__, needs);                        \
     if (call.status != CUDA_SUCCESS) return call.status
 
-#define LOCK() const Call call __attribute__((cleanup(call_end))) = lock_driver()
+#define LOCK() const Call call __attribute__((cleanup(call_end), unused)) = lock_driver()
 
 /* Returns from an entry point with a violation unless `condition` holds. */
 #define REQUIRE(condition, error, ...)                                                                       \

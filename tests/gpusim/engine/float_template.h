@@ -10,7 +10,7 @@
 /* Ranks -0 below +0 and prefers a number to NaN. */
 static inline T NAME(extreme)(T x, T y, U x_bits, bool largest) {
     const bool x_wins = (largest ? x > y : x < y) | ((x == y) & (((x_bits & SIGN) == 0) == largest));
-    return x_wins | (y != y) ? x : y;
+    return (x_wins | (y != y)) ? x : y;
 }
 
 static inline T NAME(unless_nan)(T x, T changed) { return x != x ? x : changed; }

@@ -52,7 +52,7 @@ static inline T NAME(inserted)(T field, T x, uint32_t position, uint32_t length)
 
 static inline bool NAME(carries)(T x, T y, bool carry) {
     const uint64_t sum = UNSIGNED(x + y + carry);
-    return (sum < UNSIGNED(x)) | (carry & (sum == UNSIGNED(x)));
+    return carry ? sum <= UNSIGNED(x) : sum < UNSIGNED(x);
 }
 
 // clang-format off
