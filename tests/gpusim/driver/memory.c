@@ -137,6 +137,7 @@ const char *memory_check_work(uint64_t address, uint64_t size, int device, Alloc
 /* The bits of shadow word `word` that lie in the bytes [begin, end). */
 static uint32_t bits_within(uint64_t word, uint64_t begin, uint64_t end) {
     const uint64_t first = 32 * word;
+    if (begin <= first && first + 32 <= end) return UINT32_MAX;
     return (uint32_t)(low_bits((unsigned)smaller(end - first, 32)) &
                       ~low_bits((unsigned)(larger(begin, first) - first)));
 }

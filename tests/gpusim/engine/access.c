@@ -209,9 +209,33 @@ ALWAYS_INLINE void move_sized(const Region *region, uint8_t *restrict values, ui
         for (size_t i = 0; i < WARP_SIZE; i++) move_one(values + i * size, data + i * step, size, load);
 }
 
+/* Moves contiguous vectors in one pass, which the compiler turns into SIMD shuffles. */
+ALWAYS_INLINE void move_vectors(uint8_t *restrict data, uint8_t *restrict x, uint8_t *restrict y,
+                                uint8_t *restrict z, uint8_t *restrict w, size_t count, size_t size,
+                                bool load) {
+    for (size_t i = 0; i < WARP_SIZE; i++) {
+        move_one(x + i * size, data + i * count * size, size, load);
+        move_one(y + i * size, data + (i * count + 1) * size, size, load);
+        if (count == 2) continue;
+        move_one(z + i * size, data + (i * count + 2) * size, size, load);
+        move_one(w + i * size, data + (i * count + 3) * size, size, load);
+    }
+}
+
 ALWAYS_INLINE void move(const Region *region, const Warp *warp, const Instruction *in, bool load) {
+    const Slot *slots = load ? in->out : in->in + 1;
+    /* A step of 16 is the access's width, and no element is wider than 8 bytes: so 2 x 8 or 4 x 4. */
+    if (region->regular && region->step == 16 && in->count <= 4 && !region->lane_stride) {
+        uint8_t *data = region->data + region->offsets[0], *values[4];
+        for (int k = 0; k < 4; k++) values[k] = (uint8_t *)operand(warp, slots[k]);
+        if (in->count == 2)
+            move_vectors(data, values[0], values[1], NULL, NULL, 2, 8, load);
+        else
+            move_vectors(data, values[0], values[1], values[2], values[3], 4, 4, load);
+        return;
+    }
     for (size_t k = 0; k < in->count; k++) {
-        uint8_t *values = (uint8_t *)operand(warp, load ? in->out[k] : in->in[1 + k]);
+        uint8_t *values = (uint8_t *)operand(warp, slots[k]);
         uint8_t *data = region->data + k * in->type.size;
         switch (in->type.size) {
         case 1: move_sized(region, values, data, 1, load); break;
@@ -220,6 +244,16 @@ ALWAYS_INLINE void move(const Region *region, const Warp *warp, const Instructio
         default: move_sized(region, values, data, 8, load);
         }
     }
+}
+
+/* A warp that walks a grid-stride loop jumps too far for the processor to see the pattern. */
+static void prefetch_next(const Region *region, const Instruction *in) {
+    static uintptr_t previous[64];
+    uintptr_t *last = &previous[in->line % LENGTH(previous)];
+    const uintptr_t here = (uintptr_t)region->data + region->offsets[0], ahead = here + 2 * (here - *last);
+    *last = here;
+    for (size_t line = 0; line <= WARP_SIZE * region->step; line += 64)
+        __builtin_prefetch((void *)(ahead + line));
 }
 
 ALWAYS_INLINE void load_or_store(const Warp *warp, const Instruction *in, uint32_t lanes, bool load) {
@@ -238,6 +272,7 @@ ALWAYS_INLINE void load_or_store(const Warp *warp, const Instruction *in, uint32
     find_addresses(warp, in, addresses);
     for (; lanes; lanes &= ~region.lanes) {
         locate(&region, warp, in, addresses, lanes);
+        if (region.space == SPACE_GLOBAL && region.regular) prefetch_next(&region, in);
         touch(&region, warp, in);
         move(&region, warp, in, load);
     }

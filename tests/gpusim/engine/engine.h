@@ -76,8 +76,6 @@ void run_collective(Warp *, const Instruction *, uint32_t lanes);
 uint64_t merged(Merge, Type, uint64_t old, uint64_t value, uint64_t replacement);
 
 /* races.c */
-typedef enum { TOUCH_READ, TOUCH_WRITE, TOUCH_ATOMIC, TOUCH_KINDS } Touch;
-
 void races_begin_launch(size_t shared_bytes);
 void races_begin_block(void);
 void races_barrier(void);

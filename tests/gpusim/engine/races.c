@@ -16,9 +16,19 @@ typedef struct {
     uint8_t other; /* 0, or 1 + a further warp that made such an access */
 } Visit;
 
+typedef enum { TOUCH_READ, TOUCH_WRITE, TOUCH_ATOMIC, TOUCH_KINDS } Touch;
+
 typedef struct {
     Visit visits[TOUCH_KINDS];
 } Cell;
+
+typedef struct {
+    const Warp *warp;
+    const Instruction *in;
+    uint32_t lanes;
+    const uint64_t *offsets; /* for each lane, from `base` */
+    size_t base;
+} Access;
 
 /* The clock never restarts, so what earlier blocks left in the cells needs no clearing. */
 static uint64_t now = 1, block_began, barrier_passed;
@@ -79,48 +89,73 @@ static inline void record(Visit *visit, const Warp *warp, uint32_t lane) {
 }
 
 /* Whether this store leaves a cell's bytes as they are. Threads may all set one flag to the same value. */
-static bool stores_same(const Warp *warp, const Instruction *in, uint32_t lane, uint32_t earlier_lanes,
-                        const uint64_t *offsets, size_t base) {
+static bool stores_same(const Access *access, uint32_t lane) {
+    const Instruction *in = access->in;
+    const uint64_t offset = access->offsets[lane];
     const size_t size = in->type.size;
     int previous =
         -1; /* the lane of this same instruction that last stored here, which memory lacks so far */
-    FOR_EACH_LANE(other, earlier_lanes) previous = offsets[other] == offsets[lane] ? (int)other : previous;
+    FOR_EACH_LANE(other, access->lanes & (lane_bit[lane] - 1)) {
+        if (access->offsets[other] == offset) previous = (int)other;
+    }
     for (size_t k = 0; k < in->count; k++) {
-        const uint8_t *values = (const uint8_t *)operand(warp, in->in[1 + k]);
-        const uint8_t *before =
-            previous >= 0 ? values + (size_t)previous * size : block.shared + base + offsets[lane] + k * size;
+        const uint8_t *values = (const uint8_t *)operand(access->warp, in->in[1 + k]);
+        const uint8_t *before = previous >= 0 ? values + (size_t)previous * size
+                                              : block.shared + access->base + offset + k * size;
         if (memcmp(before, values + lane * size, size) != 0) return false;
     }
     return true;
 }
 
-void touch_shared(const Warp *warp, const Instruction *in, uint32_t lanes, const uint64_t *offsets,
-                  size_t base) {
+/* Whether a cell has an access since the last barrier that could conflict with one of this kind. */
+static inline bool is_contended(const Cell *cell, Touch touch) {
+    const uint64_t read = touch == TOUCH_READ ? 0 : cell->visits[TOUCH_READ].time;
+    const uint64_t atomic = touch == TOUCH_ATOMIC ? 0 : cell->visits[TOUCH_ATOMIC].time;
+    return larger(larger(read, atomic), cell->visits[TOUCH_WRITE].time) >= barrier_passed;
+}
+
+static void check_order(const Cell *cell, Touch touch, const Access *access, uint32_t lane) {
     static const char *const names[] = {"read", "write", "atomic"};
-    const size_t bytes = (size_t)in->type.size * in->count;
-    const bool atomic = in->kind == KIND_ATOMIC, strong = atomic || in->mode == ACCESS_RELAXED;
-    const bool reads = in->kind == KIND_LOAD || (atomic && in->mode != MERGE_EXCHANGE);
-    const Touch touch = strong ? TOUCH_ATOMIC : reads ? TOUCH_READ : TOUCH_WRITE;
-    if (bytes < 4 && cell_shift) split_cells();
-    FOR_EACH_LANE(lane, lanes) {
-        Cell *first = &cells[(base + offsets[lane]) >> cell_shift];
-        bool written = false;
-        for (Cell *cell = first; cell < first + (bytes >> cell_shift); cell++) {
-            for (Touch kind = 0; kind < TOUCH_KINDS; kind++) {
-                if (kind == touch && kind != TOUCH_WRITE) continue;
-                const int other = rival(&cell->visits[kind], warp, lane);
-                if (other < 0) continue;
-                if (kind == touch && stores_same(warp, in, lane, lanes & (lane_bit[lane] - 1), offsets, base))
-                    continue;
-                stop(warp, in, (int)lane, CUDA_ERROR_LAUNCH_FAILED,
-                     "shared-memory race: no barrier parts this %s from the %s by warp %d", names[touch],
-                     names[kind], other);
-            }
-            written |= larger(cell->visits[TOUCH_WRITE].time, cell->visits[TOUCH_ATOMIC].time) >= block_began;
-            record(&cell->visits[touch], warp, lane);
+    for (Touch kind = 0; kind < TOUCH_KINDS; kind++) {
+        if (kind == touch && kind != TOUCH_WRITE) continue;
+        const int other = rival(&cell->visits[kind], access->warp, lane);
+        if (other < 0 || (kind == touch && stores_same(access, lane))) continue;
+        stop(access->warp, access->in, (int)lane, CUDA_ERROR_LAUNCH_FAILED,
+             "shared-memory race: no barrier parts this %s from the %s by warp %d", names[touch], names[kind],
+             other);
+    }
+}
+
+/* Inlined once for each kind of touch, since this loop bounds the speed of kernels that use shared memory. */
+static inline __attribute__((always_inline)) void touch_cells(const Access *access, Touch touch, bool reads) {
+    const unsigned shift = cell_shift;
+    const size_t count = (size_t)access->in->type.size * access->in->count >> shift;
+    FOR_EACH_LANE(lane, access->lanes) {
+        Cell *first = &cells[(access->base + access->offsets[lane]) >> shift];
+        uint64_t written = 0;
+        for (Cell *cell = first; cell < first + count; cell++) {
+            if (is_contended(cell, touch)) check_order(cell, touch, access, lane);
+            written =
+                larger(written, larger(cell->visits[TOUCH_WRITE].time, cell->visits[TOUCH_ATOMIC].time));
+            record(&cell->visits[touch], access->warp, lane);
         }
         /* One written byte is enough, since a wide load may take in a struct's padding. */
-        if (reads && !written)
-            stop(warp, in, (int)lane, CUDA_ERROR_LAUNCH_FAILED, "read of uninitialised shared memory");
+        if (reads && written < block_began)
+            stop(access->warp, access->in, (int)lane, CUDA_ERROR_LAUNCH_FAILED,
+                 "read of uninitialised shared memory");
     }
+}
+
+void touch_shared(const Warp *warp, const Instruction *in, uint32_t lanes, const uint64_t *offsets,
+                  size_t base) {
+    const Access access = {warp, in, lanes, offsets, base};
+    if (in->type.size * in->count < 4 && cell_shift) split_cells();
+    if (in->kind == KIND_ATOMIC)
+        touch_cells(&access, TOUCH_ATOMIC, in->mode != MERGE_EXCHANGE);
+    else if (in->mode == ACCESS_RELAXED)
+        touch_cells(&access, TOUCH_ATOMIC, in->kind == KIND_LOAD);
+    else if (in->kind == KIND_LOAD)
+        touch_cells(&access, TOUCH_READ, true);
+    else
+        touch_cells(&access, TOUCH_WRITE, false);
 }
