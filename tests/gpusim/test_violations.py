@@ -108,6 +108,24 @@ def test_planted_bug(name):
         run_body(body, 1)
 
 
+def test_a_32_byte_vector_needs_its_whole_alignment():
+    done = h.in_new_process(
+        """
+        source = 'KERNEL k(int *y) { asm("st.global.v8.b32 [%0], {1,2,3,4,5,6,7,8};" :: "l"(y)); }'
+        with context():
+            y = allocate(64)
+            launch(kernel(source), y + 32, block=1)
+            assert download(y + 32, 8, np.int32).tolist() == [1, 2, 3, 4, 5, 6, 7, 8]
+            assert control.counters().stores_32 == 1
+            with caught(MISALIGNED_ADDRESS, "misaligned"):
+                launch(kernel(source), y + 16, block=1)
+                cu.cuStreamSynchronize(0)
+        """,
+        arch="sm_120",
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_syncwarp_joins_lanes_on_different_paths():
     body = """put(s, T);
         if (T & 1) { asm volatile("bar.warp.sync -1; // odd" ::: "memory"); y[T] = s[T - 1]; }

@@ -62,7 +62,7 @@ static void emit_access(Parser *p, const Instruction *access) {
     memcpy(in->out, access->out, sizeof in->out);
 }
 
-/* Emits at most four elements of a load or store. A wider register is filled through a narrow one. */
+/* Emits a load or store of `items`. A wider register is filled through a narrow one. */
 static void emit_elements(Parser *p, Instruction access, const Operand *items) {
     const bool load = access.kind == KIND_LOAD;
     for (int k = 0; k < access.count; k++) {
@@ -85,13 +85,10 @@ static void decode_load_or_store(Parser *p, Kind kind) {
     const int count = 1 << (take_one_of(p, vectors) + 1);
     if (count != (values->kind == OPERAND_LIST ? values->count : 1)) fail(p, "unknown instruction");
     Instruction access = begin_access(p, kind, &operands[kind == KIND_LOAD]);
-    access.count = (uint8_t)(count < MAX_OUTPUTS ? count : MAX_OUTPUTS);
+    access.count = (uint8_t)count;
     if (access.variable && (size_t)(access.offset + count * access.type.size) > access.variable->size)
         fail(p, "the access runs past the end of %s", access.variable->name);
-    for (int done = 0; done < count; done += access.count) {
-        emit_elements(p, access, values->kind == OPERAND_LIST ? values->items + done : values);
-        access.offset += access.count * access.type.size;
-    }
+    emit_elements(p, access, values->kind == OPERAND_LIST ? values->items : values);
 }
 
 static void decode_atomic(Parser *p, bool returns) {

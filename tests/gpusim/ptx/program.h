@@ -124,7 +124,7 @@ typedef struct {
     uint8_t size; /* in bytes; 0 for a predicate */
 } Type;
 
-enum { MAX_OUTPUTS = 4, MAX_INPUTS = 5, MEMBER_MASK_INPUT = 4 };
+enum { MAX_OUTPUTS = 8, MAX_INPUTS = 1 + MAX_OUTPUTS, MEMBER_MASK_INPUT = 4 };
 
 /* One PTX instruction, or one step of it. A memory access has its address in in[0] and its values after. */
 typedef struct {
