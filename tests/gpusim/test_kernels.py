@@ -1,5 +1,7 @@
 """Whole kernels, as each architecture's compiler writes them, against NumPy and Python."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -159,6 +161,59 @@ KERNEL atomics(long long *y, const int *x) {
     if (T < 8) y[T] = s[T];
 }
 
+KERNEL scatter(unsigned long long *y, const int *index, const long long *x) {
+    unsigned long long *wide = y + 9 * index[T];
+    unsigned *narrow = (unsigned *)(wide + 6);
+    const long long v = x[T];
+    atomicAdd(wide, v), atomicMin(wide + 1, v), atomicMax(wide + 2, v), atomicOr(wide + 3, v);
+    atomicMin((long long *)wide + 4, v);
+    for (unsigned long long seen = 0, old; (old = atomicCAS(wide + 5, seen, seen ^ v)) != seen;) seen = old;
+    atomicAdd(narrow, v), atomicMin(narrow + 1, v), atomicMax(narrow + 2, v), atomicOr(narrow + 3, v);
+    atomicMin((int *)narrow + 4, v);
+    for (unsigned seen = 0, old; (old = atomicCAS(narrow + 5, seen, seen ^ v)) != seen;) seen = old;
+}
+
+KERNEL scan(double *x) {
+    __shared__ double totals[8];
+    double v = x[T];
+    for (int d = 1; d < 32; d *= 2) {
+        const double before = __shfl_up_sync(~0u, v, d);
+        if (T % 32 >= d) v += before;
+    }
+    if (T % 32 == 31) totals[T / 32] = v;
+    __syncthreads();
+    for (int warp = 0; warp < T / 32; warp++) v += totals[warp];
+    x[T] = v;
+}
+
+KERNEL transpose(short *y, const short *x, long long rows, long long columns) {
+    __shared__ short tile[32][33];
+    const long long top = blockIdx.y * 32LL, left = blockIdx.x * 32LL;
+    for (int r = threadIdx.y; r < 32; r += blockDim.y)
+        if (top + r < rows && left + T < columns) tile[r][T] = x[(top + r) * columns + left + T];
+    __syncthreads();
+    for (int c = threadIdx.y; c < 32; c += blockDim.y)
+        if (top + T < rows && left + c < columns) y[(left + c) * rows + top + T] = tile[T][c];
+}
+
+KERNEL lane_sort(float *x, int n) {
+    float lane[64];
+    for (int i = 0, j; i < n; i++) {
+        const float v = x[i * blockDim.x + T];
+        for (j = i; j > 0 && lane[j - 1] > v; j--) lane[j] = lane[j - 1];
+        lane[j] = v;
+    }
+    for (int i = 0; i < n; i++) x[i * blockDim.x + T] = lane[i];
+}
+
+__device__ inline double look_up(unsigned i) {
+    static const double inside[2][2] = {{0.1, -0.0}, {1e-310, 1e300}};
+    const float automatic[4] = {1.5f, 2.5f, -3.5f, 4.5f};
+    return inside[i / 2 % 2][i % 2] * automatic[i / 4 % 4];
+}
+static const __device__ struct { unsigned long long bits; signed char shift; } mixed[2] = {{~0ULL, 60}, {8}};
+KERNEL tables(double *y) { y[T] = look_up(T) * (mixed[T / 16].bits >> mixed[T / 16].shift); }
+
 KERNEL arrival_order(int *y) {
     if (T == 0) y[1 + atomicAdd(y, 1)] = blockIdx.x;
 }
@@ -187,6 +242,25 @@ def test_vector_accesses_are_right_and_counted():
     assert (used.loads_8, used.loads_2, used.stores_16, used.stores_4) == (32, 32, 32, 0)
     assert (used.bytes_loaded, used.bytes_stored, used.launches) == (320, 512, 1)
     assert (used.bytes_to_device, used.bytes_to_host) == (832, 512)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8"])
+@pytest.mark.parametrize("count", [1, 2, 4, 8])
+def test_every_vector_shape_at_every_stride(dtype, count):
+    size = np.dtype(dtype).itemsize
+    source = f"""typedef unsigned {dict(u1="char", u2="short", u4="int", u8="long long")[dtype]} Element;
+        struct __align__({count * size}) Vector {{ Element v[{count}]; }};
+        KERNEL k(Vector *y, const Vector *x, int stride) {{
+            const Vector a = x[T * stride];
+            Vector b;
+            for (int i = 0; i < {count}; i++) b.v[i] = a.v[{count - 1} - i] + i;
+            y[T * stride] = b;
+        }}"""
+    for stride in (1, 2, 4, 8, 16):
+        x = rng.integers(0, 256**size, (40 * stride, count), dtype)
+        expected = np.zeros_like(x)
+        expected[::stride] = x[::stride, ::-1] + np.arange(count, dtype=dtype)
+        assert np.array_equal(run(source, np.zeros_like(x), x, np.int32(stride), block=40), expected)
 
 
 def test_block_sum():
@@ -281,6 +355,40 @@ def test_atomics():
     assert (y[8], y[9:10].view(float)[0], y[10] + y[11]) == (int(x.max()) << 20, 32.0, 64 * 65 // 2)
 
 
+def test_scatter_with_global_atomics():
+    index, x = rng.integers(0, 20, 70, np.int32), rng.integers(-(2**63), 2**63, 70)
+    y = rng.integers(0, 2**64, (20, 9), np.uint64)
+    expected = y.copy()
+    for u, s, part in [("u8", "i8", expected[:, :6]), ("u4", "i4", expected[:, 6:])]:
+        merges = [np.add, np.minimum, np.maximum, np.bitwise_or, np.minimum, np.bitwise_xor]
+        for column, (merge, dtype) in enumerate(zip(merges, [u, u, u, u, s, u], strict=True)):
+            merge.at(part.view(dtype)[:, column], index, x.astype(dtype))
+    assert np.array_equal(run(SOURCE, y, index, x, name="scatter", block=70), expected)
+
+
+def test_scan():
+    x = rng.integers(-(2**40), 2**40, 256).astype(float)
+    assert np.array_equal(run(SOURCE, x, name="scan", block=256), x.cumsum())
+
+
+def test_tiled_transpose():
+    x = rng.integers(-999, 999, (45, 70), np.int16)
+    y = run(
+        SOURCE, np.zeros((70, 45), np.int16), x, *x.shape, name="transpose", grid=(3, 2, 1), block=(32, 8, 1)
+    )
+    assert np.array_equal(y, x.T)
+
+
+def test_a_local_array_with_dynamic_indices():
+    x = rng.standard_normal((37, 50), np.float32)
+    assert np.array_equal(run(SOURCE, x, np.int32(37), name="lane_sort", block=50), np.sort(x, axis=0))
+
+
+def test_static_tables():
+    expected = np.multiply.outer([15, 8], np.outer([1.5, 2.5, -3.5, 4.5], [0.1, -0.0, 1e-310, 1e300]))
+    assert run(SOURCE, np.zeros(32), name="tables").tobytes() == expected.tobytes()
+
+
 def test_blocks_run_once_each_in_a_changing_order():
     orders = [run(SOURCE, np.zeros(1001, np.int32), name="arrival_order", grid=1000)[1:] for _ in range(2)]
     assert sorted(orders[0]) == sorted(orders[1]) == list(range(1000))
@@ -289,6 +397,7 @@ def test_blocks_run_once_each_in_a_changing_order():
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_90", "sm_120"])
 def test_other_architectures(arch):
-    arguments = [__file__, "-q", "-p", "no:cacheprovider", "-k", "not other_architectures"]
+    files = [__file__, str(Path(__file__).with_name("test_expressions.py"))]
+    arguments = [*files, "-q", "-p", "no:cacheprovider", "-k", "not other_architectures"]
     done = in_new_process(f"sys.exit(pytest.main({arguments!r}))", arch=arch)
     assert done.returncode == 0, done.stdout + done.stderr
