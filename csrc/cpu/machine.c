@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define CACHE_LINE 64
-
 static bool is_dense(ib_rectangle r, const ib_tile *tile, ib_dtype type) {
     const int size = ib_size_of(type), alignment = ib_size_of(ib_dtypes[type].part);
     return (r.col_stride == size || tile->cols == 1) &&
@@ -136,9 +134,9 @@ bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
     int widest = 1;
     for (int i = 0; i < count; i++) widest = (int)ib_max(widest, ib_size_of(program->code[i].type));
     /* The spare line keeps buffers from falling in the same cache sets. */
-    const size_t bytes = ((size_t)(tiling->rows * tiling->cols * widest) / CACHE_LINE + 1) * CACHE_LINE;
+    const size_t bytes = ((size_t)(tiling->rows * tiling->cols * widest) / IB_CACHE_LINE + 1) * IB_CACHE_LINE;
     const bool fits = buffers * bytes <= sizeof machine->small;
-    machine->heap = fits ? NULL : aligned_alloc(CACHE_LINE, buffers * bytes);
+    machine->heap = fits ? NULL : aligned_alloc(IB_CACHE_LINE, buffers * bytes);
     char *memory = fits ? machine->small : machine->heap;
     if (!memory) return false;
     for (int i = 0; i < count; i++) machine->value[i] = machine->buffer[i] = memory + number[i] * bytes;

@@ -10,14 +10,18 @@
 
 /* The neighbour of a finite, non-zero x on the side that `direction`'s sign gives. */
 IB_INLINE double ib_neighbour(double x, double direction) {
-    return ib_from_bits_f64((x > 0) == (direction > 0) ? ib_bits_f64(x) + 1 : ib_bits_f64(x) - 1);
+    const uint64_t towards_zero = (ib_bits_f64(x) ^ ib_bits_f64(direction)) >> 63;
+    return ib_from_bits_f64(ib_bits_f64(x) + 1 - 2 * towards_zero);
 }
 
-IB_INLINE bool ib_is_even(double x) { return (ib_bits_f64(x) & 1) == 0; }
+/* Of two neighbours, the one whose last bit is `bit`. */
+IB_INLINE double ib_ending_in(uint64_t bit, double a, double b) {
+    return (ib_bits_f64(a) & 1) == bit ? a : b;
+}
 
 IB_INLINE double ib_chain_round(ib_chain chain, bool narrow) {
     const double sum = chain.hi + chain.lo, error = ib_addition_error(chain.hi, chain.lo, sum);
-    const double rounded = narrow & (error != 0) & ib_is_even(sum) ? ib_neighbour(sum, error) : sum;
+    const double rounded = narrow && error != 0 ? ib_ending_in(1, sum, ib_neighbour(sum, error)) : sum;
     return ib_isfinite_f64(chain.hi) ? rounded : ib_settle_f64(chain.hi);
 }
 
@@ -37,10 +41,10 @@ IB_INLINE double ib_chain_quotient(ib_chain chain, double divisor, bool narrow) 
     const double left = ib_fma_f64(-close, divisor, sum), side = left + error;
     const double other = ib_neighbour(close, side);
     const double past_half = (left - (other - close) * 0.5 * divisor) + error;
-    const bool beyond = (past_half != 0) & ((past_half > 0) == (side > 0));
-    const bool to_nearest = beyond | ((past_half == 0) & !ib_is_even(close));
-    const bool move = (side != 0) & ((narrow & ib_is_even(close)) | (!narrow & to_nearest));
-    return ib_isfinite_f64(chain.hi) ? (move ? other : close) : ib_settle_f64(chain.hi);
+    const double beyond = side > 0 ? past_half : -past_half;
+    const double nearest = beyond > 0 ? other : beyond < 0 ? close : ib_ending_in(0, close, other);
+    const double rounded = side == 0 ? close : narrow ? ib_ending_in(1, close, other) : nearest;
+    return ib_isfinite_f64(chain.hi) ? rounded : ib_settle_f64(chain.hi);
 }
 
 /* Long division, a bit at a time. Spends the ledger, which must be in use. */

@@ -5,14 +5,15 @@
 #include "math/float_widths.h"
 
 /* A cast goes through the source's carrier, a type that holds it exactly. So each type needs only
- * ib_T_carry and ib_T_from_C, for the six carriers C. */
-#define IB_CARRIER_b8 i64
-#define IB_CARRIER_i8 i64
-#define IB_CARRIER_i16 i64
-#define IB_CARRIER_i32 i64
+ * ib_T_carry and ib_T_from_C, for the seven carriers C. Few processors convert 64-bit integers in vectors,
+ * hence the narrow one. */
+#define IB_CARRIER_b8 i32
+#define IB_CARRIER_i8 i32
+#define IB_CARRIER_i16 i32
+#define IB_CARRIER_i32 i32
 #define IB_CARRIER_i64 i64
-#define IB_CARRIER_u8 i64
-#define IB_CARRIER_u16 i64
+#define IB_CARRIER_u8 i32
+#define IB_CARRIER_u16 i32
 #define IB_CARRIER_u32 i64
 #define IB_CARRIER_u64 u64
 #define IB_CARRIER_f16 f32

@@ -1,6 +1,7 @@
 /* Scalar functions of bool. Memory shared with NumPy may hold any byte, so each tests against 0. */
 
-IB_INLINE int64_t ib_b8_carry(ib_b8 x) { return x != 0; }
+IB_INLINE int32_t ib_b8_carry(ib_b8 x) { return x != 0; }
+IB_INLINE ib_b8 ib_b8_from_i32(int32_t x) { return x != 0; }
 IB_INLINE ib_b8 ib_b8_from_i64(int64_t x) { return x != 0; }
 IB_INLINE ib_b8 ib_b8_from_u64(uint64_t x) { return x != 0; }
 IB_INLINE ib_b8 ib_b8_from_f32(float x) { return x != 0; }

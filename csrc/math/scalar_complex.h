@@ -16,6 +16,7 @@ IB_INLINE T OP(make)(R re, R im) {
 IB_INLINE T OP(settled)(R re, R im) { return OP(make)(PART(settle)(re), PART(settle)(im)); }
 
 IB_INLINE T CAST(carry)(T z) { return z; }
+IB_INLINE T CAST(from_i32)(int32_t x) { return OP(make)((R)x, 0); }
 IB_INLINE T CAST(from_i64)(int64_t x) { return OP(make)((R)x, 0); }
 IB_INLINE T CAST(from_u64)(uint64_t x) { return OP(make)((R)x, 0); }
 IB_INLINE T CAST(from_f32)(float x) { return OP(make)(TO_PART(from_f32)(x), 0); }

@@ -2,6 +2,7 @@
 
 IB_INLINE float ib_f16_carry(ib_f16 x) { return ib_f32_from_f16(x); }
 /* An integer that float32 would round is past float16's range either way. */
+IB_INLINE ib_f16 ib_f16_from_i32(int32_t x) { return ib_f16_from_f32((float)x); }
 IB_INLINE ib_f16 ib_f16_from_i64(int64_t x) { return ib_f16_from_f32((float)x); }
 IB_INLINE ib_f16 ib_f16_from_u64(uint64_t x) { return ib_f16_from_f32((float)x); }
 IB_INLINE ib_f16 ib_f16_from_c64(ib_c64 x) { return ib_f16_from_f32(x.re); }

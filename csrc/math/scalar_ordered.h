@@ -1,5 +1,6 @@
 /* Template: what integers and floats have in common. Included by their templates. */
 
+IB_INLINE T CAST(from_i32)(int32_t x) { return (T)x; }
 IB_INLINE T CAST(from_i64)(int64_t x) { return (T)x; }
 IB_INLINE T CAST(from_u64)(uint64_t x) { return (T)x; }
 IB_INLINE T CAST(from_c64)(ib_c64 x) { return CAST(from_f32)(x.re); }

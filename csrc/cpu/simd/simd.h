@@ -8,6 +8,7 @@
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
 #define IB_TILE_BYTES 8192
+#define IB_CACHE_LINE 64
 
 /* Dense operands. `out` may be the very same elements as an input, but may not otherwise overlap one. */
 typedef void ib_loop(void *out, const void *a, const void *b, const void *c, int64_t n);
@@ -27,6 +28,7 @@ typedef struct {
 } ib_rectangle;
 
 typedef struct {
+    /* With several rows, at most a tile. */
     void (*copy)(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size);
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
 } ib_move_loops;

@@ -5,6 +5,9 @@
 
 /* Beyond this many passes, adding to the ledger one value at a time is faster. */
 #define MAX_SPLITS 24
+/* A tile's largest value is guessed to be at most this many bits above that of its first few. */
+#define SAMPLE 16
+#define HEADROOM 6
 
 /* The least k >= 2 with n <= 2^k. */
 static int count_bits(int64_t n) { return n <= 4 ? 2 : 64 - __builtin_clzll((uint64_t)n - 1); }
@@ -48,12 +51,29 @@ static double sum_of_non_finite(const double *x, int64_t n) {
     return sum;
 }
 
+static int guess_top(const double *x, int64_t n) {
+    uint64_t largest = 0;
+    for (int64_t i = 0; i < ib_min(n, SAMPLE); i++) {
+        const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
+        largest = magnitude > largest ? magnitude : largest;
+    }
+    return (int)ib_min(exponent_above(ib_from_bits_f64(largest)) + HEADROOM,
+                       exponent_above(IB_CHAIN_LIMIT) - 1);
+}
+
+/* The pass that finds the range of exponents also splits by a guess at it, which is nearly always enough. */
 static void add_tile_f64(ib_chain *chain, ib_ledger *ledger, const void *tile, int64_t n, double *scratch) {
     const double *x = tile;
+    const int bits_a_pass = 53 - count_bits(n), guess = guess_top(x, n);
+    const double pivot = 1.5 * ib_power_of_two(guess - bits_a_pass + 52);
+    double hi = 0, lo = 0;
     /* The top halves of the magnitudes. One less than a zero wraps around, and so is never the smallest. */
     uint32_t largest = 0, smallest = UINT32_MAX;
-#pragma omp simd reduction(max : largest) reduction(min : smallest)
+#pragma omp simd reduction(max : largest) reduction(min : smallest) reduction(+ : hi, lo)
     for (int64_t i = 0; i < n; i++) {
+        const double part = (x[i] + pivot) - pivot;
+        hi += part;
+        lo += x[i] - part;
         const uint64_t bits = ib_bits_f64(x[i]);
         const uint32_t upper = (uint32_t)(bits >> 32) & 0x7fffffffu, below = upper - ((uint32_t)bits == 0);
         largest = upper > largest ? upper : largest;
@@ -65,7 +85,9 @@ static void add_tile_f64(ib_chain *chain, ib_ledger *ledger, const void *tile, i
     const int bottom = exponent_above(ib_from_bits_f64((uint64_t)smallest << 32)) - 53;
     if (!ib_isfinite_f64(ceiling)) {
         ib_exact_add(chain, ledger, sum_of_non_finite(x, n));
-    } else if (ceiling < IB_CHAIN_LIMIT && top - bottom <= MAX_SPLITS * (53 - count_bits(n))) {
+    } else if (top <= guess && guess - 2 * bits_a_pass <= bottom) {
+        ib_exact_add_chain(chain, ledger, (ib_chain){hi, lo});
+    } else if (ceiling < IB_CHAIN_LIMIT && top - bottom <= MAX_SPLITS * bits_a_pass) {
         add_by_splitting(chain, ledger, x, n, top, bottom, scratch);
     } else {
         for (int64_t i = 0; i < n; i++) ib_ledger_add(ledger, x[i]);
@@ -92,26 +114,51 @@ static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, i
                      scratch);
 }
 
-#define DEFINE_ADD_EACH(tag, add)                                                                            \
-    static bool add_each_##tag(double *hi, double *lo, double *remainder, const void *x, int64_t n) {        \
-        uint64_t spills = 0;                                                                                 \
-        IB_INDEPENDENT                                                                                       \
-        for (int64_t i = 0; i < n; i++) {                                                                    \
-            ib_chain chain = {hi[i], lo[i]};                                                                 \
-            const double left = add(&chain, ((const ib_##tag *)x)[i]);                                       \
-            hi[i] = chain.hi;                                                                                \
-            lo[i] = chain.lo;                                                                                \
-            remainder[i] = left;                                                                             \
-            spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;                                           \
-        }                                                                                                    \
-        return spills != 0;                                                                                  \
+/* Adds the carries in `remainder` to the low parts, and leaves there what those cannot hold. */
+static bool add_carries(double *lo, double *remainder, int64_t n) {
+    uint64_t spills = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const double sum = lo[i] + remainder[i], left = ib_addition_error(lo[i], remainder[i], sum);
+        lo[i] = sum;
+        remainder[i] = left;
+        spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
     }
-DEFINE_ADD_EACH(f32, ib_chain_add_small)
-DEFINE_ADD_EACH(f64, ib_chain_add)
+    return spills != 0;
+}
+
+/* A double nearly always holds a short sum of float32 values, so the low parts are seldom touched. */
+static bool add_each_f32(double *hi, double *lo, double *remainder, const void *values, int64_t n) {
+    const float *x = values;
+    uint64_t carries = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const double sum = hi[i] + x[i], carry = ib_addition_error(hi[i], x[i], sum);
+        hi[i] = sum;
+        remainder[i] = carry;
+        carries |= ib_must_spill(carry) ? ib_bits_f64(carry) : 0;
+    }
+    return carries != 0 && add_carries(lo, remainder, n);
+}
+
+static bool add_each_f64(double *hi, double *lo, double *remainder, const void *values, int64_t n) {
+    const double *x = values;
+    uint64_t spills = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        ib_chain chain = {hi[i], lo[i]};
+        const double left = ib_chain_add(&chain, x[i]);
+        hi[i] = chain.hi;
+        lo[i] = chain.lo;
+        remainder[i] = left;
+        spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
+    }
+    return spills != 0;
+}
 
 IB_INLINE bool round_chains(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
                             bool narrow) {
-    int64_t too_small = 0;
+    uint64_t too_small = 0;
     if (divisor == 1) {
         IB_INDEPENDENT
         for (int64_t i = 0; i < n; i++) out[i] = ib_chain_round((ib_chain){hi[i], lo[i]}, narrow);
@@ -120,7 +167,7 @@ IB_INLINE bool round_chains(double *out, const double *hi, const double *lo, int
         for (int64_t i = 0; i < n; i++) {
             const ib_chain chain = {hi[i], lo[i]};
             out[i] = ib_chain_quotient(chain, (double)divisor, narrow);
-            too_small += ib_chain_can_divide(chain) ? 0 : 1;
+            too_small |= ib_bits_f64(ib_chain_can_divide(chain) ? 0.0 : 1.0);
         }
     }
     return too_small == 0;

@@ -1,0 +1,56 @@
+"""The work that is timed, written once for any peer with NumPy's interface."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from harness import Row, alike, close, equal
+
+import isobit as ib
+
+
+def _row(
+    peer: ModuleType, title: str, work: Callable[..., Any], *hosts: Any, agree: Callable[..., bool] = equal
+) -> Row:
+    """`work` takes a namespace, then that namespace's copy of each host array."""
+    return Row(title, *(partial(work, xp, *map(xp.asarray, hosts)) for xp in (ib, peer)), agree)
+
+
+def rows(peer: ModuleType, n: int) -> Iterator[Row]:
+    row = partial(_row, peer)
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, n), np.float32)
+    wide = rng.random(n)
+    noise = rng.standard_normal(n)
+    holes = np.where(b < 0.01, np.nan, a)
+    frames, image = a.reshape(16, -1), a.reshape(2 ** (n.bit_length() // 2), -1)
+
+    for title, raw in (("`>f4`", a.astype(">f4")), ("`>i2`", (a * 1000).astype(">i2"))):
+        yield Row(
+            f"{title} from the host, as float32",
+            partial(ib.asarray, raw, ib.float32),
+            lambda raw=raw: peer.asarray(raw.astype(np.float32)),
+        )
+    for title, values in (
+        ("float32", a),
+        ("float64", wide),
+        ("float32, zero mean", noise.astype(np.float32)),
+        ("float64, zero mean", noise),
+    ):
+        yield row(f"exact `sum`, {title}", lambda xp, x: x.sum(), values, agree=close)
+    yield row("exact `mean` down 16 frames", lambda xp, x: x.mean(axis=0), frames, agree=close)
+    yield row("exact `sum` of each row", lambda xp, x: x.sum(axis=1), image, agree=close)
+    yield row("`max`", lambda xp, x: x.max(), a)
+    yield row("`isfinite`", lambda xp, x: xp.isfinite(x), holes)
+    yield row("`a + b`", lambda xp, x, y: x + y, a, b)
+    yield row("`where(isfinite(a), a, 0)`", lambda xp, x: xp.where(xp.isfinite(x), x, 0), holes)
+    yield row("`isclose`", lambda xp, x, y: xp.isclose(x, y), a, holes)
+    yield row("transposed copy", lambda xp, x: x.T.copy(), image)
+    yield row("`rfft2`", lambda xp, x: xp.fft.rfft2(x), image[:2048, :2048], agree=close)
+    yield row("`random`, float32", lambda xp: xp.random.default_rng(1).random(n, np.float32), agree=alike)
+    yield row(
+        "`integers`, uint16", lambda xp: xp.random.default_rng(1).integers(0, 10, n, np.uint16), agree=alike
+    )
+    yield row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])
