@@ -3,10 +3,9 @@
 from functools import partial
 
 import harness
+import isobit as ib
 import numpy as np
 import workloads
-
-import isobit as ib
 
 if __name__ == "__main__":
     threads, isa, _ = ib._core.cpu_info()

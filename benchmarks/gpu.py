@@ -4,9 +4,8 @@ from functools import partial
 
 import cupy
 import harness
-import workloads
-
 import isobit as ib
+import workloads
 
 if __name__ == "__main__":
     with ib.default_device("cuda:0"):

@@ -5,10 +5,9 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+import isobit as ib
 import numpy as np
 from harness import Row, alike, close, equal
-
-import isobit as ib
 
 
 def _row(

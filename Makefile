@@ -1,0 +1,73 @@
+# Each target makes its own virtual environment under .venv/, except gpu-check, which needs no network.
+
+PYTHON ?= python3
+CUDA ?= cuda13
+PYTEST_FLAGS ?=
+
+SOURCES := pyproject.toml setup.py $(shell find csrc pkg/isobit -type f ! -name '*.so' ! -name '*.pyc')
+C_FILES := $(shell find csrc tests/gpusim -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+
+EXTRAS_demo := astro$(shell command -v nvidia-smi >/dev/null && echo ,$(CUDA))
+EXTRAS_test := test,$(CUDA)
+EXTRAS_lint := lint
+
+.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests gpu-sanitize gpu-bench
+.PRECIOUS: .venv/%/installed
+.NOTPARALLEL:
+
+.venv/%/installed: $(SOURCES)
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	rm -rf build/lib.*
+	$(@D)/bin/pip install --quiet --disable-pip-version-check ".[$(EXTRAS_$*)]"
+	touch $@
+
+demo: .venv/demo/installed
+	.venv/demo/bin/python -m isobit demo $(if $(FILE),"$(FILE)")
+
+# First on the CPU and any real GPU, then on the simulator.
+test: .venv/test/installed
+	.venv/test/bin/pytest -n auto -m "not simulator" $(PYTEST_FLAGS)
+	PYTHON=.venv/test/bin/python tests/gpusim/run .venv/test/bin/pytest -n auto -m gpu $(PYTEST_FLAGS)
+
+test-all: PYTEST_FLAGS += --all
+test-all: test
+
+bench: .venv/test/installed
+	.venv/test/bin/python benchmarks/cpu.py
+
+# Needs clang-format 14 and cppcheck.
+lint: .venv/lint/installed
+	.venv/lint/bin/ruff check
+	.venv/lint/bin/ruff format --check
+	.venv/lint/bin/mypy
+	clang-format --dry-run --Werror $(C_FILES)
+	cppcheck --quiet -j$(shell nproc) --error-exitcode=1 --enable=warning,portability --inline-suppr \
+		-I csrc -I tests/gpusim -DIB_ISA=baseline --library=python csrc tests/gpusim
+
+stubs: .venv/test/installed
+	.venv/test/bin/python tools/write_stubs.py
+
+# For a machine with a GPU, whose $(PYTHON) has NumPy, SciPy, cuda-pathfinder, setuptools, pytest,
+# pytest-xdist and CuPy. Each part may also be run alone.
+ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg ISOBIT_DEVICE=cuda:0
+PART := timeout 540
+SANITIZED := tests/test_layouts.py tests/test_reductions.py tests/test_exact_sums.py tests/test_random.py
+
+gpu-check: gpu-tests gpu-sanitize gpu-bench
+
+gpu-build:
+	$(PYTHON) setup.py --quiet build_ext --inplace
+	$(ON_THE_CARD) $(PYTHON) -m isobit
+	$(ON_THE_CARD) $(PYTHON) -c "import isobit; isobit.synchronize()"
+
+gpu-tests: gpu-build
+	$(ON_THE_CARD) $(PART) $(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(PYTEST_FLAGS)
+
+gpu-sanitize: gpu-sanitize-memcheck gpu-sanitize-racecheck gpu-sanitize-initcheck gpu-sanitize-synccheck
+
+gpu-sanitize-%: gpu-build
+	$(ON_THE_CARD) $(PART) compute-sanitizer --tool $* --target-processes all --error-exitcode 1 \
+		$(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m gpu $(SANITIZED)
+
+gpu-bench: gpu-build
+	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py

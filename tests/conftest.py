@@ -1,0 +1,61 @@
+"""One suite for every device: the CPU, the simulator, and a real GPU where there is one."""
+
+import random
+
+import isobit as ib
+import pytest
+from gpusim import control
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="on a GPU, run every case instead of a sample")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "gpusim":
+            item.add_marker("simulator")
+        if item.get_closest_marker("simulator"):
+            item.add_marker("gpu")
+            item.add_marker(pytest.mark.skipif(not control.ACTIVE, reason="needs tests/gpusim/run"))
+
+
+GPUS = [pytest.param(name, marks=pytest.mark.gpu) for name in ib.devices()[1:]]
+
+
+@pytest.fixture(params=["cpu", *GPUS])
+def device(request):
+    """Each device in turn, as the default."""
+    with ib.default_device(request.param) as name:
+        yield name
+
+
+@pytest.fixture(params=GPUS)
+def gpu(request):
+    """Each GPU in turn, as the default."""
+    with ib.default_device(request.param) as name:
+        yield name
+
+
+@pytest.fixture
+def sample(request, device):
+    """sample(cases, count): all of them, except on a GPU without --all, where each costs a compilation."""
+
+    def choose(cases, count):
+        cases = list(cases)
+        if device == "cpu" or request.config.getoption("--all") or len(cases) <= count:
+            return cases
+        return random.Random(request.node.name).sample(cases, count)
+
+    return choose
+
+
+@pytest.fixture(autouse=True)
+def _no_violations():
+    """Blames the test that caused it for anything that the simulator reports."""
+    yield
+    if control.ACTIVE:
+        reports = control.claim_reports()
+        control.recover()
+        assert not reports

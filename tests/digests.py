@@ -1,0 +1,59 @@
+"""Prints a digest of every op's results, so that builds, devices and settings can be compared."""
+
+import argparse
+import contextlib
+import hashlib
+import itertools
+import json
+import warnings
+from functools import partial
+
+import fp_mode
+import isobit as ib
+import numpy as np
+from support import DTYPES, FLOATS, INTEGERS, awkward, operands, ordinary, random_bits
+
+
+def draw(dtype):
+    return ib.random.default_rng(1).uniform(3, 100, 70_001, dtype)
+
+
+def cases():
+    """Yield a name, a function and its host arguments."""
+    for (name, ufunc), dtype in itertools.product(ib._core.ufuncs.items(), DTYPES):
+        yield f"{name} {dtype}", ufunc, operands(*[dtype] * ufunc.nin)
+    for source, target in itertools.product(DTYPES, repeat=2):
+        yield f"{source} to {target}", partial(ib.astype, dtype=target), [awkward(source)]
+    for dtype in DTYPES:
+        wild = random_bits(dtype, (70 * 2100))
+        arrays = {"tame": ordinary(dtype, (70, 2100)), "wild": np.where(np.isfinite(wild), wild, wild[:1])}
+        for name, kind, axis in itertools.product(["sum", "mean", "min", "max", "any"], arrays, [None, 0, 1]):
+            reduce = partial(getattr(ib, name), axis=axis)
+            yield f"{name} {kind} {dtype} {axis}", reduce, [arrays[kind].reshape(70, -1)]
+    for dtype in INTEGERS + FLOATS:
+        yield f"uniform {dtype}", partial(draw, dtype), []
+    for dtype in FLOATS:
+        tiny = float(np.finfo(dtype).smallest_subnormal)
+        yield f"scalars {dtype}", lambda x, tiny=tiny: x * 0.1 + tiny, [awkward(dtype)]
+        yield f"isclose {dtype}", partial(ib.isclose, atol=tiny), operands(dtype, dtype)
+        yield f"arange {dtype}", partial(ib.arange, 0.1, 9, 0.7, dtype), []
+        yield f"list {dtype}", partial(ib.asarray, [tiny, 0.1], dtype), []
+
+
+def digest(function, hosts):
+    try:
+        return hashlib.sha256(function(*map(ib.asarray, hosts)).get().tobytes()).hexdigest()[:16]
+    except (TypeError, ValueError) as error:
+        return str(error)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1, help="take only each n-th case")
+    parser.add_argument("--hostile", action="store_true", help="flush subnormals and round upwards")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    chosen = list(cases())[:: arguments.every]
+    with fp_mode.hostile() if arguments.hostile else contextlib.nullcontext():
+        digests = {name: digest(function, hosts) for name, function, hosts in chosen}
+    print(json.dumps(digests))

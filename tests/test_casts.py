@@ -1,0 +1,89 @@
+"""Every pair of dtypes."""
+
+import itertools
+import math
+import warnings
+
+import isobit as ib
+import numpy as np
+import pytest
+from support import DTYPES, FLOATS, INTEGERS, assert_same, awkward, with_plain_nans
+
+
+def saturated(number, dtype):
+    info = np.iinfo(dtype)
+    return 0 if math.isnan(number) else int(min(max(number, info.min), info.max))
+
+
+def expected(host, dtype):
+    if host.dtype.kind in "fc" and dtype in INTEGERS:
+        return np.array([saturated(number, dtype) for number in host.real.tolist()], dtype)
+    return host.astype(dtype)
+
+
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+@pytest.mark.parametrize("source", DTYPES)
+def test_cast_on_the_device_and_on_the_way_in(sample, source):
+    host = awkward(source)
+    for target in sample(DTYPES, 5):
+        with np.errstate(all="ignore"):
+            got = ib.asarray(host).astype(target)
+            assert_same(with_plain_nans(got.get()), with_plain_nans(expected(host, target)), target)
+            assert_same(ib.asarray(host.astype(host.dtype.newbyteorder()), target), got, target)
+
+
+def test_every_float16_survives_widening(device):
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    halves = halves[~np.isnan(halves)]
+    for wide in ("float32", "float64"):
+        assert_same(ib.asarray(halves).astype(wide), halves.astype(wide))
+
+
+@pytest.mark.parametrize("wide", ["float32", "float64"])
+def test_narrowing_to_float16_rounds_once(device, wide):
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16)
+    below, above = halves[:-1], halves[1:]
+    middle = (below.astype(wide) + above) / 2
+    even = np.where(below.view(np.uint16) % 2 == 0, below, above)
+    for values, want in (
+        (np.nextafter(middle, 0), below),
+        (middle, even),
+        (np.nextafter(middle, 1e9), above),
+    ):
+        assert_same(ib.asarray(values).astype("float16"), want)
+
+
+def test_a_float_that_does_not_fit_is_reported_and_one_that_fits_is_not(sample):
+    for source, target in sample(itertools.product(FLOATS, INTEGERS), 6):
+        info = np.iinfo(target)
+        with np.errstate(over="ignore"):
+            edges = np.array([info.min - 1, info.min, info.max + 1, np.nan], object).astype(source)
+            edges = np.concatenate([edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)])
+        for edge in edges.tolist():
+            fits = math.isfinite(edge) and info.min <= int(edge) <= info.max
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                ib.asarray([1, edge], source).astype(target)
+            assert [str(w.message) for w in caught] == ["invalid value encountered in cast"] * (not fits), (
+                edge
+            )
+
+
+def test_errstate_decides_what_a_bad_cast_does(device):
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError):
+        ib.asarray([np.nan]).astype("int64")
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError):
+        ib.asarray(np.array([1e9]), "int16")
+
+
+def test_dropping_imaginary_parts_warns(device):
+    for attempt in (lambda: ib.asarray([1j]).astype(float), lambda: ib.asarray(np.array([1j]), float)):
+        with pytest.warns(np.exceptions.ComplexWarning):
+            attempt()
+
+
+def test_astype_options(device):
+    x = ib.ones(2, "float32")
+    assert x.astype(">f4", copy=False) is x
+    assert x.astype("float32") is not x
+    with pytest.raises(TypeError, match="'safe'"):
+        x.astype("int8", casting="safe")

@@ -1,0 +1,67 @@
+"""`python -m isobit`, and what the docs and stubs say of the package."""
+
+import doctest
+import re
+import runpy
+
+import isobit as ib
+import numpy as np
+import pytest
+from support import ROOT, python
+
+
+def test_the_report(device):
+    output = python("-m", "isobit", ISOBIT_DEVICE=device)
+    assert re.search(f"default device +{device}\n", output)
+    assert all(title in output for title in ("NVIDIA driver", "NVRTC", "cuFFT", "cuRAND"))
+
+
+def test_the_report_gives_the_cure_for_missing_libraries():
+    source = """
+from cuda import pathfinder
+def missing(name): raise pathfinder.DynamicLibNotFoundError(name)
+pathfinder.load_nvidia_dynamic_lib, pathfinder.find_nvidia_header_directory = missing, lambda name: None
+from isobit.__main__ import main
+main()
+"""
+    output = python("-c", source, ISOBIT_DEVICE=None)
+    for title in ("NVRTC", "cuFFT", "cuRAND"):
+        assert re.search(rf'^{title}.*pip install "isobit\[cuda1[23]\]"', output, re.MULTILINE)
+
+
+def test_the_demo_on_its_own_image_and_on_a_file(device, tmp_path):
+    fits = pytest.importorskip("astropy.io.fits")
+    cube = np.arange(2 * 15 * 21, dtype=np.uint16).reshape(2, 15, 21)
+    fits.HDUList([fits.PrimaryHDU(), fits.ImageHDU(cube)]).writeto(tmp_path / "a cube.fits")
+    for file in ([], [tmp_path / "a cube.fits"]):
+        output = python("-m", "isobit", "demo", *file, ISOBIT_DEVICE=device)
+        assert f"on {device}" in output
+        assert output.count("\nok ") == 4
+    assert repr(float(cube.sum())) in output
+
+
+def test_the_demo_names_a_file_that_it_cannot_use(tmp_path):
+    fits = pytest.importorskip("astropy.io.fits")
+    fits.PrimaryHDU().writeto(tmp_path / "empty.fits")
+    fits.writeto(tmp_path / "whole.fits", np.ones((99, 99)))
+    (tmp_path / "cut.fits").write_bytes((tmp_path / "whole.fits").read_bytes()[:9000])
+    (tmp_path / "text.fits").write_text("not FITS")
+    for name in ("empty.fits", "cut.fits", "text.fits", "absent.fits"):
+        output = python("-m", "isobit", "demo", tmp_path / name, status=1)
+        assert name in output.splitlines()[-1]
+        assert "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
+)
+def test_the_examples_in_the_docs(page):
+    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text(), re.DOTALL))
+    with ib.default_device("cpu"):
+        assert not runner.run(parser.get_doctest(examples, {"ib": ib, "np": np}, page.name, None, 0)).failed
+
+
+def test_the_ufunc_stub_is_fresh():
+    tool = runpy.run_path(ROOT / "tools/write_stubs.py")
+    assert tool["STUB"].read_text() == tool["ufunc_stub"](), "run `make stubs`"

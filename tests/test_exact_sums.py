@@ -1,0 +1,125 @@
+"""A float sum or mean is the exact one, rounded once. The oracle is rational arithmetic."""
+
+import math
+from fractions import Fraction
+
+import isobit as ib
+import numpy as np
+import pytest
+from support import COMPLEXES, FLOATS, assert_same, random_bits, rounded
+
+
+def exact_sum(values):
+    return Fraction(
+        sum((p << 1074) // q for p, q in (x.as_integer_ratio() for x in values.tolist())), 2**1074
+    )
+
+
+def finite_bits(rng, dtype, n):
+    values = random_bits(dtype, n, rng.integers(2**32))
+    return np.where(np.isfinite(values), values, 0)
+
+
+def cancelling(rng, dtype, n):
+    big = finite_bits(rng, dtype, (n - 1) // 2)
+    return rng.permutation(np.concatenate([big, -big, rng.normal(size=n - 2 * len(big))]))
+
+
+def near_a_tie(rng, dtype, n):
+    info, values = np.finfo(dtype), np.zeros(n)
+    values[:3] = (
+        1 + rng.integers(2) * info.eps,
+        info.eps / 2,
+        rng.integers(-1, 2) * float(info.smallest_subnormal),
+    )
+    return rng.permutation(values)
+
+
+def late_giant(rng, dtype, n):
+    values = rng.random(n)
+    values[-1] *= 2.0 ** rng.integers(15)
+    return values
+
+
+DATA = {
+    "uniform": lambda rng, dtype, n: rng.random(n),
+    "zero mean": lambda rng, dtype, n: rng.normal(size=n),
+    "whole": lambda rng, dtype, n: rng.integers(0, 2 ** np.finfo(dtype).nmant, n),
+    "spread": lambda rng, dtype, n: rng.normal(size=n) * 2.0 ** -rng.integers(0, rng.integers(1, 120), n),
+    "subnormal": lambda rng, dtype, n: rng.integers(-50, 99, n) * float(np.finfo(dtype).smallest_subnormal),
+    "near overflow": lambda rng, dtype, n: rng.uniform(-1, 1, n) * float(np.finfo(dtype).max),
+    "any bits": finite_bits,
+    "cancelling": cancelling,
+    "near a tie": near_a_tie,
+    "late giant": late_giant,
+}
+
+
+@pytest.mark.parametrize("kind", DATA)
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_sum_and_mean_along_either_axis(device, dtype, kind):
+    rng = np.random.default_rng(1)
+    for lanes, length in ((150, 3), (130, 16), (9, 200), (3, 1025), (1, 20_000)):
+        host = np.array([DATA[kind](rng, dtype, length) for _ in range(lanes)]).astype(dtype)
+        totals = [exact_sum(lane) for lane in host]
+        for x, axis in ((ib.asarray(host), 1), (ib.asarray(host.T), 0)):
+            assert_same(x.sum(axis), [rounded(total, dtype) for total in totals], length)
+            assert_same(x.mean(axis), [rounded(total / length, dtype) for total in totals], length)
+            assert_same(x.sum(), rounded(sum(totals), dtype), length)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_million_values_give_the_same_bits_on_every_device(device, dtype):
+    rng = np.random.default_rng(2)
+    host = (rng.normal(size=10**6) * 10.0 ** rng.integers(-6, 6, 10**6)).astype(dtype)
+    want = rounded(exact_sum(host), dtype)
+    assert_same(ib.asarray(host).sum(), want)
+    assert_same(ib.asarray(np.sort(host)).sum(), want)
+
+
+def test_threads_and_blocks_merge_what_they_spilled(device):
+    host = cancelling(np.random.default_rng(3), "float64", 150_000).reshape(-1, 2)
+    assert_same(ib.asarray(host).sum(), rounded(exact_sum(host.ravel()), "float64"))
+    assert_same(
+        ib.asarray(host).mean(0), [rounded(exact_sum(lane) / len(lane), "float64") for lane in host.T]
+    )
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("length", [4, 3000])
+def test_infinities_and_nan(device, dtype, length):
+    large = np.finfo(dtype).max
+    cases = [
+        ([np.inf, -large, -large], np.inf),
+        ([np.inf, -np.inf, 1], np.nan),
+        ([-np.nan, np.inf, 1], np.nan),
+    ]
+    cases += [([large, large, -np.inf], -np.inf), ([large, large, -large], large), ([-0.0, -0.0, -0.0], 0)]
+    host = np.zeros((len(cases), length), dtype)
+    host[:, [0, length // 2, -1]] = [values for values, _ in cases]
+    want = np.array([total for _, total in cases], dtype)
+    assert_same(ib.asarray(host).sum(1), want)
+    assert_same(ib.asarray(host.T).sum(0), want)
+
+
+@pytest.mark.parametrize("dtype", COMPLEXES)
+def test_complex_parts_are_each_exact(device, dtype):
+    part = np.finfo(dtype).dtype
+    re, im = (cancelling(np.random.default_rng(seed), part, 999).astype(part) for seed in (4, 5))
+    got = ib.asarray(np.stack([re, im], 1).view(dtype)).mean()
+    assert_same(got.real, rounded(exact_sum(re) / 999, part))
+    assert_same(got.imag, rounded(exact_sum(im) / 999, part))
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "uint64"])
+def test_the_mean_of_integers_keeps_every_digit(device, dtype):
+    host = random_bits(dtype, 7000).reshape(1000, 7)
+    assert_same(ib.asarray(host).mean(1), [float(Fraction(sum(row), 7)) for row in host.tolist()])
+
+
+def test_another_dtype_is_reached_in_one_rounding(device):
+    x = ib.asarray([1, 2.0**-24, 2.0**-80])
+    assert_same(x.sum(dtype="float32"), np.float32(1 + 2.0**-23))
+    assert_same(x.sum(out=ib.zeros((), "float32")), np.float32(1 + 2.0**-23))
+    tenths = np.full(1000, 0.1, "float32")
+    assert float(ib.asarray(tenths).sum(dtype="float64")) == math.fsum(tenths.tolist())

@@ -1,0 +1,111 @@
+"""Data moves only when asked: a host array as an operand is a TypeError with the fix, on the CPU too."""
+
+import inspect
+import itertools
+import operator
+
+import isobit as ib
+import numpy as np
+import pytest
+from support import assert_same
+
+UFUNCS = ib._core.ufuncs
+HOSTS = [np.ones(2, int), np.ones(1, int), [1, 1], (1, 1), np.ma.array([1, 1]), np.ma.array(1)]
+FIX = r"host array.*isobit\.asarray.*\.get\(\)"
+OPERATORS = ["add", "sub", "mul", "truediv", "and", "or", "xor", "lshift", "rshift"]
+COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
+
+
+def each_position(count, stranger):
+    for position in range(count):
+        yield position, [stranger if k == position else ib.ones(2, int) for k in range(count)]
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+def test_every_ufunc_in_every_position(device, name):
+    count = UFUNCS[name].nin
+    arguments = [["x"], ["x1", "x2"], ["condition", "x", "y"]][count - 1]
+    for host, function in itertools.product(HOSTS, [UFUNCS[name], getattr(np, name)]):
+        for position, operands in each_position(count, host):
+            if count > 1 or function is UFUNCS[name]:
+                with pytest.raises(TypeError, match=f"{name}: argument '{arguments[position]}' is a {FIX}"):
+                    function(*operands)
+    with pytest.raises(TypeError, match=f"{name}: argument 'out' is a {FIX}"):
+        UFUNCS[name](*[ib.ones(2, int)] * count, out=np.ones(2))
+
+
+def array_functions():
+    """Each public function, with the parameters that its annotations say take an array."""
+    for module in (ib, ib.fft):
+        for name, function in vars(module).items():
+            if inspect.isfunction(function) and not name.startswith("_"):
+                parameters = inspect.signature(function).parameters.values()
+                if arrays := [p.name for p in parameters if "isobit.Array" in str(p.annotation)]:
+                    yield pytest.param(function, arrays, id=name)
+
+
+OTHER_ARGUMENTS = {"dtype": float, "shape": 2, "axis1": 0, "axis2": 0, "start": 1}
+
+
+@pytest.mark.parametrize(("function", "arrays"), list(array_functions()))
+def test_every_other_function_in_every_position(device, function, arrays):
+    signature = inspect.signature(function)
+    required = [
+        name for name, parameter in signature.parameters.items() if parameter.default is parameter.empty
+    ]
+    for argument in arrays:
+        call = signature.bind_partial()
+        call.arguments.update({name: OTHER_ARGUMENTS.get(name, ib.ones(2)) for name in required})
+        call.arguments.update({name: 5 for name in signature.parameters.keys() & {"stop"}})
+        call.arguments[argument] = np.ones(2)
+        with pytest.raises(TypeError, match=f"{function.__name__}: argument '{argument}' .*{FIX}"):
+            function(*call.args, **call.kwargs)
+
+
+@pytest.mark.parametrize("name", [*OPERATORS, *COMPARISONS, *(f"i{name}" for name in OPERATORS)])
+def test_every_operator_on_either_side(device, name):
+    for _, operands in each_position(2, np.ones(2, int)):
+        with pytest.raises(TypeError, match=FIX):
+            getattr(operator, f"__{name}__")(*operands)
+
+
+def test_the_difference_of_two_ffts(device):
+    host = np.ones((4, 4))
+    with pytest.raises(TypeError, match=f"subtract: argument 'x1' is a {FIX}"):
+        np.fft.fft2(host) - ib.fft.fft2(ib.asarray(host))
+
+
+def test_assignment(device):
+    with pytest.raises(TypeError, match=FIX):
+        ib.ones(2)[:] = np.ones(2)
+
+
+@pytest.mark.parametrize("name", [name for name, ufunc in UFUNCS.items() if ufunc.nin > 1])
+def test_an_array_of_another_device(gpu, name):
+    for _, operands in each_position(UFUNCS[name].nin, ib.ones(2, int, device="cpu")):
+        with pytest.raises(TypeError, match=f"{name}: argument .* is on .*to_device"):
+            UFUNCS[name](*operands)
+
+
+def test_a_unit_or_quantity_on_either_side(device):
+    u = pytest.importorskip("astropy.units")
+    for stranger, apply in itertools.product([u.Jy, u.m / u.s, 2 * u.Jy], [operator.mul, operator.truediv]):
+        for _, operands in each_position(2, stranger):
+            with pytest.raises(TypeError, match=r"x\.get\(\) \* unit"):
+                apply(*operands)
+
+
+def test_numpy_functions_stay_on_the_device_or_say_why_not(device):
+    x = ib.asarray([1.0, np.nan])
+    for result in (np.isnan(x), np.sum(x), np.where(x > 0, x, 0), np.fft.fft(x), np.zeros_like(x)):
+        assert result.device == device
+    assert (np.shape(x), np.result_type(x, 1j)) == ((2,), np.complex128)
+    with pytest.raises(TypeError, match=r"no numpy\.linalg\.det.*x\.get\(\)"):
+        np.linalg.det(x)
+
+
+def test_the_ways_to_ask(device):
+    x = ib.asarray([1.5, 2])
+    for host in (x.get(), x.to_numpy(), np.asarray(x), np.array(x)):
+        assert type(host) is np.ndarray
+        assert_same(host, [1.5, 2])
