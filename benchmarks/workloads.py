@@ -48,8 +48,7 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
     yield row("`isclose`", lambda xp, x, y: xp.isclose(x, y), a, holes)
     yield row("transposed copy", lambda xp, x: x.T.copy(), image)
     yield row("`rfft2`", lambda xp, x: xp.fft.rfft2(x), image[:2048, :2048], agree=close)
-    yield row("`random`, float32", lambda xp: xp.random.default_rng(1).random(n, np.float32), agree=alike)
-    yield row(
-        "`integers`, uint16", lambda xp: xp.random.default_rng(1).integers(0, 10, n, np.uint16), agree=alike
-    )
+    rngs = {xp: xp.random.default_rng(1) for xp in (ib, peer)}
+    yield row("`random`, float32", lambda xp: rngs[xp].random(n, np.float32), agree=alike)
+    yield row("`integers`, uint16", lambda xp: rngs[xp].integers(0, 10, n, np.uint16), agree=alike)
     yield row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])

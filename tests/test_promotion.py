@@ -77,7 +77,7 @@ def test_the_result_is_rounded_in_its_own_dtype_before_it_is_stored(device):
 
 def test_a_bad_out_is_refused_and_left_alone(device):
     out = ib.ones(3, "int32")
-    with pytest.raises(TypeError, match="float64.*int32.*same_kind"):
+    with pytest.raises(TypeError, match=r"float64.*int32.*same_kind"):
         out += 0.5
     with pytest.raises(ValueError, match="shape"):
         out += ib.ones((2, 3), "int32")
@@ -93,5 +93,5 @@ def test_wrong_arguments_are_named(device):
         ib.add(1)
     with pytest.raises(TypeError, match="'colour'"):
         ib.add(1, 2, colour=3)
-    with pytest.raises(TypeError, match="'x2'.*not str"):
+    with pytest.raises(TypeError, match=r"'x2'.*not str"):
         ib.add(1, "2")

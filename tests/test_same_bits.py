@@ -62,7 +62,7 @@ def test_importing_leaves_the_floating_point_mode_alone():
 
 
 @pytest.mark.simulator
-@pytest.mark.parametrize(("card", "every"), [("sm_75", 71), ("sm_90", 73), ("sm_120", 31)])
+@pytest.mark.parametrize(("card", "every"), [("sm_75", 53), ("sm_90", 43), ("sm_120", 31)])
 def test_other_cards_equal_the_cpu(request, card, every):
     every = 1 if request.config.getoption("--all") else every
     on_card = digests("--every", every, ISOBIT_DEVICE="cuda:0", GPUSIM_ARCH=card, GPUSIM_SEED=every)
