@@ -1,5 +1,5 @@
-/* The Array type: its life, its attributes and its views. isobit/_methods.py adds the methods that only
- * compose other calls. */
+/* The Array type: its life and its attributes. views.c adds its views, and isobit/_methods.py the methods
+ * that only compose other calls. */
 #include "python/binding.h"
 
 #include <structmember.h>
@@ -55,73 +55,6 @@ static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
     return PyUnicode_FromString(ib_py_unwrap(self)->device->name);
 }
 
-static PyObject *view_part(PyObject *self, PyObject *imaginary) {
-    PyObject *view = ib_py_new_view(self);
-    if (!view) return NULL;
-    ib_array *array = ib_py_unwrap(view);
-    const ib_dtype part = ib_dtypes[array->type].part;
-    if (imaginary == Py_True && part != array->type) array->data += ib_size_of(part);
-    array->type = part;
-    return view;
-}
-
-static PyObject *view_readonly(PyObject *self, PyObject *Py_UNUSED(unused)) {
-    PyObject *view = ib_py_new_view(self);
-    if (view) ib_py_unwrap(view)->readonly = true;
-    return view;
-}
-
-static PyObject *view_permuted(PyObject *self, PyObject *argument) {
-    const ib_array *array = ib_py_unwrap(self);
-    ib_py_shape axes;
-    if (!ib_py_to_shape(argument, &axes)) return NULL;
-    bool seen[IB_MAX_AXES] = {false}, valid = axes.ndim == array->ndim;
-    for (int a = 0; valid && a < axes.ndim; a++) {
-        valid = axes.extent[a] >= 0 && axes.extent[a] < axes.ndim && !seen[axes.extent[a]];
-        if (valid) seen[axes.extent[a]] = true;
-    }
-    if (!valid)
-        return PyErr_Format(PyExc_ValueError, "transpose: axes %R don't match an array with %d axes",
-                            argument, array->ndim);
-    PyObject *view = ib_py_new_view(self);
-    for (int a = 0; view && a < axes.ndim; a++) {
-        ib_py_unwrap(view)->shape[a] = array->shape[axes.extent[a]];
-        ib_py_unwrap(view)->strides[a] = array->strides[axes.extent[a]];
-    }
-    return view;
-}
-
-/* Works out the one extent that may be given as -1. */
-static int complete_shape(ib_py_shape *shape, const ib_array *array, PyObject *given) {
-    int unknown = 0;
-    while (unknown < shape->ndim && shape->extent[unknown] != -1) unknown++;
-    if (unknown < shape->ndim) shape->extent[unknown] = 1;
-    ib_error err;
-    if (ib_check_shape(shape->ndim, shape->extent, array->type, &err) == IB_OK) {
-        const int64_t size = ib_array_size(array);
-        int64_t known = 1;
-        for (int a = 0; a < shape->ndim; a++) known *= shape->extent[a];
-        if (unknown == shape->ndim && known == size) return 0;
-        if (unknown < shape->ndim && known > 0 && size % known == 0) {
-            shape->extent[unknown] = size / known;
-            return 0;
-        }
-    }
-    PyErr_Format(PyExc_ValueError, "cannot reshape an array of shape %s into shape %R",
-                 ib_format_shape(array->ndim, array->shape).text, given);
-    return -1;
-}
-
-static PyObject *view_reshaped(PyObject *self, PyObject *argument) {
-    ib_py_shape shape;
-    if (!ib_py_to_shape(argument, &shape) || complete_shape(&shape, ib_py_unwrap(self), argument) < 0)
-        return NULL;
-    PyObject *view = ib_py_new_view(self);
-    if (!view || ib_array_reshape_in_place(ib_py_unwrap(view), shape.ndim, shape.extent)) return view;
-    Py_DECREF(view);
-    Py_RETURN_NONE;
-}
-
 static Py_ssize_t length(PyObject *self) {
     if (ib_py_unwrap(self)->ndim > 0) return ib_py_unwrap(self)->shape[0];
     PyErr_SetString(PyExc_TypeError, "len() of unsized object");
@@ -141,10 +74,6 @@ static PyGetSetDef attributes[] = {
 static PyMethodDef methods[] = {
     {"get", ib_py_get, METH_NOARGS, "get($self, /)\n--\n\nA copy of the array in NumPy, in C order."},
     {"to_numpy", ib_py_get, METH_NOARGS, "to_numpy($self, /)\n--\n\nThe same as `get`."},
-    {"_part", view_part, METH_O, "A view of the real or the imaginary parts."},
-    {"_readonly", view_readonly, METH_NOARGS, "A view that cannot be written to."},
-    {"_permuted", view_permuted, METH_O, "A view with the axes in another order."},
-    {"_reshaped", view_reshaped, METH_O, "A view with another shape, or None if that takes a copy."},
     {0},
 };
 
@@ -167,5 +96,6 @@ int ib_py_array_init(PyObject *module) {
     };
     PyType_Spec spec = {"isobit.Array", sizeof(ib_py_array), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     ib_py_array_type = ib_py_type_with_operators(&spec, true);
+    if (!ib_py_array_type || ib_py_views_init() < 0) return -1;
     return PyModule_AddObjectRef(module, "Array", (PyObject *)ib_py_array_type);
 }

@@ -76,6 +76,11 @@ PyObject *ib_py_new_array(void);
 /* A view of all of `array`, for the caller to narrow. */
 PyObject *ib_py_new_view(PyObject *array);
 
+/* views.c */
+
+/* Adds the view methods to the Array type. */
+int ib_py_views_init(void);
+
 /* indexing.c */
 
 PyObject *ib_py_getitem(PyObject *self, PyObject *key);

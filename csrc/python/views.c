@@ -1,0 +1,195 @@
+/* The methods of Array that give another view of the same memory. */
+#include "python/binding.h"
+
+static PyObject *view_part(PyObject *self, PyObject *imaginary) {
+    PyObject *view = ib_py_new_view(self);
+    if (!view) return NULL;
+    ib_array *array = ib_py_unwrap(view);
+    const ib_dtype part = ib_dtypes[array->type].part;
+    if (imaginary == Py_True && part != array->type) array->data += ib_size_of(part);
+    array->type = part;
+    return view;
+}
+
+static PyObject *view_readonly(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    PyObject *view = ib_py_new_view(self);
+    if (view) ib_py_unwrap(view)->readonly = true;
+    return view;
+}
+
+static PyObject *view_permuted(PyObject *self, PyObject *argument) {
+    const ib_array *array = ib_py_unwrap(self);
+    ib_py_shape axes;
+    if (!ib_py_to_shape(argument, &axes)) return NULL;
+    bool seen[IB_MAX_AXES] = {false}, valid = axes.ndim == array->ndim;
+    for (int a = 0; valid && a < axes.ndim; a++) {
+        valid = axes.extent[a] >= 0 && axes.extent[a] < axes.ndim && !seen[axes.extent[a]];
+        if (valid) seen[axes.extent[a]] = true;
+    }
+    if (!valid)
+        return PyErr_Format(PyExc_ValueError, "transpose: axes %R don't match an array with %d axes",
+                            argument, array->ndim);
+    PyObject *view = ib_py_new_view(self);
+    for (int a = 0; view && a < axes.ndim; a++) {
+        ib_py_unwrap(view)->shape[a] = array->shape[axes.extent[a]];
+        ib_py_unwrap(view)->strides[a] = array->strides[axes.extent[a]];
+    }
+    return view;
+}
+
+/* Works out the one extent that may be given as -1. */
+static int complete_shape(ib_py_shape *shape, const ib_array *array, PyObject *given) {
+    int unknown = 0;
+    while (unknown < shape->ndim && shape->extent[unknown] != -1) unknown++;
+    if (unknown < shape->ndim) shape->extent[unknown] = 1;
+    ib_error err;
+    if (ib_check_shape(shape->ndim, shape->extent, array->type, &err) == IB_OK) {
+        const int64_t size = ib_array_size(array);
+        int64_t known = 1;
+        for (int a = 0; a < shape->ndim; a++) known *= shape->extent[a];
+        if (unknown == shape->ndim && known == size) return 0;
+        if (unknown < shape->ndim && known > 0 && size % known == 0) {
+            shape->extent[unknown] = size / known;
+            return 0;
+        }
+    }
+    PyErr_Format(PyExc_ValueError, "cannot reshape an array of shape %s into shape %R",
+                 ib_format_shape(array->ndim, array->shape).text, given);
+    return -1;
+}
+
+static PyObject *view_reshaped(PyObject *self, PyObject *argument) {
+    ib_py_shape shape;
+    if (!ib_py_to_shape(argument, &shape) || complete_shape(&shape, ib_py_unwrap(self), argument) < 0)
+        return NULL;
+    PyObject *view = ib_py_new_view(self);
+    if (!view || ib_array_reshape_in_place(ib_py_unwrap(view), shape.ndim, shape.extent)) return view;
+    Py_DECREF(view);
+    Py_RETURN_NONE;
+}
+
+/* The bytes that a non-empty layout touches, as [low, high) from `offset`. False if they overflow. */
+static bool find_span(const ib_array *array, int64_t offset, int64_t *low, int64_t *high) {
+    *low = offset;
+    if (__builtin_add_overflow(offset, ib_size_of(array->type), high)) return false;
+    for (int a = 0; a < array->ndim; a++) {
+        int64_t reach;
+        if (__builtin_mul_overflow(array->shape[a] - 1, array->strides[a], &reach)) return false;
+        int64_t *end = reach < 0 ? low : high;
+        if (__builtin_add_overflow(*end, reach, end)) return false;
+    }
+    return true;
+}
+
+static bool lies_within(const ib_array *view, int64_t offset, const ib_array *array) {
+    int64_t low, high, first, last;
+    return ib_array_size(array) > 0 && find_span(array, 0, &first, &last) &&
+           find_span(view, offset, &low, &high) && first <= low && high <= last;
+}
+
+/* A complex number is aligned as its parts are. */
+static int alignment(ib_dtype type) { return (int)ib_size_of(ib_dtypes[type].part); }
+
+static bool is_aligned(const ib_array *array) {
+    uintptr_t bits = (uintptr_t)array->data;
+    for (int a = 0; a < array->ndim; a++)
+        if (array->shape[a] > 1) bits |= (uintptr_t)array->strides[a];
+    return bits % (uintptr_t)alignment(array->type) == 0;
+}
+
+/* Moves `view`, which has its shape, strides and type, to `offset` bytes from the start of `array`. */
+static int place(ib_array *view, int64_t offset, const ib_array *array) {
+    ib_error err;
+    if (ib_py_check(ib_check_shape(view->ndim, view->shape, view->type, &err), &err) < 0) return -1;
+    if (ib_array_size(view) == 0) return 0;
+    if (!lies_within(view, offset, array)) {
+        PyErr_Format(PyExc_ValueError, "a view of shape %s and strides %s would reach outside the array",
+                     ib_format_shape(view->ndim, view->shape).text,
+                     ib_format_shape(view->ndim, view->strides).text);
+        return -1;
+    }
+    view->data += offset;
+    if (!is_aligned(view)) {
+        PyErr_Format(PyExc_ValueError,
+                     "a view as %s must start and step at multiples of %d bytes: copy first",
+                     ib_dtypes[view->type].name, alignment(view->type));
+        return -1;
+    }
+    view->readonly |= ib_array_may_overlap_itself(view);
+    return 0;
+}
+
+static PyObject *view_strided(PyObject *self, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"shape", "strides", "offset", "dtype", NULL};
+    ib_py_shape shape, strides;
+    long long offset = 0;
+    PyObject *dtype = Py_None;
+    ib_dtype type = ib_py_unwrap(self)->type;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&O&|LO", names, ib_py_to_shape, &shape, ib_py_to_shape,
+                                     &strides, &offset, &dtype) ||
+        (dtype != Py_None && !ib_py_to_dtype(dtype, &type)))
+        return NULL;
+    if (strides.ndim != shape.ndim)
+        return PyErr_Format(PyExc_ValueError, "got %d strides for %d axes", strides.ndim, shape.ndim);
+    PyObject *view = ib_py_new_view(self);
+    if (!view) return NULL;
+    ib_array *array = ib_py_unwrap(view);
+    array->type = type;
+    array->ndim = shape.ndim;
+    memcpy(array->shape, shape.extent, (size_t)shape.ndim * sizeof *shape.extent);
+    memcpy(array->strides, strides.extent, (size_t)shape.ndim * sizeof *strides.extent);
+    if (place(array, offset, ib_py_unwrap(self)) < 0) Py_CLEAR(view);
+    return view;
+}
+
+static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromVoidPtr(ib_py_unwrap(self)->data);
+}
+
+static PyObject *get_writeable(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(!ib_py_unwrap(self)->readonly);
+}
+
+static int set_writeable(PyObject *self, PyObject *value, void *Py_UNUSED(closure)) {
+    ib_array *array = ib_py_unwrap(self);
+    const int writeable = value ? PyObject_IsTrue(value) : 0;
+    if (writeable < 0) return -1;
+    if (writeable && array->readonly && (!array->buffer || ib_array_may_overlap_itself(array))) {
+        PyErr_Format(PyExc_ValueError, "cannot make the array writeable, since %s: copy it",
+                     array->buffer ? "its elements overlap" : "its memory is another library's");
+        return -1;
+    }
+    array->readonly = !writeable;
+    return 0;
+}
+
+static PyMethodDef methods[] = {
+    {"_part", view_part, METH_O, "A view of the real or the imaginary parts."},
+    {"_readonly", view_readonly, METH_NOARGS, "A view that cannot be written to."},
+    {"_permuted", view_permuted, METH_O, "A view with the axes in another order."},
+    {"_reshaped", view_reshaped, METH_O, "A view with another shape, or None if that takes a copy."},
+    {"_strided", IB_METHOD(view_strided), METH_VARARGS | METH_KEYWORDS,
+     "Any view within this one's span. Strides and offset are in bytes. If it overlaps itself it is "
+     "read-only."},
+};
+
+static PyGetSetDef attributes[] = {
+    {"_address", get_address, NULL, "Of the first element, on its device.", NULL},
+    {"_writeable", get_writeable, set_writeable, "Whether the elements can be assigned to.", NULL},
+};
+
+/* Takes over the reference to `descriptor`. */
+static int attach(const char *name, PyObject *descriptor) {
+    const int result =
+        descriptor ? PyObject_SetAttrString((PyObject *)ib_py_array_type, name, descriptor) : -1;
+    Py_XDECREF(descriptor);
+    return result;
+}
+
+int ib_py_views_init(void) {
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(methods); k++)
+        if (attach(methods[k].ml_name, PyDescr_NewMethod(ib_py_array_type, &methods[k])) < 0) return -1;
+    for (size_t k = 0; k < Py_ARRAY_LENGTH(attributes); k++)
+        if (attach(attributes[k].name, PyDescr_NewGetSet(ib_py_array_type, &attributes[k])) < 0) return -1;
+    return 0;
+}
