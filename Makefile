@@ -35,13 +35,15 @@ test-all: test
 bench: .venv/test/installed
 	.venv/test/bin/python benchmarks/cpu.py
 
-# Needs clang-format 14 and cppcheck.
+# Needs clang-format 14 and cppcheck. isobit carves typed buffers from bytes, and relies on gcc's, clang's
+# and NVRTC's arithmetic right shift.
 lint: .venv/lint/installed
 	.venv/lint/bin/ruff check
 	.venv/lint/bin/ruff format --check
 	.venv/lint/bin/mypy
 	clang-format --dry-run --Werror $(C_FILES)
 	cppcheck --quiet -j$(shell nproc) --error-exitcode=1 --enable=warning,portability --inline-suppr \
+		--suppress=invalidPointerCast --suppress=shiftTooManyBitsSigned \
 		-I csrc -I tests/gpusim -DIB_ISA=baseline --library=python csrc tests/gpusim
 
 stubs: .venv/test/installed

@@ -151,7 +151,7 @@ bool ib_array_reshape_in_place(ib_array *array, int ndim, const int64_t *shape) 
         return true;
     }
     /* From the fastest axis on, each new axis is cut from a run of evenly spaced old elements. */
-    int64_t strides[IB_MAX_AXES], run = 1, stride = ib_size_of(array->type);
+    int64_t strides[IB_MAX_AXES] = {0}, run = 1, stride = ib_size_of(array->type);
     int old = array->ndim - 1;
     for (int a = ndim - 1; a >= 0; a--) {
         for (; run % shape[a] != 0; old--) {

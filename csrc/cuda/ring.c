@@ -32,7 +32,7 @@ static size_t chunk_bytes(size_t total, size_t offset) {
 
 static ib_status download(ib_gpu *gpu, char *to, CUdeviceptr from, size_t bytes, ib_host_copy_fn *copy,
                           ib_error *err) {
-    ib_ring_slot *in_flight[IB_RING_SLOTS];
+    ib_ring_slot *in_flight[IB_RING_SLOTS] = {0};
     size_t asked = 0;
     for (size_t done = 0; done < bytes; done += IB_STAGE_BYTES) {
         for (; asked < bytes && asked < done + IB_RING_SLOTS * IB_STAGE_BYTES; asked += IB_STAGE_BYTES) {
