@@ -30,6 +30,24 @@ static PyObject *native_dtype(PyObject *Py_UNUSED(module), PyObject *object) {
     return ib_py_to_dtype(object, &type) ? Py_NewRef(ib_py_descr(type)) : NULL;
 }
 
+static PyObject *allocate(PyObject *Py_UNUSED(module), PyObject *args) {
+    ib_py_shape shape;
+    ib_dtype type;
+    ib_device *device;
+    if (!PyArg_ParseTuple(args, "O&O&O&", ib_py_to_shape, &shape, ib_py_to_dtype, &type, ib_py_to_device,
+                          &device))
+        return NULL;
+    PyObject *result = ib_py_new_array();
+    if (!result) return NULL;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status =
+        ib_array_create(ib_py_unwrap(result), device, type, shape.ndim, shape.extent, NULL, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
+    return result;
+}
+
 static PyObject *sampler_words(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     PyObject *words = PyDict_New();
     for (int k = 0; words && k < IB_SAMPLER_COUNT; k++) {
@@ -45,6 +63,8 @@ static PyMethodDef functions[] = {
     {"call_in_ieee_mode", IB_METHOD(call_in_ieee_mode), METH_FASTCALL | METH_KEYWORDS,
      "Call a function with subnormals kept and rounding to nearest, whatever the thread's mode."},
     {"native_dtype", native_dtype, METH_O, "The dtype that a device uses for this one, or a TypeError."},
+    {"allocate", allocate, METH_VARARGS,
+     "An uncleared array in C order. Write every element before a user sees it."},
     {"sampler_words", sampler_words, METH_NOARGS,
      "The words of the stream that an element of each sampler owns."},
     {0},

@@ -127,6 +127,16 @@ static PyObject *trace_evaluate(ib_py_trace *self, PyObject *args) {
     return ib_py_evaluate(&self->expr, value, dense);
 }
 
+static PyObject *trace_store(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *out;
+    int value;
+    if (!PyArg_ParseTuple(args, "OO", &object, &out) || ib_py_require_array(&self->expr, out, "out") < 0 ||
+        value_of(self, &value, object, "result", &ib_py_unwrap(out)->type) < 0)
+        return NULL;
+    self->finished = true;
+    return ib_py_store(&self->expr, value, ib_py_unwrap(out)) < 0 ? NULL : Py_NewRef(out);
+}
+
 static int parse_reduction(ib_reduction *how, const char *name) {
     static const struct {
         const char *name;
@@ -168,6 +178,8 @@ static PyMethodDef trace_methods[] = {
     {"draw", IB_METHOD(trace_draw), METH_VARARGS,
      "Draw by a sampler, from a key and a position, with parameters."},
     {"evaluate", IB_METHOD(trace_evaluate), METH_VARARGS, "Run, and return a value as a new array."},
+    {"store", IB_METHOD(trace_store), METH_VARARGS,
+     "Run, assign a value to an array, and return that array."},
     {"reduce", IB_METHOD(trace_reduce), METH_VARARGS,
      "Run, and reduce a value over the axes whose bits are set."},
     {0},
