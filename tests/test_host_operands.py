@@ -58,6 +58,9 @@ def test_every_other_function_in_every_position(device, function, arrays):
         call.arguments.update({name: OTHER_ARGUMENTS.get(name, ib.ones(2)) for name in required})
         call.arguments.update({name: 5 for name in signature.parameters.keys() & {"stop"}})
         call.arguments[argument] = np.ones(2)
+        for name, parameter in signature.parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                call.arguments[name] = (call.arguments[name],)
         with pytest.raises(TypeError, match=f"{function.__name__}: argument '{argument}' .*{FIX}"):
             function(*call.args, **call.kwargs)
 

@@ -33,15 +33,41 @@ from numpy import (
     uint64,
 )
 
-from . import _core, _devices, _kernel_cache, _methods, _operands, fft, random
+from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, random
+from ._axes import (
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    expand_dims,
+    flip,
+    fliplr,
+    flipud,
+    moveaxis,
+    rollaxis,
+    rot90,
+    squeeze,
+)
 from ._closeness import allclose, array_equal, isclose
 from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
 from ._devices import default_device, devices, synchronize
-from ._ingest import array, asarray, astype, copy
+from ._differences import diff, ediff1d, gradient
+from ._editing import delete, insert
+from ._grids import fromfunction, indices, meshgrid, mgrid, ogrid
+from ._ingest import array, asanyarray, asarray, ascontiguousarray, asfortranarray, astype, copy, copyto
+from ._joining import append, block, column_stack, concat, concatenate, dstack, hstack, stack, vstack
+from ._layout import may_share_memory, ndim, shape, shares_memory, size
+from ._matrices import diag, diagflat, diagonal, eye, fill_diagonal, identity, trace, tri, tril, triu
+from ._padding import pad
+from ._products import cross, kron, outer
 from ._reductions import all, any, count_nonzero, max, mean, min, sum
+from ._spacing import geomspace, linspace, logspace
+from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
+from ._strides import broadcast_arrays, broadcast_shapes, broadcast_to, sliding_window_view
+from ._tiling import repeat, resize, roll, tile
 from ._ufuncs import *  # noqa: F403
 from ._views import imag, matrix_transpose, permute_dims, ravel, real, reshape, swapaxes, transpose
+from ._windows import bartlett, blackman, hamming, hanning
 
 __version__ = "0.1.0"
 

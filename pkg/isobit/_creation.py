@@ -8,12 +8,16 @@ import numpy as np
 
 from . import _core
 from ._core import Array, Trace, Traced
+from ._layout import axes_in_order, parse_order, unpermuted
 from ._operands import host_number, require_array
-from ._typing import DType, Operand, Scalar, Shape
+from ._typing import DType, Operand, Order, Scalar, Shape
 from ._ufuncs import where
 
 
-def _filled(name: str, shape: Shape, value: Operand, dtype: DType | None, device: str | None) -> Array:
+def _filled(
+    name: str, shape: Shape, value: Operand, dtype: DType | None, order: Order | list[int], device: str | None
+) -> Array:
+    """`order` is C, F, or the axes from the slowest to the fastest."""
     if isinstance(value, Array) and device is None:
         device = value.device
     if dtype is None and isinstance(value, int) and 2**63 <= value < 2**64:
@@ -23,18 +27,30 @@ def _filled(name: str, shape: Shape, value: Operand, dtype: DType | None, device
     element = trace.value(value, "fill_value", dtype)
     if trace.shape != wanted:
         raise ValueError(f"{name}: could not broadcast the fill value into shape {wanted}")
-    return trace.evaluate(element, True)
+    if not isinstance(order, list):
+        if order == "C" or parse_order(order, name, "CF") == "C":
+            return trace.evaluate(element, True)
+        order = list(range(len(wanted)))[::-1]
+    result = _core.allocate([wanted[axis] for axis in order], element.dtype, device)
+    return trace.store(element, unpermuted(result, order))
 
 
-def _like(
-    name: str, a: Array, shape: Shape | None, dtype: DType | None, device: str | None
-) -> tuple[Shape, DType, str]:
+def _filled_like(
+    name: str,
+    a: Array,
+    value: Operand,
+    dtype: DType | None,
+    order: Order,
+    shape: Shape | None,
+    device: str | None,
+) -> Array:
     a = require_array(a, name, "a")
-    return (
-        a.shape if shape is None else shape,
-        a.dtype if dtype is None else dtype,
-        a.device if device is None else device,
-    )
+    shape, order = a.shape if shape is None else shape, parse_order(order, name)
+    layout: Order | list[int] = order
+    if order in "AK":
+        layout = axes_in_order(a, order) if len(Trace(name, shape).shape) == a.ndim else "C"
+    dtype, device = a.dtype if dtype is None else dtype, a.device if device is None else device
+    return _filled(name, shape, value, dtype, layout, device)
 
 
 def _blank(dtype: DType | None) -> Scalar:
@@ -47,66 +63,88 @@ def _blank(dtype: DType | None) -> Scalar:
 
 
 def full(
-    shape: Shape, fill_value: Operand, dtype: DType | None = None, *, device: str | None = None
+    shape: Shape,
+    fill_value: Operand,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    device: str | None = None,
 ) -> Array:
     """An array filled with `fill_value`, whose dtype is the default."""
-    return _filled("full", shape, fill_value, dtype, device)
+    return _filled("full", shape, fill_value, dtype, order, device)
 
 
-def zeros(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def zeros(
+    shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None
+) -> Array:
     """An array of zeros, float64 by default."""
-    return _filled("zeros", shape, 0.0, dtype, device)
+    return _filled("zeros", shape, 0.0, dtype, order, device)
 
 
-def ones(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def ones(shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None) -> Array:
     """An array of ones, float64 by default."""
-    return _filled("ones", shape, 1.0, dtype, device)
+    return _filled("ones", shape, 1.0, dtype, order, device)
 
 
-def empty(shape: Shape, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def empty(
+    shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None
+) -> Array:
     """An array for you to fill, float64 by default.
 
     It holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so that an
     element that you forgot shows.
     """
-    return _filled("empty", shape, _blank(dtype), _core.native_dtype(dtype), device)
+    return _filled("empty", shape, _blank(dtype), _core.native_dtype(dtype), order, device)
 
 
 def full_like(
     a: Array,
     fill_value: Operand,
     dtype: DType | None = None,
+    order: Order = "C",
     *,
     shape: Shape | None = None,
     device: str | None = None,
 ) -> Array:
     """`full`, with the shape, dtype and device of `a` by default."""
-    shape, dtype, device = _like("full_like", a, shape, dtype, device)
-    return _filled("full_like", shape, fill_value, dtype, device)
+    return _filled_like("full_like", a, fill_value, dtype, order, shape, device)
 
 
 def zeros_like(
-    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+    a: Array,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Array:
     """`zeros`, with the shape, dtype and device of `a` by default."""
-    shape, dtype, device = _like("zeros_like", a, shape, dtype, device)
-    return zeros(shape, dtype, device=device)
+    return _filled_like("zeros_like", a, 0.0, dtype, order, shape, device)
 
 
 def ones_like(
-    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+    a: Array,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Array:
     """`ones`, with the shape, dtype and device of `a` by default."""
-    shape, dtype, device = _like("ones_like", a, shape, dtype, device)
-    return ones(shape, dtype, device=device)
+    return _filled_like("ones_like", a, 1.0, dtype, order, shape, device)
 
 
 def empty_like(
-    a: Array, dtype: DType | None = None, *, shape: Shape | None = None, device: str | None = None
+    a: Array,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Array:
     """`empty`, with the shape, dtype and device of `a` by default."""
-    shape, dtype, device = _like("empty_like", a, shape, dtype, device)
-    return empty(shape, dtype, device=device)
+    blank = _blank(require_array(a, "empty_like", "a").dtype if dtype is None else dtype)
+    return _filled_like("empty_like", a, blank, dtype, order, shape, device)
 
 
 def _arange_length(start: float, stop: float, step: float) -> int:

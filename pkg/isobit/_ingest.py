@@ -6,11 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
+from ._assembly import assign
 from ._core import Array, Trace
 from ._creation import zeros
 from ._devices import resolve
+from ._layout import copy_in_order, has_order, parse_order
 from ._operands import as_array, hides_elements, is_quantity, require_array
-from ._typing import DType, Operand
+from ._typing import DType, Operand, Order
 
 MAX_AXES = 64
 _NUMBERS = {bool, int, float, complex}
@@ -78,8 +80,21 @@ def _share(value: Any, dtype: DType | None, device: str | None) -> Array:
     return _from_device(_core.share_from_numpy(np.asarray(value, copy=False)), dtype, None, copy=False)
 
 
+def _in_order(x: Array, order: str, copy: bool | None) -> Array:
+    if has_order(x, order):
+        return x
+    if copy is not None and not copy:
+        raise ValueError(f"asarray: copy=False, but order {order!r} needs a copy")
+    return copy_in_order(x, order)
+
+
 def asarray(
-    obj: Any, dtype: DType | None = None, *, device: str | None = None, copy: bool | None = None
+    obj: Any,
+    dtype: DType | None = None,
+    order: Order = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = None,
 ) -> Array:
     """Put data on a device.
 
@@ -87,6 +102,8 @@ def asarray(
     copied, to the CPU device too, unless `copy=False`; an isobit array that already fits is returned as it
     is, unless `copy=True`. A Quantity, or data with masked elements, is refused.
     """
+    if order is not None:
+        return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)
     dtype = None if dtype is None else _core.native_dtype(dtype)
     copy = None if copy is None else bool(copy)
     if isinstance(obj, Array):
@@ -106,14 +123,51 @@ def asarray(
 
 
 def array(
-    obj: Any, dtype: DType | None = None, *, device: str | None = None, copy: bool | None = True
+    obj: Any,
+    dtype: DType | None = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = True,
+    order: Order = None,
+    ndmin: int = 0,
 ) -> Array:
-    """`asarray` that copies by default."""
-    return asarray(obj, dtype, device=device, copy=copy)
+    """`asarray` that copies by default, and adds leading axes of length 1 until there are `ndmin`."""
+    x = asarray(obj, dtype, order, device=device, copy=copy)
+    if ndmin > MAX_AXES:
+        raise ValueError(f"array: ndmin must be at most {MAX_AXES}, but is {ndmin}")
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+
+
+def asanyarray(
+    a: Any,
+    dtype: DType | None = None,
+    order: Order = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """The same as `asarray`, since Array has no subclasses."""
+    return asarray(a, dtype, order, device=device, copy=copy)
+
+
+def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
+    """`asarray` in C order, with at least one axis."""
+    return array(a, dtype, device=device, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
+    """`asarray` in Fortran order, with at least one axis."""
+    return array(a, dtype, device=device, copy=None, order="F", ndmin=1)
 
 
 def astype(
-    x: Array, dtype: DType, *, casting: Casting = "unsafe", copy: bool = True, device: str | None = None
+    x: Array,
+    dtype: DType,
+    order: Order = "K",
+    *,
+    casting: Casting = "unsafe",
+    copy: bool = True,
+    device: str | None = None,
 ) -> Array:
     """`x` as another dtype.
 
@@ -121,6 +175,9 @@ def astype(
     as an invalid value.
     """
     x, dtype = require_array(x, "astype", "x"), _core.native_dtype(dtype)
+    if order not in ("K", None):
+        cast = astype(x, dtype, casting=casting, copy=copy, device=device)
+        return _in_order(cast, parse_order(order, "astype"), None)
     if not np.can_cast(x.dtype, dtype, casting):
         raise TypeError(f"astype: cannot cast from {x.dtype} to {dtype} with casting rule {casting!r}")
     if device is not None and resolve(device) != x.device:
@@ -131,10 +188,21 @@ def astype(
     return trace.evaluate(trace.value(x, "x", dtype))
 
 
-def copy(a: Operand) -> Array:
-    """A copy of `a` on its own device, in C order."""
-    trace = Trace("copy")
-    return trace.evaluate(trace.value(as_array(a, "copy", "a"), "a"), True)
+def copy(a: Operand, order: Order = "C") -> Array:
+    """A copy of `a` on its own device, in C order unless `order` is F, A or K."""
+    return copy_in_order(as_array(a, "copy", "a"), parse_order(order, "copy"))
+
+
+def copyto(dst: Array, src: Operand, casting: Casting = "same_kind") -> None:
+    """`dst[...] = src`, if the casting rule allows it."""
+    dst = require_array(dst, "copyto", "dst")
+    if type(src) in (int, float, complex):
+        source = np.result_type(dst.dtype, src)
+    else:
+        source = Trace("copyto", (), dst.device).value(src, "src").dtype
+    if not np.can_cast(source, dst.dtype, casting):
+        raise TypeError(f"copyto: cannot cast from {source} to {dst.dtype} with casting rule {casting!r}")
+    assign(dst, src, "copyto", "src")
 
 
 def to_device(x: Array, device: str, /, *, stream: None = None) -> Array:

@@ -4,8 +4,21 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _core, _ingest, _numpy_protocols, _printing, _reductions, _views
+from . import (
+    _axes,
+    _core,
+    _flat,
+    _ingest,
+    _layout,
+    _matrices,
+    _numpy_protocols,
+    _printing,
+    _reductions,
+    _tiling,
+    _views,
+)
 from ._core import Array
+from ._typing import Order
 from ._ufuncs import conjugate
 
 
@@ -65,19 +78,14 @@ def _spread(arguments: tuple[Any, ...]) -> Any:
     return arguments[0] if len(arguments) == 1 else arguments
 
 
-def reshape(x: Array, length: Any, *lengths: Any, copy: bool | None = None) -> Array:
-    """The array in another shape, in C order: a view if the strides allow. One length may be -1."""
-    return _views.reshape(x, _spread((length, *lengths)), copy=copy)
+def reshape(x: Array, length: Any, *lengths: Any, order: Order = "C", copy: bool | None = None) -> Array:
+    """The array in another shape: a view if the strides allow. One length may be -1."""
+    return _views.reshape(x, _spread((length, *lengths)), order, copy=copy)
 
 
 def transpose(x: Array, *axes: Any) -> Array:
     """A view with the axes in the order given, or reversed."""
     return _views.transpose(x, _spread(axes) if axes else None)
-
-
-def flatten(x: Array) -> Array:
-    """A copy as one axis, in C order."""
-    return _views.reshape(x, -1, copy=True)
 
 
 def fill(x: Array, value: Any) -> None:
@@ -100,6 +108,8 @@ def attach() -> None:
         "mT": property(_views.matrix_transpose),
         "real": _part(_views.real),
         "imag": _part(_views.imag),
+        "flags": property(_layout.Flags, doc="Contiguity, and whether the array can be written to."),
+        "flat": property(_flat.Flat, _flat.assign_flat, doc="The elements in C order, as one axis."),
         "itemsize": property(lambda x: x.dtype.itemsize, doc="The bytes in one element."),
         "nbytes": property(lambda x: x.size * x.dtype.itemsize, doc="The bytes in all elements."),
         "__array__": _numpy_protocols.to_numpy,
@@ -119,7 +129,9 @@ def attach() -> None:
         "__str__": _printing.to_str,
     }
     functions: tuple[Callable[..., Any], ...] = (
-        *(conj, fill, flatten, item, reshape, tolist, transpose),
+        *(conj, fill, item, reshape, tolist, transpose),
+        *(_axes.squeeze, _layout.setflags, _matrices.diagonal, _matrices.trace, _tiling.repeat),
+        *(_views.flatten, _views.view),
         *(_ingest.astype, _ingest.copy, _ingest.to_device, _views.ravel, _views.swapaxes),
         *(
             _reductions.all,

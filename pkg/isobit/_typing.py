@@ -11,4 +11,5 @@ Scalar: TypeAlias = complex | np.number[Any] | np.bool
 Operand: TypeAlias = Array | Scalar
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = int | tuple[int, ...] | None
+Order: TypeAlias = str | None
 DType: TypeAlias = np.dtype[Any] | type | str

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from . import _ingest
+from . import _core
 from ._core import Array
 from ._creation import zeros_like
+from ._layout import axes_in_order, copy_in_order, is_c_contiguous, is_f_contiguous, parse_order
 from ._operands import as_array
-from ._typing import Operand, Shape
+from ._typing import DType, Operand, Order, Shape
 
 
-def reshape(a: Operand, /, shape: Shape, *, copy: bool | None = None) -> Array:
-    """`a` in another shape, in C order. One length may be -1."""
-    a = as_array(a, "reshape", "a")
+def _reshaped(a: Array, shape: Shape, copy: bool | None) -> Array:
     view = a._reshaped(shape)
     if view is not None and not copy:
         return view
@@ -21,12 +21,54 @@ def reshape(a: Operand, /, shape: Shape, *, copy: bool | None = None) -> Array:
         raise ValueError(
             f"reshape: copy=False, but an array with strides {a.strides} needs a copy for that shape"
         )
-    return reshape(_ingest.copy(a), shape)
+    return _reshaped(copy_in_order(a, "C"), shape, None)
 
 
-def ravel(a: Operand) -> Array:
-    """`a` as one axis, in C order."""
-    return reshape(as_array(a, "ravel", "a"), -1)
+def reshape(a: Operand, /, shape: Shape, order: Order = "C", *, copy: bool | None = None) -> Array:
+    """`a` in another shape, with its elements read and placed in C or F order. One length may be -1."""
+    a = as_array(a, "reshape", "a")
+    if order != "C":
+        order = parse_order(order, "reshape", "CFA")
+        if order == "F" or (order == "A" and is_f_contiguous(a) and not is_c_contiguous(a)):
+            lengths = a._strided(a.shape, [0] * a.ndim)._reshaped(shape)  # only to resolve the shape
+            assert lengths is not None
+            return _reshaped(a.T, lengths.shape[::-1], copy).T
+    return _reshaped(a, shape, copy)
+
+
+def ravel(a: Operand, order: Order = "C") -> Array:
+    """`a` as one contiguous axis, in this order: a view if it lies so, and otherwise a copy."""
+    a = as_array(a, "ravel", "a")
+    if order != "C":
+        a = a._permuted(axes_in_order(a, parse_order(order, "ravel")))
+    return _reshaped(a, -1, not is_c_contiguous(a) or None)
+
+
+def flatten(x: Array, order: Order = "C") -> Array:
+    """A copy as one axis, in this order."""
+    return _reshaped(x._permuted(axes_in_order(x, parse_order(order, "flatten"))), -1, True)
+
+
+def view(x: Array, dtype: DType | None = None) -> Array:
+    """The same bytes as another dtype. If its size differs, the last axis changes length."""
+    if dtype is None:
+        return x[...]
+    new = _core.native_dtype(dtype)
+    if not np.dtype(dtype).isnative:
+        raise TypeError(
+            f"view: an isobit array is always in native byte order, so it cannot be viewed as "
+            f"{np.dtype(dtype).str}. For those values, write x.view('{new}').byteswap()"
+        )
+    if new.itemsize == x.itemsize:
+        return x._strided(x.shape, x.strides, 0, new)
+    if x.ndim == 0:
+        raise ValueError(f"view: a 0-d {x.dtype} array cannot be viewed as {new}, whose size differs")
+    if x.size and x.shape[-1] != 1 and x.strides[-1] != x.itemsize:
+        raise ValueError("view: for a dtype of another size, the last axis must be contiguous")
+    length, spare = divmod(x.shape[-1] * x.itemsize, new.itemsize)
+    if spare:
+        raise ValueError(f"view: {x.shape[-1]} elements of {x.dtype} are no whole number of {new}")
+    return x._strided((*x.shape[:-1], length), (*x.strides[:-1], new.itemsize), 0, new)
 
 
 def transpose(a: Operand, axes: Sequence[int] | None = None) -> Array:

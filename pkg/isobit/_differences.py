@@ -1,0 +1,165 @@
+"""Differences between neighbours, by NumPy's formulas, step for step."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from . import _core, _reductions
+from ._assembly import along, array_on, as_arrays, with_length
+from ._core import Array, Trace
+from ._ingest import astype
+from ._joining import join
+from ._operands import as_array
+from ._strides import stretched
+from ._typing import Operand
+from ._ufuncs import not_equal, subtract, where
+from ._views import ravel, reshape
+
+
+def _present(**arguments: Operand | None) -> dict[str, Operand]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def diff(
+    a: Operand, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
+) -> Array:
+    """The `n`-th differences along an axis, after `prepend` and `append` are joined on. Bools give `!=`."""
+    a, given = as_array(a, "diff", "a"), _present(prepend=prepend, a=a, append=append)
+    parts = [a if name == "a" else array_on(a.device, value, "diff", name) for name, value in given.items()]
+    if (n := operator.index(n)) == 0:
+        return a
+    if n < 0:
+        raise ValueError(f"diff: the order must be non-negative, but is {n}")
+    if a.ndim == 0:
+        raise ValueError("diff: the array must be at least 1-d")
+    axis = normalize_axis_index(axis, a.ndim, "diff")
+    if any(part.ndim not in (0, a.ndim) for part in parts):
+        raise ValueError(f"diff: prepend and append must be scalars or match the array's {a.ndim} axes")
+    if len(parts) > 1:
+        end = with_length(a.shape, axis, 1)
+        a = join("diff", [part if part.ndim else stretched(part, end, "diff") for part in parts], axis)
+    if n >= a.shape[axis]:
+        return _core.allocate(with_length(a.shape, axis, 0), a.dtype, a.device)
+    difference = not_equal if a.dtype.kind == "b" else subtract
+    for _ in range(n):
+        a = difference(along(a, axis, 1, None), along(a, axis, None, -1))
+    return a
+
+
+def ediff1d(ary: Operand, to_end: Operand | None = None, to_begin: Operand | None = None) -> Array:
+    """The differences of the flat array, with `to_begin` before them and `to_end` after."""
+    given = _present(to_begin=to_begin, ary=ary, to_end=to_end)
+    parts = dict(zip(given, as_arrays("ediff1d", given), strict=True))
+    flat = ravel(parts["ary"])
+    parts["ary"] = flat[1:] - flat[:-1]
+    return parts["ary"] if len(parts) == 1 else join("ediff1d", list(parts.values()), None, None, flat.dtype)
+
+
+# A stencil gives the slope from the values at its points and the gaps between them.
+_Stencil = Callable[..., Any]
+
+
+def _central(f: Sequence[Any], dx: Any) -> Any:
+    return (f[2] - f[0]) / (2.0 * dx)
+
+
+def _central_uneven(f: Sequence[Any], dx1: Any, dx2: Any) -> Any:
+    a, b, c = -dx2 / (dx1 * (dx1 + dx2)), (dx2 - dx1) / (dx1 * dx2), dx1 / (dx2 * (dx1 + dx2))
+    return a * f[0] + b * f[1] + c * f[2]
+
+
+def _one_sided(f: Sequence[Any], dx: Any) -> Any:
+    return (f[1] - f[0]) / dx
+
+
+def _forward(f: Sequence[Any], dx: Any) -> Any:
+    return -1.5 / dx * f[0] + 2.0 / dx * f[1] + -0.5 / dx * f[2]
+
+
+def _forward_uneven(f: Sequence[Any], dx1: Any, dx2: Any) -> Any:
+    a, b, c = -(2.0 * dx1 + dx2) / (dx1 * (dx1 + dx2)), (dx1 + dx2) / (dx1 * dx2), -dx1 / (dx2 * (dx1 + dx2))
+    return a * f[0] + b * f[1] + c * f[2]
+
+
+def _backward(f: Sequence[Any], dx: Any) -> Any:
+    return 0.5 / dx * f[0] + -2.0 / dx * f[1] + 1.5 / dx * f[2]
+
+
+def _backward_uneven(f: Sequence[Any], dx1: Any, dx2: Any) -> Any:
+    a, b, c = dx2 / (dx1 * (dx1 + dx2)), -(dx2 + dx1) / (dx1 * dx2), (2.0 * dx2 + dx1) / (dx2 * (dx1 + dx2))
+    return a * f[0] + b * f[1] + c * f[2]
+
+
+def _gaps(f: Array, axis: int, coordinates: Array) -> Array:
+    """The distances between coordinates, along `axis` of an array that broadcasts with `f`."""
+    if coordinates.shape != (f.shape[axis],):
+        raise ValueError(
+            f"gradient: a spacing must be a scalar or the {f.shape[axis]} coordinates along axis {axis}, "
+            f"but has shape {coordinates.shape}"
+        )
+    if coordinates.dtype.kind in "iu":
+        coordinates = astype(coordinates, np.float64)
+    return reshape(diff(coordinates), with_length((1,) * f.ndim, axis, -1))
+
+
+def _slopes(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
+    length = f.shape[axis]
+    if length <= edge_order:
+        raise ValueError(f"gradient: axis {axis} needs at least {edge_order + 1} elements, but has {length}")
+    gaps = _gaps(f, axis, spacing) if isinstance(spacing, Array) and spacing.ndim else None
+    is_even = None if gaps is None else _reductions.all(gaps == along(gaps, axis, 0, 1))
+    result = _core.allocate(f.shape, f.dtype if f.dtype.kind in "fc" else np.float64, f.device)
+    working = result.dtype if f.dtype.kind in "iu" else f.dtype
+
+    def apply(even: _Stencil, uneven: _Stencil, points: int, first: int, place: int, count: int) -> None:
+        trace = Trace("gradient")
+
+        def window(a: Array, offset: int, dtype: np.dtype[Any] | None = None) -> Any:
+            return trace.value(along(a, axis, first + offset, first + offset + count), "f", dtype)
+
+        values = [window(f, k, working) for k in range(points)]
+        if gaps is None:
+            is_weak = type(spacing) in (int, float, complex)
+            slope = even(values, spacing if is_weak else trace.value(spacing, "varargs"))
+        else:
+            # NumPy takes the even formula if all gaps are equal. Choosing on the device spares a wait.
+            dx = [window(gaps, k) for k in range(points - 1)]
+            slope = where(trace.value(is_even, "varargs"), even(values, dx[0]), uneven(values, *dx))
+        trace.store(slope, along(result, axis, place, place + count))
+
+    apply(_central, _central_uneven, 3, 0, 1, length - 2)
+    if edge_order == 1:
+        apply(_one_sided, _one_sided, 2, 0, 0, 1)
+        apply(_one_sided, _one_sided, 2, length - 2, length - 1, 1)
+    else:
+        apply(_forward, _forward_uneven, 3, 0, 0, 1)
+        apply(_backward, _backward_uneven, 3, length - 3, length - 1, 1)
+    return result
+
+
+def gradient(
+    f: Operand, *varargs: Operand, axis: int | Sequence[int] | None = None, edge_order: int = 1
+) -> Any:
+    """The slope along each axis by central differences: an array, or a tuple for several axes.
+
+    The spacing is one scalar for all axes, or for each a scalar or an array of coordinates.
+    """
+    f = as_array(f, "gradient", "f")
+    for spacing in varargs:
+        Trace("gradient", (), f.device).value(spacing, "varargs")
+    axes = range(f.ndim) if axis is None else normalize_axis_tuple(axis, f.ndim, "axis")
+    spacings = varargs or (1.0,)
+    if len(spacings) == 1 and getattr(spacings[0], "ndim", 0) == 0:
+        spacings *= len(axes)
+    if len(spacings) != len(axes):
+        raise TypeError(f"gradient: got {len(spacings)} spacings for {len(axes)} axes")
+    if edge_order not in (1, 2):
+        raise ValueError(f"gradient: edge_order must be 1 or 2, not {edge_order!r}")
+    slopes = tuple(
+        _core.call_in_ieee_mode(_slopes, f, k, spacing, edge_order)
+        for k, spacing in zip(axes, spacings, strict=True)
+    )
+    return slopes[0] if len(slopes) == 1 else slopes

@@ -1,0 +1,59 @@
+"""Products of two arrays that need no long sum."""
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _core
+from ._assembly import array_on, as_arrays
+from ._axes import moveaxis, with_ndim
+from ._core import Array, Trace
+from ._operands import require_array
+from ._strides import common_shape
+from ._typing import Operand
+from ._ufuncs import multiply
+from ._views import ravel, reshape
+
+
+def outer(a: Operand, b: Operand, out: Array | None = None) -> Array:
+    """The matrix of every flat element of `a` times every flat element of `b`."""
+    a, b = as_arrays("outer", {"a": a, "b": b})
+    if out is not None:
+        array_on(a.device, require_array(out, "outer", "out"), "outer", "out")
+    return multiply(ravel(a)[:, None], ravel(b), out=out)
+
+
+def kron(a: Operand, b: Operand) -> Array:
+    """The Kronecker product: a block `a[i, j] * b` for each element of `a`."""
+    a, b = as_arrays("kron", {"a": a, "b": b})
+    a, b = with_ndim(a, b.ndim), with_ndim(b, a.ndim)
+    pairs = list(zip(a.shape, b.shape, strict=True))
+    result = _core.allocate([m * n for m, n in pairs], np.result_type(a.dtype, b.dtype), a.device)
+    if result.size:
+        # Each axis splits into one of `a` and one of `b`. Leaving out those of length 1 keeps them few.
+        loops = [loop for m, n in pairs for loop in ((m, 1), (1, n)) if loop != (1, 1)]
+        left, right = reshape(a, [m for m, _ in loops]), reshape(b, [n for _, n in loops])
+        multiply(left, right, out=reshape(result, [m * n for m, n in loops]))
+    return result
+
+
+def cross(
+    a: Operand, b: Operand, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Array:
+    """The cross products of vectors of 3 elements, which lie along the axes given."""
+    a, b = as_arrays("cross", {"a": a, "b": b})
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    a = moveaxis(a, normalize_axis_index(axisa, a.ndim, "axisa"), -1)
+    b = moveaxis(b, normalize_axis_index(axisb, b.ndim, "axisb"), -1)
+    if (a.shape[-1], b.shape[-1]) != (3, 3):
+        raise ValueError(
+            f"cross: vectors must have 3 elements, but these have {a.shape[-1]} and {b.shape[-1]}"
+        )
+    shape = common_shape("cross", [a.shape, b.shape])
+    axisc = normalize_axis_index(axisc, len(shape), "axisc")
+    result = _core.allocate(shape, np.result_type(a.dtype, b.dtype), a.device)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        trace = Trace("cross")
+        aj, ak, bj, bk = (trace.value(x[..., n], "a", result.dtype) for x in (a, b) for n in (j, k))
+        trace.store(aj * bk - ak * bj, result[..., i])
+    return moveaxis(result, -1, axisc)

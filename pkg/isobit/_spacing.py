@@ -1,0 +1,162 @@
+"""Evenly spaced numbers, on a linear or a logarithmic scale."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import _core, _reductions, _ufuncs
+from ._assembly import array_on, device_of
+from ._axes import moveaxis
+from ._core import Array, Trace
+from ._creation import arange, full
+from ._devices import resolve
+from ._ingest import astype
+from ._strides import common_shape
+from ._typing import DType, Operand
+from ._ufuncs import where
+from ._views import reshape
+
+
+def _survey(function: str, device: str | None, **bounds: Operand) -> tuple[str, np.dtype[Any]]:
+    """Checks the operands, and gives their device and the inexact dtype that they promote to."""
+    device = resolve(device_of(bounds.values()) if device is None else device)
+    kinds = [
+        value
+        if type(value) in (int, float, complex)
+        else Trace(function, (), device).value(value, name).dtype
+        for name, value in bounds.items()
+    ]
+    return device, np.result_type(*(0.0 if isinstance(kind, int) else kind for kind in kinds), 0.0)
+
+
+def _count(num: int, function: str) -> int:
+    if (num := operator.index(num)) < 0:
+        raise ValueError(f"{function}: the number of samples must be non-negative, but is {num}")
+    return num
+
+
+def _divided(value: Any, count: int, dtype: np.dtype[Any]) -> Any:
+    """NumPy divides a complex number by a real one through its reciprocal."""
+    return value * (1 / np.finfo(dtype).dtype.type(count)) if dtype.kind == "c" else value / count
+
+
+def _linspace(
+    function: str,
+    bounds: tuple[Any, Any],
+    num: int,
+    endpoint: bool,
+    working: np.dtype[Any],
+    dtype: np.dtype[Any],
+    device: str,
+) -> tuple[Array, Any]:
+    """The samples along the first axis, and their step, by NumPy's steps. Host scalars take one pass."""
+    start, stop = (
+        astype(x, working, copy=False) if isinstance(x, Array) else working.type(x) for x in bounds
+    )
+    shape = common_shape(function, [start.shape, stop.shape])
+    result = _core.allocate((num, *shape), dtype, device)
+    intervals = num - 1 if endpoint else num
+    delta = stop - start
+    step = _divided(delta, intervals, working) if intervals > 0 else math.nan
+    if result.size == 0:
+        return result, step
+
+    trace = Trace(function, result.shape, device)
+    index = (
+        trace.value(reshape(arange(num, device=device), (num, *[1] * len(shape))), "num")
+        if shape
+        else trace.index()
+    )
+    position = trace.value(index, "num", working)
+    if intervals <= 0:
+        offset = position * delta
+    elif isinstance(step, Array):
+        underflows = trace.value(_reductions.any(step == 0), "stop")
+        offset = where(underflows, _divided(position, intervals, working) * delta, position * step)
+    else:
+        offset = position * step if step != 0 else _divided(position, intervals, working) * delta
+    sample = offset + start
+    if endpoint:
+        sample = where(index == (num - 1 if num > 1 else -1), stop, sample)
+    return trace.store(_ufuncs.floor(sample) if dtype.kind in "iu" else sample, result), step
+
+
+def _samples(*arguments: Any) -> tuple[Array, Any]:
+    with np.errstate(over="ignore", under="ignore"):
+        return _core.call_in_ieee_mode(_linspace, *arguments)
+
+
+def linspace(
+    start: Operand,
+    stop: Operand,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DType | None = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`num` evenly spaced values from `start` to `stop`, with NumPy's bits. `retstep` adds the step."""
+    device, working = _survey("linspace", device, start=start, stop=stop)
+    dtype = working if dtype is None else _core.native_dtype(dtype)
+    samples, step = _samples(
+        "linspace", (start, stop), _count(num, "linspace"), endpoint, working, dtype, device
+    )
+    samples = moveaxis(samples, 0, axis)
+    return (samples, step) if retstep else samples
+
+
+def logspace(
+    start: Operand,
+    stop: Operand,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Operand = 10.0,
+    dtype: DType | None = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Array:
+    """`base` to the powers `linspace(start, stop, num)`."""
+    device, _ = _survey("logspace", device, start=start, stop=stop, base=base)
+    _, working = _survey("logspace", device, start=start, stop=stop)
+    num = _count(num, "logspace")
+    exponents, _ = _samples("logspace", (start, stop), num, endpoint, working, working, device)
+    added = max(getattr(base, "ndim", 0) + 1 - exponents.ndim, 0)
+    powers = _ufuncs.power(base, reshape(exponents, (num, *[1] * added, *exponents.shape[1:])))
+    return moveaxis(powers if dtype is None else astype(powers, dtype, copy=False), 0, axis)
+
+
+def geomspace(
+    start: Operand,
+    stop: Operand,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DType | None = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Array:
+    """`num` values from `start` to `stop`, each a constant multiple of the one before."""
+    device, _ = _survey("geomspace", device, start=start, stop=stop)
+    for bound in (start, stop):
+        if _reductions.any(bound == 0).item() if isinstance(bound, Array) else bound == 0:
+            raise ValueError("geomspace: a geometric sequence cannot include zero")
+    first, last = (
+        full((), x, float, device=device) if type(x) is int else array_on(device, x, "geomspace", "start")
+        for x in (start, stop)
+    )
+    working = np.result_type(first.dtype, last.dtype, 0.0, _core.native_dtype(dtype))
+    num, first, last = _count(num, "geomspace"), astype(first, working), astype(last, working)
+    # Turning `start` onto the positive axis lets negative and complex ends have logarithms that fit.
+    turn = _ufuncs.sign(first)
+    first, last = first / turn, last / turn
+    samples = logspace(_ufuncs.log10(first), _ufuncs.log10(last), num, endpoint)
+    samples[:1] = first
+    if endpoint and num > 1:
+        samples[-1:] = last
+    samples *= turn
+    return moveaxis(samples if dtype is None else astype(samples, dtype, copy=False), 0, axis)

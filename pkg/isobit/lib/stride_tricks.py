@@ -1,0 +1,5 @@
+"""Views made by choosing strides."""
+
+from .._strides import as_strided, sliding_window_view
+
+__all__ = ["as_strided", "sliding_window_view"]
