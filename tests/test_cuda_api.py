@@ -32,6 +32,7 @@ TYPES = [
     "CUresult",
     "CUdevice_attribute",
     "CUmemPool_attribute",
+    "CUpointer_attribute",
     "nvrtcResult",
     "cufftResult",
     "cufftType",

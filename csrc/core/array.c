@@ -12,6 +12,9 @@ struct ib_buffer {
     atomic_long references;
     void *memory; /* NULL if the elements are in `inline_data` */
     size_t bytes;
+    void (*give_back)(void *owner); /* NULL unless the memory is another library's */
+    void *owner;
+    atomic_bool lent;
     _Alignas(16) char inline_data[];
 };
 
@@ -53,6 +56,12 @@ void ib_array_wrap(ib_array *array, ib_device *device, void *data, ib_dtype type
     lay_out(array, ndim, shape, NULL);
 }
 
+static ib_buffer *new_buffer(size_t inline_bytes) {
+    ib_buffer *buffer = malloc(sizeof *buffer + inline_bytes);
+    if (buffer) *buffer = (ib_buffer){.references = 1};
+    return buffer;
+}
+
 ib_status ib_array_create(ib_array *array, ib_device *device, ib_dtype type, int ndim, const int64_t *shape,
                           const int *order, ib_error *err) {
     describe(array, device, NULL, type);
@@ -60,10 +69,8 @@ ib_status ib_array_create(ib_array *array, ib_device *device, ib_dtype type, int
     lay_out(array, ndim, shape, order);
     const size_t bytes = (size_t)ib_array_size(array) * (size_t)ib_size_of(type);
     const bool is_inline = bytes == 0 || (device == &ib_host && bytes <= INLINE_BYTES);
-    ib_buffer *buffer = malloc(sizeof *buffer + (is_inline ? bytes : 0));
+    ib_buffer *buffer = new_buffer(is_inline ? bytes : 0);
     if (!buffer) return ib_fail(err, IB_EMEMORY, "out of host memory");
-    atomic_init(&buffer->references, 1);
-    buffer->memory = NULL;
     buffer->bytes = bytes;
     const ib_status status =
         is_inline ? IB_OK : device->backend->allocate(device, &buffer->memory, bytes, err);
@@ -81,10 +88,37 @@ void ib_array_share(ib_array *view, const ib_array *array) {
     if (view->buffer) atomic_fetch_add_explicit(&view->buffer->references, 1, memory_order_relaxed);
 }
 
+ib_status ib_array_adopt(ib_array *array, void (*give_back)(void *owner), void *owner, ib_error *err) {
+    if (!(array->buffer = new_buffer(0))) return ib_fail(err, IB_EMEMORY, "out of host memory");
+    array->buffer->give_back = give_back;
+    array->buffer->owner = owner;
+    return IB_OK;
+}
+
+void ib_array_lend(const ib_array *array) {
+    if (array->buffer && array->device->backend->wait_for_all && ib_array_size(array) > 0)
+        array->buffer->lent = true;
+}
+
+bool ib_array_release_may_wait(const ib_array *array) {
+    return array->buffer && array->device != &ib_host && (array->buffer->lent || array->buffer->give_back);
+}
+
+/* No exchange protocol says when the other side's queued work ends, or that its stream still exists. */
+static void wait_for_users(const ib_buffer *buffer, ib_device *device) {
+    ib_error ignored; /* a lasting error shows at the next call */
+    if (buffer->lent)
+        device->backend->wait_for_all(device, &ignored);
+    else if (buffer->give_back)
+        device->backend->wait(device, &ignored);
+}
+
 void ib_array_release(ib_array *array) {
     ib_buffer *buffer = array->buffer;
     array->buffer = NULL;
     if (!buffer || atomic_fetch_sub_explicit(&buffer->references, 1, memory_order_acq_rel) > 1) return;
+    wait_for_users(buffer, array->device);
+    if (buffer->give_back) buffer->give_back(buffer->owner);
     if (buffer->memory) array->device->backend->release(array->device, buffer->memory, buffer->bytes);
     free(buffer);
 }
@@ -124,8 +158,10 @@ static void address_range(const ib_array *array, uintptr_t *low, uintptr_t *high
     }
 }
 
+static bool owns_memory(const ib_array *array) { return array->buffer && !array->buffer->give_back; }
+
 bool ib_arrays_may_overlap(const ib_array *a, const ib_array *b) {
-    if (a->buffer && b->buffer && a->buffer != b->buffer) return false;
+    if (owns_memory(a) && owns_memory(b) && a->buffer != b->buffer) return false;
     uintptr_t a_low, a_high, b_low, b_high;
     address_range(a, &a_low, &a_high);
     address_range(b, &b_low, &b_high);

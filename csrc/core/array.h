@@ -30,6 +30,16 @@ void ib_array_wrap(ib_array *array, ib_device *device, void *data, ib_dtype type
 void ib_array_share(ib_array *view, const ib_array *array);
 void ib_array_release(ib_array *array);
 
+/* Gives a wrapped array a buffer for memory that is another library's. After the last release, and once
+ * the work queued on the device is done, `give_back` is called. After a failure it never is. */
+ib_status ib_array_adopt(ib_array *array, void (*give_back)(void *owner), void *owner, ib_error *err);
+
+/* Notes that another library may queue work on the memory. The last release then waits for that work. */
+void ib_array_lend(const ib_array *array);
+
+/* Whether a release may have to wait for the device, for either of those two reasons. */
+bool ib_array_release_may_wait(const ib_array *array);
+
 int64_t ib_array_size(const ib_array *array);
 bool ib_array_is_dense(const ib_array *array); /* contiguous in C order */
 

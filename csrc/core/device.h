@@ -24,6 +24,8 @@ typedef struct {
     ib_status (*map)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
     ib_status (*reduce)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
     ib_status (*wait)(ib_device *, ib_error *);
+    /* Waits for other libraries' work on the device too. NULL if nothing is ever queued. */
+    ib_status (*wait_for_all)(ib_device *, ib_error *);
     /* These two are NULL for the host itself, which programs read and write directly. */
     ib_status (*upload)(ib_device *, void *to, size_t bytes, ib_stage_fn *fill, void *context, ib_error *);
     ib_status (*download)(ib_device *, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,

@@ -4,7 +4,7 @@
 
 #include "core/array.h"
 
-/* The next three must not run at the same time as each other. */
+/* The next four must not run at the same time as each other. */
 
 /* Starts the driver. A machine with no driver or no GPU has a count of 0, and is not an error. */
 ib_status ib_cuda_survey(int *count, int *driver_version, ib_error *err);
@@ -19,6 +19,16 @@ ib_status ib_cuda_describe(ib_cuda_card *card, int ordinal, ib_error *err);
 
 /* The device lives as long as the process. Opening it again gives the same one. */
 ib_status ib_cuda_open(ib_device **device, int ordinal, ib_error *err);
+
+/* Finds the GPU that another library's address belongs to. */
+ib_status ib_cuda_locate(int *ordinal, uintptr_t address, ib_error *err);
+
+/* The handle of the stream that all of a GPU's work goes to. */
+uintptr_t ib_cuda_stream(ib_device *device);
+
+/* Makes later work on the second stream wait for what the first holds now. The host does not wait.
+ * 1 is the legacy stream, and 2 the calling thread's default stream. */
+ib_status ib_cuda_order(ib_device *device, uintptr_t first, uintptr_t second, ib_error *err);
 
 /* Gives the cubin for a kernel's source, in memory from malloc. The binding sets it, to a function that
  * looks in the disk cache before it calls ib_cuda_compile. It is called with no lock held. */

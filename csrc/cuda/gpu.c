@@ -97,6 +97,7 @@ static const ib_backend backend = {
     .map = ib_cuda_run,
     .reduce = ib_cuda_run,
     .wait = wait_for_stream,
+    .wait_for_all = ib_cuda_wait_for_all,
     .upload = ib_cuda_upload,
     .download = ib_cuda_download,
 };
@@ -122,7 +123,9 @@ static ib_status start(ib_gpu *gpu, CUdevice card, int ordinal, ib_error *err) {
     if (!gpu->context) IB_TRY(IB_CUDA(gpu, err, cuDevicePrimaryCtxRetain, &gpu->context, card));
     IB_TRY(ib_gpu_enter(gpu, err));
     ib_status status = has_pools ? ib_gpu_create_pool(gpu, ordinal, err) : IB_OK;
-    if (status == IB_OK) status = IB_CUDA(gpu, err, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+    /* A blocking stream is ordered with the legacy one, where CuPy, PyTorch and Numba work by default. So
+     * memory shared with them stays in order after the exchange, which is all that the protocols cover. */
+    if (status == IB_OK) status = IB_CUDA(gpu, err, cuStreamCreate, &gpu->stream, CU_STREAM_DEFAULT);
     return ib_gpu_leave(status);
 }
 

@@ -68,6 +68,7 @@ void ib_gpu_trim(ib_gpu *gpu);
 /* The back end's entry points. */
 ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cuda_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cuda_wait_for_all(ib_device *device, ib_error *err);
 ib_status ib_cuda_upload(ib_device *device, void *to, size_t bytes, ib_stage_fn *fill, void *context,
                          ib_error *err);
 ib_status ib_cuda_download(ib_device *device, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,

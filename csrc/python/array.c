@@ -25,7 +25,9 @@ PyObject *ib_py_new_view(PyObject *array) {
 static void dealloc(PyObject *object) {
     ib_py_array *self = (ib_py_array *)object;
     if (self->weak_references) PyObject_ClearWeakRefs(object);
+    PyThreadState *thread = ib_array_release_may_wait(&self->array) ? PyEval_SaveThread() : NULL;
     ib_array_release(&self->array);
+    if (thread) PyEval_RestoreThread(thread);
     Py_XDECREF(self->owner);
     PyObject_Free(self);
     Py_DECREF(ib_py_array_type);

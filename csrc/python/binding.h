@@ -91,6 +91,10 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *value);
 extern PyMethodDef ib_py_host_functions[];
 PyObject *ib_py_get(PyObject *self, PyObject *unused);
 
+/* sharing.c and dlpack.c */
+
+extern PyMethodDef ib_py_sharing_functions[], ib_py_dlpack_functions[];
+
 /* operand.c */
 
 /* Whether the object is an array, a traced value or a scalar. */

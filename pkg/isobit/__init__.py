@@ -6,34 +6,8 @@
 0.30000001192092896
 """
 
-from numpy import (
-    bool,
-    bool_,
-    complex64,
-    complex128,
-    dtype,
-    e,
-    errstate,
-    finfo,
-    float16,
-    float32,
-    float64,
-    iinfo,
-    inf,
-    int8,
-    int16,
-    int32,
-    int64,
-    nan,
-    newaxis,
-    pi,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-
 from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, random
+from ._array_api import __array_api_version__, __array_namespace_info__
 from ._axes import (
     atleast_1d,
     atleast_2d,
@@ -52,17 +26,40 @@ from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
 from ._devices import default_device, devices, synchronize
 from ._differences import diff, ediff1d, gradient
+from ._dtypes import (
+    can_cast,
+    finfo,
+    iinfo,
+    iscomplexobj,
+    isdtype,
+    isrealobj,
+    issubdtype,
+    promote_types,
+    result_type,
+)
 from ._editing import delete, insert
 from ._grids import fromfunction, indices, meshgrid, mgrid, ogrid
-from ._ingest import array, asanyarray, asarray, ascontiguousarray, asfortranarray, astype, copy, copyto
+from ._ingest import (
+    array,
+    asanyarray,
+    asarray,
+    ascontiguousarray,
+    asfortranarray,
+    astype,
+    copy,
+    copyto,
+    from_dlpack,
+)
 from ._joining import append, block, column_stack, concat, concatenate, dstack, hstack, stack, vstack
 from ._layout import may_share_memory, ndim, shape, shares_memory, size
 from ._matrices import diag, diagflat, diagonal, eye, fill_diagonal, identity, trace, tri, tril, triu
+from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._products import cross, kron, outer
 from ._reductions import all, any, count_nonzero, max, mean, min, sum
 from ._spacing import geomspace, linspace, logspace
 from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
+from ._strict import TransferError, strict_transfers
 from ._strides import broadcast_arrays, broadcast_shapes, broadcast_to, sliding_window_view
 from ._tiling import repeat, resize, roll, tile
 from ._ufuncs import *  # noqa: F403
@@ -70,6 +67,8 @@ from ._views import imag, matrix_transpose, permute_dims, ravel, real, reshape, 
 from ._windows import bartlett, blackman, hamming, hanning
 
 __version__ = "0.1.0"
+
+ndarray = Array
 
 _core.set_hooks(_devices.resolve, _kernel_cache.find_cubin, _operands.explain)
 _methods.attach()

@@ -31,7 +31,7 @@ def _closeness(trace: Trace, a: Operand, b: Operand, rtol: Operand, atol: Operan
 
 
 def _holds_everywhere(trace: Trace, value: Traced) -> bool:
-    return bool(trace.reduce(value, "all", bool, (1 << len(trace.shape)) - 1, False))
+    return bool(trace.reduce(value, "all", bool, (1 << len(trace.shape)) - 1, False).item())
 
 
 def isclose(

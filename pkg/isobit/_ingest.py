@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _core
+from . import _borrowing, _core
 from ._assembly import assign
 from ._core import Array, Trace
 from ._creation import zeros
 from ._devices import resolve
+from ._dlpack import CopyNeededError
 from ._layout import copy_in_order, has_order, parse_order
-from ._operands import as_array, hides_elements, is_quantity, require_array
+from ._operands import as_array, hides_elements, is_foreign_gpu_array, is_quantity, require_array
 from ._typing import DType, Operand, Order
 
 MAX_AXES = 64
@@ -38,6 +39,8 @@ def _leaf_types(value: Any, depth: int = 0) -> set[type]:
             f"asarray: an isobit array has no unit, so this {type(value).__name__}'s would be lost. "
             "Say which unit you want with .to_value(unit)"
         )
+    if is_foreign_gpu_array(value):
+        return {Array}
     if hides_elements(value):
         raise TypeError(
             f"asarray: an isobit array has no mask, so this {type(value).__name__}'s masked elements would "
@@ -50,6 +53,8 @@ def _leaf_types(value: Any, depth: int = 0) -> set[type]:
 def _first_device(value: Any) -> str | None:
     if isinstance(value, Array):
         return value.device
+    if is_foreign_gpu_array(value):
+        return _borrowing.device_of(value)
     return next(filter(None, map(_first_device, value)), None) if _is_nest(value) else None
 
 
@@ -101,6 +106,8 @@ def asarray(
     `obj` is anything that `np.asarray` takes, in either byte order and with any strides. Host data is
     copied, to the CPU device too, unless `copy=False`; an isobit array that already fits is returned as it
     is, unless `copy=True`. A Quantity, or data with masked elements, is refused.
+
+    A GPU array of CuPy, PyTorch, JAX or Numba is copied on its own device, or shared with `copy=False`.
     """
     if order is not None:
         return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)
@@ -108,6 +115,9 @@ def asarray(
     copy = None if copy is None else bool(copy)
     if isinstance(obj, Array):
         return _from_device(obj, dtype, device, copy)
+    if is_foreign_gpu_array(obj):
+        x, copied = _borrowing.from_gpu_library(obj, copy)
+        return _from_device(x, dtype, device, False if copy is False else None if copied else True)
     leaves = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
     if copy is False:
         return _share(obj, dtype, device)
@@ -158,6 +168,24 @@ def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None 
 def asfortranarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
     """`asarray` in Fortran order, with at least one axis."""
     return array(a, dtype, device=device, copy=None, order="F", ndmin=1)
+
+
+def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+    """An array on the memory of any object that has `__dlpack__`, and on its device by default.
+
+    It is a copy if `copy=True`, if `device` is another one, or if the elements are not aligned.
+    """
+    if not (hasattr(x, "__dlpack__") and hasattr(x, "__dlpack_device__")):
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__. Use isobit.asarray")
+    device, copy = None if device is None else resolve(device), None if copy is None else bool(copy)
+    if isinstance(x, Array):
+        shared, copied = x[...], False
+    else:
+        _leaf_types(x)  # a Quantity or a masked array would export its bare values
+        shared, copied = _borrowing.through_dlpack(x, device is not None, copy)
+    if copy is False and device not in (None, shared.device):
+        raise CopyNeededError(f"from_dlpack: copy=False, but data on {shared.device} must move to {device}")
+    return _from_device(shared, None, device, None if copied else copy)
 
 
 def astype(

@@ -5,19 +5,23 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import (
+    _array_api,
     _axes,
     _core,
     _flat,
     _ingest,
     _layout,
+    _lending,
     _matrices,
     _numpy_protocols,
+    _pickling,
     _printing,
     _reductions,
     _tiling,
     _views,
 )
 from ._core import Array
+from ._strict import check_implicit
 from ._typing import Order
 from ._ufuncs import conjugate
 
@@ -50,6 +54,7 @@ def _to_python(convert: Callable[[Any], Any]) -> Callable[[Array], Any]:
     def method(x: Array) -> Any:
         if x.ndim:
             raise TypeError(f"only a 0-d array converts to {convert.__name__}, but this has shape {x.shape}")
+        check_implicit(x, convert.__name__, "item")
         return convert(item(x))
 
     return method
@@ -58,12 +63,14 @@ def _to_python(convert: Callable[[Any], Any]) -> Callable[[Array], Any]:
 def _to_index(x: Array) -> int:
     if x.ndim or x.dtype.kind not in "iu":
         raise TypeError(f"only a 0-d integer array is an index, but this is {x.dtype} with shape {x.shape}")
+    check_implicit(x, "an index", "item")
     return int(item(x))
 
 
 def _to_bool(x: Array) -> bool:
     if x.size != 1:
         raise ValueError(f"the truth value of an array of shape {x.shape} is ambiguous: use .any() or .all()")
+    check_implicit(x, "bool", "item")
     return _core.call_in_ieee_mode(bool, item(x))
 
 
@@ -114,17 +121,22 @@ def attach() -> None:
         "nbytes": property(lambda x: x.size * x.dtype.itemsize, doc="The bytes in all elements."),
         "__array__": _numpy_protocols.to_numpy,
         "__array_function__": _numpy_protocols.array_function,
+        "__array_namespace__": _array_api.array_namespace,
         "__array_ufunc__": _numpy_protocols.array_ufunc,
         "__bool__": _to_bool,
         "__complex__": _to_python(complex),
-        "__contains__": lambda x, value: bool(_reductions.any(x == value)),
+        "__contains__": lambda x, value: _reductions.any(x == value).item(),
         "__copy__": _ingest.copy,
+        "__cuda_array_interface__": property(_lending.cuda_array_interface),
         "__deepcopy__": lambda x, memo: _ingest.copy(x),
+        "__dlpack__": _lending.dlpack,
+        "__dlpack_device__": _lending.dlpack_device,
         "__float__": _to_python(float),
         "__format__": _printing.to_format,
         "__index__": _to_index,
         "__int__": _to_python(int),
         "__iter__": _iterate,
+        "__reduce_ex__": _pickling.reduce_array,
         "__repr__": _printing.to_repr,
         "__str__": _printing.to_str,
     }

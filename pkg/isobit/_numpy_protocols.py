@@ -8,26 +8,25 @@ import numpy as np
 
 from . import _core
 from ._core import Array
+from ._devices import default_device
 from ._ingest import astype
-from ._operands import explain
+from ._operands import explain, is_foreign_gpu_array
+from ._strict import check_implicit
 from ._typing import DType
 
-_MODULES = {"numpy": "isobit", "numpy.fft": "isobit.fft"}
-_ALIASES = {"amin": "min", "amax": "max"}
-_ASK_ONLY_OF_THE_TYPE = {
-    np.shape,
-    np.ndim,
-    np.size,
-    np.result_type,
-    np.can_cast,
-    np.iscomplexobj,
-    np.isrealobj,
+_ALIASES = {"amin": "min", "amax": "max", "around": "round"}
+# These mean the same in the main namespace. linalg's `diagonal`, `trace` and `cross` do not.
+_ALSO_IN_MAIN = {
+    "numpy.linalg": {"matmul", "matrix_transpose", "outer", "tensordot", "vecdot"},
+    "numpy.lib.stride_tricks": {"sliding_window_view"},
 }
+_ASK_ONLY_OF_THE_TYPE = {np.shape, np.ndim, np.size, np.common_type}
 
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
     if copy is False:
         return np.asarray(_core.share_with_numpy(x), dtype, copy=False)
+    check_implicit(x, "a NumPy array", "get")
     if dtype is not None and np.dtype(dtype).kind in "biufc" and np.dtype(dtype).char not in "gG":
         x = astype(x, dtype, copy=False)
     return np.asarray(x.get(), dtype)
@@ -39,18 +38,39 @@ def _missing(name: str) -> TypeError:
     )
 
 
+def _counterpart(function: Callable[..., Any], module: str) -> Any:
+    """Our function of the same name in the same place, or None."""
+    package, *path = module.split(".")
+    if package != "numpy":
+        return None
+    main, name = sys.modules["isobit"], function.__name__
+    home: object = main
+    for child in path:
+        home = getattr(home, child, None)
+    ours = getattr(home, name, None) or getattr(home, _ALIASES.get(name, name), None)
+    if ours is None and name in _ALSO_IN_MAIN.get(module, ()):
+        ours = getattr(main, name, None)
+    return None if ours is function else ours
+
+
 def _is_anothers(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
     return any(hasattr(type(v), protocol) and not isinstance(v, Array) and not explain(v) for v in values)
 
 
-def array_ufunc(_: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-    if _is_anothers((*inputs, *options.get("out", ())), "__array_ufunc__"):
+def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    outputs = options.get("out", ())
+    if _is_anothers((*inputs, *outputs), "__array_ufunc__"):
         return NotImplemented
     name = ufunc.__name__
-    if method != "__call__" or name not in _core.ufuncs or getattr(np, name, None) is not ufunc:
-        raise _missing(name if method == "__call__" else f"{name}.{method}")
-    return _core.ufuncs[name](*inputs, **options)
+    ours = _counterpart(ufunc, "numpy") if getattr(np, name, None) is ufunc else None
+    if method != "__call__":
+        name, ours = f"{name}.{method}", getattr(ours, method, None)
+    if ours is None:
+        raise _missing(name)
+    if len(outputs) == 1:
+        options["out"] = outputs[0]
+    return ours(*inputs, **options)
 
 
 def _stand_in(value: Any) -> Any:
@@ -58,19 +78,29 @@ def _stand_in(value: Any) -> Any:
     return np.broadcast_to(np.zeros((), value.dtype), value.shape) if isinstance(value, Array) else value
 
 
+def _holds(values: Iterable[Any], test: Callable[[Any], bool]) -> bool:
+    """Whether an argument passes the test, or an item of one, as in `concatenate`."""
+    return any(any(map(test, v)) if isinstance(v, list | tuple) else test(v) for v in values)
+
+
 def array_function(
-    _: Array,
+    x: Array,
     function: Callable[..., Any],
     types: Iterable[type],
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
 ) -> Any:
-    if not all(issubclass(cls, Array | np.ndarray) for cls in types):
+    # Another library's GPU array goes on to our function, to be refused with its fix.
+    if not all(issubclass(cls, Array | np.ndarray) for cls in types) and not _holds(
+        (*args, *kwargs.values()), is_foreign_gpu_array
+    ):
         return NotImplemented
     if function in _ASK_ONLY_OF_THE_TYPE:
         return function(*map(_stand_in, args), **{key: _stand_in(value) for key, value in kwargs.items()})
-    module = sys.modules.get(_MODULES.get(function.__module__, ""))
-    ours = getattr(module, _ALIASES.get(function.__name__, function.__name__), None)
+    ours = _counterpart(function, function.__module__)
     if ours is None:
         raise _missing(f"{function.__module__}.{function.__name__}")
-    return ours(*args, **kwargs)
+    if args and args[0] is x:
+        return ours(*args, **kwargs)
+    with default_device(x.device):  # for `like=x`, which NumPy takes out of the arguments
+        return ours(*args, **kwargs)

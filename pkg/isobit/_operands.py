@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _dlpack
 from ._core import Array, Trace
 
 
@@ -22,6 +23,15 @@ def hides_elements(value: object) -> bool:
     return mask is not None and not callable(mask) and bool(np.count_nonzero(np.asarray(mask)))
 
 
+def is_foreign_gpu_array(value: Any) -> bool:
+    """Whether the value is another library's array on a CUDA device. PyTorch's one type serves any device."""
+    if isinstance(value, Array | np.ndarray):
+        return False
+    if hasattr(type(value), "__dlpack_device__"):
+        return _dlpack.device_name(value.__dlpack_device__()) not in ("cpu", None)
+    return not isinstance(value, type) and hasattr(value, "__cuda_array_interface__")
+
+
 def explain(value: object) -> str | None:
     """Ends the sentence "argument 'x' is ..." for data or a unit, and gives None for anything else."""
     kind = type(value).__name__
@@ -32,7 +42,13 @@ def explain(value: object) -> str | None:
             f"a {kind}, whose unit an isobit array cannot carry. Drop the unit with "
             "isobit.asarray(q.to_value(unit)), or stay on the host with x.get() * unit"
         )
-    if isinstance(value, np.ndarray | list | tuple | range | memoryview) or _is_a(value, "NDData"):
+    if is_foreign_gpu_array(value):
+        return (
+            f"another library's GPU array ({type(value).__module__.partition('.')[0]}.{kind}). Copy it on "
+            "the device with isobit.asarray(...), or share its memory with isobit.asarray(..., copy=False)"
+        )
+    is_array = hasattr(type(value), "__dlpack__") and not isinstance(value, Array)
+    if is_array or isinstance(value, list | tuple | range | memoryview) or _is_a(value, "NDData"):
         return (
             f"a host array ({kind}), and data moves only when asked. "
             "Move it to the device with isobit.asarray(...), or bring the device array back with .get()"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from . import _core
+from . import _core, _pickling
 from ._core import Array, Trace, Traced
 from ._devices import resolve
 from ._operands import host_number
@@ -93,10 +93,22 @@ class Generator:
 
     @property
     def device(self) -> str:
+        """Where the numbers appear."""
         return self._device
 
     def __repr__(self) -> str:
         return f"<isobit Generator on {self._device}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A copy or a pickle goes on from the same place in the stream."""
+        with self._lock:
+            return _pickling.FORMAT, self._key, self._position, self._device
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        _pickling.check_format(state[0])
+        _, self._key, self._position, device = state
+        self._device = _pickling.usable_or_default(device)
+        self._lock = threading.Lock()
 
     def _draw(
         self,

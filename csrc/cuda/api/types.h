@@ -7,7 +7,8 @@
 
 typedef int CUdevice, cufftHandle;
 typedef unsigned long long CUdeviceptr;
-typedef unsigned CUresult, CUdevice_attribute, CUmemPool_attribute, nvrtcResult, cufftResult, cufftType;
+typedef unsigned CUresult, CUdevice_attribute, CUmemPool_attribute, CUpointer_attribute;
+typedef unsigned nvrtcResult, cufftResult, cufftType;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream, *cudaStream_t;
 typedef struct CUevent_st *CUevent;

@@ -63,6 +63,18 @@ CUresult cuMemGetInfo(size_t *available, size_t *total) {
     return CUDA_SUCCESS;
 }
 
+/* Asking about an address that the driver does not know is an error, but no violation. */
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer) {
+    ENTER(NEEDS_INIT);
+    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CUDA_ERROR_INVALID_VALUE,
+            "attribute %d is not simulated", attribute);
+    const Allocation *a = allocation_near(pointer);
+    if (!a || a->released || pointer - a->base >= a->size) return CUDA_ERROR_INVALID_VALUE;
+    REQUIRE(a->device != HOST, CUDA_ERROR_INVALID_VALUE, "the device of pinned memory is not simulated");
+    *(int *)value = a->device;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size) {
     ENTER(NEEDS_CONTEXT);
     REQUIRE(size > 0, CUDA_ERROR_INVALID_VALUE, "cannot allocate 0 bytes");

@@ -1,0 +1,60 @@
+"""Pickles of arrays, generators and ufuncs.
+
+Users keep pickles, and those name this module and its `load_` functions: neither may be renamed, and every
+format that was ever written must still load. tests/test_pickling.py holds a recording of each.
+"""
+
+import copyreg
+import math
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._core import Array, DeviceError
+from ._devices import resolve
+
+FORMAT = 1
+
+Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
+
+
+def check_format(version: int) -> None:
+    if version != FORMAT:
+        raise pickle.UnpicklingError(
+            f"this pickle has format {version}, but isobit reads up to {FORMAT}: upgrade isobit"
+        )
+
+
+def usable_or_default(device: str) -> str:
+    try:
+        return resolve(device)
+    except DeviceError:
+        return resolve(None)
+
+
+def reduce_array(x: Array, protocol: int, /) -> Recipe:
+    """Format 1: the dtype with its byte order, the shape, the device, and the elements' bytes in C order."""
+    raw = x.get().reshape(-1).view(np.uint8)
+    data = pickle.PickleBuffer(raw.data) if protocol >= 5 else raw.tobytes()
+    return load_array, (FORMAT, x.dtype.str, x.shape, x.device, data)
+
+
+def load_array(version: int, *fields: Any) -> Array:
+    check_format(version)
+    dtype, shape, device, data = fields
+    dtype, raw = np.dtype(dtype), np.frombuffer(data, np.uint8)
+    if raw.size != math.prod(shape) * dtype.itemsize:
+        raise pickle.UnpicklingError(f"{raw.size} bytes are not an array of {dtype} with shape {shape}")
+    return _core.upload(raw.view(dtype).reshape(shape), dtype, usable_or_default(device))
+
+
+def load_ufunc(name: str) -> _core.ufunc:
+    if name not in _core.ufuncs:
+        raise pickle.UnpicklingError(f"this release of isobit has no ufunc {name!r}: upgrade isobit")
+    return _core.ufuncs[name]
+
+
+copyreg.pickle(_core.ufunc, lambda ufunc: (load_ufunc, (ufunc.__name__,)))
