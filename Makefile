@@ -41,6 +41,7 @@ lint: .venv/lint/installed
 	.venv/lint/bin/ruff check
 	.venv/lint/bin/ruff format --check
 	.venv/lint/bin/mypy
+	.venv/lint/bin/python tools/check_stubs.py
 	clang-format --dry-run --Werror $(C_FILES)
 	cppcheck --quiet -j$(shell nproc) --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		--suppress=invalidPointerCast --suppress=shiftTooManyBitsSigned \
@@ -50,7 +51,7 @@ stubs: .venv/test/installed
 	.venv/test/bin/python tools/write_stubs.py
 
 # For a machine with a GPU, whose $(PYTHON) has NumPy, SciPy, cuda-pathfinder, setuptools, pytest,
-# pytest-xdist and CuPy. Each part may also be run alone.
+# pytest-xdist, CuPy and, to test against it, PyTorch. Each part may also be run alone.
 ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg ISOBIT_DEVICE=cuda:0
 PART := timeout 540
 SANITIZED := tests/test_layouts.py tests/test_reductions.py tests/test_exact_sums.py tests/test_random.py

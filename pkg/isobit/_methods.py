@@ -126,7 +126,7 @@ def attach() -> None:
         "__bool__": _to_bool,
         "__complex__": _to_python(complex),
         "__contains__": lambda x, value: _reductions.any(x == value).item(),
-        "__copy__": _ingest.copy,
+        "__copy__": lambda x: _ingest.copy(x),
         "__cuda_array_interface__": property(_lending.cuda_array_interface),
         "__deepcopy__": lambda x, memo: _ingest.copy(x),
         "__dlpack__": _lending.dlpack,
