@@ -16,11 +16,7 @@ from ._typing import DType
 
 _ALIASES = {"amin": "min", "amax": "max", "around": "round"}
 # These mean the same in the main namespace. linalg's `diagonal`, `trace` and `cross` do not.
-_ALSO_IN_MAIN = {
-    "numpy.linalg": {"matmul", "matrix_transpose", "outer", "tensordot", "vecdot"},
-    "numpy.lib.stride_tricks": {"sliding_window_view"},
-}
-_ASK_ONLY_OF_THE_TYPE = {np.shape, np.ndim, np.size, np.common_type}
+_LINALG_IN_MAIN = {"matmul", "matrix_transpose", "outer", "tensordot", "vecdot"}
 
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
@@ -48,7 +44,7 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
     for child in path:
         home = getattr(home, child, None)
     ours = getattr(home, name, None) or getattr(home, _ALIASES.get(name, name), None)
-    if ours is None and name in _ALSO_IN_MAIN.get(module, ()):
+    if ours is None and module == "numpy.linalg" and name in _LINALG_IN_MAIN:
         ours = getattr(main, name, None)
     return None if ours is function else ours
 
@@ -73,11 +69,6 @@ def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **optio
     return ours(*inputs, **options)
 
 
-def _stand_in(value: Any) -> Any:
-    """A host array of the same shape and dtype that takes no memory."""
-    return np.broadcast_to(np.zeros((), value.dtype), value.shape) if isinstance(value, Array) else value
-
-
 def _holds(values: Iterable[Any], test: Callable[[Any], bool]) -> bool:
     """Whether an argument passes the test, or an item of one, as in `concatenate`."""
     return any(any(map(test, v)) if isinstance(v, list | tuple) else test(v) for v in values)
@@ -95,8 +86,6 @@ def array_function(
         (*args, *kwargs.values()), is_foreign_gpu_array
     ):
         return NotImplemented
-    if function in _ASK_ONLY_OF_THE_TYPE:
-        return function(*map(_stand_in, args), **{key: _stand_in(value) for key, value in kwargs.items()})
     ours = _counterpart(function, function.__module__)
     if ours is None:
         raise _missing(f"{function.__module__}.{function.__name__}")
