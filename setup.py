@@ -41,7 +41,7 @@ def files(*patterns: str) -> list[Path]:
 
 def embed_kernel_files() -> str:
     """C source that defines what csrc/cuda/cuda.h declares."""
-    paths = files("math/*", "cuda/kernels/*")
+    paths = files("math/**/*.*", "cuda/kernels/*")
     names = ", ".join(f'"{path.relative_to(CSRC).as_posix()}"' for path in paths)
     texts = ",\n".join('"' + "".join(f"\\{byte:o}" for byte in path.read_bytes()) + '"' for path in paths)
     return (

@@ -65,6 +65,17 @@ static void write_reducer(FILE *out, const ib_program *program) {
     fputs("#include \"cuda/kernels/fold.cuh\"\n", out);
 }
 
+static bool uses_libm(const ib_program *program) {
+    static const bool in_libm[IB_OP_COUNT] = {
+#define IB_OP(name, ...) [IB_OP_##name] = true,
+#include "math/libm.def"
+#undef IB_OP
+    };
+    for (int i = 0; i < program->count; i++)
+        if (program->code[i].kind == IB_APPLY && in_libm[program->code[i].op]) return true;
+    return false;
+}
+
 char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
     char *text = NULL;
     size_t length;
@@ -75,6 +86,7 @@ char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
             shape.pack, shape.axes, shape.operands, shape.scalars);
     fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
     if (ib_program_has(program, IB_DRAW)) fputs("#include \"cuda/kernels/draw.cuh\"\n", out);
+    if (uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
     if (reduces) write_reducer(out, program);
     fprintf(out, "IB_INLINE void ib_program(const ib_args &args, const ib_place &at%s) {\n",
             reduces ? ", ib_reducer &reducer" : "");

@@ -1,5 +1,8 @@
 /* One loop for each row of the op table and each of its types. */
+#include "cpu/simd/libm_loops.h"
 #include "cpu/simd/simd.h"
+
+#define IB_WITHOUT_LIBM /* those rows have their loops in libm.c */
 
 #define RESULT_SAME(tag, part) ib_##tag
 #define RESULT_BOOL(tag, part) ib_b8
@@ -27,4 +30,7 @@
 const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
 #define IB_OP(name, arity, types, ...) IB_EACH_##types(LOOP_ENTRY, name)
 #include "math/ops.def"
+#undef IB_OP
+#define IB_OP(name, arity, types, ...) IB_EACH_##types(IB_LIBM_ENTRY, name)
+#include "math/libm.def"
 }};
