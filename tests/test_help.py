@@ -36,8 +36,6 @@ def test_the_walk_reaches_every_kind_of_name():
 
 @pytest.mark.parametrize("thing", PUBLIC)
 def test_docstring_and_signature(thing):
-    if thing is ib.ufunc:
-        pytest.skip("this type's __doc__ is the descriptor that gives each ufunc its own")
     doc, shown = inspect.getdoc(thing), pydoc.render_doc(thing, renderer=pydoc.plaintext)
     assert doc
     assert doc.splitlines()[-1].strip() in shown

@@ -12,7 +12,7 @@ from support import assert_same
 UFUNCS = ib._core.ufuncs
 HOSTS = [np.ones(2, int), np.ones(1, int), [1, 1], (1, 1), np.ma.array([1, 1]), np.ma.array(1)]
 FIX = r"host array.*isobit\.asarray.*\.get\(\)"
-OPERATORS = ["add", "sub", "mul", "truediv", "and", "or", "xor", "lshift", "rshift"]
+OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
 COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
 
 
@@ -44,7 +44,16 @@ def array_functions():
                     yield pytest.param(function, arrays, id=name)
 
 
-OTHER_ARGUMENTS = {"dtype": float, "shape": 2, "axis1": 0, "axis2": 0, "start": 1}
+OTHER_ARGUMENTS = {
+    "indices": [0],
+    "ind": [0],
+    "choices": [0, 1],
+    "dtype": float,
+    "shape": 2,
+    "axis1": 0,
+    "axis2": 0,
+    "start": 1,
+}
 
 
 @pytest.mark.parametrize(("function", "arrays"), list(array_functions()))

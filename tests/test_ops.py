@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import re
 
 import isobit as ib
 import numpy as np
@@ -10,6 +11,7 @@ from support import (
     COMPLEXES,
     DTYPES,
     FLOATS,
+    ROOT,
     all_pairs,
     assert_same,
     operands,
@@ -20,28 +22,36 @@ from support import (
 )
 
 UFUNCS = ib._core.ufuncs
-KEEPS_NAN = {"where", "positive"}
-ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "sqrt", "absolute"}
+KEEPS_NAN = {"where", "positive", "copysign"}
+ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "sqrt", "absolute", "sign", "reciprocal"}
+# test_libm.py has the values of the rows of libm.def.
+ROUNDED = {"hypot", *re.findall(r"^IB_OP\((\w+)", (ROOT / "csrc/math/libm.def").read_text(), re.MULTILINE)}
 
 
 def ranked_zeros(name, inputs, result):
     """NumPy leaves open which of -0 and +0 is the smaller, and which complex NaN wins."""
     a, b = (x.astype(result.dtype) for x in inputs)
     rank_a, rank_b = (2 * np.signbit(x.real) + np.signbit(x.imag) for x in (a, b))
-    result = np.where(a == b, np.where((rank_a > rank_b) == (name == "minimum"), a, b), result)
+    result = np.where(a == b, np.where((rank_a > rank_b) == ("min" in name), a, b), result)
     return np.where(np.isnan(result), complex(np.nan, np.nan), result) if result.dtype.kind == "c" else result
 
 
 def expected(name, inputs):
     with np.errstate(all="ignore"):
         result = getattr(np, name)(*inputs)
-        if name in ("minimum", "maximum") and result.dtype.kind in "fc":
+        if name in ("minimum", "maximum", "fmin", "fmax") and result.dtype.kind in "fc":
             result = ranked_zeros(name, inputs, result)
+        if name == "reciprocal" and result.dtype.kind in "iu":
+            result[inputs[0] == 0] = 0  # undefined in NumPy
+        if name == "nextafter":
+            result = np.where(np.equal(*inputs), inputs[1], result)  # unlike NumPy's float16
     return result
 
 
 def check(name, dtypes):
     inputs = operands(*dtypes)
+    if name == "power" and np.result_type(*dtypes).kind == "i":
+        inputs[1] = np.maximum(inputs[1], False)
     arrays = map(ib.asarray, inputs)
     try:
         want = expected(name, inputs)
@@ -49,8 +59,10 @@ def check(name, dtypes):
         with pytest.raises(TypeError, match=name):
             UFUNCS[name](*arrays)
         return
-    got = UFUNCS[name](*arrays).get()
-    if name in ROUNDED_IF_COMPLEX and np.result_type(*dtypes).kind == "c":
+    with np.errstate(divide="ignore"):
+        got = UFUNCS[name](*arrays).get()
+    kind = np.result_type(*dtypes, want).kind
+    if (name in ROUNDED_IF_COMPLEX and kind == "c") or (name in ROUNDED and kind in "fc"):
         assert got.dtype == want.dtype
         assert_same(got, with_plain_nans(got))
     elif name in KEEPS_NAN or (name == "conjugate" and want.dtype.kind == "f"):
@@ -135,7 +147,20 @@ def test_any_byte_but_zero_is_true(device):
     assert x.astype(ib.float32).tolist() == [0, 1, 1, 1]
 
 
-ARITHMETIC = ["add", "sub", "mul", "truediv", "and", "or", "xor", "lshift", "rshift"]
+ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and",
+    "or",
+    "xor",
+    "lshift",
+    "rshift",
+]
 
 
 @pytest.mark.parametrize("name", [*ARITHMETIC, "lt", "le", "eq", "ne", "gt", "ge"])
@@ -173,3 +198,58 @@ def test_operators_defer_to_types_that_they_do_not_know(device):
     assert ib.ones(2) + Other() == "mine"
     with pytest.raises(TypeError, match="unsupported operand"):
         ib.ones(2) - "text"
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="needs an extended long double")
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_hypot_is_within_1_ulp(device, dtype):
+    a, b = operands(dtype, dtype)
+    got = ib.hypot(ib.asarray(a), ib.asarray(b)).get()
+    with np.errstate(all="ignore"):
+        want = np.hypot(a.astype(np.longdouble), b)
+        nearest = want.astype(dtype)
+        finite = np.isfinite(nearest)
+        assert (abs(got - want) <= np.spacing(nearest))[finite].all()
+    assert_same(got[~finite], with_plain_nans(nearest[~finite]))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod", "gcd", "lcm"])
+def test_every_pair_of_bytes(device, name, dtype):
+    inputs = all_pairs(*[np.arange(256).astype(dtype)] * 2)
+    with np.errstate(divide="ignore"):
+        assert_same(UFUNCS[name](*map(ib.asarray, inputs)), expected(name, inputs))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "int32", "uint32", "float32", "float64"])
+def test_quotients_beside_a_whole_number(device, dtype):
+    rng, digits = np.random.default_rng(0), {"uint16": 8, "int32": 15, "uint32": 16}.get(dtype, 27)
+    b, quotient = rng.integers(1, 2**digits, (2, 3000))
+    if "float" in dtype:
+        b, quotient = b / 7, quotient * 2.0 ** rng.integers(-10, 40, 3000)
+    b = b.astype(dtype)
+    a = (b * quotient + rng.integers(-1, 2, 3000)).astype(dtype)
+    for name in ("floor_divide", "remainder"):
+        assert_same(UFUNCS[name](ib.asarray(a), ib.asarray(b)), expected(name, [a, b]), name)
+
+
+def test_integer_division_by_zero_gives_zero_and_goes_through_errstate(device):
+    x = ib.asarray([7, -7])
+    for attempt in (lambda: x // 0, lambda: x % (x - x), lambda: ib.fmod(x, 0), lambda: ib.reciprocal(x * 0)):
+        with pytest.warns(RuntimeWarning, match="divide by zero"):
+            assert attempt().tolist() == [0, 0]
+        with ib.errstate(divide="raise"), pytest.raises(FloatingPointError):
+            attempt()
+
+
+def test_a_negative_integer_power_is_an_error(device):
+    for attempt in (lambda x: x**-1, lambda x: 2**x):
+        with pytest.raises(ValueError, match="negative integer powers"):
+            attempt(ib.asarray([1, -1]))
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_powers_that_round_correctly(device, dtype):
+    (host,) = operands(dtype)
+    for exponent, name in ((2, "square"), (2.0, "square"), (0.5, "sqrt"), (-1, "reciprocal")):
+        assert_same(ib.asarray(host) ** exponent, with_plain_nans(expected(name, [host])))

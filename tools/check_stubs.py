@@ -15,6 +15,8 @@ CANNOT_BE_EXPRESSED = [
     r'Array\.\w+ is inconsistent, stub parameter "self" differs from runtime parameter "\w+"',
     # The slot for ** always has a third parameter, which isobit refuses.
     r'\.__[ri]?pow__ is inconsistent, stub does not have parameter "mod"',
+    # In a fused function a traced value is typed as the Array that it stands in for.
+    r"_core\.Traced\.\w+ is not present in stub",
     # All ufuncs are of one type. The stubs give each a subclass, to type its operands.
     r"_ufuncs\.\w+ variable differs from runtime type isobit\._core\.ufunc",
     r"_core\.ufunc cannot be subclassed at runtime",

@@ -20,9 +20,8 @@ typedef struct {
     /* `bytes` is not 0. The memory is not cleared. */
     ib_status (*allocate)(ib_device *, void **memory, size_t bytes, ib_error *);
     void (*release)(ib_device *, void *memory, size_t bytes);
-    /* Each ORs the faults it meets into *faults, and waits only if the program has checks. */
-    ib_status (*map)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
-    ib_status (*reduce)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
+    /* ORs the faults it meets into *faults, and waits only if the program has checks. */
+    ib_status (*run)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
     ib_status (*wait)(ib_device *, ib_error *);
     /* Waits for other libraries' work on the device too. NULL if nothing is ever queued. */
     ib_status (*wait_for_all)(ib_device *, ib_error *);

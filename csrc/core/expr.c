@@ -16,6 +16,13 @@ static int claim(ib_expr *expr, int *count, int limit) {
     return limit - 1;
 }
 
+ib_status ib_expr_check_limits(const ib_expr *expr, int output_count, ib_error *err) {
+    if (!expr->too_long && expr->input_count + output_count <= IB_MAX_OPERANDS) return IB_OK;
+    return ib_fail(err, IB_EVALUE,
+                   "%s: one pass takes at most %d operations, %d arrays and %d scalars: split it", expr->name,
+                   IB_MAX_INSTRUCTIONS, IB_MAX_OPERANDS, IB_MAX_SCALARS);
+}
+
 int ib_expr_emit(ib_expr *expr, ib_instruction instruction) {
     const int value = claim(expr, &expr->program.count, IB_MAX_INSTRUCTIONS);
     expr->program.code[value] = instruction;
@@ -50,6 +57,21 @@ ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_erro
     expr->device = array->device;
     *value = ib_expr_emit(
         expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = add_input(expr, array)});
+    return IB_OK;
+}
+
+ib_status ib_expr_locate(ib_expr *expr, const ib_array *array, const ib_array *offsets, ib_error *err) {
+    IB_TRY(ib_expr_broadcast(expr, offsets->ndim, offsets->shape, err));
+    expr->device = array->device;
+    add_input(expr, offsets);
+    return ib_expr_broadcast(expr, array->ndim, array->shape, err);
+}
+
+ib_status ib_expr_gather(ib_expr *expr, int *value, const ib_array *array, const ib_array *offsets,
+                         ib_error *err) {
+    IB_TRY(ib_expr_locate(expr, array, offsets, err));
+    *value = ib_expr_emit(
+        expr, (ib_instruction){.kind = IB_GATHER, .type = array->type, .slot = add_input(expr, array)});
     return IB_OK;
 }
 
@@ -92,6 +114,15 @@ int ib_expr_op(ib_expr *expr, ib_op op, const int *args) {
     return emit_with_args(expr, (ib_instruction){.kind = IB_APPLY, .type = result, .op = op}, arity, args);
 }
 
+int ib_expr_running(ib_expr *expr, ib_op op, int value) {
+    const ib_instruction running = {.kind = IB_RUNNING, .type = ib_expr_type(expr, value), .op = op};
+    return emit_with_args(expr, running, 1, &value);
+}
+
+void ib_expr_check(ib_expr *expr, int holds, unsigned fault) {
+    emit_with_args(expr, (ib_instruction){.kind = IB_CHECK, .op = (uint8_t)fault}, 1, &holds);
+}
+
 /* Checks that the float32 or float64 `value` truncates to something that the integer type holds. */
 static void check_fits(ib_expr *expr, int value, ib_dtype integer) {
     const ib_dtype type = ib_expr_type(expr, value);
@@ -103,8 +134,7 @@ static void check_fits(ib_expr *expr, int value, ib_dtype integer) {
     const int too_high = ib_expr_float(expr, type, 2 * (double)half_range);
     const int above = ib_expr_binary(expr, IB_OP_greater, value, too_low);
     const int below = ib_expr_binary(expr, IB_OP_less, value, too_high);
-    const int fits = ib_expr_binary(expr, IB_OP_logical_and, above, below);
-    emit_with_args(expr, (ib_instruction){.kind = IB_CHECK, .op = IB_FAULT_CAST}, 1, &fits);
+    ib_expr_check(expr, ib_expr_binary(expr, IB_OP_logical_and, above, below), IB_FAULT_CAST);
 }
 
 int ib_expr_cast(ib_expr *expr, int value, ib_dtype type) {

@@ -23,6 +23,8 @@ typedef struct {
 
 void ib_expr_init(ib_expr *expr, const char *name);
 
+ib_status ib_expr_check_limits(const ib_expr *expr, int output_count, ib_error *err);
+
 static inline ib_dtype ib_expr_type(const ib_expr *expr, int value) {
     return ib_value_type(&expr->program, value);
 }
@@ -31,6 +33,12 @@ static inline ib_dtype ib_expr_type(const ib_expr *expr, int value) {
 ib_status ib_expr_broadcast(ib_expr *expr, int ndim, const int64_t *shape, ib_error *err);
 /* The caller has checked that `array` is on the expression's device. */
 ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err);
+/* The elements of `array`, each moved by its int64 byte offset. The caller has checked that those lead to
+ * elements of the same buffer, and stores only to other buffers. */
+ib_status ib_expr_gather(ib_expr *expr, int *value, const ib_array *array, const ib_array *offsets,
+                         ib_error *err);
+/* Takes on the shapes of both, and adds the offsets as an input. The array must become the next operand. */
+ib_status ib_expr_locate(ib_expr *expr, const ib_array *array, const ib_array *offsets, ib_error *err);
 
 int ib_expr_emit(ib_expr *expr, ib_instruction instruction);
 int ib_expr_scalar(ib_expr *expr, ib_dtype type, ib_scalar scalar);
@@ -39,6 +47,12 @@ int ib_expr_float(ib_expr *expr, ib_dtype type, double number);
 int ib_expr_index(ib_expr *expr);
 /* An expression draws once at most. The parameters have the sampler's type. */
 int ib_expr_draw(ib_expr *expr, ib_sampler sampler, ib_stream stream, const int *parameters);
+
+/* The op's running result along the last axis. It has a scalar function that keeps the value's type. */
+int ib_expr_running(ib_expr *expr, ib_op op, int value);
+
+/* Raises the fault wherever the bool value is false. */
+void ib_expr_check(ib_expr *expr, int holds, unsigned fault);
 
 /* Any cast. One from a float to an integer raises IB_FAULT_CAST for a value that does not fit. */
 int ib_expr_cast(ib_expr *expr, int value, ib_dtype type);

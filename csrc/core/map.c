@@ -4,7 +4,9 @@
 
 /* Takes on the output's shape. As in NumPy's assignment, extra leading axes of length 1 are let through. */
 static ib_status adopt_shape(ib_expr *expr, const ib_array *output, ib_error *err) {
-    for (int k = 1; k <= expr->ndim; k++) {
+    const int ends_only = output->ndim > 0 && output->ndim == expr->ndim &&
+                          output->shape[output->ndim - 1] == 1 && ib_program_has(&expr->program, IB_RUNNING);
+    for (int k = 1 + ends_only; k <= expr->ndim; k++) {
         const int64_t extent = expr->shape[expr->ndim - k];
         if (extent != 1 && (k > output->ndim || extent != output->shape[output->ndim - k]))
             return ib_fail(err, IB_EVALUE, "%s: could not broadcast shape %s into the output's shape %s",
@@ -12,7 +14,7 @@ static ib_status adopt_shape(ib_expr *expr, const ib_array *output, ib_error *er
                            ib_format_shape(output->ndim, output->shape).text);
     }
     expr->ndim = output->ndim;
-    for (int a = 0; a < output->ndim; a++) expr->shape[a] = output->shape[a];
+    for (int a = 0; a < output->ndim - ends_only; a++) expr->shape[a] = output->shape[a];
     return IB_OK;
 }
 
@@ -32,22 +34,25 @@ static bool is_overwritten(const ib_array *input, int count, const ib_array *con
 }
 
 /* Runs the finished program, first replacing by copies those inputs from `first` on that it would spoil. */
-static ib_status run_map(ib_expr *expr, int first, int count, const ib_array *const *outputs, ib_error *err) {
+static ib_status run_stores(ib_expr *expr, int first, int count, const ib_array *const *outputs,
+                            ib_error *err) {
     for (int k = first; k < expr->input_count; k++) {
         const ib_array *input = expr->inputs[k];
         if (!input || !is_overwritten(input, count, outputs)) continue;
         ib_array copy;
         IB_TRY(ib_array_copy(&copy, input, err));
         expr->inputs[k] = &copy;
-        const ib_status status = run_map(expr, k + 1, count, outputs, err);
+        const ib_status status = run_stores(expr, k + 1, count, outputs, err);
         expr->inputs[k] = input;
         ib_array_release(&copy);
         return status;
     }
+    const bool scans = ib_program_has(&expr->program, IB_RUNNING);
     ib_plan plan;
-    IB_TRY(ib_plan_build(&plan, expr, outputs, count, NULL, err));
+    IB_TRY(ib_plan_build(&plan, scans ? IB_SCAN : IB_MAP, scans ? ib_last_axis(expr) : 0, expr, outputs,
+                         count, err));
     ib_device *device = outputs[0]->device;
-    return device->backend->map(device, &plan, &expr->faults, err);
+    return device->backend->run(device, &plan, &expr->faults, err);
 }
 
 ib_status ib_expr_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
@@ -56,8 +61,8 @@ ib_status ib_expr_store(ib_expr *expr, int count, const int *values, const ib_ar
     for (int k = 0; k < count; k++) {
         if (outputs[k]->readonly) return ib_fail(err, IB_EVALUE, "%s: the output is read-only", expr->name);
         stored[k] = ib_expr_cast(expr, values[k], outputs[k]->type);
+        IB_TRY(adopt_shape(expr, outputs[k], err));
     }
-    IB_TRY(adopt_shape(expr, outputs[0], err));
     if (ib_array_size(outputs[0]) == 0) return IB_OK;
     for (int k = 0; k < count; k++)
         ib_expr_emit(expr, (ib_instruction){.kind = IB_STORE,
@@ -65,7 +70,7 @@ ib_status ib_expr_store(ib_expr *expr, int count, const int *values, const ib_ar
                                             .slot = (uint8_t)(expr->input_count + k),
                                             .arg_count = 1,
                                             .arg = {(uint8_t)stored[k]}});
-    return run_map(expr, 0, count, outputs, err);
+    return run_stores(expr, 0, count, outputs, err);
 }
 
 /* The axis order of the first full-sized input, or NULL if any such input is in C order. */
@@ -85,14 +90,14 @@ static const int *order_of_inputs(const ib_expr *expr, int *order) {
     return order;
 }
 
-ib_status ib_expr_evaluate(ib_expr *expr, int value, bool dense, ib_array *result, ib_error *err) {
+ib_status ib_expr_evaluate(ib_expr *expr, int count, const int *values, bool dense, ib_array *const *results,
+                           ib_error *err) {
     int axes[IB_MAX_AXES];
     const int *order = dense ? NULL : order_of_inputs(expr, axes);
-    IB_TRY(ib_array_create(result, expr->device, ib_expr_type(expr, value), expr->ndim, expr->shape, order,
-                           err));
-    const ib_status status = ib_expr_store(expr, 1, &value, (const ib_array *[]){result}, err);
-    if (status != IB_OK) ib_array_release(result);
-    return status;
+    for (int k = 0; k < count; k++)
+        IB_TRY(ib_array_create(results[k], expr->device, ib_expr_type(expr, values[k]), expr->ndim,
+                               expr->shape, order, err));
+    return ib_expr_store(expr, count, values, (const ib_array *const *)results, err);
 }
 
 ib_status ib_array_copy(ib_array *copy, const ib_array *array, ib_error *err) {
@@ -100,5 +105,7 @@ ib_status ib_array_copy(ib_array *copy, const ib_array *array, ib_error *err) {
     ib_expr_init(&expr, "copy");
     int value;
     IB_TRY(ib_expr_load(&expr, &value, array, err));
-    return ib_expr_evaluate(&expr, value, true, copy, err);
+    const ib_status status = ib_expr_evaluate(&expr, 1, &value, true, &copy, err);
+    if (status != IB_OK) ib_array_release(copy);
+    return status;
 }

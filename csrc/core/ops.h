@@ -11,7 +11,14 @@ typedef enum {
     IB_OP_COUNT
 } ib_op;
 
-typedef enum { IB_RESULT_SAME, IB_RESULT_BOOL, IB_RESULT_REAL } ib_op_result;
+typedef enum {
+    IB_RESULT_SAME,
+    IB_RESULT_REAL,
+    IB_RESULT_COMPLEX,
+    IB_RESULT_BOOL,
+    IB_RESULT_U8,
+    IB_RESULT_I32
+} ib_op_result;
 
 typedef enum {
     IB_RULE_PLAIN,
@@ -20,6 +27,10 @@ typedef enum {
     IB_RULE_COMPARE, /* integers compare by value, whatever their types */
     IB_RULE_TRUTH,   /* each operand becomes bool */
     IB_RULE_SELECT,  /* the first operand becomes bool, and takes no part in promotion */
+    IB_RULE_DIVISOR, /* a last operand that is the integer 0 is a fault */
+    IB_RULE_POWER,   /* a last operand that is a negative integer is a fault */
+    IB_RULE_SCALE,   /* the last operand is an integer, and takes no part in promotion */
+    IB_RULE_DOUBLE,  /* operands become float64 or complex128 */
 } ib_op_rule;
 
 typedef struct {
@@ -35,8 +46,9 @@ extern const ib_op_info ib_ops[IB_OP_COUNT];
 static inline bool ib_op_has_type(ib_op op, ib_dtype type) { return ib_ops[op].types >> type & 1; }
 
 static inline ib_dtype ib_op_result_type(ib_op op, ib_dtype type) {
-    const ib_op_result result = ib_ops[op].result;
-    return result == IB_RESULT_SAME ? type : result == IB_RESULT_BOOL ? IB_b8 : ib_dtypes[type].part;
+    const ib_dtype results[] = {type,  ib_dtypes[type].part, type == IB_f64 ? IB_c128 : IB_c64, IB_b8, IB_u8,
+                                IB_i32};
+    return results[ib_ops[op].result];
 }
 
 typedef enum {

@@ -1,5 +1,7 @@
 #include "core/plan.h"
 
+#define CACHE_LINE 64
+
 typedef struct {
     const ib_expr *expr;
     const ib_array *arrays[IB_MAX_OPERANDS]; /* NULL stands for the index */
@@ -71,15 +73,30 @@ static int largest_input(const ib_expr *expr) {
     return largest;
 }
 
-ib_status ib_plan_build(ib_plan *plan, const ib_expr *expr, const ib_array *const *outputs, int output_count,
-                        const ib_axis_set *reduced, ib_error *err) {
+/* Finds an axis along which some input is contiguous, if that input jumps a cache line or more on the last
+ * one, and moves it next to the last. The back ends then work in patches of the two. */
+static void find_transposed_input(ib_plan *plan) {
+    const int last = plan->ndim - 1;
+    for (int k = 0; k < plan->lead; k++) {
+        for (int a = 0; a < last && ib_abs(plan->axis[last].stride[k]) >= CACHE_LINE; a++) {
+            const int64_t stride = ib_abs(plan->axis[a].stride[k]);
+            if (stride == 0 || stride >= CACHE_LINE) continue;
+            const ib_axis found = plan->axis[a];
+            memmove(plan->axis + a, plan->axis + a + 1, (size_t)(last - 1 - a) * sizeof found);
+            plan->axis[last - 1] = found;
+            plan->transposed_stride = stride;
+            return;
+        }
+    }
+}
+
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes, const ib_expr *expr,
+                        const ib_array *const *outputs, int output_count, ib_error *err) {
     plan->operand_count = expr->input_count + output_count;
-    if (expr->too_long || plan->operand_count > IB_MAX_OPERANDS)
-        return ib_fail(err, IB_EVALUE, "%s: one pass takes at most %d operations, %d arrays and %d scalars",
-                       expr->name, IB_MAX_INSTRUCTIONS, IB_MAX_OPERANDS, IB_MAX_SCALARS);
+    IB_TRY(ib_expr_check_limits(expr, output_count, err));
     operands all;
     all.expr = expr;
-    all.keep_order = ib_program_has(&expr->program, IB_DRAW);
+    all.keep_order = primitive == IB_COMPACT || ib_program_has(&expr->program, IB_DRAW);
     for (int k = 0; k < plan->operand_count; k++) {
         all.arrays[k] = k < expr->input_count ? expr->inputs[k] : outputs[k - expr->input_count];
         plan->address[k] = all.arrays[k] ? (uintptr_t)all.arrays[k]->data : 0;
@@ -89,10 +106,14 @@ ib_status ib_plan_build(ib_plan *plan, const ib_expr *expr, const ib_array *cons
     plan->scalar_count = expr->scalar_count;
     plan->stream = expr->stream;
     plan->divisor = 1;
-    plan->lead = reduced ? largest_input(expr) : expr->input_count;
+    plan->room = plan->transposed_stride = 0;
+    plan->primitive = primitive;
+    plan->lead = primitive == IB_MAP || primitive == IB_SCATTER ? expr->input_count : largest_input(expr);
     plan->ndim = 0;
-    append_axes(plan, &all, reduced ? ~*reduced : ~(ib_axis_set)0);
+    append_axes(plan, &all, ~lanes);
     plan->kept = plan->ndim;
-    if (reduced) append_axes(plan, &all, *reduced);
+    if (primitive == IB_MAP && plan->ndim > 1) find_transposed_input(plan);
+    all.keep_order = primitive != IB_REDUCE;
+    if (primitive != IB_MAP && primitive != IB_COMPACT) append_axes(plan, &all, lanes);
     return IB_OK;
 }

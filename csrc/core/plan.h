@@ -8,9 +8,13 @@
 typedef uint64_t ib_axis_set;
 
 /* The expression ends in its sinks and is not empty. The outputs, whose slots follow the inputs',
- * broadcast to its shape. `reduced` is NULL for a map. */
-ib_status ib_plan_build(ib_plan *plan, const ib_expr *expr, const ib_array *const *outputs, int output_count,
-                        const ib_axis_set *reduced, ib_error *err);
+ * broadcast to its shape. `lanes` holds the axes of the primitive's lanes, if it has any. */
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes, const ib_expr *expr,
+                        const ib_array *const *outputs, int output_count, ib_error *err);
+
+static inline ib_axis_set ib_last_axis(const ib_expr *expr) {
+    return (ib_axis_set)1 << ib_max(expr->ndim - 1, 0);
+}
 
 /* The stride of `array` along axis `a` of an `ndim`-axis shape to which it is broadcast. */
 static inline int64_t ib_broadcast_stride(const ib_array *array, int ndim, int a) {

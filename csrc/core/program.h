@@ -12,17 +12,22 @@
 #define IB_MAX_SCALARS 64
 
 typedef enum {
-    IB_LOAD,   /* the element of operand `slot` */
-    IB_SCALAR, /* scalar `slot` */
-    IB_INDEX,  /* the element's C-order index: the "address" of operand `slot`, which has no memory */
-    IB_CAST,   /* arg[0] as `type` */
-    IB_APPLY,  /* `op` of the arguments; the last one's type picks the scalar function */
-    IB_DRAW,   /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */
-    IB_CHECK,  /* raises the fault `op` unless the bool arg[0] is true */
-    /* Sinks come last: stores, or one reduction. Each writes `type` to operand `slot`. */
-    IB_STORE, /* arg[0] */
-    IB_FOLD,  /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
-    IB_SUM,   /* the exact sum of all arguments (all float32 or all float64), over the plan's divisor */
+    IB_LOAD,    /* the element of operand `slot` */
+    IB_SCALAR,  /* scalar `slot` */
+    IB_INDEX,   /* the element's C-order index: the "address" of operand `slot`, which has no memory */
+    IB_GATHER,  /* the element of operand `slot`, moved by the int64 byte offset in operand `slot` - 1 */
+    IB_CAST,    /* arg[0] as `type` */
+    IB_APPLY,   /* `op` of the arguments; the last one's type picks the scalar function */
+    IB_DRAW,    /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */
+    IB_RUNNING, /* arg[0] at the start of a lane, and then `op` of its own last value and arg[0] */
+    IB_CHECK,   /* raises the fault `op` unless the bool arg[0] is true */
+    /* Sinks come last: any number of stores, or one of the others. Each writes `type` to operand `slot`. */
+    IB_STORE,  /* arg[0] */
+    IB_PUT,    /* arg[0], at an element that is moved as by IB_GATHER */
+    IB_UPDATE, /* the same, but `op` of that element and arg[0], in the type of arg[0] */
+    IB_KEEP,   /* arg[0] where the bool arg[1] is true, densely */
+    IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
+    IB_SUM,    /* the exact sum of all arguments (all float32 or all float64), over the plan's divisor */
 } ib_instruction_kind;
 
 /* An instruction's value is named by its position in the program. Unused fields are zero. */
@@ -36,7 +41,7 @@ typedef struct {
 } ib_program;
 
 /* Bits of a fault word: results that have no right value. */
-enum { IB_FAULT_CAST = 1 };
+enum { IB_FAULT_CAST = 1, IB_FAULT_DIVIDE = 2, IB_FAULT_POWER = 4, IB_FAULT_INDEX = 8 };
 
 /* The element with index i owns the sampler's words from position + i * words on. */
 typedef struct {
@@ -48,17 +53,31 @@ typedef struct {
     int64_t stride[IB_MAX_OPERANDS]; /* in bytes */
 } ib_axis;
 
+/* How a plan's elements are visited. A lane is the elements that differ only along the axes after `kept`. */
+typedef enum {
+    IB_MAP,     /* in any order; there are no lanes */
+    IB_REDUCE,  /* in any order, with one result for each lane */
+    IB_SCAN,    /* each lane, which has one axis, in order; of stores to one place, the last stays */
+    IB_SCATTER, /* as a scan, but only elements with equal offsets need be in order; offsets follow that axis
+                 */
+    IB_COMPACT, /* in C order; there are no lanes */
+} ib_primitive;
+
 /* Checked, broadcast, with axes ordered from slowest to fastest and merged. It is never empty. An output
  * overlaps no input, except that a lone store may be to the very elements that are loaded.
- * The first `kept` axes index the output. A map has no others; a reduction has at least one of each.
+ * A plan with lanes has at least one axis of each kind.
  * If the program draws, the index rises by 1 along the last axis. */
 typedef struct {
+    ib_primitive primitive;
     const ib_program *program;
     const ib_scalar *scalars;
     int scalar_count, operand_count, ndim, kept;
     int lead; /* the operand by whose strides the axes are ordered */
+    /* IB_MAP: 0, or the short stride along the last axis but one of an input that jumps along the last. */
+    int64_t transposed_stride;
     ib_stream stream;
-    int64_t divisor;
+    int64_t divisor; /* IB_SUM: of each sum */
+    int64_t room;    /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
     uintptr_t address[IB_MAX_OPERANDS];
     ib_axis axis[IB_MAX_AXES + 1];
 } ib_plan;
@@ -87,6 +106,8 @@ static inline int64_t ib_plan_size(const ib_plan *plan, int first, int last) {
 static inline int64_t ib_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t ib_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t ib_abs(int64_t x) { return x < 0 ? -x : x; }
+/* The least k with n <= 2^k. */
+static inline int ib_bits_for(int64_t n) { return n <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)n - 1); }
 static inline int64_t ib_divide_up(int64_t a, int64_t b) { return a <= b ? a > 0 : (a - 1) / b + 1; }
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "math/scalar.h"
+
 static bool is_weak_integer(const ib_term *term) { return term->value == IB_WEAK && term->type == IB_i64; }
 
 static bool integer_fits(const ib_term *term, ib_dtype type) {
@@ -56,12 +58,12 @@ static ib_status find_type(ib_dtype *found, const ib_expr *expr, ib_op op, const
                            ib_error *err) {
     const ib_op_rule rule = ib_ops[op].rule;
     const ib_dtype common = common_type(terms, count);
-    *found = rule == IB_RULE_TRUTH                              ? IB_b8
-             : rule == IB_RULE_DIVIDE && !ib_is_inexact(common) ? IB_f64
-                                                                : common;
+    const bool widens = rule == IB_RULE_DOUBLE || (rule == IB_RULE_DIVIDE && !ib_is_inexact(common));
+    *found = rule == IB_RULE_TRUTH ? IB_b8 : widens ? ib_promote(common, IB_f64) : common;
     if (ib_op_has_type(op, *found)) return IB_OK;
     if (rule == IB_RULE_NO_BOOL && common == IB_b8)
-        return ib_fail(err, IB_ETYPE, "%s is not defined for bool: use ^ or ~, or cast to an integer first",
+        return ib_fail(err, IB_ETYPE,
+                       "%s is not defined for bool: use a logical op, or cast to an integer first",
                        expr->name);
     for (ib_dtype type = IB_b8; type < IB_DTYPE_COUNT; type++) {
         bool holds = ib_op_has_type(op, type == IB_f16 ? IB_f32 : type);
@@ -104,19 +106,59 @@ static bool compare_by_value(ib_expr *expr, int *value, ib_op op, const ib_term 
     return false;
 }
 
-ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *terms, ib_error *err) {
-    const ib_op_info *info = &ib_ops[op];
-    if (info->rule == IB_RULE_COMPARE && compare_by_value(expr, value, op, terms)) return IB_OK;
+/* The count of ldexp as a float, cut down to where that changes no result. */
+static ib_status scale_count(ib_expr *expr, int *value, const ib_term *term, ib_dtype type, ib_error *err) {
+    if (!ib_casts_safely(term->type, IB_i64))
+        return ib_fail(err, IB_ETYPE, "%s: the exponent must be an integer that int64 holds, not %s",
+                       expr->name, ib_dtypes[term->type].name);
+    IB_TRY(ib_expr_coerce(expr, value, term, type, err));
+    *value = ib_expr_binary(expr, IB_OP_minimum, *value, ib_expr_integer(expr, type, IB_LDEXP_REACH));
+    *value = ib_expr_binary(expr, IB_OP_maximum, *value, ib_expr_integer(expr, type, -IB_LDEXP_REACH));
+    return IB_OK;
+}
 
-    const int first = info->rule == IB_RULE_SELECT;
-    ib_dtype type;
-    IB_TRY(find_type(&type, expr, op, terms + first, info->arity - first, err));
-    const bool in_float32 = !ib_op_has_type(op, type);
-    int args[3] = {0};
-    for (int k = 0; k < info->arity; k++) {
-        IB_TRY(ib_expr_coerce(expr, &args[k], &terms[k], k < first ? IB_b8 : type, err));
-        if (in_float32) args[k] = ib_expr_cast(expr, args[k], IB_f32);
+void ib_expr_check_operand(ib_expr *expr, ib_op op, int value) {
+    const ib_dtype type = ib_expr_type(expr, value);
+    const bool divides = ib_ops[op].rule == IB_RULE_DIVISOR && ib_is_integer(type);
+    const bool raises = ib_ops[op].rule == IB_RULE_POWER && ib_kind_of(type) == IB_KIND_SIGNED;
+    if (!divides && !raises) return;
+    /* A scalar that passes needs no check, which saves a GPU from being waited for. */
+    const ib_instruction *source = &expr->program.code[value];
+    if (source->kind == IB_SCALAR) {
+        const uint64_t bits = expr->scalars[source->slot].words[0];
+        if (divides ? bits != 0 : bits <= ib_largest(type)) return;
     }
+    const ib_op test = divides ? IB_OP_not_equal : IB_OP_greater_equal;
+    ib_expr_check(expr, ib_expr_binary(expr, test, value, ib_expr_integer(expr, type, 0)),
+                  divides ? IB_FAULT_DIVIDE : IB_FAULT_POWER);
+}
+
+/* As in NumPy, these powers by a Python number are the ops that round correctly. */
+static ib_op simplify(ib_op op, const ib_term *terms, ib_dtype type) {
+    if (ib_ops[op].rule != IB_RULE_POWER || terms[1].value != IB_WEAK || terms[1].number.im != 0) return op;
+    const double exponent = terms[1].number.re;
+    if (exponent == 2) return IB_OP_square;
+    if (ib_kind_of(type) != IB_KIND_FLOAT) return op;
+    return exponent == 0.5 ? IB_OP_sqrt : exponent == -1 ? IB_OP_reciprocal : op;
+}
+
+ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *terms, ib_error *err) {
+    const ib_op_rule rule = ib_ops[op].rule;
+    if (rule == IB_RULE_COMPARE && compare_by_value(expr, value, op, terms)) return IB_OK;
+
+    const int first = rule == IB_RULE_SELECT, apart = rule == IB_RULE_SCALE;
+    ib_dtype type;
+    IB_TRY(find_type(&type, expr, op, terms + first, ib_ops[op].arity - first - apart, err));
+    op = simplify(op, terms, type);
+    const int arity = ib_ops[op].arity;
+    const ib_dtype working = ib_op_has_type(op, type) ? type : IB_f32;
+    int args[3] = {0};
+    for (int k = 0; k < arity - apart; k++) {
+        IB_TRY(ib_expr_coerce(expr, &args[k], &terms[k], k < first ? IB_b8 : type, err));
+        if (working != type) args[k] = ib_expr_cast(expr, args[k], working);
+    }
+    if (apart) IB_TRY(scale_count(expr, &args[1], &terms[1], working, err));
+    ib_expr_check_operand(expr, op, args[arity - 1]);
     *value = ib_expr_cast(expr, ib_expr_op(expr, op, args), ib_op_result_type(op, type));
     return IB_OK;
 }

@@ -24,6 +24,9 @@ static inline ib_term ib_term_of(const ib_expr *expr, int value) {
 /* The term as a value of `type`. A Python number that the type has no place for is an error. */
 ib_status ib_expr_coerce(ib_expr *expr, int *value, const ib_term *term, ib_dtype type, ib_error *err);
 
+/* Raises the fault that the op's rule names, if `value` as its last operand has no right result. */
+void ib_expr_check_operand(ib_expr *expr, ib_op op, int value);
+
 ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *terms, ib_error *err);
 
 #endif

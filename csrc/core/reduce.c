@@ -12,19 +12,34 @@ static ib_status run_sink(ib_expr *expr, ib_instruction sink, ib_axis_set axes, 
     sink.slot = (uint8_t)expr->input_count;
     ib_expr_emit(expr, sink);
     ib_plan plan;
-    IB_TRY(ib_plan_build(&plan, expr, &output, 1, &axes, err));
+    IB_TRY(ib_plan_build(&plan, IB_REDUCE, axes, expr, &output, 1, err));
     plan.divisor = divisor;
-    const ib_status status = expr->device->backend->reduce(expr->device, &plan, &expr->faults, err);
+    const ib_status status = expr->device->backend->run(expr->device, &plan, &expr->faults, err);
     expr->program.count--;
     return status;
 }
 
+static bool is_extreme(ib_op op) {
+    return op == IB_OP_minimum || op == IB_OP_maximum || op == IB_OP_fmin || op == IB_OP_fmax;
+}
+
+bool ib_op_can_reduce(ib_op op, ib_dtype type) {
+    const bool has_type = ib_op_has_type(op, type == IB_f16 ? IB_f32 : type);
+    const bool on_bits = op == IB_OP_bitwise_and || op == IB_OP_bitwise_or || op == IB_OP_bitwise_xor;
+    const bool wraps = op == IB_OP_multiply && !ib_is_inexact(type);
+    return has_type &&
+           (op == IB_OP_add || is_extreme(op) || on_bits || wraps || ib_ops[op].rule == IB_RULE_TRUTH) &&
+           ib_ops[op].arity == 2;
+}
+
 /* The value that changes nothing when it is folded in. */
 static ib_scalar identity(ib_op op, ib_dtype type) {
-    if (op != IB_OP_minimum && op != IB_OP_maximum)
-        return ib_scalar_from_integer(type, op == IB_OP_logical_and);
-    if (type == IB_b8) return ib_scalar_from_integer(type, op == IB_OP_minimum);
-    const double end = op == IB_OP_minimum ? INFINITY : -INFINITY; /* saturates for an integer */
+    if (op == IB_OP_bitwise_and) return ib_scalar_from_integer(type, -1);
+    if (!is_extreme(op)) return ib_scalar_from_integer(type, op == IB_OP_logical_and || op == IB_OP_multiply);
+    const bool lowest = op == IB_OP_minimum || op == IB_OP_fmin;
+    if (type == IB_b8) return ib_scalar_from_integer(type, lowest);
+    const bool skips_nan = (op == IB_OP_fmin || op == IB_OP_fmax) && ib_is_inexact(type);
+    const double end = skips_nan ? NAN : lowest ? INFINITY : -INFINITY; /* saturates for an integer */
     return ib_scalar_from_complex(type, (ib_c128){end, end});
 }
 
@@ -110,7 +125,7 @@ ib_status ib_expr_reduce(ib_expr *expr, int value, const ib_reduction *how, ib_a
     }
     if (lane >= MAX_LANE)
         return ib_fail(err, IB_EVALUE, "%s: cannot reduce 2**50 or more elements", expr->name);
-    if (lane == 0 && (how->op == IB_OP_minimum || how->op == IB_OP_maximum))
+    if (lane == 0 && is_extreme(how->op))
         return ib_fail(err, IB_EVALUE, "%s: a zero-size axis has no %s (the shape is %s)", expr->name,
                        ib_ops[how->op].name, ib_format_shape(expr->ndim, expr->shape).text);
     IB_TRY(ib_array_create(result, expr->device, how->type, expr->ndim, shape, NULL, err));

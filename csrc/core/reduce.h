@@ -5,12 +5,15 @@
 #include "core/plan.h"
 
 typedef struct ib_reduction {
-    ib_op op;      /* add, minimum, maximum, logical_and or logical_or */
+    ib_op op;      /* see ib_op_can_reduce */
     bool mean;     /* divide a sum by the number of elements; `type` is then inexact */
     ib_dtype type; /* of the result */
     ib_axis_set axes;
     bool keepdims;
 } ib_reduction;
+
+/* Whether the op has an identity, and gives the same bits of this type in any order. */
+bool ib_op_can_reduce(ib_op op, ib_dtype type);
 
 /* A sum with an inexact result is the exact sum of the values as they are, rounded once.
  * Every other reduction casts the values to the result's type first. */

@@ -9,7 +9,9 @@ ib_status ib_cpu_configure(ib_error *err);
 
 ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
-ib_status ib_cpu_map(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err);
-ib_status ib_cpu_reduce(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err);
+
+/* Returns false if memory runs out. */
+typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);
+ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact;
 
 #endif

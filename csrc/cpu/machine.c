@@ -22,7 +22,11 @@ static void store(const ib_machine *machine, const ib_instruction *instruction, 
     const ib_rectangle target = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
     const char *value = machine->value[instruction->arg[0]];
     const int size = ib_size_of(instruction->type);
-    if (!is_dense(target, tile, instruction->type))
+    if (target.row_stride == 0 && tile->rows > 1) /* a scan that keeps each lane's last value */
+        ib_simd.moves->copy(
+            target, ib_dense_rectangle(value + (tile->rows - 1) * tile->cols * size, tile->cols, size), 1,
+            tile->cols, size);
+    else if (!is_dense(target, tile, instruction->type))
         ib_simd.moves->copy(target, ib_dense_rectangle(value, tile->cols, size), tile->rows, tile->cols,
                             size);
     else if (value != target.data)
@@ -55,6 +59,20 @@ static void draw(const ib_machine *machine, const ib_instruction *instruction, c
     }
 }
 
+/* `out` still holds the tile before, if this one does not start its lanes. */
+static void run_down(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
+                     char *out) {
+    ib_loop *const op = ib_simd.ops->op[instruction->op][instruction->type];
+    const char *x = machine->value[instruction->arg[0]];
+    const int64_t row_bytes = tile->cols * ib_size_of(instruction->type);
+    if (machine->starts_lanes)
+        memcpy(out, x, (size_t)row_bytes);
+    else
+        op(out, out + (machine->tiling->rows - 1) * row_bytes, x, NULL, tile->cols);
+    for (int64_t at = row_bytes; at < tile->rows * row_bytes; at += row_bytes)
+        op(out + at, out + at - row_bytes, x + at, NULL, tile->cols);
+}
+
 /* Runs instruction i, into `out` if its value needs a place. */
 static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *out) {
     const ib_plan *plan = machine->tiling->plan;
@@ -68,6 +86,15 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
     case IB_SCALAR: ib_fill(out, &plan->scalars[instruction->slot], n, ib_size_of(instruction->type)); break;
     case IB_INDEX: count_index(machine, instruction, tile, (int64_t *)out); break;
     case IB_DRAW: draw(machine, instruction, tile, out); break;
+    case IB_GATHER: {
+        const int size = ib_size_of(instruction->type);
+        ib_simd.moves->gather(ib_dense_rectangle(out, tile->cols, size),
+                              ib_operand_rectangle(machine->tiling, tile, instruction->slot),
+                              ib_operand_rectangle(machine->tiling, tile, instruction->slot - 1), tile->rows,
+                              tile->cols, size);
+        break;
+    }
+    case IB_RUNNING: run_down(machine, instruction, tile, out); break;
     case IB_CAST:
         ib_simd.casts->cast[ib_value_type(plan->program, arg[0])][instruction->type](out, value[arg[0]], NULL,
                                                                                      NULL, n);
@@ -81,6 +108,9 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
         if (memchr(value[arg[0]], 0, (size_t)n)) machine->faults |= instruction->op;
         break;
     case IB_STORE: store(machine, instruction, tile); break;
+    case IB_PUT:
+    case IB_UPDATE: ib_machine_scatter(machine, instruction, tile); break;
+    case IB_KEEP:
     case IB_FOLD:
     case IB_SUM: break; /* the caller's to do */
     }
@@ -88,13 +118,19 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
 
 static bool is_uniform(const ib_machine *machine, const ib_instruction *instruction) {
     const ib_plan *plan = machine->tiling->plan;
+    const ib_instruction_kind kind = instruction->kind;
     bool uniform =
-        instruction->kind != IB_INDEX && instruction->kind != IB_DRAW && instruction->kind < IB_STORE;
+        kind == IB_LOAD || kind == IB_SCALAR || kind == IB_CAST || kind == IB_APPLY || kind == IB_CHECK;
     for (int k = 0; k < instruction->arg_count; k++)
         uniform = uniform && machine->uniform[instruction->arg[k]];
     for (int a = 0; instruction->kind == IB_LOAD && a < plan->ndim; a++)
         uniform = uniform && plan->axis[a].stride[instruction->slot] == 0;
     return uniform;
+}
+
+/* Whether a value's buffer must outlast the tile. */
+static bool lasts(const ib_machine *machine, int i) {
+    return machine->uniform[i] || machine->tiling->plan->program->code[i].kind == IB_RUNNING;
 }
 
 /* Gives each value a buffer, reusing those of values that are no longer needed. Returns how many there are.
@@ -113,10 +149,10 @@ static int number_buffers(ib_machine *machine, uint8_t *number) {
         if (instruction->kind >= IB_CHECK)
             number[i] = 0;
         else
-            number[i] = spare_count > 0 && !machine->uniform[i] ? spare[--spare_count] : (uint8_t)count++;
+            number[i] = spare_count > 0 && !lasts(machine, i) ? spare[--spare_count] : (uint8_t)count++;
         for (int k = 0; k < instruction->arg_count; k++) {
             const int arg = instruction->arg[k];
-            if (last_use[arg] != i || machine->uniform[arg]) continue;
+            if (last_use[arg] != i || lasts(machine, arg)) continue;
             spare[spare_count++] = number[arg];
             last_use[arg] = 0;
         }
@@ -155,14 +191,14 @@ void ib_machine_stop(ib_machine *machine) { free(machine->heap); }
 static char *destination(const ib_machine *machine, int i, const ib_tile *tile) {
     const ib_program *program = machine->tiling->plan->program;
     const ib_instruction *sink = ib_program_sink(program);
-    if (i == program->count - 2 && sink->kind == IB_STORE && sink->arg[0] == i) {
+    if (i == program->count - 2 && sink->kind == IB_STORE && sink->arg[0] == i && !lasts(machine, i)) {
         const ib_rectangle target = ib_operand_rectangle(machine->tiling, tile, sink->slot);
         if (is_dense(target, tile, sink->type)) return target.data;
     }
     return machine->buffer[i];
 }
 
-void ib_machine_run(ib_machine *machine, const ib_tile *tile) {
-    for (int i = 0; i < machine->count; i++)
+void ib_machine_run_part(ib_machine *machine, const ib_tile *tile, int first, int last) {
+    for (int i = first; i < last; i++)
         if (!machine->uniform[i]) step(machine, i, tile, destination(machine, i, tile));
 }

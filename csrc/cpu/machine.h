@@ -11,6 +11,7 @@ typedef struct {
     const ib_tiling *tiling;
     int count; /* of the instructions that it runs */
     unsigned faults;
+    bool starts_lanes; /* in a scan, set for the first tile of each group */
     const void *value[IB_MAX_INSTRUCTIONS];
     char *buffer[IB_MAX_INSTRUCTIONS];
     bool uniform[IB_MAX_INSTRUCTIONS]; /* the same for every tile, so computed once */
@@ -21,8 +22,16 @@ typedef struct {
 /* Prepares to run the first `count` instructions. Later ones may read their values after each run.
  * Returns false, holding nothing, if memory runs out. */
 bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count);
-void ib_machine_run(ib_machine *machine, const ib_tile *tile);
 void ib_machine_stop(ib_machine *machine);
+
+/* Runs instructions [first, last). */
+void ib_machine_run_part(ib_machine *machine, const ib_tile *tile, int first, int last);
+static inline void ib_machine_run(ib_machine *machine, const ib_tile *tile) {
+    ib_machine_run_part(machine, tile, 0, machine->count);
+}
+
+/* The step of IB_PUT and IB_UPDATE, row by row. */
+void ib_machine_scatter(const ib_machine *machine, const ib_instruction *sink, const ib_tile *tile);
 
 /* Where a tile lies in an operand. */
 static inline ib_rectangle ib_operand_rectangle(const ib_tiling *tiling, const ib_tile *tile, int slot) {

@@ -95,7 +95,7 @@ static void run_job(reduce_job *job, int threads) {
     }
 }
 
-ib_status ib_cpu_reduce(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err) {
+bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
     const int64_t capacity = ib_tile_capacity(plan->program);
     const int threads = ib_threads_for(plan, capacity);
     reduce_job job = {0};
@@ -117,5 +117,5 @@ ib_status ib_cpu_reduce(ib_device *device, const ib_plan *plan, unsigned *faults
         ib_accumulator_stop(&job.accumulators[k]);
     }
     free(job.accumulators);
-    return started > 0 ? IB_OK : ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name);
+    return started > 0;
 }

@@ -94,8 +94,7 @@ static ib_status wait_for_stream(ib_device *device, ib_error *err) {
 static const ib_backend backend = {
     .allocate = ib_cuda_allocate,
     .release = ib_cuda_release,
-    .map = ib_cuda_run,
-    .reduce = ib_cuda_run,
+    .run = ib_cuda_run,
     .wait = wait_for_stream,
     .wait_for_all = ib_cuda_wait_for_all,
     .upload = ib_cuda_upload,

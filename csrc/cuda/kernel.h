@@ -4,8 +4,12 @@
 
 #include "cuda/gpu.h"
 
+/* Its program is one instruction, which gives the type of the keys. */
+#define IB_SORT_FILE (IB_COMPACT + 1)
+
 /* Everything that a kernel's source depends on. Layout is no part of it, so one kernel serves them all. */
 typedef struct {
+    int file; /* in kernels/: that of an ib_primitive, or IB_SORT_FILE */
     int pack; /* elements that a thread handles at once */
     int axes; /* room in its arguments */
     int operands;

@@ -15,6 +15,17 @@ static void write_arguments(FILE *out, const ib_instruction *instruction, const 
         fprintf(out, "%sv%d%s", k ? ", " : "", instruction->arg[k], suffix);
 }
 
+static void write_update(FILE *out, const ib_program *program, const ib_instruction *sink) {
+    const ib_dtype type = ib_value_type(program, sink->arg[0]);
+    const char *own = ib_dtypes[sink->type].tag, *working = ib_dtypes[type].tag;
+    fprintf(out, "IB_EACH_THERE { ib_%s &x = *(ib_%s *)ib_moved(at, %d, k); ", own, own, sink->slot);
+    fprintf(out, "x = IB_CONVERT(%s, %s, ib_%s_%s(IB_CONVERT(%s, %s, x)",
+            ib_dtypes[ib_op_result_type(sink->op, type)].tag, own, ib_ops[sink->op].name, working, own,
+            working);
+    if (ib_ops[sink->op].arity == 2) fprintf(out, ", v%d[k]", sink->arg[0]);
+    fputs(")); }", out);
+}
+
 static void write_instruction(FILE *out, const ib_program *program, int i) {
     const ib_instruction *instruction = &program->code[i];
     const char *tag = tag_of(program, i);
@@ -26,6 +37,12 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
     case IB_LOAD: fprintf(out, "ib_load(v%d, args, at, %d);", i, slot); break;
     case IB_SCALAR: fprintf(out, "IB_EACH v%d[k] = ib_read_scalar<ib_%s>(args, %d);", i, tag, slot); break;
     case IB_INDEX: fprintf(out, "IB_EACH v%d[k] = ib_index(at, %d, k);", i, slot); break;
+    case IB_GATHER: fprintf(out, "ib_gather(v%d, at, %d);", i, slot); break;
+    case IB_RUNNING:
+        fprintf(out,
+                "IB_EACH v%d[k] = state.v%d = k || state.started ? ib_%s_%s(state.v%d, v%d[k]) : v%d[k];", i,
+                i, ib_ops[instruction->op].name, tag, i, arg[0], arg[0]);
+        break;
     case IB_CAST:
         fprintf(out, "IB_EACH v%d[k] = IB_CONVERT(%s, %s, v%d[k]);", i, tag_of(program, arg[0]), tag, arg[0]);
         break;
@@ -43,9 +60,17 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
         break;
     case IB_CHECK: fprintf(out, "ib_check(v%d, args, at, %d);", arg[0], instruction->op); break;
     case IB_STORE: fprintf(out, "ib_store(v%d, args, at, %d);", arg[0], slot); break;
-    case IB_FOLD: fprintf(out, "reducer.add(v%d, at);", arg[0]); break;
+    case IB_PUT:
+        fprintf(out, "IB_EACH_THERE *(ib_%s *)ib_moved(at, %d, k) = v%d[k];", tag, slot, arg[0]);
+        break;
+    case IB_UPDATE: write_update(out, program, instruction); break;
+    case IB_KEEP:
+        fprintf(out, "IB_EACH state.value[k] = v%d[k], state.keep[k] = k < at.count && v%d[k];", arg[0],
+                arg[1]);
+        break;
+    case IB_FOLD: fprintf(out, "state.add(v%d, at);", arg[0]); break;
     case IB_SUM:
-        for (int k = 0; k < instruction->arg_count; k++) fprintf(out, "reducer.add(v%d, at); ", arg[k]);
+        for (int k = 0; k < instruction->arg_count; k++) fprintf(out, "state.add(v%d, at); ", arg[k]);
         break;
     }
     fputc('\n', out);
@@ -53,16 +78,26 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
 
 static void write_reducer(FILE *out, const ib_program *program) {
     const ib_instruction *sink = ib_program_sink(program);
-    fprintf(out, "#define IB_TERM_TAG %s\n#define IB_RESULT_TAG %s\n#define IB_RESULT_OPERAND %d\n",
-            tag_of(program, sink->arg[0]), ib_dtypes[sink->type].tag, sink->slot);
     if (sink->kind == IB_SUM) {
         fputs("#include \"cuda/kernels/sum.cuh\"\n", out);
         return;
     }
     const char *tag = tag_of(program, sink->arg[1]);
+    fprintf(out, "#define IB_TERM_TAG %s\n", tag_of(program, sink->arg[0]));
     fprintf(out, "#define IB_FOLD_TAG %s\n#define IB_FOLD_OP ib_%s_%s\n#define IB_FOLD_IDENTITY %d\n", tag,
             ib_ops[sink->op].name, tag, program->code[sink->arg[1]].slot);
     fputs("#include \"cuda/kernels/fold.cuh\"\n", out);
+}
+
+/* What a thread keeps from one pack to the next, or hands to the kernel. */
+static void write_state(FILE *out, const ib_program *program) {
+    fputs("struct ib_state { bool started; ", out);
+    for (int i = 0; i < program->count; i++) {
+        const char *tag = tag_of(program, i);
+        if (program->code[i].kind == IB_RUNNING) fprintf(out, "ib_%s v%d; ", tag, i);
+        if (program->code[i].kind == IB_KEEP) fprintf(out, "ib_%s value[IB_PACK]; bool keep[IB_PACK]; ", tag);
+    }
+    fputs("};\n", out);
 }
 
 static bool uses_libm(const ib_program *program) {
@@ -71,31 +106,49 @@ static bool uses_libm(const ib_program *program) {
 #include "math/libm.def"
 #undef IB_OP
     };
-    for (int i = 0; i < program->count; i++)
-        if (program->code[i].kind == IB_APPLY && in_libm[program->code[i].op]) return true;
+    for (int i = 0; i < program->count; i++) {
+        const ib_instruction_kind kind = program->code[i].kind;
+        if ((kind == IB_APPLY || kind == IB_RUNNING || kind == IB_UPDATE) && in_libm[program->code[i].op])
+            return true;
+    }
     return false;
 }
 
+static bool reads_memory(const ib_instruction *instruction) {
+    return instruction->kind == IB_LOAD || instruction->kind == IB_GATHER;
+}
+
+static void write_program(FILE *out, const ib_program *program, ib_kernel_shape shape) {
+    fprintf(out, "#define IB_PACK %d\n#define IB_AXES %d\n#define IB_OPERANDS %d\n#define IB_SCALARS %d\n",
+            shape.pack, shape.axes, shape.operands, shape.scalars);
+    fprintf(out, "#define IB_NEEDS_EVERY_VALUE %d\n",
+            ib_program_has(program, IB_UPDATE) || ib_program_has(program, IB_CHECK));
+    fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
+    if (ib_program_has(program, IB_DRAW)) fputs("#include \"cuda/kernels/draw.cuh\"\n", out);
+    if (uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
+    (shape.file == IB_REDUCE ? write_reducer : write_state)(out, program);
+    fputs("IB_INLINE void ib_program(const ib_args &args, const ib_place &at, ib_state &state) {\n", out);
+    /* Loads come first, so that all are in flight before any is waited for. */
+    for (int i = 0; i < program->count; i++)
+        if (reads_memory(&program->code[i])) write_instruction(out, program, i);
+    for (int i = 0; i < program->count; i++)
+        if (!reads_memory(&program->code[i])) write_instruction(out, program, i);
+    fputs("}\n", out);
+}
+
 char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
+    static const char *const files[] = {
+        [IB_MAP] = "map",         [IB_REDUCE] = "reduce",   [IB_SCAN] = "scan",
+        [IB_SCATTER] = "scatter", [IB_COMPACT] = "compact", [IB_SORT_FILE] = "sort"};
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
     if (!out) return NULL;
-    const bool reduces = ib_program_sink(program)->kind != IB_STORE;
-    fprintf(out, "#define IB_PACK %d\n#define IB_AXES %d\n#define IB_OPERANDS %d\n#define IB_SCALARS %d\n",
-            shape.pack, shape.axes, shape.operands, shape.scalars);
-    fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
-    if (ib_program_has(program, IB_DRAW)) fputs("#include \"cuda/kernels/draw.cuh\"\n", out);
-    if (uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
-    if (reduces) write_reducer(out, program);
-    fprintf(out, "IB_INLINE void ib_program(const ib_args &args, const ib_place &at%s) {\n",
-            reduces ? ", ib_reducer &reducer" : "");
-    /* Loads come first, so that all are in flight before any is waited for. */
-    for (int i = 0; i < program->count; i++)
-        if (program->code[i].kind == IB_LOAD) write_instruction(out, program, i);
-    for (int i = 0; i < program->count; i++)
-        if (program->code[i].kind != IB_LOAD) write_instruction(out, program, i);
-    fprintf(out, "}\n#include \"cuda/kernels/%s.cu\"\n", reduces ? "reduce" : "map");
+    const ib_instruction *sink = ib_program_sink(program);
+    fprintf(out, "#define IB_RESULT_TAG %s\n#define IB_RESULT_OPERAND %d\n", ib_dtypes[sink->type].tag,
+            sink->slot);
+    if (shape.file != IB_SORT_FILE) write_program(out, program, shape);
+    fprintf(out, "#include \"cuda/kernels/%s.cu\"\n", files[shape.file]);
     const bool failed = ferror(out);
     if (fclose(out) == 0 && !failed) return text;
     free(text);

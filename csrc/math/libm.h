@@ -40,4 +40,7 @@
 #include "math/libm/complex_power.h"
 #include "math/libm/complex64.h"
 
+#define ib_float_power_f64 ib_power_f64
+#define ib_float_power_c128 ib_power_c128
+
 #endif

@@ -1,4 +1,5 @@
-/* What the hardware does exactly: bit casts, fma, sqrt, the high half of a product. */
+/* What the hardware does exactly: bit casts, fma, sqrt, rounding to a whole number, the high half of a
+ * product. */
 #ifndef IB_MATH_PRIMITIVES_H
 #define IB_MATH_PRIMITIVES_H
 
@@ -42,6 +43,12 @@ IB_INLINE float ib_root_f32(float x) { return sqrtf(x); }
 IB_INLINE double ib_root_f64(double x) { return sqrt(x); }
 IB_INLINE float ib_magnitude_f32(float x) { return fabsf(x); }
 IB_INLINE double ib_magnitude_f64(double x) { return fabs(x); }
+IB_INLINE float ib_whole_below_f32(float x) { return floorf(x); }
+IB_INLINE double ib_whole_below_f64(double x) { return floor(x); }
+IB_INLINE float ib_whole_part_f32(float x) { return truncf(x); }
+IB_INLINE double ib_whole_part_f64(double x) { return trunc(x); }
+IB_INLINE float ib_whole_nearest_f32(float x) { return rintf(x); }
+IB_INLINE double ib_whole_nearest_f64(double x) { return rint(x); }
 
 /* np.nan's bit pattern. */
 IB_INLINE float ib_nan_f32(void) { return ib_from_bits_f32(0x7fc00000u); }

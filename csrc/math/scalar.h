@@ -23,6 +23,9 @@
 #define IB_CARRIER_c128 c128
 #define IB_CONVERT(from, to, x) IB_PASTE(ib_##to##_from_, IB_CARRIER_##from)(ib_##from##_carry(x))
 
+/* Scaling any float by 2 to this power, or its inverse, takes it out of range. */
+#define IB_LDEXP_REACH 4096
+
 #include "math/scalar_bool.h"
 #include "math/scalar_half.h"
 

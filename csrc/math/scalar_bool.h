@@ -18,6 +18,11 @@ IB_INLINE ib_b8 ib_logical_not_b8(ib_b8 x) { return x == 0; }
 #define ib_multiply_b8 ib_logical_and_b8
 #define ib_minimum_b8 ib_logical_and_b8
 #define ib_maximum_b8 ib_logical_or_b8
+#define ib_fmin_b8 ib_logical_and_b8
+#define ib_fmax_b8 ib_logical_or_b8
+#define ib_floor_b8 ib_absolute_b8
+#define ib_ceil_b8 ib_absolute_b8
+#define ib_trunc_b8 ib_absolute_b8
 #define ib_bitwise_and_b8 ib_logical_and_b8
 #define ib_bitwise_or_b8 ib_logical_or_b8
 #define ib_bitwise_xor_b8 ib_logical_xor_b8

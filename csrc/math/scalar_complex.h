@@ -24,6 +24,7 @@ IB_INLINE T CAST(from_f64)(double x) { return OP(make)(TO_PART(from_f64)(x), 0);
 IB_INLINE T CAST(from_c64)(ib_c64 z) { return OP(make)(TO_PART(from_f32)(z.re), TO_PART(from_f32)(z.im)); }
 IB_INLINE T CAST(from_c128)(ib_c128 z) { return OP(make)(TO_PART(from_f64)(z.re), TO_PART(from_f64)(z.im)); }
 
+IB_INLINE T PART(complex)(R re, R im) { return OP(make)(re, im); }
 IB_INLINE R OP(real)(T z) { return z.re; }
 IB_INLINE R OP(imag)(T z) { return z.im; }
 IB_INLINE T OP(byteswap)(T z) { return OP(make)(PART(byteswap)(z.re), PART(byteswap)(z.im)); }
@@ -63,13 +64,31 @@ IB_INLINE T OP(divide)(T a, T b) {
     return OP(settled)(by_zero ? a.re * PART(inf)() : re, by_zero ? a.im * PART(inf)() : im);
 }
 
+IB_INLINE T OP(reciprocal)(T z) { return OP(divide)(OP(make)(1, 0), z); }
+IB_INLINE T OP(rint)(T z) { return OP(make)(PART(rint)(z.re), PART(rint)(z.im)); }
+
+/* z / |z|, or 0. One infinite part gives its own direction; two give NaN. */
+IB_INLINE T OP(sign)(T z) {
+    const R scale = OP(safe_scale)(z), re = z.re * scale, im = z.im * scale, size = PART(hypot)(re, im);
+    const bool re_leads = PART(isinf)(re) & PART(isfinite)(im),
+               im_leads = PART(isinf)(im) & PART(isfinite)(re);
+    const bool plain = (size > 0) & (size < PART(inf)());
+    const R rest = (size == 0) | re_leads | im_leads ? 0 : PART(nan)();
+    return OP(make)(plain      ? re / size
+                    : re_leads ? PART(sign)(re)
+                               : rest,
+                    plain      ? im / size
+                    : im_leads ? PART(sign)(im)
+                               : rest);
+}
+
 /* With the special cases of C99's csqrt. */
 IB_INLINE T OP(sqrt)(T z) {
     const R scale = OP(safe_scale)(z), unscale = scale < 1 ? 2 : scale > 1 ? (R)0x1p-30 : 1;
     const R x = PART(magnitude)(z.re) * scale;
     const R major = PART(root)((x + PART(hypot)(x, z.im * scale)) * (R)0.5) * unscale;
     const R minor = major == 0 ? 0 : PART(magnitude)(z.im) / (2 * major);
-    const R re = z.re >= 0 ? major : minor, im = PART(with_sign_of)(z.re >= 0 ? minor : major, z.im);
+    const R re = z.re >= 0 ? major : minor, im = PART(copysign)(z.re >= 0 ? minor : major, z.im);
     return OP(settled)(PART(isinf)(z.im) ? PART(inf)() : re, PART(isinf)(z.im) ? z.im : im);
 }
 
@@ -104,6 +123,10 @@ IB_INLINE T OP(minimum)(T a, T b) {
 IB_INLINE T OP(maximum)(T a, T b) {
     return OP(choose)(a, b, OP(less)(b, a), OP(where)(OP(zeros_rank_lower)(b, a), a, b));
 }
+
+IB_INLINE T OP(unless_nan)(T z, T other) { return OP(where)(OP(isnan)(z), other, z); }
+IB_INLINE T OP(fmin)(T a, T b) { return OP(minimum)(OP(unless_nan)(a, b), OP(unless_nan)(b, a)); }
+IB_INLINE T OP(fmax)(T a, T b) { return OP(maximum)(OP(unless_nan)(a, b), OP(unless_nan)(b, a)); }
 
 #undef NEAR_UNDERFLOW
 #undef NEAR_OVERFLOW

@@ -15,7 +15,7 @@
 #define FROM_FLOAT(name, F)                                                                                  \
     IB_INLINE T CAST(name)(F x) {                                                                            \
         const F low = (F)SMALLEST, past = (F)((LARGEST >> 1) + 1) * 2;                                       \
-        const T inside = (T)((x > low) & (x < past) ? x : 0);                                                \
+        const T inside = (T)(((x > low) & (x < past)) ? x : 0);                                              \
         return x >= past ? LARGEST : x <= low ? SMALLEST : inside;                                           \
     }
 FROM_FLOAT(from_f32, float)
@@ -28,6 +28,12 @@ IB_INLINE T OP(negative)(T x) { return OP(subtract)(0, x); }
 IB_INLINE T OP(absolute)(T x) { return IS_SIGNED && x <= 0 ? OP(negative)(x) : x; }
 IB_INLINE T OP(minimum)(T a, T b) { return a < b ? a : b; }
 IB_INLINE T OP(maximum)(T a, T b) { return a > b ? a : b; }
+IB_INLINE T OP(fmin)(T a, T b) { return OP(minimum)(a, b); }
+IB_INLINE T OP(fmax)(T a, T b) { return OP(maximum)(a, b); }
+IB_INLINE T OP(sign)(T x) { return x > 0 ? 1 : x == 0 ? 0 : (T)-1; }
+IB_INLINE T OP(floor)(T x) { return x; }
+IB_INLINE T OP(ceil)(T x) { return x; }
+IB_INLINE T OP(trunc)(T x) { return x; }
 
 IB_INLINE ib_b8 OP(isfinite)(T x) { return (void)x, 1; }
 IB_INLINE ib_b8 OP(isinf)(T x) { return (void)x, 0; }
@@ -49,8 +55,17 @@ IB_INLINE T OP(right_shift)(T a, T count) {
     return inside || IS_SIGNED ? shifted : 0;
 }
 
+/* Adds neighbouring fields of 1, 2 and 4 bits, then all the bytes. */
+IB_INLINE uint8_t OP(bitwise_count)(T x) {
+    const WRAPPING ones = (WRAPPING)-1, bits = (UNSIGNED)OP(absolute)(x);
+    const WRAPPING pairs = bits - (bits >> 1 & ones / 3),
+                   nibbles = (pairs & ones / 5) + (pairs >> 2 & ones / 5);
+    return (uint8_t)(((nibbles + (nibbles >> 4)) & ones / 17) * (ones / 255) >> (8 * sizeof ones - 8));
+}
+
 IB_INLINE T OP(byteswap)(T x) { return (T)IB_PASTE(ib_reverse_bytes_, BITS)((UNSIGNED)x); }
 
+#include "math/integer_division.h"
 #include "math/scalar_ordered.h"
 
 #undef FROM_FLOAT

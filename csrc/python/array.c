@@ -97,7 +97,7 @@ int ib_py_array_init(PyObject *module) {
         {0, NULL},
     };
     PyType_Spec spec = {"isobit.Array", sizeof(ib_py_array), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-    ib_py_array_type = ib_py_type_with_operators(&spec, true);
+    ib_py_array_type = ib_py_type_with_operators(&spec);
     if (!ib_py_array_type || ib_py_views_init() < 0) return -1;
     return PyModule_AddObjectRef(module, "Array", (PyObject *)ib_py_array_type);
 }

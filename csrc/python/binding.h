@@ -28,11 +28,16 @@ extern PyObject *ib_py_device_error;
 int ib_py_errors_init(PyObject *module);
 /* Returns 0 for IB_OK, and otherwise raises. */
 int ib_py_check(ib_status status, const ib_error *err);
-/* Passes faults on to np.errstate. */
-int ib_py_report_faults(unsigned faults);
+/* Raises the faults of the call `name`, or passes them on to np.errstate. */
+int ib_py_report_faults(const char *name, unsigned faults);
 int ib_py_warn_of_dropped_imaginary(void);
 
-/* module.c: functions of the Python package, for what runs once or only on the way to an error. */
+/* module.c */
+
+/* For a type whose methods are in more than one file. */
+int ib_py_add_methods(PyObject *type, PyMethodDef *methods);
+
+/* Functions of the Python package, for what runs once or only on the way to an error. */
 
 extern struct ib_py_hooks { PyObject *resolve_device, *find_cubin, *explain_operand; } ib_py_hooks;
 
@@ -110,7 +115,12 @@ int ib_py_require_array(ib_expr *expr, PyObject *object, const char *argument);
 
 /* With `dense`, the result is in C order whatever the inputs' layout. */
 PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense);
-int ib_py_store(ib_expr *expr, int value, const ib_array *output);
+/* A tuple of arrays. */
+PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values);
+int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs);
+PyObject *ib_py_compact(ib_expr *expr, int value, int keep, int64_t count);
+struct ib_scatter;
+int ib_py_scatter(ib_expr *expr, int value, const struct ib_scatter *how);
 struct ib_reduction;
 PyObject *ib_py_reduce(ib_expr *expr, int value, const struct ib_reduction *how);
 
@@ -119,23 +129,27 @@ PyObject *ib_py_reduce(ib_expr *expr, int value, const struct ib_reduction *how)
 int ib_py_ufuncs_init(PyObject *module);
 /* `out` may be NULL. With a traced operand the result is traced too. */
 PyObject *ib_py_apply(ib_op op, PyObject *const *operands, PyObject *out);
+/* An "O&" converter from a ufunc to its ib_op. */
+int ib_py_to_op(PyObject *object, void *op);
 
 /* operators.c */
 
-/* Makes a type from its own slots and the operators'. Only a mutable type gets the in-place ones. */
-PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec, bool is_mutable);
+/* Makes a type from its own slots and the operators'. */
+PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec);
 
 /* trace.c */
 
 typedef struct {
     PyObject_HEAD PyObject *name, *arrays; /* keep what `expr` borrows alive */
-    bool finished;
+    bool finished;                         /* it has run, or has let go of its arrays */
+    bool sealed;                           /* it takes no more arrays */
     ib_expr expr;
 } ib_py_trace;
 
 typedef struct {
     PyObject_HEAD ib_py_trace *trace;
     int value;
+    bool is_argument; /* of a fused function, which may not write to it */
 } ib_py_traced;
 
 extern PyTypeObject *ib_py_traced_type;
@@ -143,6 +157,21 @@ int ib_py_trace_init(PyObject *module);
 static inline bool ib_py_is_traced(PyObject *object) { return Py_IS_TYPE(object, ib_py_traced_type); }
 /* As ib_py_term, and keeps an array alive for the trace. */
 int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const char *argument);
+/* The object as a value of `type`, or of its own type if that is NULL. */
+int ib_py_trace_value(ib_py_trace *trace, int *value, PyObject *object, const char *argument,
+                      const ib_dtype *type);
+
+/* traced.c */
+
+int ib_py_traced_init(PyObject *module);
 PyObject *ib_py_new_traced(ib_py_trace *trace, int value);
+/* Makes a traced `out` stand for another value of its shape, and returns it. */
+PyObject *ib_py_replace_traced(PyObject *out, int value);
+
+/* trace_run.c: the methods that run a trace. */
+
+extern PyMethodDef ib_py_trace_run_methods[];
+/* Raises unless the trace can still be added to. */
+int ib_py_trace_check_open(const ib_py_trace *trace);
 
 #endif

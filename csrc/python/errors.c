@@ -31,7 +31,17 @@ int ib_py_check(ib_status status, const ib_error *err) {
     return -1;
 }
 
-int ib_py_report_faults(unsigned faults) {
+int ib_py_report_faults(const char *name, unsigned faults) {
+    if (faults & IB_FAULT_INDEX) {
+        PyErr_Format(PyExc_IndexError, "%s: an index is out of bounds", name);
+        return -1;
+    }
+    if (faults & IB_FAULT_POWER) {
+        PyErr_Format(PyExc_ValueError, "%s: integers to negative integer powers are not allowed", name);
+        return -1;
+    }
+    if (faults & IB_FAULT_DIVIDE && PyUFunc_GiveFloatingpointErrors(name, NPY_FPE_DIVIDEBYZERO) < 0)
+        return -1;
     return faults & IB_FAULT_CAST ? PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) : 0;
 }
 

@@ -32,7 +32,7 @@ static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
     ib_status status = ib_array_create(target, device, type, source.ndim, source.shape, NULL, &err);
     if (status == IB_OK) status = ib_upload(target, &source, swapped, &faults, &err);
     PyEval_RestoreThread(thread);
-    if (ib_py_check(status, &err) < 0 || ib_py_report_faults(faults) < 0) Py_CLEAR(result);
+    if (ib_py_check(status, &err) < 0 || ib_py_report_faults("asarray", faults) < 0) Py_CLEAR(result);
     return result;
 }
 

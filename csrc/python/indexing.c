@@ -1,4 +1,4 @@
-/* Indexing by integers, slices, None and the ellipsis. */
+/* Indexing by integers, slices, None and the ellipsis. Any other key goes to isobit/_indexing.py. */
 #include "python/binding.h"
 
 /* Bools and arrays have __index__, or may, but mean something else as an index. */
@@ -7,6 +7,17 @@ static bool is_integer_index(PyObject *item) {
     if (PyArray_Check(item))
         return PyArray_NDIM((PyArrayObject *)item) == 0 && PyArray_ISINTEGER((PyArrayObject *)item);
     return PyIndex_Check(item) && !PyBool_Check(item) && !PyArray_IsScalar(item, Bool);
+}
+
+static bool is_basic_item(PyObject *item) {
+    return PySlice_Check(item) || item == Py_None || item == Py_Ellipsis || is_integer_index(item);
+}
+
+static bool is_basic(PyObject *key) {
+    if (!PyTuple_Check(key)) return is_basic_item(key);
+    for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(key); k++)
+        if (!is_basic_item(PyTuple_GET_ITEM(key, k))) return false;
+    return true;
 }
 
 /* Checks the items, and returns how many of the array's axes they leave to the ellipsis. */
@@ -19,14 +30,8 @@ static int count_spare_axes(const ib_array *array, PyObject *const *items, Py_ss
             ellipses++;
         } else if (PySlice_Check(items[k])) {
             used++;
-        } else if (is_integer_index(items[k])) {
-            used++, integers++;
         } else {
-            PyErr_Format(PyExc_IndexError,
-                         "only integers, slices, ... and None are valid indices, not %s. "
-                         "To choose by a mask, use isobit.where(mask, a, b)",
-                         Py_TYPE(items[k])->tp_name);
-            return -1;
+            used++, integers++;
         }
     }
     if (ellipses > 1)
@@ -56,7 +61,10 @@ static int take_slice(ib_array *view, PyObject *slice, int64_t extent, int64_t s
 }
 
 static int take_integer(ib_array *view, PyObject *item, int axis, int64_t extent, int64_t stride) {
-    const Py_ssize_t index = PyNumber_AsSsize_t(item, PyExc_IndexError);
+    /* A device index is read back as a bounds check would be, and is no hidden copy. */
+    PyObject *number = ib_py_is_array(item) ? PyObject_CallMethod(item, "item", NULL) : Py_NewRef(item);
+    const Py_ssize_t index = number ? PyNumber_AsSsize_t(number, PyExc_IndexError) : -1;
+    Py_XDECREF(number);
     if (index == -1 && PyErr_Occurred()) return -1;
     if (index < -extent || index >= extent) {
         PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld", index, axis,
@@ -105,6 +113,7 @@ static PyObject *copy_element(const ib_array *element) {
 }
 
 PyObject *ib_py_getitem(PyObject *self, PyObject *key) {
+    if (!is_basic(key)) return PyObject_CallMethod(self, "_get_selected", "(O)", key);
     PyObject *view = ib_py_new_view(self);
     if (!view) return NULL;
     const int is_element = narrow(ib_py_unwrap(view), ib_py_unwrap(self), key);
@@ -120,6 +129,11 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
         PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
         return -1;
     }
+    if (!is_basic(key)) {
+        PyObject *done = PyObject_CallMethod(self, "_set_selected", "OO", key, source);
+        Py_XDECREF(done);
+        return done ? 0 : -1;
+    }
     ib_array target = *ib_py_unwrap(self);
     if (narrow(&target, ib_py_unwrap(self), key) < 0) return -1;
     ib_expr expr;
@@ -131,5 +145,5 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
     if (ib_py_term(&expr, &term, source, "value") < 0 ||
         ib_py_check(ib_expr_coerce(&expr, &value, &term, target.type, &err), &err) < 0)
         return -1;
-    return ib_py_store(&expr, value, &target);
+    return ib_py_store(&expr, 1, &value, (const ib_array *[]){&target});
 }

@@ -7,6 +7,16 @@
 
 struct ib_py_hooks ib_py_hooks;
 
+int ib_py_add_methods(PyObject *type, PyMethodDef *methods) {
+    for (; methods->ml_name; methods++) {
+        PyObject *descriptor = PyDescr_NewMethod((PyTypeObject *)type, methods);
+        const int result = descriptor ? PyObject_SetAttrString(type, methods->ml_name, descriptor) : -1;
+        Py_XDECREF(descriptor);
+        if (result < 0) return -1;
+    }
+    return 0;
+}
+
 static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *resolve_device, *find_cubin, *explain_operand;
     if (!PyArg_ParseTuple(args, "OOO", &resolve_device, &find_cubin, &explain_operand)) return NULL;
@@ -82,7 +92,8 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module &&
         (ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 || ib_py_ufuncs_init(module) < 0 ||
-         ib_py_trace_init(module) < 0 || PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
+         ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
+         PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_sharing_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_dlpack_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_host_functions) < 0))

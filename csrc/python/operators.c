@@ -15,7 +15,8 @@ static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
 /* clang-format off */
 #define EACH_BINARY(X) \
     X(add, add) X(subtract, subtract) X(multiply, multiply) X(true_divide, divide) X(and, bitwise_and) \
-    X(or, bitwise_or) X(xor, bitwise_xor) X(lshift, left_shift) X(rshift, right_shift)
+    X(or, bitwise_or) X(xor, bitwise_xor) X(lshift, left_shift) X(rshift, right_shift) \
+    X(floor_divide, floor_divide) X(remainder, remainder)
 #define EACH_UNARY(X) X(negative, negative) X(positive, positive) X(absolute, absolute) X(invert, invert)
 /* clang-format on */
 
@@ -27,17 +28,13 @@ static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
 EACH_BINARY(DEFINE_BINARY)
 EACH_UNARY(DEFINE_UNARY)
 
-static PyObject *square(PyObject *base, PyObject *exponent, PyObject *modulus, PyObject *out) {
-    int overflow;
-    if (modulus == Py_None && PyLong_CheckExact(exponent) &&
-        PyLong_AsLongAndOverflow(exponent, &overflow) == 2)
-        return ib_py_apply(IB_OP_square, &base, out);
-    return PyErr_Format(PyExc_TypeError, "the only power that isobit computes is x ** 2");
+static PyObject *power(PyObject *a, PyObject *b, PyObject *modulus, PyObject *out) {
+    return modulus == Py_None ? binary(IB_OP_power, a, b, out) : Py_NewRef(Py_NotImplemented);
 }
 
-static PyObject *nb_power(PyObject *a, PyObject *b, PyObject *modulus) { return square(a, b, modulus, NULL); }
+static PyObject *nb_power(PyObject *a, PyObject *b, PyObject *modulus) { return power(a, b, modulus, NULL); }
 static PyObject *nb_inplace_power(PyObject *a, PyObject *b, PyObject *modulus) {
-    return square(a, b, modulus, a);
+    return power(a, b, modulus, a);
 }
 
 static PyObject *compare(PyObject *a, PyObject *b, int relation) {
@@ -61,10 +58,9 @@ static PyType_Slot *append(PyType_Slot *end, const PyType_Slot *slots) {
     return end;
 }
 
-PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec, bool is_mutable) {
+PyTypeObject *ib_py_type_with_operators(PyType_Spec *spec) {
     PyType_Slot slots[128]; /* more than Python has kinds of slot */
-    PyType_Slot *end = append(append(slots, spec->slots), value_slots);
-    if (is_mutable) append(end, in_place_slots);
+    append(append(append(slots, spec->slots), value_slots), in_place_slots);
     PyType_Spec whole = *spec;
     whole.slots = slots;
     return (PyTypeObject *)PyType_FromSpec(&whole);

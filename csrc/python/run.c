@@ -3,6 +3,7 @@
 
 #include "core/map.h"
 #include "core/reduce.h"
+#include "core/scatter.h"
 
 /* Fewer elements take less time than handing the GIL over and getting it back. */
 #define LONG_WORK 16384
@@ -22,25 +23,66 @@ static int begin(ib_expr *expr, uint64_t elements, PyThreadState **thread) {
 
 static int end(const ib_expr *expr, PyThreadState *thread, ib_status status, const ib_error *err) {
     if (thread) PyEval_RestoreThread(thread);
-    return ib_py_check(status, err) < 0 ? -1 : ib_py_report_faults(expr->faults);
+    return ib_py_check(status, err) < 0 ? -1 : ib_py_report_faults(expr->name, expr->faults);
 }
 
-int ib_py_store(ib_expr *expr, int value, const ib_array *output) {
-    value = ib_expr_cast(expr, value, output->type);
+int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs) {
+    for (int k = 0; k < count; k++)
+        expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, values[k]), outputs[k]->type);
+    const uint64_t elements =
+        count_elements(outputs[0]->ndim, outputs[0]->shape) | count_elements(expr->ndim, expr->shape);
     PyThreadState *thread;
-    if (begin(expr, count_elements(output->ndim, output->shape), &thread) < 0) return -1;
+    if (begin(expr, elements, &thread) < 0) return -1;
     ib_error err;
-    return end(expr, thread, ib_expr_store(expr, 1, &value, &output, &err), &err);
+    return end(expr, thread, ib_expr_store(expr, count, values, outputs, &err), &err);
+}
+
+static int evaluate(ib_expr *expr, int count, const int *values, bool dense, ib_array *const *results) {
+    PyThreadState *thread;
+    if (begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0) return -1;
+    ib_error err;
+    return end(expr, thread, ib_expr_evaluate(expr, count, values, dense, results, &err), &err);
 }
 
 PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense) {
     PyObject *result = ib_py_new_array();
+    if (result && evaluate(expr, 1, &value, dense, (ib_array *[]){ib_py_unwrap(result)}) < 0)
+        Py_CLEAR(result);
+    return result;
+}
+
+PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values) {
+    ib_array *arrays[IB_MAX_OPERANDS];
+    PyObject *results = PyTuple_New(count);
+    for (int k = 0; results && k < count; k++) {
+        PyObject *result = ib_py_new_array();
+        PyTuple_SET_ITEM(results, k, result);
+        if (result)
+            arrays[k] = ib_py_unwrap(result);
+        else
+            Py_CLEAR(results);
+    }
+    if (results && evaluate(expr, count, values, false, arrays) < 0) Py_CLEAR(results);
+    return results;
+}
+
+PyObject *ib_py_compact(ib_expr *expr, int value, int keep, int64_t count) {
+    PyObject *result = ib_py_new_array();
     PyThreadState *thread;
     ib_error err;
     if (!result || begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0 ||
-        end(expr, thread, ib_expr_evaluate(expr, value, dense, ib_py_unwrap(result), &err), &err) < 0)
+        end(expr, thread, ib_expr_compact(expr, value, keep, count, ib_py_unwrap(result), &err), &err) < 0)
         Py_CLEAR(result);
     return result;
+}
+
+int ib_py_scatter(ib_expr *expr, int value, const ib_scatter *how) {
+    PyThreadState *thread;
+    if (begin(expr, (uint64_t)ib_array_size(how->offsets) * (uint64_t)ib_array_size(how->target), &thread) <
+        0)
+        return -1;
+    ib_error err;
+    return end(expr, thread, ib_expr_scatter(expr, value, how, &err), &err);
 }
 
 PyObject *ib_py_reduce(ib_expr *expr, int value, const ib_reduction *how) {

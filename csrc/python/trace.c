@@ -2,49 +2,46 @@
  * Traced values add instructions to it instead of computing. It runs once, in one pass. */
 #include "python/binding.h"
 
-#include "core/reduce.h"
+#include "core/extract.h"
 
-PyTypeObject *ib_py_traced_type;
-
-PyObject *ib_py_new_traced(ib_py_trace *trace, int value) {
-    ib_py_traced *traced = PyObject_New(ib_py_traced, ib_py_traced_type);
-    if (!traced) return NULL;
-    traced->trace = (ib_py_trace *)Py_NewRef(trace);
-    traced->value = value;
-    return (PyObject *)traced;
-}
-
-static void traced_dealloc(ib_py_traced *self) {
-    Py_DECREF(self->trace);
-    PyObject_Free(self);
-    Py_DECREF(ib_py_traced_type);
-}
-
-static PyObject *traced_dtype(ib_py_traced *self, void *Py_UNUSED(closure)) {
-    return Py_NewRef(ib_py_descr(ib_expr_type(&self->trace->expr, self->value)));
-}
-
-static int traced_truth(PyObject *Py_UNUSED(self)) {
-    PyErr_SetString(PyExc_TypeError, "a traced value has no truth value: use isobit.where");
+int ib_py_trace_check_open(const ib_py_trace *trace) {
+    if (!trace->finished) return 0;
+    PyErr_Format(PyExc_ValueError, "%s: a traced value was kept after its call had ended", trace->expr.name);
     return -1;
 }
 
 int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const char *argument) {
-    if (trace->finished) {
-        PyErr_Format(PyExc_ValueError, "%s: this trace has already run", trace->expr.name);
+    if (ib_py_trace_check_open(trace) < 0) return -1;
+    if (ib_py_is_array(object) && trace->sealed) {
+        PyErr_Format(
+            PyExc_TypeError,
+            "%s: a fused function cannot use an array that it captured or made: pass it as an argument",
+            trace->expr.name);
         return -1;
     }
     if (ib_py_is_array(object) && PyList_Append(trace->arrays, object) < 0) return -1;
     return ib_py_term(&trace->expr, term, object, argument);
 }
 
-/* The object as a value of `type`, or of its own type if that is NULL. */
-static int value_of(ib_py_trace *trace, int *value, PyObject *object, const char *argument,
-                    const ib_dtype *type) {
+int ib_py_trace_value(ib_py_trace *trace, int *value, PyObject *object, const char *argument,
+                      const ib_dtype *type) {
     ib_term term;
     ib_error err;
     if (ib_py_trace_term(trace, &term, object, argument) < 0) return -1;
     return ib_py_check(ib_expr_coerce(&trace->expr, value, &term, type ? *type : term.type, &err), &err);
+}
+
+/* Takes over the reference to `arrays`, which may be NULL after a failure. The caller sets `expr`. */
+static ib_py_trace *new_trace(PyTypeObject *type, PyObject *name, PyObject *arrays) {
+    ib_py_trace *self = arrays ? PyObject_New(ib_py_trace, type) : NULL;
+    if (!self) {
+        Py_XDECREF(arrays);
+        return NULL;
+    }
+    self->name = Py_NewRef(name);
+    self->arrays = arrays;
+    self->finished = self->sealed = false;
+    return self;
 }
 
 static PyObject *trace_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
@@ -58,16 +55,11 @@ static PyObject *trace_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUS
     if (!text || ib_py_check(ib_check_shape(shape.ndim, shape.extent, IB_b8, &err), &err) < 0 ||
         (where && !ib_py_to_device(where, &device)))
         return NULL;
-    ib_py_trace *self = PyObject_New(ib_py_trace, type);
+    ib_py_trace *self = new_trace(type, name, PyList_New(0));
     if (!self) return NULL;
-    self->name = Py_NewRef(name);
-    self->arrays = PyList_New(0);
-    self->finished = false;
     ib_expr_init(&self->expr, text);
     self->expr.device = device;
-    if (!self->arrays ||
-        ib_py_check(ib_expr_broadcast(&self->expr, shape.ndim, shape.extent, &err), &err) < 0)
-        Py_CLEAR(self);
+    if (ib_py_check(ib_expr_broadcast(&self->expr, shape.ndim, shape.extent, &err), &err) < 0) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -90,7 +82,7 @@ static PyObject *trace_value(ib_py_trace *self, PyObject *args) {
     int value;
     if (!PyArg_ParseTuple(args, "Os|O", &object, &argument, &dtype) ||
         (dtype != Py_None && !ib_py_to_dtype(dtype, &type)) ||
-        value_of(self, &value, object, argument, dtype == Py_None ? NULL : &type) < 0)
+        ib_py_trace_value(self, &value, object, argument, dtype == Py_None ? NULL : &type) < 0)
         return NULL;
     return ib_py_new_traced(self, value);
 }
@@ -111,103 +103,148 @@ static PyObject *trace_draw(ib_py_trace *self, PyObject *args) {
         return PyErr_Format(PyExc_ValueError, "%s: cannot draw %s%R here", self->expr.name, name, given);
     int parameters[3];
     for (int k = 0; k < ib_samplers[sampler].parameters; k++)
-        if (value_of(self, &parameters[k], PyTuple_GET_ITEM(given, k), "parameter",
-                     &ib_samplers[sampler].parameter_type) < 0)
+        if (ib_py_trace_value(self, &parameters[k], PyTuple_GET_ITEM(given, k), "parameter",
+                              &ib_samplers[sampler].parameter_type) < 0)
             return NULL;
     const int value = ib_expr_draw(&self->expr, sampler, (ib_stream){key, position}, parameters);
     return ib_py_new_traced(self, value);
 }
 
-static PyObject *trace_evaluate(ib_py_trace *self, PyObject *args) {
-    PyObject *object;
-    int dense = false, value;
-    if (!PyArg_ParseTuple(args, "O|p", &object, &dense) || value_of(self, &value, object, "result", NULL) < 0)
-        return NULL;
-    self->finished = true;
-    return ib_py_evaluate(&self->expr, value, dense);
-}
-
-static PyObject *trace_store(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *out;
+static PyObject *trace_gather(ib_py_trace *self, PyObject *args) {
+    PyObject *array, *offsets;
     int value;
-    if (!PyArg_ParseTuple(args, "OO", &object, &out) || ib_py_require_array(&self->expr, out, "out") < 0 ||
-        value_of(self, &value, object, "result", &ib_py_unwrap(out)->type) < 0)
+    ib_error err;
+    if (!PyArg_ParseTuple(args, "OO", &array, &offsets) || ib_py_require_array(&self->expr, array, "a") < 0 ||
+        ib_py_require_array(&self->expr, offsets, "indices") < 0 || PyList_Append(self->arrays, args) < 0 ||
+        ib_py_check(ib_expr_gather(&self->expr, &value, ib_py_unwrap(array), ib_py_unwrap(offsets), &err),
+                    &err) < 0)
         return NULL;
-    self->finished = true;
-    return ib_py_store(&self->expr, value, ib_py_unwrap(out)) < 0 ? NULL : Py_NewRef(out);
+    return ib_py_new_traced(self, value);
 }
 
-static int parse_reduction(ib_reduction *how, const char *name) {
-    static const struct {
-        const char *name;
-        ib_op op;
-    } known[] = {{"sum", IB_OP_add},     {"mean", IB_OP_add},       {"min", IB_OP_minimum},
-                 {"max", IB_OP_maximum}, {"any", IB_OP_logical_or}, {"all", IB_OP_logical_and}};
-    how->mean = strcmp(name, "mean") == 0;
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(known); k++) {
-        how->op = known[k].op;
-        const bool has_type = ib_op_has_type(how->op, how->type == IB_f16 ? IB_f32 : how->type);
-        if (strcmp(name, known[k].name) == 0 && has_type && (!how->mean || ib_is_inexact(how->type)))
-            return 0;
-    }
-    PyErr_Format(PyExc_TypeError, "%s cannot give a result of dtype %s", name, ib_dtypes[how->type].name);
-    return -1;
-}
-
-static PyObject *trace_reduce(ib_py_trace *self, PyObject *args) {
+static PyObject *trace_running(ib_py_trace *self, PyObject *args) {
     PyObject *object;
-    const char *name;
-    unsigned long long axes;
-    int keepdims, value;
-    ib_reduction how;
-    if (!PyArg_ParseTuple(args, "OsO&Kp", &object, &name, ib_py_to_dtype, &how.type, &axes, &keepdims) ||
-        parse_reduction(&how, name) < 0 || value_of(self, &value, object, "a", NULL) < 0)
+    ib_op op;
+    int value;
+    if (!PyArg_ParseTuple(args, "O&O", ib_py_to_op, &op, &object) ||
+        ib_py_trace_value(self, &value, object, "array", NULL) < 0)
         return NULL;
-    if (ib_program_has(&self->expr.program, IB_DRAW))
-        return PyErr_Format(PyExc_ValueError, "%s: a pass that draws cannot reduce", self->expr.name);
-    how.axes = axes;
-    how.keepdims = keepdims;
-    self->finished = true;
-    return ib_py_reduce(&self->expr, value, &how);
+    const ib_dtype type = ib_expr_type(&self->expr, value);
+    if (ib_ops[op].arity != 2 || !ib_op_has_type(op, type) || ib_op_result_type(op, type) != type ||
+        ib_ops[op].rule == IB_RULE_SCALE)
+        return PyErr_Format(PyExc_TypeError, "%s cannot be repeated on %s", ib_ops[op].name,
+                            ib_dtypes[type].name);
+    return ib_py_new_traced(self, ib_expr_running(&self->expr, op, value));
 }
 
-static PyMethodDef trace_methods[] = {
+static PyObject *trace_check_index(ib_py_trace *self, PyObject *object) {
+    int value;
+    if (ib_py_trace_value(self, &value, object, "indices", &(ib_dtype){IB_b8}) < 0) return NULL;
+    ib_expr_check(&self->expr, value, IB_FAULT_INDEX);
+    Py_RETURN_NONE;
+}
+
+static PyObject *trace_argument(ib_py_trace *self, PyObject *args) {
+    self->sealed = false;
+    PyObject *traced = trace_value(self, args);
+    self->sealed = true;
+    if (traced) ((ib_py_traced *)traced)->is_argument = true;
+    return traced;
+}
+
+static PyObject *trace_replace(ib_py_trace *self, PyObject *args) {
+    PyObject *out, *object;
+    ib_term old;
+    int value;
+    if (!PyArg_ParseTuple(args, "OO", &out, &object) || ib_py_trace_term(self, &old, out, "out") < 0 ||
+        ib_py_trace_value(self, &value, object, "result", &old.type) < 0)
+        return NULL;
+    return ib_py_replace_traced(out, value);
+}
+
+static PyObject *trace_close(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
+    self->finished = true;
+    return PyList_SetSlice(self->arrays, 0, PY_SSIZE_T_MAX, NULL) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+/* Points the inputs of a closed trace at arrays like those that it had. */
+static int rebind(ib_expr *expr, PyObject *arrays) {
+    bool alike = PyTuple_GET_SIZE(arrays) == expr->input_count;
+    expr->device = NULL;
+    for (int i = 0; alike && i < expr->program.count; i++) {
+        const ib_instruction *load = &expr->program.code[i];
+        if (load->kind != IB_LOAD) continue;
+        if (ib_py_require_array(expr, PyTuple_GET_ITEM(arrays, load->slot), "array") < 0) return -1;
+        expr->inputs[load->slot] = ib_py_unwrap(PyTuple_GET_ITEM(arrays, load->slot));
+        alike = expr->inputs[load->slot]->type == load->type;
+    }
+    if (!alike) PyErr_Format(PyExc_ValueError, "%s: these are not the arrays that were traced", expr->name);
+    return alike ? 0 : -1;
+}
+
+static PyObject *trace_replay(ib_py_trace *self, PyObject *args) {
+    PyObject *given, *arrays;
+    ib_error err;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &given, &PyTuple_Type, &arrays)) return NULL;
+    const int count = (int)PyTuple_GET_SIZE(given);
+    ib_expr whole = self->expr;
+    if (ib_py_check(ib_expr_check_limits(&whole, count, &err), &err) < 0 || rebind(&whole, arrays) < 0)
+        return NULL;
+    int values[IB_MAX_OPERANDS];
+    for (int k = 0; k < count; k++) {
+        PyObject *value = PyTuple_GET_ITEM(given, k);
+        if (!ib_py_is_traced(value) || ((ib_py_traced *)value)->trace != self)
+            return PyErr_Format(PyExc_ValueError, "%s: a result belongs to another call", whole.name);
+        values[k] = ((ib_py_traced *)value)->value;
+    }
+    ib_py_trace *part = new_trace(Py_TYPE(self), self->name, PySequence_List(arrays));
+    const bool extracted =
+        part && ib_py_check(ib_expr_extract(&part->expr, &whole, count, values, &err), &err) == 0;
+    PyObject *results = extracted ? PyTuple_New(count) : NULL;
+    for (int k = 0; results && k < count; k++) {
+        PyObject *traced = ib_py_new_traced(part, values[k]);
+        PyTuple_SET_ITEM(results, k, traced);
+        if (!traced) Py_CLEAR(results);
+    }
+    Py_XDECREF(part);
+    return results;
+}
+
+static PyMethodDef methods[] = {
     {"value", IB_METHOD(trace_value), METH_VARARGS,
      "An operand, named for messages, and cast if a dtype is given."},
     {"index", IB_METHOD(trace_index), METH_NOARGS, "Each element's position in C order."},
     {"draw", IB_METHOD(trace_draw), METH_VARARGS,
      "Draw by a sampler, from a key and a position, with parameters."},
-    {"evaluate", IB_METHOD(trace_evaluate), METH_VARARGS, "Run, and return a value as a new array."},
-    {"store", IB_METHOD(trace_store), METH_VARARGS,
-     "Run, assign a value to an array, and return that array."},
-    {"reduce", IB_METHOD(trace_reduce), METH_VARARGS,
-     "Run, and reduce a value over the axes whose bits are set."},
+    {"gather", IB_METHOD(trace_gather), METH_VARARGS,
+     "An array's elements, each moved by an int64 byte offset that is known to be good."},
+    {"running", IB_METHOD(trace_running), METH_VARARGS, "A ufunc's running result along the last axis."},
+    {"check_index", IB_METHOD(trace_check_index), METH_O,
+     "Raise an IndexError if the value is false anywhere."},
+    {"argument", IB_METHOD(trace_argument), METH_VARARGS,
+     "As `value`, for a fused function. From now on no other array is let in."},
+    {"replace", IB_METHOD(trace_replace), METH_VARARGS,
+     "Make a traced output stand for a value, and return it."},
+    {"close", IB_METHOD(trace_close), METH_NOARGS,
+     "Let go of the arguments. Only `replay` works afterwards."},
+    {"replay", IB_METHOD(trace_replay), METH_VARARGS,
+     "Some values in a new trace of just what they need, on new arguments."},
     {0},
 };
 
-static PyGetSetDef trace_attributes[] = {
-    {"shape", (getter)trace_shape, NULL, "Of all operands, broadcast.", NULL}, {0}};
-static PyGetSetDef traced_attributes[] = {{"dtype", (getter)traced_dtype, NULL, NULL, NULL}, {0}};
+static PyGetSetDef attributes[] = {{"shape", (getter)trace_shape, NULL, "Of all operands, broadcast.", NULL},
+                                   {0}};
 
 int ib_py_trace_init(PyObject *module) {
-    PyType_Slot traced_slots[] = {{Py_tp_dealloc, traced_dealloc},
-                                  {Py_tp_getset, traced_attributes},
-                                  {Py_nb_bool, traced_truth},
-                                  {0, NULL}};
-    ib_py_traced_type =
-        ib_py_type_with_operators(&(PyType_Spec){"isobit._core.Traced", sizeof(ib_py_traced), 0,
-                                                 Py_TPFLAGS_DISALLOW_INSTANTIATION, traced_slots},
-                                  false);
-    if (PyModule_AddObjectRef(module, "Traced", (PyObject *)ib_py_traced_type) < 0) return -1;
-
-    PyType_Slot trace_slots[] = {{Py_tp_new, trace_new},
-                                 {Py_tp_dealloc, trace_dealloc},
-                                 {Py_tp_methods, trace_methods},
-                                 {Py_tp_getset, trace_attributes},
-                                 {0, NULL}};
-    PyObject *type =
-        PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, trace_slots});
-    const int result = PyModule_AddObjectRef(module, "Trace", type);
+    PyType_Slot slots[] = {{Py_tp_new, trace_new},
+                           {Py_tp_dealloc, trace_dealloc},
+                           {Py_tp_methods, methods},
+                           {Py_tp_getset, attributes},
+                           {0, NULL}};
+    PyObject *type = PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, slots});
+    const int result = type && ib_py_add_methods(type, ib_py_trace_run_methods) == 0
+                           ? PyModule_AddObjectRef(module, "Trace", type)
+                           : -1;
     Py_XDECREF(type);
     return result;
 }

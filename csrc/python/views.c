@@ -171,6 +171,7 @@ static PyMethodDef methods[] = {
     {"_strided", IB_METHOD(view_strided), METH_VARARGS | METH_KEYWORDS,
      "Any view within this one's span. Strides and offset are in bytes. If it overlaps itself it is "
      "read-only."},
+    {0},
 };
 
 static PyGetSetDef attributes[] = {
@@ -187,8 +188,7 @@ static int attach(const char *name, PyObject *descriptor) {
 }
 
 int ib_py_views_init(void) {
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(methods); k++)
-        if (attach(methods[k].ml_name, PyDescr_NewMethod(ib_py_array_type, &methods[k])) < 0) return -1;
+    if (ib_py_add_methods((PyObject *)ib_py_array_type, methods) < 0) return -1;
     for (size_t k = 0; k < Py_ARRAY_LENGTH(attributes); k++)
         if (attach(attributes[k].name, PyDescr_NewGetSet(ib_py_array_type, &attributes[k])) < 0) return -1;
     return 0;

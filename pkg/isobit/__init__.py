@@ -38,6 +38,22 @@ from ._dtypes import (
     result_type,
 )
 from ._editing import delete, insert
+from ._elementwise import (
+    angle,
+    clip,
+    divmod,
+    fix,
+    frexp,
+    iscomplex,
+    isreal,
+    modf,
+    nan_to_num,
+    polyval,
+    round,
+    select,
+    sinc,
+)
+from ._fuse import fuse
 from ._grids import fromfunction, indices, meshgrid, mgrid, ogrid
 from ._ingest import (
     array,
@@ -52,11 +68,43 @@ from ._ingest import (
 )
 from ._joining import append, block, column_stack, concat, concatenate, dstack, hstack, stack, vstack
 from ._layout import may_share_memory, ndim, shape, shares_memory, size
-from ._matrices import diag, diagflat, diagonal, eye, fill_diagonal, identity, trace, tri, tril, triu
+from ._matrices import (
+    diag,
+    diag_indices,
+    diagflat,
+    diagonal,
+    eye,
+    fill_diagonal,
+    identity,
+    trace,
+    tri,
+    tril,
+    tril_indices,
+    triu,
+    triu_indices,
+)
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._products import cross, kron, outer
-from ._reductions import all, any, count_nonzero, max, mean, min, sum
+from ._reductions import all, any, count_nonzero, max, mean, min, prod, sum
+from ._scans import cumprod, cumsum, cumulative_prod, cumulative_sum
+from ._selection import (
+    argwhere,
+    choose,
+    compress,
+    extract,
+    flatnonzero,
+    ix_,
+    nonzero,
+    place,
+    put,
+    put_along_axis,
+    putmask,
+    ravel_multi_index,
+    take,
+    take_along_axis,
+    unravel_index,
+)
 from ._spacing import geomspace, linspace, logspace
 from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
 from ._strict import TransferError, strict_transfers
@@ -69,6 +117,7 @@ from ._windows import bartlett, blackman, hamming, hanning
 __version__ = "0.1.0"
 
 ndarray = Array
+amax, amin, around = max, min, round
 
 _core.set_hooks(_devices.resolve, _kernel_cache.find_cubin, _operands.explain)
 _methods.attach()

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ._core import Array, Trace
-from ._operands import explain
+from ._core import Array, Trace, Traced
+from ._operands import explain, require_array
 
 
 def along(a: Array, axis: int, start: int | None, stop: int | None, step: int | None = None) -> Array:
@@ -33,6 +33,8 @@ def array_on(device: str | None, value: object, function: str, argument: str) ->
     if isinstance(value, Array) and value.device == device:
         return value
     trace = Trace(function, (), device)
+    if isinstance(value, Traced):
+        require_array(value, function, argument)
     return trace.evaluate(trace.value(value, argument))
 
 

@@ -1,53 +1,50 @@
 """Comparing whole arrays. Each is one program, so it makes one pass and no temporaries."""
 
 import cmath
+from typing import cast
 
 import numpy as np
 
 from . import _core
 from ._core import Array, Trace, Traced
+from ._passes import Pass
 from ._typing import Operand
-from ._ufuncs import isfinite, isnan
+from ._ufuncs import isfinite, isnan, logical_and
 
 
-def _enter(trace: Trace, value: Operand, argument: str) -> Traced | complex:
-    """A Python number stays one, and so takes the dtype of what it meets."""
-    return value if type(value) in (int, float, complex) else trace.value(value, argument)  # type: ignore[return-value]
-
-
-def _closeness(trace: Trace, a: Operand, b: Operand, rtol: Operand, atol: Operand, equal_nan: bool) -> Traced:
+def _closeness(run: Pass, a: Operand, b: Operand, rtol: Operand, atol: Operand, equal_nan: bool) -> Traced:
     """NumPy's formula, step for step, so that a value on the boundary falls on the same side."""
-    x, y = _enter(trace, a, "a"), _enter(trace, b, "b")
-    relative, absolute = _enter(trace, rtol, "rtol"), _enter(trace, atol, "atol")
+    x, y = run.weak(a, "a"), run.weak(b, "b")
+    relative, absolute = run.weak(rtol, "rtol"), run.weak(atol, "atol")
     finite: Traced | bool
     if isinstance(y, Traced):
-        y = trace.value(y, "b", np.result_type(y.dtype, 1.0))
+        y = run.value(y, "b", np.result_type(y.dtype, 1.0))
         finite = isfinite(y)
     else:
-        x, y = trace.value(x, "a"), y * 1.0
+        x, y = run.value(x, "a"), y * 1.0
         finite = cmath.isfinite(y)
-    close = (abs(x - y) <= absolute + relative * abs(y)) & finite | (x == y)  # type: ignore[operator]
-    return close | (x != x) & (y != y) if equal_nan else close
+    close = (abs(x - y) <= absolute + relative * abs(y)) & finite | (x == y)
+    return cast(Traced, close | (x != x) & (y != y) if equal_nan else close)
 
 
 def _holds_everywhere(trace: Trace, value: Traced) -> bool:
-    return bool(trace.reduce(value, "all", bool, (1 << len(trace.shape)) - 1, False).item())
+    return bool(trace.reduce(value, logical_and, bool, (1 << len(trace.shape)) - 1, False).item())
 
 
 def isclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> Array:
     """True where `|a - b| <= atol + rtol * |b|`, or where both are the same infinity."""
-    trace = Trace("isclose")
-    return trace.evaluate(_core.call_in_ieee_mode(_closeness, trace, a, b, rtol, atol, equal_nan))
+    run = Pass("isclose", a, b, rtol, atol)
+    return run.finish(_core.call_in_ieee_mode(_closeness, run, a, b, rtol, atol, equal_nan))
 
 
 def allclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> bool:
     """Whether `isclose` holds everywhere."""
-    trace = Trace("allclose")
-    return _holds_everywhere(trace, _core.call_in_ieee_mode(_closeness, trace, a, b, rtol, atol, equal_nan))
+    run = Pass("allclose")
+    return _holds_everywhere(run.trace, _core.call_in_ieee_mode(_closeness, run, a, b, rtol, atol, equal_nan))
 
 
 def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:

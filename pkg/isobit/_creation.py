@@ -53,7 +53,7 @@ def _filled_like(
     return _filled(name, shape, value, dtype, layout, device)
 
 
-def _blank(dtype: DType | None) -> Scalar:
+def blank(dtype: DType | None) -> Scalar:
     if os.environ.get("ISOBIT_POISON", "") in ("", "0"):
         return 0
     dtype = _core.native_dtype(dtype)
@@ -94,7 +94,7 @@ def empty(
     It holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so that an
     element that you forgot shows.
     """
-    return _filled("empty", shape, _blank(dtype), _core.native_dtype(dtype), order, device)
+    return _filled("empty", shape, blank(dtype), _core.native_dtype(dtype), order, device)
 
 
 def full_like(
@@ -143,8 +143,8 @@ def empty_like(
     device: str | None = None,
 ) -> Array:
     """`empty`, with the shape, dtype and device of `a` by default."""
-    blank = _blank(require_array(a, "empty_like", "a").dtype if dtype is None else dtype)
-    return _filled_like("empty_like", a, blank, dtype, order, shape, device)
+    value = blank(require_array(a, "empty_like", "a").dtype if dtype is None else dtype)
+    return _filled_like("empty_like", a, value, dtype, order, shape, device)
 
 
 def _arange_length(start: float, stop: float, step: float) -> int:

@@ -1,7 +1,8 @@
 """Getting data onto a device, and copying and casting it there."""
 
+from array import ArrayType
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +13,23 @@ from ._creation import zeros
 from ._devices import resolve
 from ._dlpack import CopyNeededError
 from ._layout import copy_in_order, has_order, parse_order
-from ._operands import as_array, hides_elements, is_foreign_gpu_array, is_quantity, require_array
-from ._typing import DType, Operand, Order
+from ._operands import as_array, hides_elements, is_foreign_gpu_array, is_quantity, is_sequence, require_array
+from ._passes import Pass
+from ._typing import Casting, DType, Operand, Order
 
 MAX_AXES = 64
 _NUMBERS = {bool, int, float, complex}
 
-Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
-
 
 def _is_nest(value: object) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | memoryview | range)
+    """Whether NumPy would walk through the value, item by item."""
+    is_whole = isinstance(value, str | bytes | bytearray | memoryview | range | ArrayType)
+    return (
+        is_sequence(value)
+        and not is_whole
+        and not hasattr(type(value), "__array__")
+        and not is_foreign_gpu_array(value)
+    )
 
 
 def _leaf_types(value: Any, depth: int = 0) -> set[type]:
@@ -41,6 +48,8 @@ def _leaf_types(value: Any, depth: int = 0) -> set[type]:
         )
     if is_foreign_gpu_array(value):
         return {Array}
+    if not isinstance(value, Array | np.ndarray | np.generic) and hasattr(type(value), "__array__") and depth:
+        _leaf_types(np.asanyarray(value))
     if hides_elements(value):
         raise TypeError(
             f"asarray: an isobit array has no mask, so this {type(value).__name__}'s masked elements would "
@@ -85,6 +94,18 @@ def _share(value: Any, dtype: DType | None, device: str | None) -> Array:
     return _from_device(_core.share_from_numpy(np.asarray(value, copy=False)), dtype, None, copy=False)
 
 
+def _to_numpy(obj: Any, dtype: np.dtype[Any] | None, leaves: set[type]) -> np.ndarray[Any, Any]:
+    """An array keeps its dtype, for the transfer to cast. The items of a sequence are cast one by one,
+    which checks each Python number against the dtype and keeps every digit of a large integer."""
+    if dtype is None or not (_is_nest(obj) or leaves <= _NUMBERS):
+        return np.asarray(obj)
+    if dtype.kind in "iu" and not all(cls in _NUMBERS or issubclass(cls, np.integer) for cls in leaves):
+        # What NumPy makes of a float that does not fit depends on the processor.
+        return np.array([asarray(item, dtype, device="cpu").get() for item in obj])
+    with np.errstate(over="ignore"):
+        return np.asarray(obj, dtype)
+
+
 def _in_order(x: Array, order: str, copy: bool | None) -> Array:
     if has_order(x, order):
         return x
@@ -118,17 +139,15 @@ def asarray(
     if is_foreign_gpu_array(obj):
         x, copied = _borrowing.from_gpu_library(obj, copy)
         return _from_device(x, dtype, device, False if copy is False else None if copied else True)
-    leaves = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
+    leaves: set[type] = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
+    if not isinstance(obj, np.ndarray | np.generic) and hasattr(type(obj), "__array__"):
+        obj = np.asanyarray(obj, copy=False if copy is False else None)
+        _leaf_types(obj)  # what it turns into may have a mask or a unit
     if copy is False:
         return _share(obj, dtype, device)
     if Array in leaves:
         return _stack(obj, dtype, _first_device(obj) if device is None else device)
-    if leaves <= _NUMBERS:
-        # NumPy checks each Python number against the dtype, and keeps every digit of a large integer.
-        with np.errstate(over="ignore"):
-            host = _core.call_in_ieee_mode(np.asarray, obj, dtype)
-    else:
-        host = _core.call_in_ieee_mode(np.asarray, obj)
+    host = _core.call_in_ieee_mode(_to_numpy, obj, dtype, leaves)
     return _core.upload(host, host.dtype if dtype is None else dtype, device)
 
 
@@ -202,18 +221,14 @@ def astype(
     A float that does not fit an integer dtype saturates, NaN gives 0, and `np.errstate` reports either
     as an invalid value.
     """
-    x, dtype = require_array(x, "astype", "x"), _core.native_dtype(dtype)
-    if order not in ("K", None):
-        cast = astype(x, dtype, casting=casting, copy=copy, device=device)
-        return _in_order(cast, parse_order(order, "astype"), None)
-    if not np.can_cast(x.dtype, dtype, casting):
+    run, dtype = Pass("astype", x), _core.native_dtype(dtype)
+    if not np.can_cast((x if run.joined else require_array(x, "astype", "x")).dtype, dtype, casting):
         raise TypeError(f"astype: cannot cast from {x.dtype} to {dtype} with casting rule {casting!r}")
     if device is not None and resolve(device) != x.device:
-        return _from_device(x, dtype, device, None)
-    if dtype == x.dtype and not copy:
-        return x
-    trace = Trace("astype")
-    return trace.evaluate(trace.value(x, "x", dtype))
+        x = _from_device(x, dtype, device, None)
+    elif dtype != x.dtype or copy:
+        x = run.finish(run.value(x, "x", dtype))
+    return x if order in ("K", None) else _in_order(x, parse_order(order, "astype"), None)
 
 
 def copy(a: Operand, order: Order = "C") -> Array:

@@ -13,7 +13,7 @@ from ._core import Array
 from ._ingest import MAX_AXES, Casting, copy
 from ._layout import may_share_memory
 from ._operands import require_array
-from ._typing import DType, Operand
+from ._typing import Casting, DType, Operand
 from ._views import reshape
 
 

@@ -8,8 +8,9 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _core, _reductions
 from ._assembly import assign
 from ._core import Array, Trace, Traced
-from ._creation import zeros
+from ._creation import arange, zeros
 from ._operands import as_array, require_array
+from ._selection import nonzero
 from ._tiling import resize
 from ._typing import DType, Operand, Order
 from ._ufuncs import where
@@ -153,3 +154,18 @@ def tril(m: Operand, k: int = 0) -> Array:
 def triu(m: Operand, k: int = 0) -> Array:
     """A copy with zeros below the `k`-th diagonal of the last two axes."""
     return _triangle("triu", m, operator.index(k) - 1, lower=False)
+
+
+def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: str | None = None) -> tuple[Array, ...]:
+    """The indices of an n × m matrix on and below diagonal k."""
+    return nonzero(tri(n, m, k, bool, device=device))
+
+
+def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: str | None = None) -> tuple[Array, ...]:
+    """The indices of an n × m matrix on and above diagonal k."""
+    return nonzero(~tri(n, m, operator.index(k) - 1, bool, device=device))
+
+
+def diag_indices(n: int, ndim: int = 2, *, device: str | None = None) -> tuple[Array, ...]:
+    """The indices of the main diagonal."""
+    return (arange(n, device=device),) * ndim

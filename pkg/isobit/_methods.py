@@ -8,7 +8,9 @@ from . import (
     _array_api,
     _axes,
     _core,
+    _elementwise,
     _flat,
+    _indexing,
     _ingest,
     _layout,
     _lending,
@@ -17,7 +19,11 @@ from . import (
     _pickling,
     _printing,
     _reductions,
+    _scans,
+    _selection,
     _tiling,
+    _traced_methods,
+    _ufunc_methods,
     _views,
 )
 from ._core import Array
@@ -105,6 +111,11 @@ def conj(x: Array) -> Array:
     return conjugate(x) if x.dtype.kind == "c" else x
 
 
+def compress(x: Array, condition: Any, axis: int | None = None, out: Array | None = None) -> Array:
+    """The slices along an axis, or the elements of the flat array, where a 1-D condition holds."""
+    return _selection.compress(condition, x, axis, out)
+
+
 def _part(view: Callable[[Array], Array]) -> property:
     return property(view, lambda x, value: fill(view(x), value))
 
@@ -129,6 +140,14 @@ def attach() -> None:
         "__copy__": lambda x: _ingest.copy(x),
         "__cuda_array_interface__": property(_lending.cuda_array_interface),
         "__deepcopy__": lambda x, memo: _ingest.copy(x),
+        "__divmod__": lambda x, y: _elementwise.divmod(x, y),
+        "__rdivmod__": lambda x, y: _elementwise.divmod(y, x),
+        "__round__": lambda x, decimals=None: (
+            round(item(x)) if decimals is None else _elementwise.round(x, decimals)
+        ),
+        "_get_selected": _indexing.get,
+        "_set_selected": _indexing.put,
+        "conjugate": conj,
         "__dlpack__": _lending.dlpack,
         "__dlpack_device__": _lending.dlpack_device,
         "__float__": _to_python(float),
@@ -143,7 +162,9 @@ def attach() -> None:
     functions: tuple[Callable[..., Any], ...] = (
         *(conj, fill, item, reshape, tolist, transpose),
         *(_axes.squeeze, _layout.setflags, _matrices.diagonal, _matrices.trace, _tiling.repeat),
-        *(_views.flatten, _views.view),
+        *(_views.flatten, _views.view, _scans.cumsum, _scans.cumprod, _reductions.prod, compress),
+        *(_elementwise.byteswap, _elementwise.clip, _elementwise.round),
+        *(_selection.choose, _selection.nonzero, _selection.put, _selection.take),
         *(_ingest.astype, _ingest.copy, _ingest.to_device, _views.ravel, _views.swapaxes),
         *(
             _reductions.all,
@@ -156,3 +177,5 @@ def attach() -> None:
     )
     for name, member in (members | {function.__name__: function for function in functions}).items():
         setattr(Array, name, member)
+    _traced_methods.attach()
+    _ufunc_methods.attach()

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._core import Array
+from ._core import Array, Traced
 from ._devices import default_device
 from ._ingest import astype
 from ._operands import explain, is_foreign_gpu_array
 from ._strict import check_implicit
 from ._typing import DType
 
-_ALIASES = {"amin": "min", "amax": "max", "around": "round"}
 # These mean the same in the main namespace. linalg's `diagonal`, `trace` and `cross` do not.
 _LINALG_IN_MAIN = {"matmul", "matrix_transpose", "outer", "tensordot", "vecdot"}
 
@@ -43,7 +42,7 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
     home: object = main
     for child in path:
         home = getattr(home, child, None)
-    ours = getattr(home, name, None) or getattr(home, _ALIASES.get(name, name), None)
+    ours = getattr(home, name, None)
     if ours is None and module == "numpy.linalg" and name in _LINALG_IN_MAIN:
         ours = getattr(main, name, None)
     return None if ours is function else ours
@@ -51,7 +50,9 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
 
 def _is_anothers(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
-    return any(hasattr(type(v), protocol) and not isinstance(v, Array) and not explain(v) for v in values)
+    return any(
+        hasattr(type(v), protocol) and not isinstance(v, Array | Traced) and not explain(v) for v in values
+    )
 
 
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
@@ -82,14 +83,14 @@ def array_function(
     kwargs: dict[str, Any],
 ) -> Any:
     # Another library's GPU array goes on to our function, to be refused with its fix.
-    if not all(issubclass(cls, Array | np.ndarray) for cls in types) and not _holds(
+    if not all(issubclass(cls, Array | Traced | np.ndarray) for cls in types) and not _holds(
         (*args, *kwargs.values()), is_foreign_gpu_array
     ):
         return NotImplemented
     ours = _counterpart(function, function.__module__)
     if ours is None:
         raise _missing(f"{function.__module__}.{function.__name__}")
-    if args and args[0] is x:
+    if isinstance(x, Traced) or (args and args[0] is x):
         return ours(*args, **kwargs)
     with default_device(x.device):  # for `like=x`, which NumPy takes out of the arguments
         return ours(*args, **kwargs)

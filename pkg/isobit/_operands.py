@@ -1,11 +1,27 @@
 """Recognises data that may not take part in a computation as it is, and says what to do about it."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
 import numpy as np
 
 from . import _dlpack
-from ._core import Array, Trace
+from ._core import Array, Trace, Traced, call_in_ieee_mode
+
+_NOT_LAST = "the result of a reduction, which must be the last step of a fused function"
+
+
+class Deferred:
+    """A reduction inside a fused function. `finish` runs it, on the value in a later trace."""
+
+    def __init__(self, value: Traced, finish: Callable[[Traced], Array]) -> None:
+        self.value, self.finish = value, finish
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise TypeError(f"an operand is {_NOT_LAST}")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse
+    __pow__ = __neg__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __float__ = _refuse
 
 
 def _is_a(value: object, *class_names: str) -> bool:
@@ -14,7 +30,7 @@ def _is_a(value: object, *class_names: str) -> bool:
 
 
 def is_quantity(value: object) -> bool:
-    return _is_a(value, "Quantity")
+    return _is_a(value, "Quantity") or (_is_a(value, "MaskedArray") and _is_a(value.data, "Quantity"))  # type: ignore[attr-defined]
 
 
 def hides_elements(value: object) -> bool:
@@ -32,9 +48,28 @@ def is_foreign_gpu_array(value: Any) -> bool:
     return not isinstance(value, type) and hasattr(value, "__cuda_array_interface__")
 
 
+def _is_host_data(value: object) -> bool:
+    """Whether NumPy would take it as an array. A lazy collection such as Dask's may wrap our arrays."""
+    kind = type(value)
+    if isinstance(value, Array | Traced | np.generic | str | bytes | dict) or hasattr(kind, "__dask_graph__"):
+        return False
+    protocols = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
+    return any(hasattr(kind, name) for name in protocols) or is_sequence(value) or _is_a(value, "Section")
+
+
+def is_sequence(value: object) -> bool:
+    return (
+        hasattr(type(value), "__len__")
+        and hasattr(type(value), "__getitem__")
+        and not isinstance(value, Mapping)
+    )
+
+
 def explain(value: object) -> str | None:
     """Ends the sentence "argument 'x' is ..." for data or a unit, and gives None for anything else."""
     kind = type(value).__name__
+    if isinstance(value, Deferred):
+        return _NOT_LAST
     if _is_a(value, "UnitBase", "FunctionUnitBase", "StructuredUnit"):
         return "a unit, which an isobit array cannot carry. For a Quantity on the host, write x.get() * unit"
     if is_quantity(value):
@@ -47,8 +82,7 @@ def explain(value: object) -> str | None:
             f"another library's GPU array ({type(value).__module__.partition('.')[0]}.{kind}). Copy it on "
             "the device with isobit.asarray(...), or share its memory with isobit.asarray(..., copy=False)"
         )
-    is_array = hasattr(type(value), "__dlpack__") and not isinstance(value, Array)
-    if is_array or isinstance(value, list | tuple | range | memoryview) or _is_a(value, "NDData"):
+    if _is_host_data(value):
         return (
             f"a host array ({kind}), and data moves only when asked. "
             "Move it to the device with isobit.asarray(...), or bring the device array back with .get()"
@@ -59,14 +93,16 @@ def explain(value: object) -> str | None:
 def require_array(value: object, function: str, argument: str) -> Array:
     if isinstance(value, Array):
         return value
+    if isinstance(value, Traced):
+        raise TypeError(f"{function} cannot be fused: only elementwise ops and a last reduction can")
     problem = explain(value) or f"a {type(value).__name__}, not an isobit array"
     raise TypeError(f"{function}: argument '{argument}' is {problem}")
 
 
 def as_array(value: object, function: str, argument: str) -> Array:
     """An array as it is, and a scalar as a 0-d array on the default device."""
-    if isinstance(value, Array):
-        return value
+    if isinstance(value, Array | Traced):
+        return require_array(value, function, argument)
     trace = Trace(function)
     return trace.evaluate(trace.value(value, argument))
 
@@ -74,7 +110,7 @@ def as_array(value: object, function: str, argument: str) -> Array:
 def host_number(value: Any, function: str, argument: str) -> int | float:
     """A real scalar parameter as a Python number."""
     if (isinstance(value, Array | np.generic) or type(value) is np.ndarray) and value.ndim == 0:
-        value = value.item()
+        value = call_in_ieee_mode(value.item)
     if isinstance(value, int | float):
         return value
     problem = None if isinstance(value, Array) else explain(value)
@@ -82,3 +118,14 @@ def host_number(value: Any, function: str, argument: str) -> int | float:
         f"{function}: argument '{argument}' must be a real scalar, "
         f"but is {problem or f'of type {type(value).__name__}'}"
     )
+
+
+def deliver(result: Array, out: Array | None, function: str) -> Array:
+    """The result, or `out` filled with it."""
+    if out is None:
+        return result
+    trace = Trace(function)
+    value = trace.value(result, "result")
+    if require_array(out, function, "out").shape != result.shape:
+        raise ValueError(f"{function}: the result has shape {result.shape}, but `out` has {out.shape}")
+    return trace.store(value, out)

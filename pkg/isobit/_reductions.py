@@ -3,55 +3,135 @@
 import builtins
 import math
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from . import _core
-from ._core import Array, Trace, Traced
-from ._operands import require_array
+from . import _core, _scans
+from . import _ufuncs as u
+from ._assembly import array_on
+from ._core import Array, Traced, ufunc
+from ._creation import full
+from ._joining import concatenate
+from ._operands import Deferred, deliver
+from ._passes import Pass
+from ._scans import summing_dtype
+from ._strides import broadcast_to
 from ._typing import Axes, DType, Operand
 
+_IN_ANY_ORDER = _scans.ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}
+_EXTREMES = {u.minimum, u.maximum, u.fmin, u.fmax}
 
-def _check_output(name: str, out: Array, result: Array) -> None:
-    if out.device != result.device:
-        raise TypeError(
-            f"{name}: argument 'out' is on {out.device}, but the work is on {result.device}. "
-            f"Move it with .to_device('{result.device}')"
+
+def parse_axes(axis: Axes, ndim: int) -> tuple[int, ...]:
+    """As in NumPy, a 0-d array lets axis 0 or -1 pass."""
+    if axis is None or (ndim == 0 and axis in (0, -1)):
+        return tuple(range(ndim))
+    return normalize_axis_tuple(axis, ndim, "axis")
+
+
+def as_lanes(x: Array, axes: tuple[int, ...]) -> Array:
+    """`x` with these axes as one last axis, in C order."""
+    kept = [axis for axis in range(x.ndim) if axis not in axes]
+    shape = (*(x.shape[axis] for axis in kept), math.prod(x.shape[axis] for axis in axes))
+    return x.transpose([*kept, *sorted(axes)]).reshape(shape)
+
+
+class Reduction(NamedTuple):
+    name: str
+    op: ufunc
+    axes: tuple[int, ...]
+    dtype: np.dtype[Any]
+    keepdims: bool
+    initial: Operand | None = None
+    mean: bool = False
+
+    def run(self, value: Traced, array: Array | None = None) -> Array:
+        """`array`, if there is one, is the value as it lies in memory."""
+        trace = value.trace
+        rounds = self.dtype.kind in "fc" and (
+            self.op is u.multiply or (self.op is u.add and self.initial is not None)
         )
-    if out.shape != result.shape:
-        raise ValueError(f"{name}: the result has shape {result.shape}, but `out` has {out.shape}")
+        empty = self.initial is not None and not builtins.all(trace.shape[axis] for axis in self.axes)
+        if self.op not in _IN_ANY_ORDER or rounds or empty:
+            return self._by_lanes(trace.evaluate(value) if array is None else array)
+        bits = builtins.sum(1 << axis for axis in self.axes)
+        result = trace.reduce(value, self.op, self.dtype, bits, self.keepdims, self.mean)
+        return result if self.initial is None else self.op(result, self._start(result), out=result)
+
+    def _start(self, model: Array) -> Array:
+        start = self.op.identity if self.initial is None else self.initial
+        if start is None:
+            raise ValueError(f"{self.name}: a zero-size axis has no {self.op.__name__} (give `initial`)")
+        if getattr(start, "ndim", 0):
+            array_on(model.device, start, self.name, "initial")
+            raise ValueError(f"{self.name}: `initial` must be a scalar")
+        return full((), start, self.dtype, device=model.device)
+
+    def _by_lanes(self, x: Array) -> Array:
+        lanes = as_lanes(x, self.axes)
+        needs_start = self.op.identity is not None and self.op is not u.multiply and self.op is not u.add
+        if self.initial is not None or lanes.shape[-1] == 0 or needs_start:
+            start = broadcast_to(self._start(x), (*lanes.shape[:-1], 1))
+            exact = np.result_type(start, lanes) if self.dtype.kind in "fc" else self.dtype
+            lanes = concatenate([start, lanes], axis=-1, dtype=exact, casting="unsafe")
+        if self.op is u.add:
+            result = sum(lanes, -1, self.dtype)
+        else:
+            result = _scans.reduce_last_axis(self.name, self.op, lanes, self.dtype)
+        return (
+            result.reshape([1 if k in self.axes else n for k, n in enumerate(x.shape)])
+            if self.keepdims
+            else result
+        )
 
 
-def _reduce(
+def _neutral(run: Pass, how: Reduction, dtype: np.dtype[Any]) -> Traced:
+    """What stands in for an element that `where` leaves out."""
+    if how.op in _EXTREMES and how.initial is not None:
+        return run.value(how.initial, "initial", how.dtype)
+    if how.op.identity is None:
+        raise ValueError(f"{how.name} has no identity, so it takes `where` only as an extreme with `initial`")
+    return run.value(np.asarray(how.op.identity).astype(dtype)[()], "initial")
+
+
+def reduce(
     name: str,
-    kind: str,
-    trace: Trace,
-    value: Traced,
+    op: ufunc,
+    a: Operand,
     axis: Axes,
-    dtype: DType,
+    dtype_for: Callable[[np.dtype[Any]], np.dtype[Any]],
     out: Array | None,
     keepdims: bool,
+    initial: Operand | None = None,
+    where: Operand = True,
+    mean: bool = False,
 ) -> Array:
-    out = None if out is None else require_array(out, name, "out")
-    shape = trace.shape
-    axes = range(len(shape)) if axis is None else normalize_axis_tuple(axis, len(shape), "axis")
-    if kind == "mean" and math.prod(shape[a] for a in axes) == 0:
+    run = Pass(name, a, where)
+    value = run.value(a, "array" if "." in name else "a")
+    shape = value.shape if run.joined else run.trace.shape
+    if initial is not None:
+        Pass(name).weak(initial, "initial")
+    how = Reduction(
+        name, op, parse_axes(axis, len(shape)), dtype_for(value.dtype), bool(keepdims), initial, mean
+    )
+    if len(how.axes) > 1 and op not in _scans.ASSOCIATIVE:
+        raise ValueError(f"{name}: the order matters, so it takes one axis at most")
+    if mean and not builtins.all(shape[axis] for axis in how.axes):
         warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=3)
-    result = trace.reduce(value, kind, dtype, builtins.sum(1 << a for a in axes), keepdims)
-    if out is None:
-        return result
-    _check_output(name, out, result)
-    out[...] = result
-    return out
-
-
-def _result_dtype(natural: np.dtype[Any], dtype: DType | None, out: Array | None) -> np.dtype[Any]:
-    """An exact result is rounded straight to the type of a float `out`, not twice."""
-    if dtype is not None:
-        return _core.native_dtype(dtype)
-    return out.dtype if isinstance(out, Array) and out.dtype.kind in "fc" else natural
+    if where is not True:
+        if op is not u.add or how.dtype.kind not in "fc":
+            value = run.value(u.where(run.mask(where), value, value.dtype.type(0)), "a", how.dtype)
+        value = u.where(run.mask(where), value, _neutral(run, how, value.dtype))
+        if value.shape != shape:
+            raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
+    if not run.joined:
+        return deliver(how.run(value, a if isinstance(a, Array) and where is True else None), out, name)
+    if out is not None:
+        raise TypeError(f"{name}: a fused function cannot write to `out`: return the value")
+    return cast(Array, Deferred(value, how.run))
 
 
 def sum(
@@ -60,15 +140,39 @@ def sum(
     dtype: DType | None = None,
     out: Array | None = None,
     keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
 ) -> Array:
     """The sum. A float result is the exact sum, rounded once; an integer one wraps.
 
     Bools and integers are summed in 64 bits unless `dtype` says otherwise.
     """
-    trace = Trace("sum")
-    value = trace.value(a, "a")
-    natural = np.dtype({"b": np.int64, "i": np.int64, "u": np.uint64}.get(value.dtype.kind, value.dtype))
-    return _reduce("sum", "sum", trace, value, axis, _result_dtype(natural, dtype, out), out, keepdims)
+    return reduce(
+        "sum", u.add, a, axis, lambda given: summing_dtype(given, dtype, out), out, keepdims, initial, where
+    )
+
+
+def prod(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """The product. Floats are multiplied in double precision, and cannot overflow or underflow on the way."""
+    return reduce(
+        "prod",
+        u.multiply,
+        a,
+        axis,
+        lambda given: summing_dtype(given, dtype, out),
+        out,
+        keepdims,
+        initial,
+        where,
+    )
 
 
 def mean(
@@ -79,39 +183,58 @@ def mean(
     keepdims: bool = False,
 ) -> Array:
     """The exact mean, rounded once. Bools and integers give float64."""
-    trace = Trace("mean")
-    value = trace.value(a, "a")
-    natural = value.dtype if value.dtype.kind in "fc" else np.dtype(np.float64)
-    return _reduce("mean", "mean", trace, value, axis, _result_dtype(natural, dtype, out), out, keepdims)
+
+    def dtype_for(given: np.dtype[Any]) -> np.dtype[Any]:
+        return summing_dtype(given if given.kind in "fc" else np.dtype(np.float64), dtype, out)
+
+    return reduce("mean", u.add, a, axis, dtype_for, out, keepdims, mean=True)
 
 
-def min(a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def min(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """The smallest element. NaN wins, and -0 is below +0."""
-    trace = Trace("min")
-    value = trace.value(a, "a")
-    return _reduce("min", "min", trace, value, axis, value.dtype, out, keepdims)
+    return reduce("min", u.minimum, a, axis, _core.native_dtype, out, keepdims, initial, where)
 
 
-def max(a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def max(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
     """The largest element. NaN wins, and -0 is below +0."""
-    trace = Trace("max")
-    value = trace.value(a, "a")
-    return _reduce("max", "max", trace, value, axis, value.dtype, out, keepdims)
+    return reduce("max", u.maximum, a, axis, _core.native_dtype, out, keepdims, initial, where)
 
 
-def any(a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def _bool(_: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(bool)
+
+
+def any(
+    a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False, *, where: Operand = True
+) -> Array:
     """Whether any element is non-zero."""
-    trace = Trace("any")
-    return _reduce("any", "any", trace, trace.value(a, "a"), axis, bool, out, keepdims)
+    return reduce("any", u.logical_or, a, axis, _bool, out, keepdims, where=where)
 
 
-def all(a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+def all(
+    a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False, *, where: Operand = True
+) -> Array:
     """Whether every element is non-zero."""
-    trace = Trace("all")
-    return _reduce("all", "all", trace, trace.value(a, "a"), axis, bool, out, keepdims)
+    return reduce("all", u.logical_and, a, axis, _bool, out, keepdims, where=where)
 
 
 def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of non-zero elements, as int64."""
-    trace = Trace("count_nonzero")
-    return _reduce("count_nonzero", "sum", trace, trace.value(a, "a", bool), axis, np.int64, None, keepdims)
+    run = Pass("count_nonzero", a)
+    value = run.value(a, "a", bool)
+    how = Reduction(run.name, u.add, parse_axes(axis, len(value.shape)), np.dtype(np.int64), bool(keepdims))
+    return cast(Array, Deferred(value, how.run)) if run.joined else how.run(value)

@@ -15,6 +15,7 @@ from ._axes import with_ndim
 from ._core import Array
 from ._creation import zeros
 from ._operands import as_array
+from ._selection import repeat_each
 from ._strides import as_lengths
 from ._typing import Operand, Shape
 from ._views import ravel, reshape
@@ -84,9 +85,7 @@ def repeat(a: Operand, repeats: Any, axis: int | None = None) -> Array:
         a = with_ndim(a, 1)
         axis = normalize_axis_index(axis, a.ndim, "repeat")
     if isinstance(repeats, Sequence) or getattr(repeats, "ndim", 0) > 0:
-        from . import _selection
-
-        return _selection.repeat_each(ravel(a) if axis is None else a, repeats, axis or 0)
+        return repeat_each(ravel(a) if axis is None else a, repeats, axis or 0)
     if (count := operator.index(repeats)) < 0:
         raise ValueError(f"repeat: the count may not be negative, but is {count}")
     walk = list(zip(a.shape, a.strides, strict=True))

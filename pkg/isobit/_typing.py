@@ -1,7 +1,7 @@
 """Names for the kinds of argument that recur."""
 
 from collections.abc import Sequence
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -13,3 +13,4 @@ Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Axes: TypeAlias = int | tuple[int, ...] | None
 Order: TypeAlias = str | None
 DType: TypeAlias = np.dtype[Any] | type | str
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]

@@ -1,16 +1,18 @@
 """The same elements in another shape. Each is a view where the strides allow, as in NumPy."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _core
-from ._core import Array
+from ._core import Array, Traced, hidden_ufuncs
 from ._creation import zeros_like
 from ._layout import axes_in_order, copy_in_order, is_c_contiguous, is_f_contiguous, parse_order
 from ._operands import as_array
 from ._typing import DType, Operand, Order, Shape
+from ._ufuncs import where
 
 
 def _reshaped(a: Array, shape: Shape, copy: bool | None) -> Array:
@@ -99,12 +101,28 @@ def matrix_transpose(x: Operand, /) -> Array:
     return swapaxes(x, -1, -2)
 
 
+def _traced_part(x: Traced, name: str) -> Array:
+    """It cannot be written to, since the write would not reach `x`."""
+    part = (
+        hidden_ufuncs[name](x)
+        if x.dtype.kind == "c"
+        else x
+        if name == "real"
+        else where(True, x.dtype.type(0), x)
+    )
+    return cast(Array, x.trace.argument(part, "val"))
+
+
 def real(val: Operand) -> Array:
     """A view of the real parts."""
+    if isinstance(val, Traced):
+        return _traced_part(val, "real")
     return as_array(val, "real", "val")._part(False)
 
 
 def imag(val: Operand) -> Array:
     """A view of the imaginary parts. Those of a real array are zeros that cannot be written to."""
+    if isinstance(val, Traced):
+        return _traced_part(val, "imag")
     val = as_array(val, "imag", "val")
     return val._part(True) if val.dtype.kind == "c" else zeros_like(val)._readonly()

@@ -1,7 +1,14 @@
-/* Gathers and scatters rectangles of elements. */
+/* Moves elements without looking at them. */
 #include "cpu/simd/simd.h"
 
 #define THIN 8 /* a rectangle with a side shorter than this is walked along its other side */
+
+#define WITH_CONSTANT_SIZE(function, size, ...)                                                              \
+    ((size) == 1   ? function(__VA_ARGS__, 1)                                                                \
+     : (size) == 2 ? function(__VA_ARGS__, 2)                                                                \
+     : (size) == 4 ? function(__VA_ARGS__, 4)                                                                \
+     : (size) == 8 ? function(__VA_ARGS__, 8)                                                                \
+                   : function(__VA_ARGS__, 16))
 
 /* Inlined with constant steps where it can be, which lets the compiler vectorise. */
 IB_INLINE void copy_line(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t n,
@@ -36,13 +43,7 @@ IB_INLINE void copy_rows(ib_rectangle to, ib_rectangle from, int64_t rows, int64
 static ib_rectangle transposed(ib_rectangle r) { return (ib_rectangle){r.data, r.col_stride, r.row_stride}; }
 
 static void copy_by_rows(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size) {
-    switch (size) {
-    case 1: copy_rows(to, from, rows, cols, 1); break;
-    case 2: copy_rows(to, from, rows, cols, 2); break;
-    case 4: copy_rows(to, from, rows, cols, 4); break;
-    case 8: copy_rows(to, from, rows, cols, 8); break;
-    default: copy_rows(to, from, rows, cols, 16); break;
-    }
+    WITH_CONSTANT_SIZE(copy_rows, size, to, from, rows, cols);
 }
 
 static void copy(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size) {
@@ -60,8 +61,71 @@ static void copy(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols,
     }
 }
 
+IB_INLINE void move_rows(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                         bool gathers, int size) {
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t col = 0; col < cols; col++) {
+            const int64_t offset = *(const int64_t *)ib_element(offsets, row, col);
+            memcpy(ib_element(to, row, col) + (gathers ? 0 : offset),
+                   ib_element(from, row, col) + (gathers ? offset : 0), (size_t)size);
+        }
+    }
+}
+
+IB_INLINE void move(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                    int size, bool gathers) {
+    if (cols == 1) {
+        WITH_CONSTANT_SIZE(move_rows, size, transposed(to), transposed(from), transposed(offsets), 1, rows,
+                           gathers);
+    } else if (offsets.col_stride != 0 || cols < THIN) {
+        WITH_CONSTANT_SIZE(move_rows, size, to, from, offsets, rows, cols, gathers);
+    } else {
+        for (int64_t row = 0; row < rows; row++) {
+            ib_rectangle target = {ib_element(to, row, 0), 0, to.col_stride};
+            ib_rectangle source = {ib_element(from, row, 0), 0, from.col_stride};
+            (gathers ? &source : &target)->data += *(const int64_t *)ib_element(offsets, row, 0);
+            copy_by_rows(target, source, 1, cols, size);
+        }
+    }
+}
+
+static void gather(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                   int size) {
+    move(to, from, offsets, rows, cols, size, true);
+}
+
+static void scatter(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                    int size) {
+    move(to, from, offsets, rows, cols, size, false);
+}
+
+IB_INLINE char *keep_each(char *out, const char *x, const ib_b8 *keep, int64_t n, int size) {
+    for (int64_t i = 0; i < n; i++) {
+        memcpy(out, x + i * size, (size_t)size);
+        out += keep[i] ? size : 0;
+    }
+    return out;
+}
+
+/* Masks come in runs, so eight elements are first looked at together. */
+IB_INLINE void keep_by_eights(char *out, const char *x, const ib_b8 *keep, int64_t n, int size) {
+    for (; n >= 8; n -= 8, keep += 8, x += 8 * size) {
+        uint64_t eight;
+        memcpy(&eight, keep, sizeof eight);
+        if (eight == UINT64_MAX / 255)
+            out = (char *)memcpy(out, x, 8 * (size_t)size) + 8 * size;
+        else if (eight != 0)
+            out = keep_each(out, x, keep, 8, size);
+    }
+    keep_each(out, x, keep, n, size);
+}
+
+static void compact(void *out, const void *x, const ib_b8 *keep, int64_t n, int size) {
+    WITH_CONSTANT_SIZE(keep_by_eights, size, out, x, keep, n);
+}
+
 static void count(int64_t *out, int64_t first, int64_t step, int64_t n) {
     for (int64_t i = 0; i < n; i++) out[i] = first + i * step;
 }
 
-const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {copy, count};
+const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {copy, gather, scatter, compact, count};

@@ -6,6 +6,9 @@
 
 #define RESULT_SAME(tag, part) ib_##tag
 #define RESULT_BOOL(tag, part) ib_b8
+#define RESULT_U8(tag, part) ib_u8
+#define RESULT_I32(tag, part) ib_i32
+#define RESULT_COMPLEX(tag, part) __typeof__(ib_complex_##tag(0, 0))
 #define RESULT_REAL(tag, part) ib_##part
 
 #define AT(pointer, tag) ((const ib_##tag *)(pointer))[i]

@@ -27,9 +27,20 @@ typedef struct {
     int64_t row_stride, col_stride;
 } ib_rectangle;
 
+static inline char *ib_element(ib_rectangle r, int64_t row, int64_t col) {
+    return r.data + row * r.row_stride + col * r.col_stride;
+}
+
 typedef struct {
     /* With several rows, at most a tile. */
     void (*copy)(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size);
+    /* As `copy`, row by row, with each element of one side moved by its int64 byte offset. */
+    void (*gather)(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                   int size);
+    void (*scatter)(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
+                    int size);
+    /* Packs the elements that are kept. It may write one element more. */
+    void (*compact)(void *out, const void *x, const ib_b8 *keep, int64_t n, int size);
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
 } ib_move_loops;
 

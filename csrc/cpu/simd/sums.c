@@ -10,7 +10,7 @@
 #define HEADROOM 6
 
 /* The least k >= 2 with n <= 2^k. */
-static int count_bits(int64_t n) { return n <= 4 ? 2 : 64 - __builtin_clzll((uint64_t)n - 1); }
+static int count_bits(int64_t n) { return ib_bits_for(ib_max(n, 4)); }
 
 /* The least e with |x| < 2^e, counting a subnormal as the smallest normal number. */
 static int exponent_above(double x) { return (int)ib_max((int64_t)(ib_bits_f64(x) >> 52), 1) - 1022; }

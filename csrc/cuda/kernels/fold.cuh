@@ -3,19 +3,18 @@
 
 #define IB_CONVERT_TAGS(from, to, x) IB_CONVERT(from, to, x)
 
-struct ib_reducer {
+struct ib_state {
     typedef IB_PASTE(ib_, IB_FOLD_TAG) T;
     struct spill_area {};
     static const int record_bytes = IB_FOLD_RECORD_BYTES;
     T value;
 
-    __device__ ib_reducer(const ib_args &args, spill_area &)
+    __device__ ib_state(const ib_args &args, spill_area &)
         : value(ib_read_scalar<T>(args, IB_FOLD_IDENTITY)) {}
 
     __device__ __forceinline__ void add(const IB_PASTE(ib_, IB_TERM_TAG) (&pack)[IB_PACK],
                                         const ib_place &at) {
-        IB_EACH if (k < at.count) value =
-            IB_FOLD_OP(value, IB_CONVERT_TAGS(IB_TERM_TAG, IB_FOLD_TAG, pack[k]));
+        IB_EACH_THERE value = IB_FOLD_OP(value, IB_CONVERT_TAGS(IB_TERM_TAG, IB_FOLD_TAG, pack[k]));
     }
 
     __device__ __forceinline__ void add_record(const char *record) {

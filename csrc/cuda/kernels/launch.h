@@ -31,7 +31,36 @@ typedef struct {
         team_is_adjacent;   /* neighbouring threads share an output, rather than having neighbouring ones */
     uint16_t reads_records; /* this launch joins the records of the one before */
     char *records;
+    /* A map whose input is transposed. A block is then a patch of the last two axes: see map.cu. */
+    uint32_t warp_row_bits;
+    ib_divider patches_across, patches_down;
+    /* Compaction and scatter. */
+    int32_t step;
+    int64_t room;
+    int64_t *counts;        /* one for each block */
+    const int64_t *order;   /* the places along the lanes, stably sorted by their offsets */
+    const int64_t *offsets; /* sorted */
 } ib_launch;
+
+#define IB_PATCH_ROWS 32
+#define IB_PATCH_PACKS (IB_BLOCK / IB_PATCH_ROWS)
+
+/* A compaction, and each pass of a sort, is three launches of one kernel. */
+enum { IB_STEP_COUNT, IB_STEP_SCAN, IB_STEP_WRITE };
+
+/* One pass of a stable radix sort of each of several dense lanes. */
+#define IB_DIGIT_BITS IB_BLOCK_BITS
+#define IB_SORT_KEYS_A_THREAD 8
+#define IB_SORT_CHUNK (IB_BLOCK * IB_SORT_KEYS_A_THREAD)
+typedef struct {
+    int32_t step, shift;
+    int64_t length, chunks; /* of each lane */
+    const void *keys;
+    void *sorted_keys;
+    const int64_t *order;  /* where each key began; NULL on the first pass */
+    int64_t *sorted_order; /* may be NULL */
+    int64_t *counts;       /* [lane][digit][chunks + 1] */
+} ib_sort_pass;
 
 /* Room for a split's result. An exact sum may need its ledger as well as its chain. */
 #define IB_FOLD_RECORD_BYTES 16

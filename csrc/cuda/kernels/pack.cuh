@@ -4,6 +4,7 @@
 #include "math/scalar.h"
 
 #define IB_EACH _Pragma("unroll") for (int k = 0; k < IB_PACK; k++)
+#define IB_EACH_THERE IB_EACH if (k < at.count)
 #define IB_EACH_OPERAND _Pragma("unroll") for (int operand = 0; operand < IB_OPERANDS; operand++)
 
 struct ib_args {
@@ -102,8 +103,18 @@ IB_INLINE void ib_store(const T (&pack)[IB_PACK], const ib_args &args, const ib_
 #pragma unroll
         for (int k = 0; k < sizeof pack / sizeof(V); k++) ((V *)address)[k] = vectors[k];
     } else {
-        IB_EACH if (k < at.count) * (T *)(address + k * at.gap[operand]) = pack[k];
+        IB_EACH_THERE *(T *)(address + k * at.gap[operand]) = pack[k];
     }
+}
+
+/* Where element k is in an operand that the operand before it holds byte offsets for. */
+IB_INLINE char *ib_moved(const ib_place &at, int operand, int k) {
+    const int64_t offset = *(const int64_t *)(at.address[operand - 1] + k * at.gap[operand - 1]);
+    return at.address[operand] + k * at.gap[operand] + offset;
+}
+
+template <class T> IB_INLINE void ib_gather(T (&pack)[IB_PACK], const ib_place &at, int operand) {
+    IB_EACH pack[k] = k == 0 || k < at.count ? *(const T *)ib_moved(at, operand, k) : pack[0];
 }
 
 template <class T> IB_INLINE T ib_read_scalar(const ib_args &args, int slot) {

@@ -3,24 +3,25 @@
  * fill the card, several blocks share each one and leave records, which a second launch joins.
  * Every join is exact, so the geometry never shows in a result, and no block waits for another.
  *
- * An ib_reducer can add a pack or a record, gather a team, and write a record or the result. */
+ * Here an ib_state is a reducer: it can add a pack or a record, gather a team, and write a record or the
+ * result. */
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
     const ib_launch &launch = args.launch;
     const ib_team team(launch);
     const uint32_t sharing = launch.reads_records ? 1 : launch.splits, split = blockIdx.x % sharing;
     const int64_t output =
         ((int64_t)(blockIdx.x / sharing) << (IB_BLOCK_BITS - launch.team_bits)) + team.number;
-    char *const records = launch.records + output * launch.splits * ib_reducer::record_bytes;
+    char *const records = launch.records + output * launch.splits * ib_state::record_bytes;
 
-    ib_reducer::spill_area spills;
-    ib_reducer reducer(args, spills);
+    ib_state::spill_area spills;
+    ib_state reducer(args, spills);
     ib_place lane = ib_origin(args);
     if (output < launch.outputs) {
         ib_advance(lane, args, 0, launch.kept, output);
         if (launch.reads_records) {
             IB_NO_UNROLL
             for (uint32_t k = team.member; k < launch.splits; k += team.size)
-                reducer.add_record(records + k * ib_reducer::record_bytes);
+                reducer.add_record(records + k * ib_state::record_bytes);
         } else {
             IB_NO_UNROLL
             for (int64_t pack = split * team.size + team.member; pack < launch.packs;
@@ -31,7 +32,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     reducer.gather(team);
     if (output >= launch.outputs || team.member != 0) return;
     if (sharing > 1)
-        reducer.write_record(records + split * ib_reducer::record_bytes);
+        reducer.write_record(records + split * ib_state::record_bytes);
     else
         reducer.write_result(lane.address[IB_RESULT_OPERAND], launch);
 }

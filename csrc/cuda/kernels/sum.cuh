@@ -3,7 +3,7 @@
 #include "cuda/kernels/team.cuh"
 #include "math/exact_round.h"
 
-struct ib_reducer {
+struct ib_state {
     typedef IB_PASTE(ib_, IB_RESULT_TAG) result_type;
     typedef ib_ledger spill_area;
     struct record {
@@ -16,9 +16,7 @@ struct ib_reducer {
     ib_chain chain;
     ib_ledger &ledger;
 
-    __device__ ib_reducer(const ib_args &, ib_ledger &spills) : chain{0, 0}, ledger(spills) {
-        ledger.load = 0;
-    }
+    __device__ ib_state(const ib_args &, ib_ledger &spills) : chain{0, 0}, ledger(spills) { ledger.load = 0; }
 
     /* Out of line, so that the paths that seldom run cost one copy of the code. */
     IB_RARE ib_chain plus(ib_chain chain, ib_ledger *ledger, double x) {
@@ -46,7 +44,7 @@ struct ib_reducer {
             const double remainder = ib_chain_add_small(&chain, sum);
             if (ib_must_spill(remainder)) ib_ledger_add(&ledger, remainder);
         } else {
-            IB_EACH if (k < at.count) chain = plus(chain, &ledger, pack[k]);
+            IB_EACH_THERE chain = plus(chain, &ledger, pack[k]);
         }
     }
 

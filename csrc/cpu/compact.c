@@ -1,0 +1,68 @@
+/* The compact primitive. Tiles are cut into stretches. One pass counts what each stretch keeps, which
+ * tells a second where to put it. */
+#include "cpu/cpu.h"
+#include "cpu/sharing.h"
+
+#define MAX_STRETCHES 512
+
+typedef struct {
+    int64_t tiles, stretch;
+    bool writes;
+    int64_t start[MAX_STRETCHES + 1]; /* in the output */
+} compact_job;
+
+static void write_tile(ib_machine *machine, const ib_tile *tile, int64_t start, int64_t count) {
+    const ib_plan *plan = machine->tiling->plan;
+    const ib_instruction *sink = ib_program_sink(plan->program);
+    const int size = ib_size_of(sink->type);
+    const int64_t n = tile->rows * tile->cols;
+    _Alignas(IB_CACHE_LINE) char packed[IB_TILE_BYTES + sizeof(ib_scalar)];
+    ib_machine_run_part(machine, tile, sink->arg[1] + 1, machine->count);
+    const void *kept = machine->value[sink->arg[0]];
+    if (count < n) {
+        ib_simd.moves->compact(packed, kept, machine->value[sink->arg[1]], n, size);
+        kept = packed;
+    }
+    /* Another thread may have changed the mask since it was counted. */
+    if (start + count <= plan->room)
+        memcpy((char *)plan->address[sink->slot] + start * size, kept, (size_t)(count * size));
+}
+
+static void run_stretch(ib_machine *machine, int64_t index, void *context) {
+    compact_job *job = context;
+    const ib_tiling *tiling = machine->tiling;
+    const int keep = ib_program_sink(tiling->plan->program)->arg[1];
+    int64_t total = 0;
+    for (int64_t k = index * job->stretch; k < ib_min((index + 1) * job->stretch, job->tiles); k++) {
+        ib_tile tile;
+        ib_tile_first(&tile, tiling);
+        ib_tile_advance(&tile, tiling, 0, tiling->plan->ndim, k);
+        ib_machine_run_part(machine, &tile, 0, keep + 1);
+        const int64_t count =
+            (int64_t)ib_simd.sums->total[IB_b8](machine->value[keep], tile.rows * tile.cols);
+        if (job->writes && count > 0) write_tile(machine, &tile, job->start[index] + total, count);
+        total += count;
+    }
+    if (!job->writes) job->start[index + 1] = total;
+}
+
+bool ib_cpu_compact(const ib_plan *plan, unsigned *faults) {
+    const int64_t capacity = ib_tile_capacity(plan->program);
+    const int last = plan->ndim - 1, threads = ib_threads_for(plan, capacity);
+    ib_tiling tiling = {plan, last > 0 ? last - 1 : IB_NO_AXIS, last, 1,
+                        ib_min(plan->axis[last].extent, capacity)};
+    if (last > 0) tiling.rows = ib_min(plan->axis[last - 1].extent, capacity / tiling.cols);
+
+    compact_job job;
+    job.tiles = ib_tile_count(&tiling, 0, plan->ndim);
+    job.stretch = ib_divide_up(job.tiles, threads == 1 ? 1 : ib_min(8 * (int64_t)threads, MAX_STRETCHES));
+    const int64_t stretches = ib_divide_up(job.tiles, job.stretch);
+    job.start[0] = 0;
+    job.writes = false;
+    /* Nothing follows the last stretch, so it need not be counted. */
+    if (stretches > 1 && !ib_share_work(&tiling, threads, stretches - 1, run_stretch, &job, faults))
+        return false;
+    for (int64_t k = 1; k < stretches; k++) job.start[k] += job.start[k - 1];
+    job.writes = true;
+    return ib_share_work(&tiling, threads, stretches, run_stretch, &job, faults);
+}

@@ -1,0 +1,45 @@
+/* The scan and scatter primitives. A tile's rows run along the lanes, so its columns fill the vectors.
+ * A piece of work is the tiles that share columns, in order. */
+#include "cpu/cpu.h"
+#include "cpu/sharing.h"
+
+#define DISTANT_LANES 32 /* columns of a tile whose lanes lie apart; it keeps rows enough for a cache line   \
+                          */
+#define MIN_SHARE 64     /* columns that are worth a thread */
+
+static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity, int threads) {
+    const int row_axis = plan->ndim - 1;
+    const int col_axis = plan->axis[plan->kept - 1].extent >= DISTANT_LANES
+                             ? plan->kept - 1
+                             : ib_longest_axis(plan, 0, plan->kept);
+    const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
+    const bool distant =
+        plan->primitive == IB_SCAN && ib_abs(down->stride[plan->lead]) < ib_abs(across->stride[plan->lead]);
+    const int64_t wanted = distant ? ib_max(DISTANT_LANES, capacity / down->extent)
+                                   : ib_max(MIN_SHARE, ib_divide_up(across->extent, threads));
+    const int64_t cols = ib_min(ib_min(wanted, across->extent), capacity);
+    *tiling = (ib_tiling){plan, row_axis, col_axis, ib_min(down->extent, capacity / cols), cols};
+}
+
+static void run_lanes(ib_machine *machine, int64_t index, void *unused) {
+    (void)unused;
+    const ib_tiling *tiling = machine->tiling;
+    const int kept = tiling->plan->kept;
+    ib_tile group;
+    ib_tile_first(&group, tiling);
+    ib_tile_advance(&group, tiling, 0, kept, index);
+    for (int64_t k = 0, count = ib_tile_count(tiling, kept, kept + 1); k < count; k++) {
+        ib_tile tile = group;
+        ib_tile_advance(&tile, tiling, kept, kept + 1, k);
+        machine->starts_lanes = k == 0;
+        ib_machine_run(machine, &tile);
+    }
+}
+
+bool ib_cpu_scan(const ib_plan *plan, unsigned *faults) {
+    const int64_t capacity = ib_tile_capacity(plan->program);
+    const int threads = ib_threads_for(plan, capacity);
+    ib_tiling tiling;
+    choose_tiling(&tiling, plan, capacity, threads);
+    return ib_share_work(&tiling, threads, ib_tile_count(&tiling, 0, plan->kept), run_lanes, NULL, faults);
+}

@@ -1,0 +1,49 @@
+#include "cpu/sharing.h"
+
+#include <stdatomic.h>
+
+#include "cpu/threads.h"
+
+#define MAX_RUN 256 /* pieces; a run of 2 MiB of tiles keeps threads off each other's huge pages */
+
+typedef struct {
+    const ib_tiling *tiling;
+    ib_piece_fn *work;
+    void *context;
+    int64_t pieces, run;
+    atomic_llong next;
+    atomic_uint faults;
+    atomic_bool out_of_memory;
+} shared_job;
+
+static void do_run(const shared_job *job, ib_machine *machine, int64_t first) {
+    for (int64_t index = first; index < ib_min(first + job->run, job->pieces); index++)
+        job->work(machine, index, job->context);
+}
+
+static void take_runs(void *context, int task) {
+    (void)task;
+    shared_job *job = context;
+    ib_machine machine;
+    if (!ib_machine_start(&machine, job->tiling, job->tiling->plan->program->count)) {
+        job->out_of_memory = true;
+        return;
+    }
+    if (job->run == job->pieces) /* small calls cannot afford the atomics */
+        do_run(job, &machine, 0);
+    else
+        for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->pieces;)
+            do_run(job, &machine, first);
+    if (machine.faults) job->faults |= machine.faults;
+    ib_machine_stop(&machine);
+}
+
+bool ib_share_work(const ib_tiling *tiling, int threads, int64_t pieces, ib_piece_fn *work, void *context,
+                   unsigned *faults) {
+    threads = (int)ib_min(threads, pieces);
+    shared_job job = {.tiling = tiling, .work = work, .context = context, .pieces = pieces};
+    job.run = threads == 1 ? pieces : ib_min(ib_divide_up(pieces, 4 * (int64_t)threads), MAX_RUN);
+    ib_parallel(threads, take_runs, &job);
+    *faults |= job.faults;
+    return !job.out_of_memory;
+}

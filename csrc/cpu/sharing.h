@@ -1,0 +1,14 @@
+/* Shares pieces of work among threads that each have a machine. */
+#ifndef IB_CPU_SHARING_H
+#define IB_CPU_SHARING_H
+
+#include "cpu/machine.h"
+
+typedef void ib_piece_fn(ib_machine *machine, int64_t index, void *context);
+
+/* Calls `work` once for each index below `pieces`, and ORs the machines' faults into *faults.
+ * Returns false if memory runs out. */
+bool ib_share_work(const ib_tiling *tiling, int threads, int64_t pieces, ib_piece_fn *work, void *context,
+                   unsigned *faults);
+
+#endif

@@ -1,0 +1,14 @@
+/* One thread owns one lane, and walks it a pack at a time with its running values in registers.
+ * Long lanes of an associative op are cut into short ones before they get here. */
+extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
+    const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
+    if (number >= args.launch.outputs) return;
+    ib_place lane = ib_origin(args);
+    ib_advance(lane, args, 0, args.launch.kept, number);
+    ib_state state = {};
+    IB_NO_UNROLL
+    for (int64_t pack = 0; pack < args.launch.packs; pack++) {
+        ib_program(args, ib_find_pack(lane, args, args.launch.kept, pack), state);
+        state.started = true;
+    }
+}

@@ -1,0 +1,71 @@
+/* One pass of a stable radix sort, on the digit at `shift`. A block owns a chunk of a lane, each of its warps
+ * a stretch of that, and thread d also keeps the books of digit d. Blocks count their digits, a block for
+ * each lane and digit scans those counts, and then each block writes its keys where they belong. */
+#include "cuda/kernels/launch.h"
+#include "cuda/kernels/prefix.cuh"
+
+typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
+#define IB_EACH_KEY _Pragma("unroll") for (int k = 0; k < IB_SORT_KEYS_A_THREAD; k++)
+
+/* The threads of the warp that are present and have this digit. */
+IB_INLINE uint32_t ib_peers(uint32_t digit, bool present) {
+    uint32_t peers = __ballot_sync(~0u, present);
+    for (int bit = 0; bit < IB_DIGIT_BITS; bit++) {
+        const uint32_t ones = __ballot_sync(~0u, digit >> bit & 1);
+        peers &= digit >> bit & 1 ? ones : ~ones;
+    }
+    return peers;
+}
+
+extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_sort_pass pass) {
+    if (pass.step == IB_STEP_SCAN) {
+        ib_scan_counts(pass.counts + blockIdx.x * (pass.chunks + 1), pass.chunks);
+        return;
+    }
+    __shared__ uint32_t tally[IB_WARPS][IB_BLOCK];
+    __shared__ int64_t start[IB_BLOCK];
+    const int warp = threadIdx.x / IB_WARP, member = threadIdx.x % IB_WARP;
+    const int64_t lane = blockIdx.x / (uint32_t)pass.chunks, chunk = blockIdx.x % (uint32_t)pass.chunks;
+    const int64_t origin = lane * pass.length;
+    const int64_t first = chunk * IB_SORT_CHUNK + warp * (IB_SORT_CHUNK / IB_WARPS) + member;
+    int64_t *const counts = pass.counts + (lane * IB_BLOCK + threadIdx.x) * (pass.chunks + 1);
+
+    ib_key keys[IB_SORT_KEYS_A_THREAD];
+    IB_EACH_KEY keys[k] =
+        first + k * IB_WARP < pass.length ? ((const ib_key *)pass.keys)[origin + first + k * IB_WARP] : 0;
+    for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] = 0;
+    __syncthreads();
+
+    uint32_t ranks[IB_SORT_KEYS_A_THREAD]; /* among the warp's keys with the same digit */
+    IB_EACH_KEY {
+        const bool present = first + k * IB_WARP < pass.length;
+        const uint32_t digit = (uint32_t)(keys[k] >> pass.shift) % IB_BLOCK, peers = ib_peers(digit, present);
+        ranks[k] = tally[warp][digit] + __popc(peers & ((1u << member) - 1));
+        __syncwarp();
+        if (peers >> member == 1) tally[warp][digit] = ranks[k] + 1;
+        __syncwarp();
+    }
+    __syncthreads();
+    uint32_t in_chunk = 0;
+    for (int other = 0; other < IB_WARPS; other++) {
+        const uint32_t count = tally[other][threadIdx.x];
+        tally[other][threadIdx.x] = in_chunk;
+        in_chunk += count;
+    }
+    if (pass.step == IB_STEP_COUNT) {
+        counts[chunk] = in_chunk;
+        return;
+    }
+
+    int64_t total;
+    start[threadIdx.x] = origin + ib_block_prefix(counts[pass.chunks], total) + counts[chunk];
+    __syncthreads();
+    IB_EACH_KEY {
+        const int64_t from = first + k * IB_WARP;
+        if (from >= pass.length) continue;
+        const uint32_t digit = (uint32_t)(keys[k] >> pass.shift) % IB_BLOCK;
+        const int64_t to = start[digit] + tally[warp][digit] + ranks[k];
+        ((ib_key *)pass.sorted_keys)[to] = keys[k];
+        if (pass.sorted_order) pass.sorted_order[to] = pass.order ? pass.order[origin + from] : from;
+    }
+}

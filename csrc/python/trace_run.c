@@ -1,0 +1,126 @@
+/* The methods that give a trace its sink and run it. */
+#include "python/binding.h"
+
+#include "core/reduce.h"
+#include "core/scatter.h"
+
+static ib_expr *finish(ib_py_trace *trace) {
+    trace->finished = true;
+    return &trace->expr;
+}
+
+/* Returns how many values the tuple has. */
+static int values_of(ib_py_trace *trace, int *values, PyObject *tuple) {
+    const int count = (int)ib_min(PyTuple_GET_SIZE(tuple), INT_MAX / 2);
+    ib_error err;
+    if (ib_py_check(ib_expr_check_limits(&trace->expr, count, &err), &err) < 0) return -1;
+    for (int k = 0; k < count; k++)
+        if (ib_py_trace_value(trace, &values[k], PyTuple_GET_ITEM(tuple, k), "result", NULL) < 0) return -1;
+    if (count == 0) PyErr_Format(PyExc_ValueError, "%s: there is no result", trace->expr.name);
+    return count ? count : -1;
+}
+
+static PyObject *evaluate(ib_py_trace *self, PyObject *args) {
+    PyObject *object;
+    int dense = false, value;
+    if (!PyArg_ParseTuple(args, "O|p", &object, &dense) ||
+        ib_py_trace_value(self, &value, object, "result", NULL) < 0)
+        return NULL;
+    return ib_py_evaluate(finish(self), value, dense);
+}
+
+static PyObject *evaluate_all(ib_py_trace *self, PyObject *args) {
+    int values[IB_MAX_OPERANDS];
+    const int count = values_of(self, values, args);
+    return count < 0 ? NULL : ib_py_evaluate_all(finish(self), count, values);
+}
+
+static PyObject *store(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *out;
+    int value;
+    if (!PyArg_ParseTuple(args, "OO", &object, &out) || ib_py_require_array(&self->expr, out, "out") < 0)
+        return NULL;
+    const ib_array *output = ib_py_unwrap(out);
+    if (ib_py_trace_value(self, &value, object, "result", &output->type) < 0) return NULL;
+    return ib_py_store(finish(self), 1, &value, &output) < 0 ? NULL : Py_NewRef(out);
+}
+
+static PyObject *store_all(ib_py_trace *self, PyObject *args) {
+    PyObject *given, *outs;
+    int values[IB_MAX_OPERANDS];
+    const ib_array *outputs[IB_MAX_OPERANDS];
+    if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &given, &PyTuple_Type, &outs)) return NULL;
+    const int count = values_of(self, values, given);
+    for (int k = 0; k < count; k++) {
+        PyObject *out = PyTuple_GetItem(outs, k);
+        if (!out || ib_py_require_array(&self->expr, out, "out") < 0) return NULL;
+        outputs[k] = ib_py_unwrap(out);
+    }
+    return count < 0 || ib_py_store(finish(self), count, values, outputs) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *reduce(ib_py_trace *self, PyObject *args) {
+    PyObject *object;
+    unsigned long long axes;
+    int keepdims, mean = false, value;
+    ib_reduction how;
+    if (!PyArg_ParseTuple(args, "OO&O&Kp|p", &object, ib_py_to_op, &how.op, ib_py_to_dtype, &how.type, &axes,
+                          &keepdims, &mean) ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0)
+        return NULL;
+    if (!ib_op_can_reduce(how.op, how.type) || (mean && !ib_is_inexact(how.type)))
+        return PyErr_Format(PyExc_TypeError, "%s cannot give a result of dtype %s", self->expr.name,
+                            ib_dtypes[how.type].name);
+    if (ib_program_has(&self->expr.program, IB_DRAW) || ib_program_has(&self->expr.program, IB_RUNNING))
+        return PyErr_Format(PyExc_ValueError, "%s: a pass that draws or scans cannot reduce",
+                            self->expr.name);
+    how.axes = axes;
+    how.keepdims = keepdims;
+    how.mean = mean;
+    return ib_py_reduce(finish(self), value, &how);
+}
+
+static PyObject *scatter(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *target, *offsets;
+    long long span;
+    int value;
+    ib_op op = IB_REPLACE;
+    if (!PyArg_ParseTuple(args, "OOOL|O&", &object, &target, &offsets, &span, ib_py_to_op, &op) ||
+        ib_py_require_array(&self->expr, target, "a") < 0 ||
+        ib_py_require_array(&self->expr, offsets, "indices") < 0 ||
+        ib_py_trace_value(self, &value, object, "value",
+                          op == IB_REPLACE ? &ib_py_unwrap(target)->type : NULL) < 0)
+        return NULL;
+    const ib_dtype type = ib_expr_type(&self->expr, value);
+    if (op != IB_REPLACE && (ib_ops[op].arity > 2 || !ib_op_has_type(op, type)))
+        return PyErr_Format(PyExc_TypeError, "%s is not defined for %s", self->expr.name,
+                            ib_dtypes[type].name);
+    const ib_scatter how = {ib_py_unwrap(target), ib_py_unwrap(offsets), op, span};
+    return ib_py_scatter(finish(self), value, &how) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *compact(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *mask;
+    long long count;
+    int value, keep;
+    if (!PyArg_ParseTuple(args, "OOL", &object, &mask, &count) ||
+        ib_py_trace_value(self, &keep, mask, "mask", &(ib_dtype){IB_b8}) < 0 ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0)
+        return NULL;
+    return ib_py_compact(finish(self), value, keep, count);
+}
+
+PyMethodDef ib_py_trace_run_methods[] = {
+    {"evaluate", IB_METHOD(evaluate), METH_VARARGS, "Run, and return a value as a new array."},
+    {"evaluate_all", IB_METHOD(evaluate_all), METH_VARARGS, "Run, and return each value as a new array."},
+    {"store", IB_METHOD(store), METH_VARARGS, "Run, assign a value to an array, and return that array."},
+    {"store_all", IB_METHOD(store_all), METH_VARARGS,
+     "Run, and assign each of a tuple of values to its array."},
+    {"reduce", IB_METHOD(reduce), METH_VARARGS,
+     "Run, and reduce a value by a ufunc over the axes whose bits are set."},
+    {"scatter", IB_METHOD(scatter), METH_VARARGS,
+     "Run, and write a value at byte offsets: see core/scatter.h."},
+    {"compact", IB_METHOD(compact), METH_VARARGS,
+     "Run, and return a value where a mask is true, which is so many times."},
+    {0},
+};

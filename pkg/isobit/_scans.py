@@ -1,0 +1,283 @@
+"""Running results, and the reductions whose order matters.
+
+An associative op takes a lane in blocks of 256, those in blocks of 256, and so on. An element's result is
+the running result in its block, combined with that of the blocks before it at each level in turn. So it
+depends on the element's index alone, and a running sum of non-negative values never falls. Any other op
+takes the elements one after another.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from . import _core
+from . import _ufuncs as u
+from ._assembly import along, with_length
+from ._axes import moveaxis
+from ._core import Array, Trace, Traced, ufunc
+from ._creation import arange
+from ._operands import as_array, deliver
+from ._typing import DType, Operand
+from ._views import ravel
+
+BLOCK = 256
+ASSOCIATIVE = {
+    *(u.add, u.multiply, u.minimum, u.maximum, u.fmin, u.fmax, u.gcd, u.hypot, u.logaddexp, u.logaddexp2),
+    *(u.logical_and, u.logical_or, u.logical_xor, u.bitwise_and, u.bitwise_or, u.bitwise_xor),
+}
+
+Parts = Sequence[Traced]
+Carry = tuple[Array, list[Array]]  # whether a block has one at this level, and its parts
+
+_hidden = _core.hidden_ufuncs
+
+
+def _cast(value: Traced, dtype: DType) -> Traced:
+    return value.trace.value(value, "array", dtype)
+
+
+class _Running:
+    """How a running result is held: as one part, in double precision for a float sum."""
+
+    def __init__(self, op: ufunc, dtype: np.dtype[Any]) -> None:
+        self.dtype, self.ops = dtype, [op]
+        self.wide = dtype.kind in "fc" and op in (u.add, u.multiply)
+        self.types = [
+            np.result_type(dtype, np.float64 if self.wide else np.float32 if dtype.kind == "f" else bool)
+        ]
+
+    def lift(self, parts: Parts) -> Parts:
+        return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
+
+    def tidy(self, parts: Parts) -> Parts:
+        return parts
+
+    def lower(self, parts: Parts) -> Parts:
+        return [_cast(parts[0], self.dtype)]
+
+
+class _Product(_Running):
+    """A float product carries its exponent apart. A block's mantissas cannot overflow or underflow."""
+
+    def __init__(self, dtype: np.dtype[Any]) -> None:
+        super().__init__(u.multiply, dtype)
+        self.ops.append(u.add)
+        self.types.append(np.dtype(np.int64))
+
+    def _scaled(self, x: Traced, exponent: Traced) -> Traced:
+        if x.dtype.kind != "c":
+            return u.ldexp(x, exponent)
+        result: Traced = _hidden["complex"](
+            *(u.ldexp(_hidden[part](x), exponent) for part in ("real", "imag"))
+        )
+        return result
+
+    def _split(self, x: Traced) -> tuple[Traced, Traced]:
+        if x.dtype.kind != "c":
+            return _hidden["mantissa"](x), _cast(_hidden["exponent"](x), np.int64)
+        exponent = _hidden["exponent"](u.fmax(abs(_hidden["real"](x)), abs(_hidden["imag"](x))))
+        return self._scaled(x, -exponent), _cast(exponent, np.int64)
+
+    def lift(self, parts: Parts) -> Parts:
+        return self._split(super().lift(parts)[0])
+
+    def tidy(self, parts: Parts) -> Parts:
+        mantissa, exponent = self._split(parts[0])
+        return mantissa, exponent + parts[1]
+
+    def lower(self, parts: Parts) -> Parts:
+        return super().lower([self._scaled(*parts)])
+
+
+def _as_it_is(parts: Parts) -> Parts:
+    return parts
+
+
+class _Scan:
+    """The passes over the last axis of one call."""
+
+    def __init__(self, name: str, op: ufunc, dtype: np.dtype[Any]) -> None:
+        self.name, self.blocked = name, op in ASSOCIATIVE
+        self.held = _Product(dtype) if op is u.multiply and dtype.kind in "fc" else _Running(op, dtype)
+
+    def lanes(
+        self,
+        enter: Callable[[Parts], Parts],
+        inputs: Sequence[Array],
+        leave: Callable[[Parts], Parts],
+        outputs: Sequence[Array],
+        carries: Sequence[Carry] = (),
+    ) -> None:
+        """One pass. Outputs whose last axis has length 1 get each lane's end."""
+        trace, ops = Trace(self.name), self.held.ops
+        parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
+        for present, before in carries:
+            mask = trace.value(present, "array")
+            parts = [u.where(mask, op(c, part), part) for op, c, part in zip(ops, before, parts, strict=True)]
+        trace.store_all(tuple(leave(parts)), tuple(outputs))
+
+    def blocks(
+        self,
+        enter: Callable[[Parts], Parts],
+        inputs: Sequence[Array],
+        leave: Callable[[Parts], Parts],
+        outputs: Sequence[Array],
+        carries: Sequence[Carry] = (),
+    ) -> None:
+        """A pass over the whole blocks, and one over the rest. Arrays have a value an element or a block."""
+        length = inputs[0].shape[-1]
+        whole, rest = divmod(length, BLOCK)
+        for first, count, size in ((0, whole, BLOCK), (whole, 1, rest)):
+
+            def cut(x: Array, first: int = first, count: int = count, size: int = size) -> Array:
+                if x.shape[-1] < length:
+                    return x[..., first : first + count, None]
+                return x[..., first * BLOCK : first * BLOCK + count * size].reshape(
+                    *x.shape[:-1], count, size
+                )
+
+            if count * size:
+                own = [(cut(present), list(map(cut, before))) for present, before in carries]
+                self.lanes(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
+
+    def allocate(self, model: Array, length: int) -> list[Array]:
+        return [_core.allocate((*model.shape[:-1], length), dtype, model.device) for dtype in self.held.types]
+
+    def block_ends(self, enter: Callable[[Parts], Parts], inputs: Sequence[Array]) -> list[Array]:
+        ends = self.allocate(inputs[0], -(-inputs[0].shape[-1] // BLOCK))
+        self.blocks(enter, inputs, self.held.tidy, ends)
+        return ends
+
+    def carries(self, x: Array) -> list[Carry]:
+        """For each level, what comes before each block of `x`."""
+        ends = self.block_ends(self.held.lift, [x])
+        number, carries = arange(ends[0].shape[-1], device=x.device), []
+        reach = len(number) - 1
+        while reach:
+            running = self.allocate(x, ends[0].shape[-1])
+            self.blocks(_as_it_is, ends, self.held.tidy, running)
+            previous = u.maximum(number - 1, 0)
+            carries.append((number % BLOCK != 0, [self._pick(part, previous) for part in running]))
+            ends = [part[..., BLOCK - 1 :: BLOCK] for part in running]
+            number, reach = number // BLOCK, reach // BLOCK
+        return carries
+
+    def _pick(self, x: Array, indices: Array) -> Array:
+        trace = Trace(self.name)
+        return trace.evaluate(trace.gather(x[..., :1], indices * x.strides[-1]))
+
+
+def _report_faults(op: ufunc, x: Array, dtype: np.dtype[Any]) -> None:
+    """A running value has no check of its own."""
+    if dtype.kind in "iu" and op in (u.floor_divide, u.remainder, u.fmod, u.power):
+        op(1, x[..., 1:], dtype=dtype, casting="unsafe")
+
+
+def reduce_last_axis(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Array:
+    """The axis is not empty."""
+    scan, parts = _Scan(name, op, dtype), [x]
+    enter: Callable[[Parts], Parts] = scan.held.lift
+    _report_faults(op, x, dtype)
+    while scan.blocked and parts[0].shape[-1] > BLOCK:
+        parts, enter = scan.block_ends(enter, parts), _as_it_is
+    result = _core.allocate(x.shape[:-1], dtype, x.device)
+    scan.lanes(enter, parts, scan.held.lower, [result[..., None]])
+    return result
+
+
+def _accumulate_into(name: str, op: ufunc, x: Array, axis: int, result: Array) -> None:
+    x, result = moveaxis(x, axis, -1), moveaxis(result, axis, -1)
+    scan = _Scan(name, op, result.dtype)
+    _report_faults(op, x, result.dtype)
+    if scan.blocked and x.shape[-1] > BLOCK and x.size:
+        scan.blocks(scan.held.lift, [x], scan.held.lower, [result], scan.carries(x))
+    elif x.size:
+        scan.lanes(scan.held.lift, [x], scan.held.lower, [result])
+
+
+def accumulate(name: str, op: ufunc, x: Array, axis: int, dtype: np.dtype[Any], out: Array | None) -> Array:
+    if not x.ndim:
+        raise TypeError(f"{name}: a 0-d array has no axis to run along")
+    result = _core.allocate(x.shape, dtype, x.device)
+    _accumulate_into(name, op, x, normalize_axis_index(axis, x.ndim, name), result)
+    return deliver(result, out, name)
+
+
+def summing_dtype(given: np.dtype[Any], dtype: DType | None, out: object) -> np.dtype[Any]:
+    """Bools and integers take 64 bits. A result is rounded just once, to the type of a float `out`."""
+    if dtype is not None:
+        return _core.native_dtype(dtype)
+    if isinstance(out, Array) and out.dtype.kind in "fc":
+        return out.dtype
+    return np.dtype({"b": np.int64, "i": np.int64, "u": np.uint64}.get(given.kind, given))
+
+
+def _cumulative(
+    name: str,
+    op: ufunc,
+    x: Array,
+    axis: int | None,
+    dtype: DType | None,
+    out: Array | None,
+    include_initial: bool,
+) -> Array:
+    if axis is None or not x.ndim:
+        x, axis = ravel(x), axis or 0
+    axis, first = normalize_axis_index(axis, x.ndim, name), int(bool(include_initial))
+    shape = with_length(x.shape, axis, x.shape[axis] + first)
+    result = _core.allocate(shape, summing_dtype(x.dtype, dtype, out), x.device)
+    along(result, axis, 0, first)[...] = op.identity
+    _accumulate_into(name, op, x, axis, along(result, axis, first, None))
+    return deliver(result, out, name)
+
+
+def cumsum(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """The running sum along an axis, or along the flat array. Floats are added in double precision."""
+    return _cumulative("cumsum", u.add, as_array(a, "cumsum", "a"), axis, dtype, out, False)
+
+
+def cumprod(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """The running product along an axis, or along the flat array. It cannot overflow on the way."""
+    return _cumulative("cumprod", u.multiply, as_array(a, "cumprod", "a"), axis, dtype, out, False)
+
+
+def _with_axis(x: Operand, axis: int | None, name: str) -> Array:
+    x = as_array(x, name, "x")
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"{name}: an array with {x.ndim} axes needs `axis`")
+    return x
+
+
+def cumulative_sum(
+    x: Operand,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """The array API standard's `cumsum`, which may start with 0."""
+    return _cumulative(
+        "cumulative_sum", u.add, _with_axis(x, axis, "cumulative_sum"), axis, dtype, out, include_initial
+    )
+
+
+def cumulative_prod(
+    x: Operand,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """The array API standard's `cumprod`, which may start with 1."""
+    x = _with_axis(x, axis, "cumulative_prod")
+    return _cumulative("cumulative_prod", u.multiply, x, axis, dtype, out, include_initial)

@@ -1,0 +1,91 @@
+"""Running sums and products, against their stated order and against exact values."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from support import DTYPES, assert_same, layouts, ordinary, random_bits
+
+import isobit as ib
+
+LENGTHS = [1, 2, 255, 256, 257, 512, 1000, 65_536, 65_537, 66_000, 140_000]
+
+
+def in_the_stated_order(values, span=256**2):
+    """Each block's own running sum, plus the running sum of the blocks before it."""
+    if span == 1:
+        return np.cumsum(values)
+    blocks = [in_the_stated_order(values[k : k + span], span // 256) for k in range(0, len(values), span)]
+    before = np.cumsum([block[-1] for block in blocks])
+    return np.concatenate(
+        [blocks[0], *(total + block for total, block in zip(before, blocks[1:], strict=False))]
+    )
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_float_cumsum_follows_the_stated_order(device, dtype, length):
+    host = ordinary(dtype, length)
+    assert_same(ib.cumsum(ib.asarray(host)), in_the_stated_order(host.astype(float)).astype(dtype))
+
+
+@pytest.mark.parametrize("shape", [(3, 600), (70, 300), (2, 257, 3)], ids=str)
+def test_any_axis_and_layout(device, shape):
+    host = ordinary("float64", shape)
+    for x, axis in itertools.product(layouts(host), range(len(shape))):
+        assert_same(x.cumsum(axis), np.apply_along_axis(in_the_stated_order, axis, host))
+    assert_same(x.cumsum(), in_the_stated_order(host.ravel()))
+
+
+def test_a_cumsum_of_non_negative_values_never_falls(device):
+    rng = np.random.default_rng(0)
+    host = rng.random(200_000) * (rng.random(200_000) < 0.2)
+    assert (np.diff(ib.cumsum(ib.asarray(host)).get()) >= 0).all()
+
+
+def test_dtypes(sample):
+    for dtype, name in sample(itertools.product(DTYPES, ["cumsum", "cumprod", "prod"]), 10):
+        host = np.array([[1, 2, 3], [0, 1, 2]], dtype)
+        assert_same(getattr(ib, name)(ib.asarray(host), 1), getattr(np, name)(host, 1), (name, dtype))
+
+
+@pytest.mark.parametrize("length", [300, 70_000])
+def test_integer_scans_wrap(device, length):
+    host = random_bits("int64", length) | 1
+    for name in ("add", "multiply", "maximum", "bitwise_xor"):
+        assert_same(getattr(ib, name).accumulate(ib.asarray(host)), getattr(np, name).accumulate(host))
+    assert_same(ib.prod(ib.asarray(host)), host.prod())
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+def test_a_product_cannot_overflow_on_the_way(device, dtype):
+    assert complex(ib.prod(ib.asarray([2, 0.5] * 4096, dtype))) == 1
+    x = ib.asarray([2.0**100] * 300 + [2.0**-100] * 300, dtype)
+    assert complex(x.prod()) == complex(x[::-1].prod()) == 1
+    assert x.cumprod()[[0, 299, -2, -1]].tolist() == [2.0**100, math.inf, 2.0**100, 1]
+
+
+def test_products_are_close_to_the_exact_ones(device):
+    host = np.exp(ordinary("float64", 700) / 20) * np.tile([1, -1], 350)
+    exact = [float(p) for p in itertools.accumulate(map(Fraction, host), lambda a, b: a * b)]
+    bound = len(host) * np.finfo(float).eps / 2
+    np.testing.assert_allclose(ib.asarray(host).cumprod().get(), exact, bound)
+    np.testing.assert_allclose(float(ib.asarray(host).prod()), exact[-1], bound)
+    z = np.exp(1j * host)
+    np.testing.assert_allclose(ib.asarray(z).cumprod().get(), np.cumprod(z.astype(np.clongdouble)), 3 * bound)
+
+
+def test_special_values_in_products(device):
+    rows = [[0, np.inf], [-0.0, 3], [np.nan, 0], [-np.inf, 5e-324], [5e-324, 2]]
+    assert_same(ib.asarray(rows).prod(1), [np.nan, -0.0, np.nan, -np.inf, 1e-323])
+
+
+def test_the_standards_names(device):
+    x = ib.asarray([[1, 2], [3, 4]])
+    assert ib.cumulative_sum(x, axis=1, include_initial=True).tolist() == [[0, 1, 3], [0, 3, 7]]
+    assert ib.cumulative_prod(x[0, :0], include_initial=True).tolist() == [1]
+    assert ib.cumsum(x, 0, out=x).tolist() == x.tolist() == [[1, 2], [4, 6]]
+    with pytest.raises(ValueError, match="needs `axis`"):
+        ib.cumulative_sum(x)
