@@ -64,15 +64,17 @@ class Build(build_ext):
     def build_extension(self, ext: Extension) -> None:
         flags = COMPILE + STRICT_FLOATS + EXTRA
         settings = self.write_if_changed("flags", repr([self.compiler.compiler_so, flags, numpy.__version__]))
-        headers = [settings, __file__, *map(str, files("**/*.h", "**/*.def"))]
 
         def build_object(source: str, isa: str | None) -> str:
             folder = os.path.join(self.build_temp, isa or "common")
             (target,) = self.compiler.object_filenames([source], output_dir=folder)
-            if self.force or newer_group([source, *headers], target):
+            rule = Path(target).with_suffix(".d")  # the files that -MMD saw last time, as a rule for make
+            inputs = rule.read_text().replace("\\\n", "").split()[1:] if rule.exists() else [str(rule)]
+            ours = [name for name in inputs if not os.path.isabs(name)]
+            if self.force or newer_group([*ours, settings, __file__], target, missing="newer"):
                 own = [f"-DIB_ISA={isa}", *INSTRUCTION_SETS[isa]] if isa else []
                 self.compiler.compile(
-                    [source], folder, include_dirs=ext.include_dirs, extra_postargs=own + flags
+                    [source], folder, include_dirs=ext.include_dirs, extra_postargs=["-MMD", *own, *flags]
                 )
             return str(target)
 

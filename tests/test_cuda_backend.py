@@ -23,6 +23,15 @@ def test_a_program_is_one_launch_that_moves_each_byte_once_in_vectors(work, load
     assert used.loads_16 * 16 == used.bytes_loaded
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_a_transposed_copy_uses_whole_sectors(dtype):
+    x = ib.ones((256, 3, 512), dtype)
+    with control.counting() as used:
+        x.T.copy()
+    assert used.bytes_loaded == used.bytes_stored == x.nbytes
+    assert used.sector_bytes == (3 if dtype == "uint8" else 2) * x.nbytes  # a warp stores 16 bytes a row
+
+
 def test_an_exact_sum_reads_its_input_once():
     x = ib.asarray(ordinary("float32", 16 * N))
     with control.counting() as used:
@@ -36,7 +45,10 @@ def test_nothing_takes_a_detour_through_the_host():
     with control.counting() as used:
         ib.fft.irfft2(ib.fft.rfft2(x.T)).mean(0)
         ib.random.default_rng(1).integers(0, 9, 100).astype("float32").reshape(10, 10).T.copy()[3, 4]
-    assert used.bytes_to_host == used.bytes_to_device == 0
+        x[x[0].astype(int)] = x.cumsum(0)[:48]
+        ib.add.at(x, x[0].astype(int), 1)
+    assert used.bytes_to_device == 0
+    assert used.bytes_to_host == 4 * 4  # a word of faults for each cast and each index
     assert used.transforms > 0
 
 

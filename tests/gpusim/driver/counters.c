@@ -17,6 +17,7 @@ static const struct {
                  {"bytes_set", &counters.bytes_set},
                  {"bytes_loaded", &counters.bytes_loaded},
                  {"bytes_stored", &counters.bytes_stored},
+                 {"sector_bytes", &counters.sector_bytes},
                  {"atomics", &counters.atomics},
                  {"loads_1", &counters.loads[0]},
                  {"loads_2", &counters.loads[1]},

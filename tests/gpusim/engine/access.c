@@ -160,6 +160,22 @@ static void touch_local(const Region *region, const Warp *warp, const Instructio
     }
 }
 
+/* The 32-byte sectors that a warp's access touches. Allocations start on a sector. */
+static size_t count_sectors(const Region *region, size_t width) {
+    if (region->regular)
+        return (region->offsets[0] + region->step * (WARP_SIZE - 1) + width - 1) / 32 -
+               region->offsets[0] / 32 + 1;
+    uint64_t seen[WARP_SIZE];
+    size_t count = 0;
+    FOR_EACH_LANE(lane, region->lanes) {
+        const uint64_t sector = region->offsets[lane] / 32;
+        size_t k = count;
+        while (k > 0 && seen[k - 1] != sector) k--;
+        if (k == 0) seen[count++] = sector;
+    }
+    return count;
+}
+
 /* Checks, records and counts an access that is about to happen. */
 static void touch(const Region *region, const Warp *warp, const Instruction *in) {
     if (region->space == SPACE_SHARED) {
@@ -168,6 +184,7 @@ static void touch(const Region *region, const Warp *warp, const Instruction *in)
         touch_local(region, warp, in);
     } else if (region->space == SPACE_GLOBAL) {
         const size_t width = width_of(in), threads = (size_t)__builtin_popcount(region->lanes);
+        counters.sector_bytes += 32 * count_sectors(region, width);
         if (in->kind == KIND_LOAD) {
             check_global(region, warp, in);
             counters.loads[__builtin_ctzll(width)] += threads;
