@@ -27,7 +27,9 @@ def cases():
     for dtype in DTYPES:
         wild = random_bits(dtype, (70 * 2100))
         arrays = {"tame": ordinary(dtype, (70, 2100)), "wild": np.where(np.isfinite(wild), wild, wild[:1])}
-        for name, kind, axis in itertools.product(["sum", "mean", "min", "max", "any"], arrays, [None, 0, 1]):
+        for name, kind, axis in itertools.product(
+            ["sum", "mean", "min", "max", "any", "nanstd", "prod", "cumsum", "argmax"], arrays, [None, 0, 1]
+        ):
             reduce = partial(getattr(ib, name), axis=axis)
             yield f"{name} {kind} {dtype} {axis}", reduce, [arrays[kind].reshape(70, -1)]
     for dtype in INTEGERS + FLOATS:

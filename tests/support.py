@@ -80,6 +80,50 @@ def awkward(dtype, seed=0):
     return np.concatenate([specials(dtype), ordinary(dtype, 150, seed), random_bits(dtype, 151, seed)])
 
 
+def finite_bits(rng, dtype, n):
+    values = random_bits(dtype, n, rng.integers(2**32))
+    return np.where(np.isfinite(values), values, 0)
+
+
+def cancelling(rng, dtype, n):
+    big = finite_bits(rng, dtype, (n - 1) // 2)
+    return rng.permutation(np.concatenate([big, -big, rng.normal(size=n - 2 * len(big))]))
+
+
+def near_a_tie(rng, dtype, n):
+    info, values = np.finfo(dtype), np.zeros(n)
+    values[:3] = (
+        1 + rng.integers(2) * info.eps,
+        info.eps / 2,
+        rng.integers(-1, 2) * float(info.smallest_subnormal),
+    )
+    return rng.permutation(values)
+
+
+def late_giant(rng, dtype, n):
+    values = rng.random(n)
+    values[-1] *= 2.0 ** rng.integers(15)
+    return values
+
+
+# Kinds of data that trouble a sum: each takes a generator, a dtype and a length.
+DATA = {
+    "uniform": lambda rng, dtype, n: rng.random(n),
+    "zero mean": lambda rng, dtype, n: rng.normal(size=n),
+    "whole": lambda rng, dtype, n: rng.integers(0, 2 ** np.finfo(dtype).nmant, n),
+    "spread": lambda rng, dtype, n: rng.normal(size=n) * 2.0 ** -rng.integers(0, rng.integers(1, 120), n),
+    "subnormal": lambda rng, dtype, n: rng.integers(-50, 99, n) * float(np.finfo(dtype).smallest_subnormal),
+    "near overflow": lambda rng, dtype, n: rng.uniform(-1, 1, n) * float(np.finfo(dtype).max),
+    "any bits": finite_bits,
+    "cancelling": cancelling,
+    "near a tie": near_a_tie,
+    "late giant": late_giant,
+    "far from zero": lambda rng, dtype, n: (
+        2451.545 + rng.normal(size=n) * 1e5 * np.finfo(dtype).eps ** 0.9 % 9
+    ),
+}
+
+
 def all_pairs(first, second):
     return np.repeat(first, len(second)), np.tile(second, len(first))
 

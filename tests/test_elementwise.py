@@ -1,10 +1,9 @@
 """The elementwise functions that are not rows of the op table."""
 
+import isobit as ib
 import numpy as np
 import pytest
 from support import DTYPES, FLOATS, INTEGERS, assert_same, awkward, operands, ordinary, with_plain_nans
-
-import isobit as ib
 
 
 @pytest.mark.parametrize("name", ["divmod", "modf", "frexp"])

@@ -6,53 +6,13 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
-from support import COMPLEXES, FLOATS, assert_same, random_bits, rounded
+from support import COMPLEXES, DATA, FLOATS, assert_same, cancelling, random_bits, rounded
 
 
 def exact_sum(values):
     return Fraction(
         sum((p << 1074) // q for p, q in (x.as_integer_ratio() for x in values.tolist())), 2**1074
     )
-
-
-def finite_bits(rng, dtype, n):
-    values = random_bits(dtype, n, rng.integers(2**32))
-    return np.where(np.isfinite(values), values, 0)
-
-
-def cancelling(rng, dtype, n):
-    big = finite_bits(rng, dtype, (n - 1) // 2)
-    return rng.permutation(np.concatenate([big, -big, rng.normal(size=n - 2 * len(big))]))
-
-
-def near_a_tie(rng, dtype, n):
-    info, values = np.finfo(dtype), np.zeros(n)
-    values[:3] = (
-        1 + rng.integers(2) * info.eps,
-        info.eps / 2,
-        rng.integers(-1, 2) * float(info.smallest_subnormal),
-    )
-    return rng.permutation(values)
-
-
-def late_giant(rng, dtype, n):
-    values = rng.random(n)
-    values[-1] *= 2.0 ** rng.integers(15)
-    return values
-
-
-DATA = {
-    "uniform": lambda rng, dtype, n: rng.random(n),
-    "zero mean": lambda rng, dtype, n: rng.normal(size=n),
-    "whole": lambda rng, dtype, n: rng.integers(0, 2 ** np.finfo(dtype).nmant, n),
-    "spread": lambda rng, dtype, n: rng.normal(size=n) * 2.0 ** -rng.integers(0, rng.integers(1, 120), n),
-    "subnormal": lambda rng, dtype, n: rng.integers(-50, 99, n) * float(np.finfo(dtype).smallest_subnormal),
-    "near overflow": lambda rng, dtype, n: rng.uniform(-1, 1, n) * float(np.finfo(dtype).max),
-    "any bits": finite_bits,
-    "cancelling": cancelling,
-    "near a tie": near_a_tie,
-    "late giant": late_giant,
-}
 
 
 @pytest.mark.parametrize("kind", DATA)

@@ -6,12 +6,11 @@ import math
 import types
 import weakref
 
+import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
 from support import assert_same, awkward, ordinary
-
-import isobit as ib
 
 Pair = collections.namedtuple("Pair", "first second")
 
@@ -38,7 +37,7 @@ FUNCTIONS = [
     lambda a, b, c: ib.where(ib.isfinite(a), a * b, 0).sum(),
     lambda a, b, c: [(b * c).mean(-1, keepdims=True), b.max(), np.sum(c), ib.count_nonzero(a > b, 0), a * c],
     lambda a, b, c: (b / 9).prod(),
-    lambda a, b, c: b.sum(where=b > 0),
+    lambda a, b, c: (b.sum(where=b > 0), ib.nanstd(a.clip(-9, 9) * c, 1), b.var()),
     lambda a, b, c: ib.fuse(calibrate)(a, b, c) + 1,
 ]
 

@@ -1,11 +1,10 @@
 """Masks and integer arrays as indices, and the functions built on them."""
 
+import isobit as ib
 import numpy as np
 import pytest
 from numpy import s_
 from support import DTYPES, INTEGERS, assert_same, layouts, ordinary
-
-import isobit as ib
 
 I = np.array([2, 0, -1, 2])  # noqa: E741
 MASK = np.array([True, False, True, True])

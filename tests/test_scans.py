@@ -4,11 +4,10 @@ import itertools
 import math
 from fractions import Fraction
 
+import isobit as ib
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, layouts, ordinary, random_bits
-
-import isobit as ib
 
 LENGTHS = [1, 2, 255, 256, 257, 512, 1000, 65_536, 65_537, 66_000, 140_000]
 

@@ -2,11 +2,10 @@
 
 import itertools
 
+import isobit as ib
 import numpy as np
 import pytest
 from support import assert_same, ordinary, with_plain_nans
-
-import isobit as ib
 
 EXACT = [
     "add",

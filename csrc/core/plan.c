@@ -106,6 +106,8 @@ ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes
     plan->scalar_count = expr->scalar_count;
     plan->stream = expr->stream;
     plan->divisor = 1;
+    plan->ddof = 0;
+    plan->root = false;
     plan->room = plan->transposed_stride = 0;
     plan->primitive = primitive;
     plan->lead = primitive == IB_MAP || primitive == IB_SCATTER ? expr->input_count : largest_input(expr);

@@ -27,7 +27,10 @@ typedef enum {
     IB_UPDATE, /* the same, but `op` of that element and arg[0], in the type of arg[0] */
     IB_KEEP,   /* arg[0] where the bool arg[1] is true, densely */
     IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
-    IB_SUM,    /* the exact sum of all arguments (all float32 or all float64), over the plan's divisor */
+    /* An exact reduction is some of the next two, and then IB_SUM. */
+    IB_TERM,  /* adds a float32 or float64, or the product of two float64, to sum `slot`; it has no type */
+    IB_COUNT, /* counts where the bool arg[0] is true, which replaces the plan's divisor */
+    IB_SUM,   /* the formula (math/moments.h) of `op` sums */
 } ib_instruction_kind;
 
 /* An instruction's value is named by its position in the program. Unused fields are zero. */
@@ -41,7 +44,13 @@ typedef struct {
 } ib_program;
 
 /* Bits of a fault word: results that have no right value. */
-enum { IB_FAULT_CAST = 1, IB_FAULT_DIVIDE = 2, IB_FAULT_POWER = 4, IB_FAULT_INDEX = 8 };
+enum {
+    IB_FAULT_CAST = 1,
+    IB_FAULT_DIVIDE = 2,
+    IB_FAULT_POWER = 4,
+    IB_FAULT_INDEX = 8,
+    IB_FAULT_TOO_FEW = 16
+};
 
 /* The element with index i owns the sampler's words from position + i * words on. */
 typedef struct {
@@ -76,8 +85,10 @@ typedef struct {
     /* IB_MAP: 0, or the short stride along the last axis but one of an input that jumps along the last. */
     int64_t transposed_stride;
     ib_stream stream;
-    int64_t divisor; /* IB_SUM: of each sum */
-    int64_t room;    /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
+    int64_t divisor; /* IB_SUM: the count, unless the program counts */
+    double ddof;
+    bool root;
+    int64_t room; /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
     uintptr_t address[IB_MAX_OPERANDS];
     ib_axis axis[IB_MAX_AXES + 1];
 } ib_plan;
@@ -93,6 +104,16 @@ static inline ib_dtype ib_value_type(const ib_program *program, int value) {
 static inline bool ib_program_has(const ib_program *program, ib_instruction_kind kind) {
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind == kind) return true;
+    return false;
+}
+
+static inline bool ib_program_can_fault(const ib_program *program) {
+    return ib_program_has(program, IB_CHECK) || ib_program_has(program, IB_COUNT);
+}
+
+static inline bool ib_program_has_products(const ib_program *program) {
+    for (int i = 0; i < program->count; i++)
+        if (program->code[i].kind == IB_TERM && program->code[i].arg_count == 2) return true;
     return false;
 }
 

@@ -1,22 +1,23 @@
 #include "core/reduce.h"
 
 #include "core/map.h"
+#include "core/terms.h"
 
 /* The bound on a mean's divisor that math/exact_round.h states. */
 #define MAX_LANE ((int64_t)1 << 50)
 
-/* Runs the expression with `sink` appended, and leaves it as it was. `output` keeps the reduced axes. */
-static ib_status run_sink(ib_expr *expr, ib_instruction sink, ib_axis_set axes, int64_t divisor,
+/* Runs the expression with `sink` appended. `output` keeps the reduced axes. */
+static ib_status run_sink(ib_expr *expr, ib_instruction sink, const ib_reduction *how, int64_t lane,
                           const ib_array *output, ib_error *err) {
     sink.type = output->type;
     sink.slot = (uint8_t)expr->input_count;
     ib_expr_emit(expr, sink);
     ib_plan plan;
-    IB_TRY(ib_plan_build(&plan, IB_REDUCE, axes, expr, &output, 1, err));
-    plan.divisor = divisor;
-    const ib_status status = expr->device->backend->run(expr->device, &plan, &expr->faults, err);
-    expr->program.count--;
-    return status;
+    IB_TRY(ib_plan_build(&plan, IB_REDUCE, how->axes, expr, &output, 1, err));
+    plan.divisor = how->moment == IB_TOTAL ? 1 : lane;
+    plan.ddof = how->ddof;
+    plan.root = how->root;
+    return expr->device->backend->run(expr->device, &plan, &expr->faults, err);
 }
 
 static bool is_extreme(ib_op op) {
@@ -53,46 +54,30 @@ static ib_status fold(ib_expr *expr, int value, const ib_reduction *how, const i
     const int start = ib_expr_scalar(expr, type, identity(how->op, type));
     const ib_instruction sink = {
         .kind = IB_FOLD, .op = how->op, .arg_count = 2, .arg = {(uint8_t)value, (uint8_t)start}};
-    return run_sink(expr, sink, how->axes, 1, output, err);
+    return run_sink(expr, sink, how, 1, output, err);
 }
 
-/* A sink that sums a real value. Its terms are floats that add up to the value with no rounding. */
-static ib_instruction sum_of(ib_expr *expr, int value) {
-    const ib_dtype type = ib_expr_type(expr, value);
-    if (ib_is_integer(type) && ib_size_of(type) == 8) {
-        const int low =
-            ib_expr_binary(expr, IB_OP_bitwise_and, value, ib_expr_integer(expr, type, 0xffffffff));
-        const int high = ib_expr_cast(expr, ib_expr_binary(expr, IB_OP_subtract, value, low), IB_f64);
-        const int rest = ib_expr_cast(expr, low, IB_f64);
-        return (ib_instruction){.kind = IB_SUM, .arg_count = 2, .arg = {(uint8_t)high, (uint8_t)rest}};
-    }
-    const int term = ib_expr_cast(expr, value, ib_casts_safely(type, IB_f32) ? IB_f32 : IB_f64);
-    return (ib_instruction){.kind = IB_SUM, .arg_count = 1, .arg = {(uint8_t)term}};
-}
-
-static ib_status sum_exactly(ib_expr *expr, int value, ib_axis_set axes, int64_t divisor,
+/* A complex result is two passes, one for each part. */
+static ib_status sum_exactly(ib_expr *expr, int value, const ib_reduction *how, int64_t lane,
                              const ib_array *output, ib_error *err) {
-    if (ib_kind_of(output->type) != IB_KIND_COMPLEX) {
-        value = ib_expr_cast(expr, value, ib_dtypes[ib_expr_type(expr, value)].part);
-        return run_sink(expr, sum_of(expr, value), axes, divisor, output, err);
-    }
-    const bool is_complex = ib_kind_of(ib_expr_type(expr, value)) == IB_KIND_COMPLEX;
-    const int shared = expr->program.count;
+    const int shared = expr->program.count, shared_scalars = expr->scalar_count;
     ib_array part = *output;
     part.type = ib_dtypes[output->type].part;
-    const int re = is_complex ? ib_expr_unary(expr, IB_OP_real, value) : value;
-    IB_TRY(run_sink(expr, sum_of(expr, re), axes, divisor, &part, err));
-    expr->program.count = shared;
-    part.data += ib_size_of(part.type);
-    const int im = is_complex ? ib_expr_unary(expr, IB_OP_imag, value) : ib_expr_integer(expr, IB_f32, 0);
-    return run_sink(expr, sum_of(expr, im), axes, divisor, &part, err);
+    for (int imaginary = 0; imaginary <= (part.type != output->type); imaginary++) {
+        expr->program.count = shared;
+        expr->scalar_count = shared_scalars;
+        const int sums = ib_expr_emit_terms(expr, value, how, imaginary);
+        IB_TRY(run_sink(expr, (ib_instruction){.kind = IB_SUM, .op = (uint8_t)sums}, how, lane, &part, err));
+        part.data += ib_size_of(part.type);
+    }
+    return IB_OK;
 }
 
 static ib_status reduce_nothing(const ib_reduction *how, const ib_array *output, ib_error *err) {
     ib_expr fill;
     ib_expr_init(&fill, "reduce");
-    const ib_scalar scalar =
-        how->mean ? ib_scalar_from_complex(how->type, (ib_c128){NAN, NAN}) : identity(how->op, how->type);
+    const ib_scalar scalar = how->moment != IB_TOTAL ? ib_scalar_from_complex(how->type, (ib_c128){NAN, NAN})
+                                                     : identity(how->op, how->type);
     const int value = ib_expr_scalar(&fill, how->type, scalar);
     return ib_expr_store(&fill, 1, &value, &output, err);
 }
@@ -100,9 +85,13 @@ static ib_status reduce_nothing(const ib_reduction *how, const ib_array *output,
 static ib_status reduce_into(ib_expr *expr, int value, const ib_reduction *how, int64_t lane,
                              const ib_array *output, ib_error *err) {
     if (ib_array_size(output) == 0) return IB_OK;
+    if (how->moment != IB_TOTAL && (double)lane <= fmax(how->ddof, 0)) {
+        expr->faults |= IB_FAULT_TOO_FEW;
+        lane = 0;
+    }
     if (lane == 0) return reduce_nothing(how, output, err);
     if (how->op != IB_OP_add || !ib_is_inexact(how->type)) return fold(expr, value, how, output, err);
-    return sum_exactly(expr, value, how->axes, how->mean ? lane : 1, output, err);
+    return sum_exactly(expr, value, how, lane, output, err);
 }
 
 static void drop_axes(ib_array *array, ib_axis_set axes) {

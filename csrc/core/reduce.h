@@ -4,12 +4,21 @@
 
 #include "core/plan.h"
 
+#define IB_NO_VALUE (-1)
+
+typedef enum { IB_TOTAL, IB_MEAN, IB_VARIANCE } ib_moment;
+
 typedef struct ib_reduction {
     ib_op op;      /* see ib_op_can_reduce */
-    bool mean;     /* divide a sum by the number of elements; `type` is then inexact */
     ib_dtype type; /* of the result */
     ib_axis_set axes;
     bool keepdims;
+    /* The rest is for a sum whose result is inexact. */
+    ib_moment moment;
+    int factor;  /* a value that multiplies each element with no rounding, or IB_NO_VALUE */
+    int counted; /* a bool value that says which elements count, or IB_NO_VALUE; the others must be 0 */
+    double ddof; /* of a variance */
+    bool root;   /* take the square root of a real result */
 } ib_reduction;
 
 /* Whether the op has an identity, and gives the same bits of this type in any order. */

@@ -8,13 +8,17 @@
 typedef struct {
     ib_machine machine;
     const ib_instruction *sink;
-    ib_dtype type; /* of the sink's arguments */
     int64_t cols, rows;
-    char *folded;              /* IB_FOLD: a value for each slot */
-    double *hi, *lo, *scratch; /* IB_SUM: a chain for each slot */
-    ib_ledger *ledgers;        /* and a ledger for each column, valid once `spilled` is set */
-    bool spilled;
+    double *scratch, *results; /* each has room for a tile of any type */
     char *memory;
+    /* IB_FOLD: `results` has a value for each slot. */
+    ib_dtype type;
+    /* IB_SUM: chains and a count for each slot, and each column's ledgers, valid once `spilled` is set. */
+    ib_formula formula;
+    ib_chain_columns chains[2 * IB_MAX_SUMS];
+    double *counts, *errors;
+    ib_ledger *ledgers;
+    bool counts_elements, spilled;
 } ib_accumulator;
 
 /* Returns false, holding nothing, if memory runs out. */
@@ -27,5 +31,15 @@ void ib_accumulator_add(ib_accumulator *acc, const ib_tile *tile);
 void ib_accumulator_collapse(ib_accumulator *acc);
 void ib_accumulator_merge(ib_accumulator *acc, const ib_accumulator *other);
 void ib_accumulator_write(ib_accumulator *acc, const ib_tile *outputs);
+
+/* The same steps for IB_SUM, in exact_sums.c. `join` adds n slots of `from`, from `first` on, to the first n.
+ */
+#define IB_SUM_REGIONS (2 + 4 * IB_MAX_SUMS)
+void ib_sums_start(ib_accumulator *acc, char *memory, size_t region);
+void ib_sums_clear(ib_accumulator *acc);
+void ib_sums_add(ib_accumulator *acc, int64_t n);
+void ib_sums_join(ib_accumulator *acc, const ib_accumulator *from, int64_t first, int64_t n);
+/* Leaves a double for each column in `results`. */
+void ib_sums_finish(ib_accumulator *acc);
 
 #endif

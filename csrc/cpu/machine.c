@@ -112,6 +112,8 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
     case IB_UPDATE: ib_machine_scatter(machine, instruction, tile); break;
     case IB_KEEP:
     case IB_FOLD:
+    case IB_TERM:
+    case IB_COUNT:
     case IB_SUM: break; /* the caller's to do */
     }
 }

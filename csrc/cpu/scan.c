@@ -3,9 +3,10 @@
 #include "cpu/cpu.h"
 #include "cpu/sharing.h"
 
-#define DISTANT_LANES 32 /* columns of a tile whose lanes lie apart; it keeps rows enough for a cache line   \
-                          */
-#define MIN_SHARE 64     /* columns that are worth a thread */
+#define DISTANT_LANES                                                                                        \
+    32               /* columns of a tile whose lanes lie apart; it keeps rows enough for a cache line       \
+                      */
+#define MIN_SHARE 64 /* columns that are worth a thread */
 
 static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity, int threads) {
     const int row_axis = plan->ndim - 1;

@@ -31,7 +31,9 @@ static void reset_pool(void) {
     pthread_cond_init(&pool.work_posted, NULL);
     pthread_cond_init(&pool.work_done, NULL);
     pool.busy = false;
-    pool.started = pool.unclaimed = pool.unfinished = 0;
+    pool.started = 0;
+    pool.unclaimed = 0;
+    pool.unfinished = 0;
 }
 
 static void set_up_pool(void) {
@@ -107,7 +109,9 @@ static bool run_on_pool(int count, void (*task)(void *, int), void *context) {
         if (pool.started < count - 1) start_workers(count - 1);
         pool.task = task;
         pool.context = context;
-        pool.unclaimed = pool.unfinished = pool.count = count;
+        pool.count = count;
+        pool.unfinished = count;
+        pool.unclaimed = count;
         pthread_cond_broadcast(&pool.work_posted);
         run_unclaimed_tasks();
         wait_until(&pool.unfinished, false, &pool.work_done);

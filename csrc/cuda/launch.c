@@ -1,6 +1,8 @@
 /* Runs a plan: chooses the kernel, lays out its argument and launches. */
 #include "cuda/call.h"
 
+_Static_assert(IB_FAULT_TOO_FEW == IB_KERNEL_TOO_FEW, "kernels raise this fault by themselves");
+
 #define USUAL_AXES 4 /* one kernel serves every plan with up to this many */
 #define VECTOR_BYTES 16
 #define SECTOR_BYTES 32
@@ -86,6 +88,8 @@ static ib_status lay_out(ib_call *call, ib_kernel_shape shape, ib_error *err) {
         .outputs = ib_plan_size(plan, 0, plan->kept),
         .room = plan->room,
         .divisor = plan->divisor,
+        .ddof = plan->ddof,
+        .root = plan->root,
     };
     char *end = append((char *)call->rest, plan->address, per_operand, per_operand);
     end = append(end, plan->scalars, (size_t)plan->scalar_count * sizeof(ib_scalar), scalar_room);
@@ -151,7 +155,7 @@ static ib_status run(ib_gpu *gpu, const ib_plan *plan, unsigned *faults, ib_erro
     call.plan = plan;
     IB_TRY(lay_out(&call, shape, err));
     IB_TRY(ib_kernel_get(gpu, &call.function, plan->program, shape, err));
-    if (!ib_program_has(plan->program, IB_CHECK)) return launch_plan(&call, shape, err);
+    if (!ib_program_can_fault(plan->program)) return launch_plan(&call, shape, err);
 
     CUdeviceptr word;
     IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));

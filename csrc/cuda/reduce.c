@@ -34,8 +34,9 @@ ib_status ib_call_reduce(ib_call *call, ib_error *err) {
     choose_teams(geometry, gpu, plan);
     if (geometry->splits == 1) return ib_call_launch(call, blocks_for_outputs(geometry), err);
 
+    const ib_instruction *sink = ib_program_sink(plan->program);
     const size_t record =
-        ib_program_sink(plan->program)->kind == IB_SUM ? IB_SUM_RECORD_BYTES : IB_FOLD_RECORD_BYTES;
+        sink->kind == IB_SUM ? sink->op * (size_t)IB_SUM_RECORD_BYTES : IB_FOLD_RECORD_BYTES;
     CUdeviceptr records;
     IB_TRY(ib_gpu_allocate(gpu, &records, (size_t)geometry->outputs * geometry->splits * record, err));
     geometry->records = (char *)(uintptr_t)records;

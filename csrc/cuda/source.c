@@ -69,9 +69,13 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
                 arg[1]);
         break;
     case IB_FOLD: fprintf(out, "state.add(v%d, at);", arg[0]); break;
-    case IB_SUM:
-        for (int k = 0; k < instruction->arg_count; k++) fprintf(out, "state.add(v%d, at); ", arg[k]);
+    case IB_TERM:
+        fprintf(out, "state.add<%d>(", slot);
+        write_arguments(out, instruction, "");
+        fputs(", at);", out);
         break;
+    case IB_COUNT: fprintf(out, "IB_EACH_THERE state.count += v%d[k] != 0;", arg[0]); break;
+    case IB_SUM: break;
     }
     fputc('\n', out);
 }
@@ -79,6 +83,8 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
 static void write_reducer(FILE *out, const ib_program *program) {
     const ib_instruction *sink = ib_program_sink(program);
     if (sink->kind == IB_SUM) {
+        fprintf(out, "#define IB_SUMS %d\n#define IB_COUNTS %d\n#define IB_HAS_PRODUCTS %d\n", sink->op,
+                ib_program_has(program, IB_COUNT), ib_program_has_products(program));
         fputs("#include \"cuda/kernels/sum.cuh\"\n", out);
         return;
     }

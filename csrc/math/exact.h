@@ -1,7 +1,8 @@
 /* Sums with no rounding until the end, so that any order and any split give the same bits.
  *
  * A sum is held in two parts. The chain, two doubles, takes nearly everything at the cost of a few
- * additions. What it cannot hold spills into the ledger, a fixed-point number that spans every double. */
+ * additions. What it cannot hold spills into the ledger, a fixed-point number that spans every
+ * product of two doubles. */
 #ifndef IB_MATH_EXACT_H
 #define IB_MATH_EXACT_H
 
@@ -12,10 +13,12 @@ typedef struct {
     double hi, lo;
 } ib_chain;
 
-/* 32 bits a limb from 2^-1074 up, with room for 2^63 of the largest double. */
-#define IB_LIMBS 68
+/* 32 bits a limb, with room for 2^100 of the largest product. */
+#define IB_LIMBS 138
+#define IB_UNIT_LIMB 68
 
-/* Worth the sum of limb[k] * 2^(32k - 1074). Set `load` to 0 to start: the limbs are cleared at first use. */
+/* Worth the sum of limb[k] * 2^(32 (k - IB_UNIT_LIMB)). Set `load` to 0 to start: the limbs are cleared at
+ * first use. */
 typedef struct {
     int64_t load; /* no limb exceeds load * 2^32 in magnitude */
     int64_t limb[IB_LIMBS];
@@ -62,19 +65,39 @@ IB_RARE void ib_ledger_carry(ib_ledger *ledger) {
     ledger->load = 1;
 }
 
-/* Adds a finite x. */
-IB_RARE void ib_ledger_add(ib_ledger *ledger, double x) {
+/* Adds or subtracts bits * 2^exponent. */
+IB_RARE void ib_ledger_add_bits(ib_ledger *ledger, uint64_t bits, int exponent, bool negative) {
     if (ledger->load == 0 || ledger->load >= 1 << 29) ib_ledger_carry(ledger);
     ledger->load++;
-    const uint64_t bits = ib_bits_f64(x);
-    const int exponent = (int)(bits >> 52 & 0x7ff), position = exponent ? exponent - 1 : 0;
-    const uint64_t significand = (bits & 0xfffffffffffffull) | (uint64_t)(exponent != 0) << 52;
-    const uint64_t upper = significand >> (32 - position % 32);
-    const int64_t sign = bits >> 63 ? -1 : 1;
+    const int position = exponent + 32 * IB_UNIT_LIMB;
+    const uint64_t upper = bits >> (32 - position % 32);
+    const int64_t sign = negative ? -1 : 1;
     int64_t *limb = ledger->limb + position / 32;
-    limb[0] += sign * (int64_t)(significand << position % 32 & 0xffffffff);
+    limb[0] += sign * (int64_t)(bits << position % 32 & 0xffffffff);
     limb[1] += sign * (int64_t)(upper & 0xffffffff);
     limb[2] += sign * (int64_t)(upper >> 32);
+}
+
+/* A finite |x| is ib_whole_significand(x) * 2^ib_last_place(x). */
+IB_INLINE uint64_t ib_whole_significand(double x) {
+    return (ib_bits_f64(x) & 0xfffffffffffffull) | (uint64_t)((ib_bits_f64(x) >> 52 & 0x7ff) != 0) << 52;
+}
+
+IB_INLINE int ib_last_place(double x) {
+    const int field = (int)(ib_bits_f64(x) >> 52 & 0x7ff);
+    return (field ? field : 1) - 1075;
+}
+
+/* These two take finite values. */
+IB_RARE void ib_ledger_add(ib_ledger *ledger, double x) {
+    ib_ledger_add_bits(ledger, ib_whole_significand(x), ib_last_place(x), x < 0);
+}
+
+IB_RARE void ib_ledger_add_product(ib_ledger *ledger, double a, double b) {
+    const uint64_t x = ib_whole_significand(a), y = ib_whole_significand(b);
+    const int exponent = ib_last_place(a) + ib_last_place(b);
+    ib_ledger_add_bits(ledger, x * y, exponent, (a < 0) != (b < 0));
+    ib_ledger_add_bits(ledger, ib_multiply_high(x, y), exponent + 64, (a < 0) != (b < 0));
 }
 
 IB_RARE void ib_ledger_merge(ib_ledger *ledger, const ib_ledger *other) {
@@ -92,6 +115,21 @@ IB_INLINE void ib_exact_add(ib_chain *chain, ib_ledger *ledger, double x) {
 IB_INLINE void ib_exact_add_chain(ib_chain *chain, ib_ledger *ledger, ib_chain other) {
     ib_exact_add(chain, ledger, other.hi);
     ib_exact_add(chain, ledger, ib_chain_low_part(other));
+}
+
+/* Whether a * b is finite and not 0, but too near an end of the range to be the sum of two doubles. */
+IB_INLINE bool ib_product_is_extreme(double a, double b) {
+    const double size = ib_magnitude_f64(a * b), x = ib_magnitude_f64(a), y = ib_magnitude_f64(b);
+    const double smaller = x < y ? x : y, larger = x < y ? y : x;
+    return ((size < 0x1p-900) & (smaller > 0)) | ((size >= IB_CHAIN_LIMIT) & (larger < ib_inf_f64()));
+}
+
+/* a * b as its rounded value and the error of that, or zeros if it is extreme. */
+IB_INLINE ib_chain ib_split_product(double a, double b) {
+    const double rounded = a * b, error = ib_isfinite_f64(rounded) ? ib_fma_f64(a, b, -rounded) : 0;
+    const bool extreme = ib_product_is_extreme(a, b);
+    const ib_chain product = {extreme ? 0 : rounded, extreme ? 0 : error};
+    return product;
 }
 
 /* True if every partial sum of 2^count_bits float32 values is exact in double.

@@ -47,39 +47,64 @@ IB_INLINE double ib_chain_quotient(ib_chain chain, double divisor, bool narrow) 
     return ib_isfinite_f64(chain.hi) ? rounded : ib_settle_f64(chain.hi);
 }
 
-/* Long division, a bit at a time. Spends the ledger, which must be in use. */
-IB_RARE double ib_ledger_quotient(ib_ledger *ledger, uint64_t divisor, bool narrow) {
-    int64_t *limb = ledger->limb;
+/* Leaves the ledger's magnitude, carried. Returns whether it was negative. */
+IB_RARE bool ib_ledger_take_sign(ib_ledger *ledger) {
     ib_ledger_carry(ledger);
-    const bool negative = limb[IB_LIMBS - 1] < 0;
-    if (negative) {
-        IB_NO_UNROLL
-        for (int k = 0; k < IB_LIMBS; k++) limb[k] = -limb[k];
-        ib_ledger_carry(ledger);
-    }
+    if (ledger->limb[IB_LIMBS - 1] >= 0) return false;
+    IB_NO_UNROLL
+    for (int k = 0; k < IB_LIMBS; k++) ledger->limb[k] = -ledger->limb[k];
+    ib_ledger_carry(ledger);
+    return true;
+}
+
+/* Worth bits * 2^exponent. `bits` is 0, or has 55 bits, the last of which also stands for all below it. */
+typedef struct {
+    uint64_t bits;
+    int exponent;
+    bool negative;
+} ib_leading;
+
+/* The ledger over a * b, both below 2^63, by long division a bit at a time. Spends the ledger. */
+IB_RARE ib_leading ib_ledger_divide(ib_ledger *ledger, uint64_t a, uint64_t b) {
+    const int64_t *limb = ledger->limb;
+    ib_leading result = {0, 0, ib_ledger_take_sign(ledger)};
     int top = IB_LIMBS - 1;
     IB_NO_UNROLL
     while (top > 0 && limb[top] == 0) top--;
+    if (limb[top] == 0) return result;
 
-    /* Stops with 53 bits and a rounding bit, or one place below the smallest subnormal. */
-    uint64_t quotient = 0, remainder = 0;
+    const uint64_t divisor_high = ib_multiply_high(a, b), divisor_low = a * b;
+    uint64_t high = 0, low = 0; /* of the remainder */
     int position = 32 * top + 31;
     IB_NO_UNROLL
-    for (; quotient >> 53 == 0 && position >= -1; position--) {
-        remainder = 2 * remainder + (position < 0 ? 0 : (uint64_t)limb[position / 32] >> position % 32 & 1);
-        quotient = 2 * quotient + (remainder >= divisor);
-        if (remainder >= divisor) remainder -= divisor;
+    for (; result.bits >> 54 == 0; position--) {
+        high = 2 * high + (low >> 63);
+        low = 2 * low + (position < 0 ? 0 : (uint64_t)limb[position / 32] >> position % 32 & 1);
+        const uint64_t borrowed = divisor_high + (low < divisor_low), fits = high >= borrowed;
+        result.bits = 2 * result.bits + fits;
+        high -= fits * borrowed;
+        low -= fits * divisor_low;
     }
-    if (position >= 0) remainder |= (uint64_t)limb[position / 32] << (63 - position % 32);
+    if (position >= 0) low |= (uint64_t)limb[position / 32] << (63 - position % 32);
     IB_NO_UNROLL
-    for (int k = 0; k < position / 32; k++) remainder |= (uint64_t)limb[k];
+    for (int k = 0; k < position / 32; k++) low |= (uint64_t)limb[k];
+    result.bits |= (high | low) != 0;
+    result.exponent = position + 1 - 32 * IB_UNIT_LIMB;
+    return result;
+}
 
-    const uint64_t half = quotient & 1, sticky = remainder != 0, significand = quotient >> 1;
+IB_RARE double ib_leading_round(ib_leading x, bool narrow) {
+    const int field =
+        x.exponent + 1076; /* of the exponent; the significand's leading bit adds the missing 1 */
+    if (x.bits == 0) return 0;
+    const int dropped = field >= 0 ? 2 : field > -60 ? 2 - field : 62;
+    const uint64_t significand = x.bits >> dropped, half = x.bits >> (dropped - 1) & 1;
+    const uint64_t sticky = x.bits << (65 - dropped) != 0;
     const uint64_t rounded =
         narrow ? significand | half | sticky : significand + (half & (sticky | significand));
-    const int exponent = position + 2; /* the significand's leading bit adds the missing 1 */
-    const uint64_t bits = exponent >= 2046 ? 0x7ff0000000000000ull : ((uint64_t)exponent << 52) + rounded;
-    return ib_from_bits_f64(bits | (uint64_t)negative << 63);
+    const uint64_t bits =
+        field >= 2046 ? 0x7ff0000000000000ull : ((uint64_t)(field > 0 ? field : 0) << 52) + rounded;
+    return ib_from_bits_f64(bits | (uint64_t)x.negative << 63);
 }
 
 /* (chain + ledger) / divisor. Spends the ledger. */
@@ -90,7 +115,7 @@ IB_INLINE double ib_exact_result(ib_chain chain, ib_ledger *ledger, int64_t divi
         return ib_chain_quotient(chain, (double)divisor, narrow);
     ib_ledger_add(ledger, chain.hi);
     ib_ledger_add(ledger, chain.lo);
-    return ib_ledger_quotient(ledger, (uint64_t)divisor, narrow);
+    return ib_leading_round(ib_ledger_divide(ledger, (uint64_t)divisor, 1), narrow);
 }
 
 #endif

@@ -57,8 +57,6 @@ IB_INLINE T OP(copysign)(T x, T sign) {
     return OP(from_bits)((OP(bits)(x) & ~SIGN) | (OP(bits)(sign) & SIGN));
 }
 
-IB_INLINE T OP(with_sign_of)(T x, T sign) { return OP(copysign)(x, sign); }
-
 /* The next value below an x that is above -inf. */
 IB_INLINE T OP(step_down)(T x) { return OP(from_bits)(x > 0 ? OP(bits)(x) - 1 : (OP(bits)(x) | SIGN) + 1); }
 

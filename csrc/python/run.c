@@ -86,7 +86,8 @@ int ib_py_scatter(ib_expr *expr, int value, const ib_scatter *how) {
 }
 
 PyObject *ib_py_reduce(ib_expr *expr, int value, const ib_reduction *how) {
-    expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, value), how->type);
+    if (how->moment != IB_VARIANCE && how->factor == IB_NO_VALUE)
+        expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, value), how->type);
     PyObject *result = ib_py_new_array();
     PyThreadState *thread;
     ib_error err;

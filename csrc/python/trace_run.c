@@ -59,24 +59,36 @@ static PyObject *store_all(ib_py_trace *self, PyObject *args) {
     return count < 0 || ib_py_store(finish(self), count, values, outputs) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-static PyObject *reduce(ib_py_trace *self, PyObject *args) {
-    PyObject *object;
+static int optional_value(ib_py_trace *trace, int *value, PyObject *object, const ib_dtype *type) {
+    *value = IB_NO_VALUE;
+    return object == Py_None ? 0 : ib_py_trace_value(trace, value, object, "a", type);
+}
+
+static PyObject *reduce(ib_py_trace *self, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"", "", "", "", "", "moment", "factor", "counted", "ddof", "root", NULL};
+    PyObject *object, *factor = Py_None, *counted = Py_None;
     unsigned long long axes;
-    int keepdims, mean = false, value;
-    ib_reduction how;
-    if (!PyArg_ParseTuple(args, "OO&O&Kp|p", &object, ib_py_to_op, &how.op, ib_py_to_dtype, &how.type, &axes,
-                          &keepdims, &mean) ||
-        ib_py_trace_value(self, &value, object, "a", NULL) < 0)
+    int keepdims, moment = IB_TOTAL, root = false, value;
+    ib_reduction how = {0};
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO&O&Kp|$iOOdp", names, &object, ib_py_to_op, &how.op,
+                                     ib_py_to_dtype, &how.type, &axes, &keepdims, &moment, &factor, &counted,
+                                     &how.ddof, &root) ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
+        optional_value(self, &how.factor, factor, NULL) < 0 ||
+        optional_value(self, &how.counted, counted, &(ib_dtype){IB_b8}) < 0)
         return NULL;
-    if (!ib_op_can_reduce(how.op, how.type) || (mean && !ib_is_inexact(how.type)))
+    if (!ib_op_can_reduce(how.op, how.type) || ((moment != IB_TOTAL || root) && !ib_is_inexact(how.type)))
         return PyErr_Format(PyExc_TypeError, "%s cannot give a result of dtype %s", self->expr.name,
                             ib_dtypes[how.type].name);
     if (ib_program_has(&self->expr.program, IB_DRAW) || ib_program_has(&self->expr.program, IB_RUNNING))
         return PyErr_Format(PyExc_ValueError, "%s: a pass that draws or scans cannot reduce",
                             self->expr.name);
+    if (!(fabs(how.ddof) < 0x1p60))
+        return PyErr_Format(PyExc_ValueError, "%s: ddof must be a finite count", self->expr.name);
     how.axes = axes;
     how.keepdims = keepdims;
-    how.mean = mean;
+    how.moment = (ib_moment)moment;
+    how.root = root;
     return ib_py_reduce(finish(self), value, &how);
 }
 
@@ -116,8 +128,8 @@ PyMethodDef ib_py_trace_run_methods[] = {
     {"store", IB_METHOD(store), METH_VARARGS, "Run, assign a value to an array, and return that array."},
     {"store_all", IB_METHOD(store_all), METH_VARARGS,
      "Run, and assign each of a tuple of values to its array."},
-    {"reduce", IB_METHOD(reduce), METH_VARARGS,
-     "Run, and reduce a value by a ufunc over the axes whose bits are set."},
+    {"reduce", IB_METHOD(reduce), METH_VARARGS | METH_KEYWORDS,
+     "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/reduce.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS,
      "Run, and write a value at byte offsets: see core/scatter.h."},
     {"compact", IB_METHOD(compact), METH_VARARGS,

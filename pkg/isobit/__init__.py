@@ -6,7 +6,7 @@
 0.30000001192092896
 """
 
-from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, random
+from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, linalg, random
 from ._array_api import __array_api_version__, __array_namespace_info__
 from ._axes import (
     atleast_1d,
@@ -22,6 +22,7 @@ from ._axes import (
     squeeze,
 )
 from ._closeness import allclose, array_equal, isclose
+from ._contraction import dot, inner, matmul, tensordot, vdot, vecdot
 from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
 from ._devices import default_device, devices, synchronize
@@ -53,6 +54,7 @@ from ._elementwise import (
     select,
     sinc,
 )
+from ._extremes import argmax, argmin, nanargmax, nanargmin, nanmax, nanmin, ptp
 from ._fuse import fuse
 from ._grids import fromfunction, indices, meshgrid, mgrid, ogrid
 from ._ingest import (
@@ -83,10 +85,11 @@ from ._matrices import (
     triu,
     triu_indices,
 )
+from ._moments import average, mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._products import cross, kron, outer
-from ._reductions import all, any, count_nonzero, max, mean, min, prod, sum
+from ._reductions import all, any, count_nonzero, max, min, prod, sum
 from ._scans import cumprod, cumsum, cumulative_prod, cumulative_sum
 from ._selection import (
     argwhere,

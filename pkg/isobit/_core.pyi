@@ -169,7 +169,41 @@ class Array(_Operators):
         dtype: _DType | None = None,
         out: Array | None = None,
         keepdims: bool = False,
+        *,
+        where: _Operand = True,
     ) -> Array: ...
+    def var(
+        self,
+        axis: _Axes = None,
+        dtype: _DType | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: _Operand = True,
+        correction: float | None = None,
+    ) -> Array: ...
+    def std(
+        self,
+        axis: _Axes = None,
+        dtype: _DType | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: _Operand = True,
+        correction: float | None = None,
+    ) -> Array: ...
+    def argmin(
+        self, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    ) -> Array: ...
+    def argmax(
+        self, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    ) -> Array: ...
+    def dot(self, b: _Operand, out: Array | None = None) -> Array: ...
+    def __matmul__(self, other: Array, /) -> Array: ...
+    def __rmatmul__(self, other: Array, /) -> Array: ...
+    def __imatmul__(self, other: Array, /) -> Array: ...
     def min(
         self,
         axis: _Axes = None,
@@ -303,7 +337,19 @@ class Trace:
     def evaluate_all(self, *values: Traced) -> tuple[Array, ...]: ...
     def store_all(self, values: tuple[Traced, ...], outputs: tuple[Array, ...], /) -> None: ...
     def reduce(
-        self, value: Traced, op: ufunc, dtype: _DType, axes: int, keepdims: bool, mean: bool = False, /
+        self,
+        value: Traced,
+        op: ufunc,
+        dtype: _DType,
+        axes: int,
+        keepdims: bool,
+        /,
+        *,
+        moment: int = 0,
+        factor: Traced | None = None,
+        counted: Traced | None = None,
+        ddof: float = 0,
+        root: bool = False,
     ) -> Array: ...
     def scatter(
         self, value: Traced, target: Array, offsets: Array, span: int, op: ufunc = ..., /

@@ -26,7 +26,7 @@ class _Recording(NamedTuple):
         for group in self.groups:
             first = results[group[0]]
             if isinstance(first, Deferred):
-                results[group[0]] = first.finish(*self.trace.replay((first.value,), arrays))
+                results[group[0]] = first.finish(*self.trace.replay(first.values, arrays))
                 continue
             values = self.trace.replay(tuple(results[k] for k in group), arrays)
             for k, array in zip(group, values[0].trace.evaluate_all(*values), strict=True):

@@ -12,10 +12,10 @@ _NOT_LAST = "the result of a reduction, which must be the last step of a fused f
 
 
 class Deferred:
-    """A reduction inside a fused function. `finish` runs it, on the value in a later trace."""
+    """A reduction inside a fused function. `finish` runs it, on the values in a later trace."""
 
-    def __init__(self, value: Traced, finish: Callable[[Traced], Array]) -> None:
-        self.value, self.finish = value, finish
+    def __init__(self, finish: Callable[..., Array], values: tuple[Traced, ...]) -> None:
+        self.finish, self.values = finish, values
 
     def _refuse(self, *_: object) -> NoReturn:
         raise TypeError(f"an operand is {_NOT_LAST}")

@@ -1,11 +1,12 @@
 """Elementwise functions that are written in Python, and run as one pass or as part of a fused one."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
 
 from ._core import Array, Trace, Traced
-from ._operands import require_array
+from ._operands import Deferred, deliver, require_array
 from ._typing import Casting, DType
 
 PYTHON_NUMBERS = (int, float, complex)
@@ -55,3 +56,11 @@ class Pass:
 
     def finish_all(self, *values: Traced) -> tuple[Array, ...]:
         return cast(tuple[Array, ...], values) if self.joined else self.trace.evaluate_all(*values)
+
+    def reduce(self, finish: Callable[..., Array], values: tuple[Traced, ...], out: Array | None) -> Array:
+        """`finish(*values)`: now or, in a fused function, whenever that runs."""
+        if not self.joined:
+            return deliver(finish(*values), out, self.name)
+        if out is not None:
+            raise TypeError(f"{self.name}: a fused function cannot write to `out`: return the value")
+        return cast(Array, Deferred(finish, values))

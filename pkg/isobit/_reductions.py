@@ -2,9 +2,8 @@
 
 import builtins
 import math
-import warnings
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -15,7 +14,6 @@ from ._assembly import array_on
 from ._core import Array, Traced, ufunc
 from ._creation import full
 from ._joining import concatenate
-from ._operands import Deferred, deliver
 from ._passes import Pass
 from ._scans import summing_dtype
 from ._strides import broadcast_to
@@ -32,6 +30,10 @@ def parse_axes(axis: Axes, ndim: int) -> tuple[int, ...]:
     return normalize_axis_tuple(axis, ndim, "axis")
 
 
+def axis_bits(axes: Iterable[int]) -> int:
+    return builtins.sum(1 << axis for axis in axes)
+
+
 def as_lanes(x: Array, axes: tuple[int, ...]) -> Array:
     """`x` with these axes as one last axis, in C order."""
     kept = [axis for axis in range(x.ndim) if axis not in axes]
@@ -46,7 +48,6 @@ class Reduction(NamedTuple):
     dtype: np.dtype[Any]
     keepdims: bool
     initial: Operand | None = None
-    mean: bool = False
 
     def run(self, value: Traced, array: Array | None = None) -> Array:
         """`array`, if there is one, is the value as it lies in memory."""
@@ -57,8 +58,7 @@ class Reduction(NamedTuple):
         empty = self.initial is not None and not builtins.all(trace.shape[axis] for axis in self.axes)
         if self.op not in _IN_ANY_ORDER or rounds or empty:
             return self._by_lanes(trace.evaluate(value) if array is None else array)
-        bits = builtins.sum(1 << axis for axis in self.axes)
-        result = trace.reduce(value, self.op, self.dtype, bits, self.keepdims, self.mean)
+        result = trace.reduce(value, self.op, self.dtype, axis_bits(self.axes), self.keepdims)
         return result if self.initial is None else self.op(result, self._start(result), out=result)
 
     def _start(self, model: Array) -> Array:
@@ -107,31 +107,26 @@ def reduce(
     keepdims: bool,
     initial: Operand | None = None,
     where: Operand = True,
-    mean: bool = False,
+    skips_nan: bool = False,
 ) -> Array:
     run = Pass(name, a, where)
     value = run.value(a, "array" if "." in name else "a")
     shape = value.shape if run.joined else run.trace.shape
     if initial is not None:
         Pass(name).weak(initial, "initial")
-    how = Reduction(
-        name, op, parse_axes(axis, len(shape)), dtype_for(value.dtype), bool(keepdims), initial, mean
-    )
+    how = Reduction(name, op, parse_axes(axis, len(shape)), dtype_for(value.dtype), bool(keepdims), initial)
     if len(how.axes) > 1 and op not in _scans.ASSOCIATIVE:
         raise ValueError(f"{name}: the order matters, so it takes one axis at most")
-    if mean and not builtins.all(shape[axis] for axis in how.axes):
-        warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=3)
+    if skips_nan and value.dtype.kind in "fc":
+        value = u.where(u.isnan(value), op.identity, value)
     if where is not True:
         if op is not u.add or how.dtype.kind not in "fc":
             value = run.value(u.where(run.mask(where), value, value.dtype.type(0)), "a", how.dtype)
         value = u.where(run.mask(where), value, _neutral(run, how, value.dtype))
         if value.shape != shape:
             raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
-    if not run.joined:
-        return deliver(how.run(value, a if isinstance(a, Array) and where is True else None), out, name)
-    if out is not None:
-        raise TypeError(f"{name}: a fused function cannot write to `out`: return the value")
-    return cast(Array, Deferred(value, how.run))
+    as_it_lies = a if isinstance(a, Array) and where is True and not skips_nan else None
+    return run.reduce(lambda value: how.run(value, as_it_lies), (value,), out)
 
 
 def sum(
@@ -173,21 +168,6 @@ def prod(
         initial,
         where,
     )
-
-
-def mean(
-    a: Operand,
-    axis: Axes = None,
-    dtype: DType | None = None,
-    out: Array | None = None,
-    keepdims: bool = False,
-) -> Array:
-    """The exact mean, rounded once. Bools and integers give float64."""
-
-    def dtype_for(given: np.dtype[Any]) -> np.dtype[Any]:
-        return summing_dtype(given if given.kind in "fc" else np.dtype(np.float64), dtype, out)
-
-    return reduce("mean", u.add, a, axis, dtype_for, out, keepdims, mean=True)
 
 
 def min(
@@ -237,4 +217,4 @@ def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> A
     run = Pass("count_nonzero", a)
     value = run.value(a, "a", bool)
     how = Reduction(run.name, u.add, parse_axes(axis, len(value.shape)), np.dtype(np.int64), bool(keepdims))
-    return cast(Array, Deferred(value, how.run)) if run.joined else how.run(value)
+    return run.reduce(how.run, (value,), None)

@@ -214,7 +214,7 @@ def summing_dtype(given: np.dtype[Any], dtype: DType | None, out: object) -> np.
     return np.dtype({"b": np.int64, "i": np.int64, "u": np.uint64}.get(given.kind, given))
 
 
-def _cumulative(
+def cumulative(
     name: str,
     op: ufunc,
     x: Array,
@@ -237,14 +237,14 @@ def cumsum(
     a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
 ) -> Array:
     """The running sum along an axis, or along the flat array. Floats are added in double precision."""
-    return _cumulative("cumsum", u.add, as_array(a, "cumsum", "a"), axis, dtype, out, False)
+    return cumulative("cumsum", u.add, as_array(a, "cumsum", "a"), axis, dtype, out, False)
 
 
 def cumprod(
     a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
 ) -> Array:
     """The running product along an axis, or along the flat array. It cannot overflow on the way."""
-    return _cumulative("cumprod", u.multiply, as_array(a, "cumprod", "a"), axis, dtype, out, False)
+    return cumulative("cumprod", u.multiply, as_array(a, "cumprod", "a"), axis, dtype, out, False)
 
 
 def _with_axis(x: Operand, axis: int | None, name: str) -> Array:
@@ -264,7 +264,7 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The array API standard's `cumsum`, which may start with 0."""
-    return _cumulative(
+    return cumulative(
         "cumulative_sum", u.add, _with_axis(x, axis, "cumulative_sum"), axis, dtype, out, include_initial
     )
 
@@ -280,4 +280,4 @@ def cumulative_prod(
 ) -> Array:
     """The array API standard's `cumprod`, which may start with 1."""
     x = _with_axis(x, axis, "cumulative_prod")
-    return _cumulative("cumulative_prod", u.multiply, x, axis, dtype, out, include_initial)
+    return cumulative("cumulative_prod", u.multiply, x, axis, dtype, out, include_initial)

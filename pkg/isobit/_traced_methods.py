@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import _elementwise, _ingest, _numpy_protocols, _reductions, _views
+from . import _elementwise, _ingest, _moments, _numpy_protocols, _reductions, _views
 from ._core import Traced
 from ._ufuncs import conjugate
 
@@ -49,7 +49,9 @@ def attach() -> None:
         _reductions.all,
         _reductions.any,
         _reductions.max,
-        _reductions.mean,
+        _moments.mean,
+        _moments.std,
+        _moments.var,
         _reductions.min,
         _reductions.prod,
         _reductions.sum,

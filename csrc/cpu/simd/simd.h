@@ -4,7 +4,7 @@
 #define IB_CPU_SIMD_H
 
 #include "core/program.h"
-#include "math/exact.h"
+#include "math/moments.h"
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
 #define IB_TILE_BYTES 8192
@@ -44,14 +44,22 @@ typedef struct {
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
 } ib_move_loops;
 
+/* A chain for each lane. Sum s has the chains 2s and 2s + 1, for values and for their products' errors. */
+typedef struct {
+    double *hi, *lo;
+} ib_chain_columns;
+
 typedef struct {
     /* Adds a tile to one sum. `scratch` has room for n doubles. [0] takes float32, and [1] float64. */
     void (*add_tile[2])(ib_chain *chain, ib_ledger *ledger, const void *x, int64_t n, double *scratch);
     /* Adds x[k] to chain k. Returns whether any remainder must be spilled. */
     bool (*add_each[2])(double *hi, double *lo, double *remainder, const void *x, int64_t n);
-    /* Rounds each chain / divisor. Returns false if one of them needs ib_exact_result instead. */
-    bool (*round_each)(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
-                       bool narrow);
+    /* ib_split_product of each pair. Returns whether any is extreme. */
+    bool (*split_products)(double *rounded, double *errors, const double *a, const double *b, int64_t n);
+    /* The formula of each lane's chains. Where it takes ib_formula_exactly, unsure[k] is not 0. Returns
+     * whether there is such a lane. */
+    bool (*finish)(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
+                   int64_t n, ib_formula formula);
     /* The sum, modulo 2^64, of a tile of bools or of integers. */
     uint64_t (*total[IB_DTYPE_COUNT])(const void *x, int64_t n);
 } ib_sum_loops;

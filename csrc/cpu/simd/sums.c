@@ -1,7 +1,6 @@
 /* Exact sums at the speed of memory. Each `omp simd` reduction below lets the compiler reorder additions:
  * its result is used only where the tile's range of exponents proves that none of them rounded. */
 #include "cpu/simd/simd.h"
-#include "math/exact_round.h"
 
 /* Beyond this many passes, adding to the ledger one value at a time is faster. */
 #define MAX_SPLITS 24
@@ -156,27 +155,60 @@ static bool add_each_f64(double *hi, double *lo, double *remainder, const void *
     return spills != 0;
 }
 
-IB_INLINE bool round_chains(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
-                            bool narrow) {
-    uint64_t too_small = 0;
-    if (divisor == 1) {
-        IB_INDEPENDENT
-        for (int64_t i = 0; i < n; i++) out[i] = ib_chain_round((ib_chain){hi[i], lo[i]}, narrow);
-    } else {
-        IB_INDEPENDENT
-        for (int64_t i = 0; i < n; i++) {
-            const ib_chain chain = {hi[i], lo[i]};
-            out[i] = ib_chain_quotient(chain, (double)divisor, narrow);
-            too_small |= ib_bits_f64(ib_chain_can_divide(chain) ? 0.0 : 1.0);
-        }
+static bool split_products(double *rounded, double *errors, const double *a, const double *b, int64_t n) {
+    uint64_t extremes = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const ib_chain product = ib_split_product(a[i], b[i]);
+        rounded[i] = product.hi;
+        errors[i] = product.lo;
+        extremes |= ib_bits_f64(ib_product_is_extreme(a[i], b[i]) ? 1.0 : 0.0);
     }
-    return too_small == 0;
+    return extremes != 0;
 }
 
-static bool round_each(double *out, const double *hi, const double *lo, int64_t n, int64_t divisor,
-                       bool narrow) {
-    return narrow ? round_chains(out, hi, lo, n, divisor, true)
-                  : round_chains(out, hi, lo, n, divisor, false);
+IB_INLINE ib_sum sum_at(const ib_chain_columns *chains, bool has_products, int64_t i) {
+    return (ib_sum){{chains[0].hi[i], chains[0].lo[i]},
+                    {has_products ? chains[1].hi[i] : 0, has_products ? chains[1].lo[i] : 0}};
+}
+
+IB_INLINE bool finish_each(double *out, double *unsure, const ib_chain_columns *given, const double *counts,
+                           int64_t n, ib_formula formula) {
+    ib_chain_columns chains[2 * IB_MAX_SUMS];
+    memcpy(chains, given, sizeof chains);
+    uint64_t any = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        ib_sum sums[IB_MAX_SUMS] = {sum_at(chains, formula.has_products, i)};
+        if (formula.sums > 1) sums[1] = sum_at(chains + 2, false, i);
+        if (formula.sums > 2) sums[2] = sum_at(chains + 4, false, i);
+        double result;
+        const double doubt = ib_formula_quickly(&result, sums, counts[i], formula);
+        out[i] = result;
+        unsure[i] = doubt;
+        any |= ib_bits_f64(doubt);
+    }
+    return any != 0;
+}
+
+IB_INLINE bool finish_as(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
+                         int64_t n, ib_formula formula, int sums, bool has_products, bool divides) {
+    const ib_formula plain = {sums, has_products, divides, .ddof = formula.ddof};
+    ib_formula root = plain, narrow = plain;
+    root.root = narrow.narrow = true;
+    if (formula.root) return finish_each(out, unsure, chains, counts, n, root);
+    if (formula.narrow) return finish_each(out, unsure, chains, counts, n, narrow);
+    return finish_each(out, unsure, chains, counts, n, plain);
+}
+
+/* Each form of the formula gets a loop of its own, in which it is constant. */
+static bool finish(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
+                   int64_t n, ib_formula formula) {
+    if (formula.sums == 3) return finish_as(out, unsure, chains, counts, n, formula, 3, true, true);
+    if (formula.sums == 2) return finish_as(out, unsure, chains, counts, n, formula, 2, true, true);
+    if (formula.has_products) return finish_as(out, unsure, chains, counts, n, formula, 1, true, true);
+    if (formula.divides) return finish_as(out, unsure, chains, counts, n, formula, 1, false, true);
+    return finish_as(out, unsure, chains, counts, n, formula, 1, false, false);
 }
 
 /* The narrowest accumulator that a tile cannot overflow is the fastest. */
@@ -197,5 +229,8 @@ DEFINE_TOTAL(i64, uint64_t)
 DEFINE_TOTAL(u64, uint64_t)
 
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
-const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
-    {add_tile_f32, add_tile_f64}, {add_each_f32, add_each_f64}, round_each, {IB_EACH_BITS(TOTAL_ENTRY, )}};
+const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {{add_tile_f32, add_tile_f64},
+                                               {add_each_f32, add_each_f64},
+                                               split_products,
+                                               finish,
+                                               {IB_EACH_BITS(TOTAL_ENTRY, )}};

@@ -26,6 +26,8 @@ typedef struct {
     uint64_t key, position;
     /* Reductions only. */
     int64_t outputs, divisor;
+    double ddof;
+    uint32_t root;
     uint32_t splits; /* blocks that share an output, each of which leaves a record */
     uint16_t
         team_is_adjacent;   /* neighbouring threads share an output, rather than having neighbouring ones */
@@ -41,6 +43,8 @@ typedef struct {
     const int64_t *order;   /* the places along the lanes, stably sorted by their offsets */
     const int64_t *offsets; /* sorted */
 } ib_launch;
+
+#define IB_KERNEL_TOO_FEW 16
 
 #define IB_PATCH_ROWS 32
 #define IB_PATCH_PACKS (IB_BLOCK / IB_PATCH_ROWS)
@@ -62,8 +66,8 @@ typedef struct {
     int64_t *counts;       /* [lane][digit][chunks + 1] */
 } ib_sort_pass;
 
-/* Room for a split's result. An exact sum may need its ledger as well as its chain. */
+/* Room for a split's result. Each exact sum may need its ledger as well as its chains. */
 #define IB_FOLD_RECORD_BYTES 16
-#define IB_SUM_RECORD_BYTES 576
+#define IB_SUM_RECORD_BYTES 1152
 
 #endif

@@ -1,0 +1,80 @@
+#include "core/terms.h"
+
+/* Floats that add up to a real value with no rounding. */
+typedef struct {
+    int count, value[2];
+} pieces;
+
+/* Terms come after everything that they read, so they wait here. */
+typedef struct {
+    int count;
+    ib_instruction code[12];
+} term_list;
+
+static bool is_complex(const ib_expr *expr, int value) {
+    return ib_kind_of(ib_expr_type(expr, value)) == IB_KIND_COMPLEX;
+}
+
+static pieces pieces_of(ib_expr *expr, int value, bool imaginary) {
+    if (is_complex(expr, value))
+        return (pieces){1, {ib_expr_unary(expr, imaginary ? IB_OP_imag : IB_OP_real, value)}};
+    if (imaginary) return (pieces){0};
+    const ib_dtype type = ib_expr_type(expr, value);
+    if (!ib_is_integer(type) || ib_size_of(type) < 8)
+        return (pieces){1, {ib_expr_cast(expr, value, ib_casts_safely(type, IB_f32) ? IB_f32 : IB_f64)}};
+    const int low = ib_expr_binary(expr, IB_OP_bitwise_and, value, ib_expr_integer(expr, type, 0xffffffff));
+    const int high = ib_expr_cast(expr, ib_expr_binary(expr, IB_OP_subtract, value, low), IB_f64);
+    return (pieces){2, {high, ib_expr_cast(expr, low, IB_f64)}};
+}
+
+static void add_term(term_list *list, int sum, int arg_count, int a, int b) {
+    list->code[list->count++] = (ib_instruction){.kind = IB_TERM,
+                                                 .slot = (uint8_t)sum,
+                                                 .arg_count = (uint8_t)arg_count,
+                                                 .arg = {(uint8_t)a, (uint8_t)b}};
+}
+
+static void add_pieces(term_list *list, int sum, pieces x) {
+    for (int k = 0; k < x.count; k++) add_term(list, sum, 1, x.value[k], 0);
+}
+
+/* A double holds the product of two float32 values. */
+static void add_products(term_list *list, ib_expr *expr, pieces x, pieces y) {
+    for (int j = 0; j < x.count; j++) {
+        for (int k = 0; k < y.count; k++) {
+            const int a = ib_expr_cast(expr, x.value[j], IB_f64);
+            const int b = y.value[k] == x.value[j] ? a : ib_expr_cast(expr, y.value[k], IB_f64);
+            if (a != x.value[j] && b != y.value[k])
+                add_term(list, 0, 1, ib_expr_binary(expr, IB_OP_multiply, a, b), 0);
+            else
+                add_term(list, 0, 2, a, b);
+        }
+    }
+}
+
+int ib_expr_emit_terms(ib_expr *expr, int value, const ib_reduction *how, bool imaginary) {
+    term_list list = {0};
+    int sums = 1;
+    if (how->moment == IB_VARIANCE) {
+        for (int part = 0; part <= is_complex(expr, value); part++) {
+            const pieces x = pieces_of(expr, value, part);
+            add_products(&list, expr, x, x);
+            add_pieces(&list, sums++, x);
+        }
+    } else if (how->factor != IB_NO_VALUE) {
+        const pieces re = pieces_of(expr, value, false);
+        pieces im = pieces_of(expr, value, true);
+        if (im.count && !imaginary) im.value[0] = ib_expr_unary(expr, IB_OP_negative, im.value[0]);
+        add_products(&list, expr, re,
+                     how->factor == value && !imaginary ? re : pieces_of(expr, how->factor, imaginary));
+        if (im.count) add_products(&list, expr, im, pieces_of(expr, how->factor, !imaginary));
+    } else {
+        add_pieces(&list, 0, pieces_of(expr, value, imaginary));
+    }
+    if (list.count == 0) add_term(&list, 0, 1, ib_expr_integer(expr, IB_f32, 0), 0);
+    if (how->counted != IB_NO_VALUE)
+        list.code[list.count++] =
+            (ib_instruction){.kind = IB_COUNT, .arg_count = 1, .arg = {(uint8_t)how->counted}};
+    for (int k = 0; k < list.count; k++) ib_expr_emit(expr, list.code[k]);
+    return sums;
+}

@@ -1,0 +1,110 @@
+"""Sums of products. For floats each is exact, then rounded once; integers wrap."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from . import _ufuncs as u
+from ._assembly import as_arrays
+from ._axes import moveaxis
+from ._core import Array, Trace
+from ._operands import deliver, explain
+from ._reductions import axis_bits
+from ._typing import DType, Operand
+from ._views import ravel
+
+
+def _contract(
+    name: str, a: Array, b: Array, count: int, dtype: DType | None = None, conjugate: bool = False
+) -> Array:
+    """The sum of a * b over their last `count` axes. The others broadcast."""
+    if a.shape[a.ndim - count :] != b.shape[b.ndim - count :]:
+        raise ValueError(
+            f"{name}: the axes to sum over have lengths {a.shape[a.ndim - count :]} and {b.shape[b.ndim - count :]}"
+        )
+    dtype, trace = np.dtype(np.result_type(a.dtype, b.dtype) if dtype is None else dtype), Trace(name)
+    x, y = trace.value(a, "a"), trace.value(b, "b")
+    x = u.conjugate(x) if conjugate and a.dtype.kind == "c" else x
+    bits = axis_bits(range(len(trace.shape) - count, len(trace.shape)))
+    if dtype.kind in "fc":
+        return trace.reduce(x, u.add, dtype, bits, False, factor=y)
+    return trace.reduce(trace.value(x, "a", dtype) * trace.value(y, "b", dtype), u.add, dtype, bits, False)
+
+
+def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:
+    """The result has the other axes of `a`, then those of `b`."""
+    count = len(a_axes)
+    if count != len(b_axes):
+        raise ValueError(
+            f"{name}: {count} axes of one array cannot be summed with {len(b_axes)} of the other"
+        )
+    a, b = moveaxis(a, a_axes, range(-count, 0)), moveaxis(b, b_axes, range(-count, 0))
+    return _contract(name, a[(..., *[None] * (b.ndim - count), *[slice(None)] * count)], b, count)
+
+
+def tensordot(a: Operand, b: Operand, /, axes: Any = 2) -> Array:
+    """The sum of products over some axes of each: the last n and the first n, or a pair of lists."""
+    a, b = as_arrays("tensordot", {"a": a, "b": b})
+    if not isinstance(axes, Sequence):
+        if not 0 <= (count := operator.index(axes)) <= min(a.ndim, b.ndim):
+            raise ValueError(f"tensordot: cannot sum over {count} axes of shapes {a.shape} and {b.shape}")
+        axes = range(-count, 0), range(count)
+    first, second = axes
+    return _every_pair(
+        "tensordot", a, b, normalize_axis_tuple(first, a.ndim), normalize_axis_tuple(second, b.ndim)
+    )
+
+
+def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
+    """The sum of products over the last axis of `a` and the last but one, or the only one, of `b`."""
+    a, b = as_arrays("dot", {"a": a, "b": b})
+    axes = ([-1], [max(b.ndim - 2, 0)]) if a.ndim and b.ndim else ([], [])
+    return deliver(_every_pair("dot", a, b, *axes), out, "dot")
+
+
+def inner(a: Operand, b: Operand, /) -> Array:
+    """The sum of products over the last axis of each."""
+    a, b = as_arrays("inner", {"a": a, "b": b})
+    axes = [-1] if a.ndim and b.ndim else []
+    return _every_pair("inner", a, b, axes, axes)
+
+
+def vdot(a: Operand, b: Operand, /) -> Array:
+    """The sum of conj(a) * b over the flat arrays."""
+    a, b = as_arrays("vdot", {"a": a, "b": b})
+    a, b = (a, b) if a.shape == b.shape else (ravel(a), ravel(b))
+    return _contract("vdot", a, b, a.ndim, conjugate=True)
+
+
+def vecdot(
+    x1: Operand, x2: Operand, /, out: Array | None = None, *, axis: int = -1, dtype: DType | None = None
+) -> Array:
+    """The sum of conj(x1) * x2 along an axis. The others broadcast."""
+    x1, x2 = (
+        moveaxis(x, normalize_axis_index(axis, x.ndim, "vecdot"), -1)
+        for x in as_arrays("vecdot", {"x1": x1, "x2": x2})
+    )
+    return deliver(_contract("vecdot", x1, x2, 1, dtype, conjugate=True), out, "vecdot")
+
+
+def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+    """The matrix product, of stacks of matrices too. It is exact, and far slower than BLAS."""
+    x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
+    if not x1.ndim or not x2.ndim:
+        raise ValueError("matmul: an operand has no axes: use * for a scalar")
+    if x2.ndim > 1:
+        x1, x2 = (x1[..., None, :], x2.mT[..., None, :, :]) if x1.ndim > 1 else (x1, x2.mT)
+    result = _contract("matmul", x1, x2, 1, dtype)
+    if isinstance(out, Array) and not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        raise TypeError(
+            f"matmul: cannot cast the result from {result.dtype} to {out.dtype} with casting rule 'same_kind'"
+        )
+    return deliver(result, out, "matmul")
+
+
+def operator_matmul(x1: Any, x2: Any, out: Array | None = None) -> Any:
+    known = all(isinstance(x, Array | int | float | complex | np.generic) or explain(x) for x in (x1, x2))
+    return matmul(x1, x2, out) if known else NotImplemented

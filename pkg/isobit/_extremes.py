@@ -1,0 +1,123 @@
+"""Where the extremes are, how far apart, and what they are without NaN."""
+
+import warnings
+
+import numpy as np
+
+from . import _core, _reductions
+from . import _ufuncs as u
+from ._core import Array, Trace, Traced, ufunc
+from ._joining import concatenate
+from ._operands import as_array, deliver
+from ._reductions import as_lanes, axis_bits, parse_axes
+from ._typing import Axes, Operand
+
+_BLOCK = 4096
+
+
+def _extreme(name: str, op: ufunc, lanes: Array) -> Array:
+    trace = Trace(name)
+    return trace.reduce(trace.value(lanes, "a"), op, lanes.dtype, axis_bits([lanes.ndim - 1]), True)
+
+
+def _first(name: str, lanes: Array, wanted: Array) -> Array:
+    """The first place in each lane that has its wanted value, with the axis kept."""
+    trace = Trace(name)
+    x, value = trace.value(lanes, "a"), trace.value(wanted, "a")
+    found: Traced = (x == value) | (x != x) & (value != value) if lanes.dtype.kind in "fc" else x == value
+    place = u.where(found, trace.index(), lanes.size)
+    return trace.reduce(place, u.minimum, np.int64, axis_bits([lanes.ndim - 1]), True) % lanes.shape[-1]
+
+
+def _locate(name: str, op: ufunc, lanes: Array) -> tuple[Array, Array]:
+    """Each lane's extreme and its first place. A long lane is read once, and then only its best block."""
+    *outer, length = lanes.shape
+    if length < 8 * _BLOCK or not lanes.size:
+        extreme = _extreme(name, op, lanes)
+        return extreme, _first(name, lanes, extreme)
+    whole = lanes[..., : (length - 1) // _BLOCK * _BLOCK].reshape(*outer, -1, _BLOCK)
+    blocks = [_extreme(name, op, whole)[..., 0], _extreme(name, op, lanes[..., -_BLOCK:])]
+    extreme, block = _locate(name, op, concatenate(blocks, axis=-1))
+    start, trace = u.minimum(block * _BLOCK, length - _BLOCK), Trace(name)
+    best = trace.evaluate(trace.gather(lanes[..., :_BLOCK], start * lanes.strides[-1]))
+    return extreme, start + _first(name, best, extreme)
+
+
+def _arg(name: str, op: ufunc, a: Operand, axis: int | None, out: Array | None, keepdims: bool) -> Array:
+    a = as_array(a, name, "a")
+    if isinstance(axis, tuple):
+        raise TypeError(f"{name}: `axis` must be one integer, or None")
+    axes = parse_axes(axis, a.ndim)
+    extreme, place = _locate(name, op, as_lanes(a, axes))
+    if name.startswith("nan") and a.dtype.kind in "fc" and u.isnan(extreme).any().item():
+        raise ValueError(f"{name}: All-NaN slice encountered")
+    kept = [1 if k in axes else length for k, length in enumerate(a.shape)]
+    return deliver(place.reshape(kept) if keepdims else place[..., 0], out, name)
+
+
+def argmin(a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+    """The first index of the smallest element, along an axis or in the flat array. NaN wins."""
+    return _arg("argmin", u.minimum, a, axis, out, keepdims)
+
+
+def argmax(a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
+    """The first index of the largest element, along an axis or in the flat array. NaN wins."""
+    return _arg("argmax", u.maximum, a, axis, out, keepdims)
+
+
+def nanargmin(
+    a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """`argmin` of the values that are not NaN. If there are none, it is a ValueError."""
+    return _arg("nanargmin", u.fmin, a, axis, out, keepdims)
+
+
+def nanargmax(
+    a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    """`argmax` of the values that are not NaN. If there are none, it is a ValueError."""
+    return _arg("nanargmax", u.fmax, a, axis, out, keepdims)
+
+
+def _warned(result: Array, name: str) -> Array:
+    if isinstance(result, Array) and result.dtype.kind in "fc" and u.isnan(result).any().item():
+        warnings.warn(f"{name}: All-NaN slice encountered", RuntimeWarning, stacklevel=3)
+    return result
+
+
+def nanmin(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """`min` of the values that are not NaN."""
+    return _warned(
+        _reductions.reduce("nanmin", u.fmin, a, axis, _core.native_dtype, out, keepdims, initial, where),
+        "nanmin",
+    )
+
+
+def nanmax(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """`max` of the values that are not NaN."""
+    return _warned(
+        _reductions.reduce("nanmax", u.fmax, a, axis, _core.native_dtype, out, keepdims, initial, where),
+        "nanmax",
+    )
+
+
+def ptp(a: Operand, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """The largest element minus the smallest."""
+    a = as_array(a, "ptp", "a")
+    return deliver(
+        _reductions.max(a, axis, keepdims=keepdims) - _reductions.min(a, axis, keepdims=keepdims), out, "ptp"
+    )

@@ -1,0 +1,248 @@
+"""Means and spreads, from exact sums in one pass, and the reductions that leave NaN out."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core, _reductions, _scans
+from . import _ufuncs as u
+from ._assembly import as_arrays
+from ._core import Array, Trace, Traced
+from ._creation import full
+from ._operands import as_array, host_number
+from ._passes import Pass
+from ._reductions import axis_bits, parse_axes
+from ._scans import summing_dtype
+from ._typing import Axes, DType, Operand
+
+_MEAN, _VARIANCE = 1, 2  # ib_moment in core/reduce.h
+
+
+def _moment(
+    name: str,
+    a: Operand,
+    axis: Axes,
+    dtype: DType | None,
+    out: Array | None,
+    keepdims: bool,
+    where: Operand,
+    ddof: float = 0,
+) -> Array:
+    """The name says which moment, and whether NaN is left out."""
+    run = Pass(name, a, where)
+    value = run.value(a, "a")
+    shape = value.shape if run.joined else run.trace.shape
+    natural = value.dtype if value.dtype.kind in "fc" else np.dtype(np.float64)
+    is_mean, bits = name.endswith("mean"), axis_bits(parse_axes(axis, len(shape)))
+    result_dtype = summing_dtype(natural if is_mean else np.finfo(natural).dtype, dtype, out)
+    if not is_mean and result_dtype.kind == "c":
+        result_dtype = np.finfo(result_dtype).dtype
+    counted = None if where is True else run.mask(where)
+    if name.startswith("nan") and value.dtype.kind in "fc":
+        counted = value == value if counted is None else counted & (value == value)
+    if counted is not None:
+        value = u.where(counted, value, value.dtype.type(0))
+        if value.shape != shape:
+            raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
+
+    def finish(value: Traced, counted: Traced | None = None) -> Array:
+        moment, root = _MEAN if is_mean else _VARIANCE, name.endswith("std")
+        return value.trace.reduce(
+            value, u.add, result_dtype, bits, keepdims, moment=moment, counted=counted, ddof=ddof, root=root
+        )
+
+    return run.reduce(finish, (value,) if counted is None else (value, counted), out)
+
+
+def _ddof(name: str, ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise ValueError(f"{name}: give `ddof` or `correction`, not both")
+    return host_number(ddof if correction is None else correction, name, "ddof")
+
+
+def mean(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
+    """The exact mean, rounded once. Bools and integers give float64."""
+    return _moment("mean", a, axis, dtype, out, keepdims, where)
+
+
+def nanmean(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
+    """`mean` of the values that are not NaN."""
+    return _moment("nanmean", a, axis, dtype, out, keepdims, where)
+
+
+def _spread(name: str, doc: str) -> Callable[..., Array]:
+    def function(
+        a: Operand,
+        axis: Axes = None,
+        dtype: DType | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: Operand = True,
+        correction: float | None = None,
+    ) -> Array:
+        return _moment(name, a, axis, dtype, out, keepdims, where, _ddof(name, ddof, correction))
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+var = _spread("var", "The exact variance, rounded once. The divisor is the count minus `ddof`.")
+std = _spread("std", "The root of the exact variance, taken before it is narrowed or can overflow.")
+nanvar = _spread("nanvar", "`var` of the values that are not NaN.")
+nanstd = _spread("nanstd", "`std` of the values that are not NaN.")
+
+
+def nansum(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """`sum` with NaN as 0."""
+    return _reductions.reduce(
+        "nansum",
+        u.add,
+        a,
+        axis,
+        lambda given: summing_dtype(given, dtype, out),
+        out,
+        keepdims,
+        initial,
+        where,
+        skips_nan=True,
+    )
+
+
+def nanprod(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """`prod` with NaN as 1."""
+    return _reductions.reduce(
+        "nanprod",
+        u.multiply,
+        a,
+        axis,
+        lambda given: summing_dtype(given, dtype, out),
+        out,
+        keepdims,
+        initial,
+        where,
+        skips_nan=True,
+    )
+
+
+def nancumsum(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """`cumsum` with NaN as 0."""
+    return _scans.cumulative("nancumsum", u.add, _without_nan(a, "nancumsum", 0), axis, dtype, out, False)
+
+
+def nancumprod(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """`cumprod` with NaN as 1."""
+    return _scans.cumulative(
+        "nancumprod", u.multiply, _without_nan(a, "nancumprod", 1), axis, dtype, out, False
+    )
+
+
+def _without_nan(a: Operand, name: str, replacement: int) -> Array:
+    a, trace = as_array(a, name, "a"), Trace(name)
+    value = trace.value(a, "a")
+    return trace.evaluate(u.where(u.isnan(value), replacement, value)) if a.dtype.kind in "fc" else a
+
+
+def _weights_along(a: Array, weights: Array, axes: tuple[int, ...] | None) -> Array:
+    if weights.shape == a.shape:
+        return weights
+    if axes is None:
+        raise TypeError(
+            f"average: weights of shape {weights.shape} for an array of shape {a.shape} need `axis`"
+        )
+    if weights.shape != tuple(a.shape[axis] for axis in axes):
+        raise ValueError(
+            f"average: weights of shape {weights.shape} do not match shape {a.shape} along axes {axes}"
+        )
+    ordered = weights.transpose(sorted(range(len(axes)), key=axes.__getitem__))
+    return ordered.reshape([length if axis in axes else 1 for axis, length in enumerate(a.shape)])
+
+
+def _weighted_mean(a: Array, weights: Array, bits: int, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    """The mean and the total weight, in double precision and with the axes kept."""
+
+    def total(*factors: Array) -> Array:
+        trace = Trace("average", a.shape)
+        value, *other = (trace.value(factor, "a") for factor in factors)
+        return trace.reduce(
+            value, u.add, np.result_type(dtype, np.float64), bits, True, factor=next(iter(other), None)
+        )
+
+    scale = total(weights)
+    if not scale.all().item():
+        raise ZeroDivisionError("average: the weights sum to zero")
+    rough = total(a, weights) / scale
+    if dtype != np.float64:
+        return rough, scale
+    # The real part of (a + i rough)(w + i w), summed exactly, is what the rough mean has missed.
+    trace, join = Trace("average"), _core.hidden_ufuncs["complex"]
+    x, mean, w = (trace.value(array, "a", dtype) for array in (a, rough, weights))
+    better = rough + trace.reduce(join(x, mean), u.add, dtype, bits, True, factor=join(w, w)) / scale
+    return u.where(u.isfinite(better), better, rough), scale
+
+
+def average(
+    a: Operand,
+    axis: Axes = None,
+    weights: Operand | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The mean, or the weighted mean from exact sums. With `returned`, also the total weight."""
+    if weights is None:
+        a = as_array(a, "average", "a")
+        result = mean(a, axis, keepdims=keepdims)
+        count = math.prod(a.shape[k] for k in parse_axes(axis, a.ndim))
+        return (result, full(result.shape, count, result.dtype, device=a.device)) if returned else result
+    a, weights = as_arrays("average", {"a": a, "weights": weights})
+    axes = parse_axes(axis, a.ndim)
+    dtype = np.result_type(a.dtype, weights.dtype, *[np.float64] * (a.dtype.kind in "biu"))
+    results = _weighted_mean(
+        a, _weights_along(a, weights, None if axis is None else axes), axis_bits(axes), dtype
+    )
+    result, scale = (
+        x.astype(dtype, copy=False) if keepdims else x.astype(dtype, copy=False).squeeze(axes)
+        for x in results
+    )
+    return (result, scale) if returned else result
