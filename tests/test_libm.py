@@ -7,7 +7,17 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
-from support import INTEGERS, ROOT, all_pairs, assert_same, python, random_bits, specials, with_plain_nans
+from support import (
+    INTEGERS,
+    ROOT,
+    all_pairs,
+    assert_same,
+    python,
+    random_bits,
+    script,
+    specials,
+    with_plain_nans,
+)
 
 sys.path.append(str(ROOT / "tools" / "libm"))
 import oracle
@@ -54,11 +64,9 @@ def test_error_is_within_the_bound(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", REALS)
-@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
-def test_angles_of_every_binade(name, dtype):
-    info = np.finfo(dtype)
-    x = np.ldexp(np.pi / 2, np.arange(info.maxexp)).astype(dtype)
-    x = np.append(x, x.dtype.type(oracle.NEAREST_RIGHT_ANGLE[dtype]))
+@pytest.mark.parametrize("name", oracle.PERIODIC)
+def test_angles_nearest_to_a_multiple_of_a_right_angle(name, dtype):
+    x = oracle.hardest_angles(dtype)
     assert oracle.ulp_errors(name, [x], oracle.compute(name, [x], "cpu"), exact=True).max() <= 1
 
 
@@ -82,7 +90,7 @@ def test_real_special_cases_are_c99s(name, dtype):
 
 
 def c99_reference(name, z):
-    """The C library's results. NumPy's own formulas for three functions miss the standard's special cases."""
+    """The C library's results, mended where NumPy's formulas or C99 differ from the array API standard."""
     wide = z.astype(np.clongdouble)
     if name == "expm1":
         want = np.exp(wide)
@@ -97,7 +105,11 @@ def c99_reference(name, z):
         return np.exp(
             complex_of(wide.real * np.log(np.longdouble(2)), wide.imag * np.log(np.longdouble(2)), wide.dtype)
         )
-    return getattr(np, name)(wide)
+    want = getattr(np, name)(wide)
+    if name in ("tan", "tanh"):  # at infinity, the standard's zero has the sign of the angle
+        size, angle, zero = (z.real, z.imag, want.imag) if name == "tanh" else (z.imag, z.real, want.real)
+        zero[np.isinf(size)] = np.copysign(0, angle)[np.isinf(size)]
+    return want
 
 
 @pytest.mark.parametrize(
@@ -198,6 +210,33 @@ def test_rare_paths_in_place_and_at_any_position(device, name, dtype):
 def test_gpu_gives_the_bits_of_the_cpu(gpu, name, dtype):
     operands = every_kind_of_input(name, dtype, 2000)
     assert_same(oracle.compute(name, operands, gpu), oracle.compute(name, operands, "cpu"))
+
+
+def test_the_checker_sees_small_errors():
+    for dtype in REALS + COMPLEXES:
+        x = np.array([0.5, 1, 2], dtype)
+        want = np.array([1.6487212707001282, np.e, 7.38905609893065], dtype)
+        for exact in (False, True):
+            assert (oracle.ulp_errors("exp", [x], want, exact) <= 0.5).all()
+            assert (oracle.ulp_errors("exp", [x], want + 2 * np.spacing(want.real), exact) >= 1.5).all()
+            assert (oracle.ulp_errors("exp", [x], want * NAN, exact) == INF).all()
+
+
+@pytest.mark.simulator
+def test_only_kernels_that_use_the_libm_include_it(tmp_path):
+    output = script(
+        """
+        compile_kernel = ib._core.compile_kernel
+        def spy(source, options):
+            print("libm" in source)
+            return compile_kernel(source, options)
+        x = ib.asarray([1.0, 2.0])
+        ib._core.compile_kernel = spy
+        ib.sqrt(x), ib.exp(x)
+        """,
+        ISOBIT_CACHE_DIR=tmp_path,
+    )
+    assert output.split() == ["False", "True"]
 
 
 def digests():

@@ -11,12 +11,12 @@ import numpy as np
 import oracle
 from oracle import Values
 
-BLOCK = 1 << 16  # fits the cache, and lies within one binade
+BLOCK = 1 << 13  # fits the cache, and lies within one binade
 BATCH = 1 << 18
+CONFIRMED = 250
 SIGN = np.uint32(1 << 31)
 ODD = ("cbrt", "sin", "tan", "arcsin", "arctan", "sinh", "tanh", "arcsinh", "arctanh")
 EVEN = ("cos", "cosh")
-PERIODIC = ("sin", "cos", "tan")
 
 Worst = tuple[float, list[Any]]
 
@@ -38,7 +38,7 @@ def worst_in_block(name: str, x: Values, got: Values) -> Worst:
     bits = got.view(np.uint32)
     # Where a monotonic function gives a constant, or its own argument, the error is largest at an end.
     trivial = (bits == bits[0]).all() or (bits == x.view(np.uint32)).all()
-    if trivial and not (name in PERIODIC and abs(x[0]) >= 1):
+    if trivial and not (name in oracle.PERIODIC and abs(x[0]) >= 1):
         x, got = x[[0, -1]], got[[0, -1]]
     errors = float32_errors(name, x, got)
     return float(errors.max()), [x[errors.argmax()]]
@@ -61,8 +61,7 @@ def exhaust(name: str, shard: int, shards: int) -> Worst:
 
 
 def sample(name: str, dtype: str, batches: range) -> Worst:
-    confirmed = 500 if dtype.startswith("float") else 20
-    found = [oracle.worst_case(name, dtype, BATCH, confirmed, seed) for seed in batches]
+    found = [oracle.worst_case(name, dtype, BATCH, CONFIRMED, seed) for seed in batches]
     return max(found, key=lambda case: case[0])
 
 

@@ -3,6 +3,8 @@
 NumPy's long double functions are the fast reference, and mpmath is the one that counts.
 """
 
+import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -46,9 +48,7 @@ CASES = [
     for name in EXACT
     if dtype.startswith("float") or name not in REAL_ONLY
 ]
-
-# Of all floats, these lie closest to a multiple of π/2.
-NEAREST_RIGHT_ANGLE = {"float32": 16367173 * 2.0**72, "float64": 6381956970095103 * 2.0**797}
+PERIODIC = ("sin", "cos", "tan")
 
 
 def bound(dtype: DTypeLike) -> float:
@@ -57,6 +57,19 @@ def bound(dtype: DTypeLike) -> float:
 
 def compute(name: str, operands: list[Values], device: str | None = None) -> Values:
     return getattr(ib, name)(*(ib.asarray(x, device=device) for x in operands)).get()
+
+
+@functools.cache
+def hardest_angles(dtype: str) -> Values:
+    """For each exponent, the float that lies closest to a multiple of π/2, by continued fractions."""
+    info, angles = np.finfo(dtype), []
+    with mp.workprec(1400):
+        for exponent in range(-info.nmant, info.maxexp - info.nmant):
+            rest, before, digits = mp.frac(mp.ldexp(2 / mp.pi, exponent)), 0, 1
+            while (following := int(1 / rest) * digits + before) < 2 ** (info.nmant + 1):
+                rest, before, digits = mp.frac(1 / rest), digits, following
+            angles.append(math.ldexp(digits, exponent))
+    return np.array(angles, dtype)
 
 
 def reals(rng: np.random.Generator, dtype: DTypeLike, count: int) -> Values:
@@ -81,7 +94,6 @@ def reals(rng: np.random.Generator, dtype: DTypeLike, count: int) -> Values:
         np.rint(sizes(0, bits - 4)) * (np.pi / 2),
     ]
     values = np.minimum(np.choose(rng.integers(len(kinds), size=count), kinds), info.max)
-    values[0] = NEAREST_RIGHT_ANGLE[info.dtype.name]
     return (values * rng.choice([-1, 1], count)).astype(dtype)
 
 
@@ -101,7 +113,7 @@ def exponents(rng: np.random.Generator, base: Values) -> Values:
     reach = rng.uniform(-1, 1, count) * rng.choice([2, 1.01 * np.log(info.smallest_subnormal)], count)
     whole = rng.integers(-110, 110, count)
     if base.dtype.kind == "c":
-        reach = reach + 1j * rng.uniform(-1, 1, count) * rng.choice([4, 2**15], count)
+        reach = reach + 1j * rng.uniform(-1, 1, count) * rng.choice([4, 2**16], count)
         kinds = [reach / np.log(base.astype(complex)), whole, rng.uniform(-4, 4, count)]
     else:
         fitting = reach / np.log(abs(base.astype(float)))
@@ -114,6 +126,8 @@ def inputs(name: str, dtype: DTypeLike, count: int, seed: int = 0) -> list[Value
     """About `count` finite values for each operand."""
     rng = np.random.default_rng(seed)
     first = (complexes if np.dtype(dtype).kind == "c" else reals)(rng, dtype, count)
+    if name in PERIODIC and first.dtype.kind == "f":
+        return [np.concatenate([first, hardest_angles(first.dtype.name)])]
     if getattr(np, name).nin == 1:
         return [first]
     if name == "power":

@@ -2,6 +2,10 @@
 #include "cpu/simd/libm_loops.h"
 #include "math/libm.h"
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* most complex functions are not meant to vectorise */
+#endif
+
 #define ARGUMENTS_1 x[i]
 #define ARGUMENTS_2 x[i], y[i]
 

@@ -9,6 +9,12 @@ IB_INLINE T OP(at_most)(T x, T limit) { return x > limit ? limit : x; }
 IB_INLINE T OP(at_least)(T x, T limit) { return x < limit ? limit : x; }
 IB_INLINE T OP(within)(T x, T limit) { return OP(magnitude)(x) > limit ? OP(with_sign_of)(limit, x) : x; }
 
+/* low < x < infinity. */
+IB_INLINE bool OP(is_finite_above)(T x, T low) {
+    const bool above = x > low, finite = x < OP(inf)();
+    return above & finite;
+}
+
 /* -x if the top bit of `flag` is set, and x otherwise. */
 IB_INLINE T OP(flip_sign)(T x, UNSIGNED flag) {
     return OP(from_bits)(OP(bits)(x) ^ (flag & (UNSIGNED)1 << (BITS - 1)));

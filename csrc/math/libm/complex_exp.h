@@ -81,8 +81,9 @@ IB_INLINE ib_c128 ib_exp_rare_c128(ib_c128 z) {
 /* exp's common path, for the complex type `tag` with parts of type `part`. A NaN is rare. */
 #define IB_COMPLEX_EXP(tag, part, limit)                                                                     \
     IB_INLINE bool ib_exp_is_rare_##tag(ib_##tag z) {                                                        \
-        return !(ib_magnitude_##part(z.re) < limit) | !(ib_magnitude_##part(z.im) < ib_inf_##part()) |       \
-               ib_is_huge_angle_##part(z.im);                                                                \
+        const bool moderate = ib_magnitude_##part(z.re) < limit, huge = ib_is_huge_angle_##part(z.im);       \
+        const bool finite = ib_magnitude_##part(z.im) < ib_inf_##part();                                     \
+        return !(moderate & finite) | huge;                                                                  \
     }                                                                                                        \
     IB_INLINE ib_##tag ib_exp_common_##tag(ib_##tag z) {                                                     \
         const ib_scaled_##part scaled = ib_exp_reduced_##part(ib_exp_reduce_##part(z.re));                   \
@@ -157,8 +158,8 @@ IB_RARE ib_c128 ib_cosh_c128(ib_c128 z) {
 /* (sinh x cosh x + i sin y cos y) / (sinh² x + cos² y), in which nothing cancels.
  * @c:tanh */
 IB_RARE ib_c128 ib_tanh_c128(ib_c128 z) {
-    if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im))
-        return ib_make_c128(ib_signed_like(1, z.re), ib_signed_like(0, z.im));
+    /* The array API standard gives this zero the sign of y, where C99 gives it that of sin 2y. */
+    if (ib_isinf_f64(z.re)) return ib_make_c128(ib_signed_like(1, z.re), ib_signed_like(0, z.im));
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
     const ib_pair_f64 circular = ib_pair_multiply_f64(direction.im, direction.re);
     if (ib_magnitude_f64(z.re) > 40 && ib_isfinite_f64(z.im)) {

@@ -60,7 +60,7 @@ IB_INLINE T OP(arctan2)(T y, T x) {
     const T factor = larger < (T)0x1p30 ? (T)0x1p60 : (T)0x1p-4;
     const bool infinite = larger == OP(inf)();
     const T rise = infinite ? (smaller == larger ? 1 : 0) : smaller * factor;
-    const T run = infinite | (larger == 0) ? 1 : larger * factor;
+    const T run = (infinite | (larger == 0)) ? 1 : larger * factor;
     const T angle = OP(arctan_octant)(rise, run, steep ? 1 : 1 - side, steep ? -side : side);
-    return (x != x) | (y != y) ? OP(nan)() : OP(with_sign_of)(angle, y);
+    return ((x != x) | (y != y)) ? OP(nan)() : OP(with_sign_of)(angle, y);
 }

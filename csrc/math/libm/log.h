@@ -42,7 +42,7 @@ IB_INLINE PAIR OP(log1p_pair)(PAIR x, T octaves) {
 /* y, or the logarithm of x in any base if x is not positive and finite. */
 IB_INLINE T OP(log_cases)(T x, T y) {
     const T special = x == 0 ? -OP(inf)() : x > 0 ? x : OP(nan)();
-    return (x > 0) & (x < OP(inf)()) ? y : special;
+    return OP(is_finite_above)(x, 0) ? y : special;
 }
 
 IB_INLINE T OP(change_base)(PAIR logarithm, T factor, T factor_lo) {

@@ -20,7 +20,7 @@ IB_INLINE ib_pair_f64 ib_negative_gap(double a, double b) {
 
 IB_INLINE double ib_logaddexp_finish(double a, double b, ib_pair_f64 term) {
     const double larger = a > b ? a : b, sum = ib_pair_round_f64(ib_pair_plus_f64(term, larger));
-    return (a != a) | (b != b) ? ib_nan_f64() : ib_magnitude_f64(larger) < ib_inf_f64() ? sum : larger;
+    return ((a != a) | (b != b)) ? ib_nan_f64() : ib_magnitude_f64(larger) < ib_inf_f64() ? sum : larger;
 }
 
 /* @logaddexp */

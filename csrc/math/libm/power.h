@@ -46,14 +46,14 @@ IB_INLINE ib_pair_f64 ib_long_log(double x, double octaves) {
         const ib_##tag base = ib_magnitude_##tag(x), exponent = ib_magnitude_##tag(y);                       \
         const ib_##tag offset = exponent < whole_from ? whole_from : 0, shifted = exponent + offset;         \
         const bool whole = shifted - offset == exponent;                                                     \
-        const ib_##tag sign = whole & (exponent < 2 * whole_from) ? x : 0;                                   \
+        const ib_##tag sign = (whole & (exponent < 2 * whole_from)) ? x : 0;                                 \
         const ib_##tag extreme = (base > 1) == (y > 0) ? ib_inf_##tag() : 0;                                 \
-        const bool ordinary = (base > 0) & (base < ib_inf_##tag());                                          \
+        const bool ordinary = ib_is_finite_above_##tag(base, 0);                                             \
         const ib_##tag unsigned_result = base == 1 ? 1 : ordinary ? size : extreme;                          \
         const ib_##tag result = ib_flip_sign_##tag(                                                          \
             unsigned_result, ib_bits_##tag(sign) & ib_bits_##tag(shifted) << (8 * sizeof x - 1));            \
         const bool undefined = (x != x) | (y != y) | (ordinary & (x < 0) & !whole);                          \
-        return (x == 1) | (y == 0) ? 1 : undefined ? ib_nan_##tag() : y == 2 ? x * x : result;               \
+        return ((x == 1) | (y == 0)) ? 1 : undefined ? ib_nan_##tag() : y == 2 ? x * x : result;             \
     }
 IB_POWER_CASES(f32, 0x1p23f)
 IB_POWER_CASES(f64, 0x1p52)

@@ -8,7 +8,7 @@ typedef struct {
 
 /* Up to here, three floats of π/2 are enough even for the x that lies closest to a multiple of it. */
 IB_INLINE bool OP(is_huge_angle)(T x) {
-    return (OP(magnitude)(x) > BY_WIDTH(0x1p18, 0x1p40)) & (OP(magnitude)(x) < OP(inf)());
+    return OP(is_finite_above)(OP(magnitude)(x), BY_WIDTH(0x1p18, 0x1p40));
 }
 
 /* Cody and Waite's reduction. The first step is exact. An infinity gives NaN. */
