@@ -1,6 +1,6 @@
 /* Template: cbrt. A polynomial gives half the digits, and a Newton step on an exact residual the rest. */
 
-/* @cbrt */
+/* float32: 0.51 ULP at 1.0271794e-38. float64: 0.51 ULP at 7.623532431259411e-116. */
 IB_INLINE T OP(cbrt)(T x) {
     const T size = OP(magnitude)(x);
     const SCALED parts = OP(split)(size);

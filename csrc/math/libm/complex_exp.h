@@ -96,10 +96,10 @@ IB_COMPLEX_EXP(c64, f32, 87)
 IB_COMPLEX_EXP(c128, f64, 708)
 #undef IB_COMPLEX_EXP
 
-/* @c:exp */
+/* 1.76 ULP at -0.0037395222655262975-0.9999930079621685j. */
 IB_JOIN_PATHS(exp, c128)
 
-/* @c:exp2 */
+/* 0.77 ULP at -4.487999807842951e-05-8.506422798519146e+157j. */
 IB_RARE ib_c128 ib_exp2_c128(ib_c128 z) {
     const ib_pair_f64 angle = ib_pair_times_f64(ib_pair_of_f64(IB_LN2_f64, IB_LN2_LO_f64), z.im);
     const ib_complex_pair direction =
@@ -110,7 +110,7 @@ IB_RARE ib_c128 ib_exp2_c128(ib_c128 z) {
 }
 
 /* The real part is expm1(x) cos y + (cos y - 1).
- * @c:expm1 */
+ * 0.79 ULP at 1.9886749531500865-0.8067214655593711j. */
 IB_RARE ib_c128 ib_expm1_c128(ib_c128 z) {
     if (!(ib_magnitude_f64(z.re) < 50) || !ib_isfinite_f64(z.im)) {
         const ib_c128 power = ib_exp_rare_c128(z);
@@ -139,7 +139,7 @@ IB_INLINE double ib_sinh_times(double x, ib_pair_f64 factor) {
     return size * ib_signed_like(1, x);
 }
 
-/* @c:sinh */
+/* 0.81 ULP at 0.6655276810516892-0.7426945228248139j. */
 IB_RARE ib_c128 ib_sinh_c128(ib_c128 z) {
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im)) return ib_make_c128(z.re, ib_nan_f64());
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
@@ -147,7 +147,7 @@ IB_RARE ib_c128 ib_sinh_c128(ib_c128 z) {
                            ib_scaled_times(ib_hyperbolic_size(z.re, 1), direction.im));
 }
 
-/* @c:cosh */
+/* 0.80 ULP at -1.3018557479258144+0.8265884515576296j. */
 IB_RARE ib_c128 ib_cosh_c128(ib_c128 z) {
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im)) return ib_make_c128(ib_inf_f64(), ib_nan_f64());
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
@@ -156,7 +156,7 @@ IB_RARE ib_c128 ib_cosh_c128(ib_c128 z) {
 }
 
 /* (sinh x cosh x + i sin y cos y) / (sinh² x + cos² y), in which nothing cancels.
- * @c:tanh */
+ * 0.86 ULP at -0.3651865064458717+0.7726654052056444j. */
 IB_RARE ib_c128 ib_tanh_c128(ib_c128 z) {
     /* The array API standard gives this zero the sign of y, where C99 gives it that of sin 2y. */
     if (ib_isinf_f64(z.re)) return ib_make_c128(ib_signed_like(1, z.re), ib_signed_like(0, z.im));
@@ -178,11 +178,11 @@ IB_RARE ib_c128 ib_tanh_c128(ib_c128 z) {
                            z.im == 0 ? z.im : ib_signed_like(im, circular.hi));
 }
 
-/* @c:sin */
+/* 0.81 ULP at 0.7572755783589256+0.6530954742004837j. */
 IB_INLINE ib_c128 ib_sin_c128(ib_c128 z) { return ib_over_i(ib_sinh_c128(ib_times_i(z))); }
 
-/* @c:cos */
+/* 0.85 ULP at -0.8548069949706575-0.6444131367874179j. */
 IB_INLINE ib_c128 ib_cos_c128(ib_c128 z) { return ib_cosh_c128(ib_times_i(z)); }
 
-/* @c:tan */
+/* 0.80 ULP at -1018.6520102820506+0.34657129903689604j. */
 IB_INLINE ib_c128 ib_tan_c128(ib_c128 z) { return ib_over_i(ib_tanh_c128(ib_times_i(z))); }

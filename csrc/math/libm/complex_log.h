@@ -42,17 +42,17 @@ IB_INLINE ib_c128 ib_complex_log(ib_c128 z, double factor, double factor_lo) {
     return ib_settled_c128(ib_log_of_size(z, factor, factor_lo), im);
 }
 
-/* @c:log */
+/* 0.73 ULP at 0.7205539845326694-0.273713420376656j. */
 IB_INLINE ib_c128 ib_log_c128(ib_c128 z) { return ib_complex_log(z, 1, 0); }
 
-/* @c:log2 */
+/* 1.30 ULP at -2.9542888443861726+3.7999174655328276j. */
 IB_INLINE ib_c128 ib_log2_c128(ib_c128 z) { return ib_complex_log(z, IB_LOG2_E_f64, IB_LOG2_E_LO_f64); }
 
-/* @c:log10 */
+/* 1.39 ULP at -1.0253948913092623+1.6585581431464456j. */
 IB_INLINE ib_c128 ib_log10_c128(ib_c128 z) { return ib_complex_log(z, IB_LOG10_E_f64, IB_LOG10_E_LO_f64); }
 
 /* Where rounding 1 + x would show, the real part is log1p(2x + |z|²) / 2.
- * @c:log1p */
+ * 1.44 ULP at 1.3649859403080386e-11+3.768089409850618e-06j. */
 IB_RARE ib_c128 ib_log1p_c128(ib_c128 z) {
     if (!(z.re > -0.5 && z.re < 0x1p60 && ib_magnitude_f64(z.im) < 0x1p60))
         return ib_log_c128(ib_make_c128(1 + z.re, z.im));

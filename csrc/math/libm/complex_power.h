@@ -58,7 +58,7 @@ IB_INLINE ib_c128 ib_whole_power(ib_c128 z, double exponent, int n) {
 }
 
 /* log z is good to 2^-68 of itself, so the bound holds while |w log z| < 2^16.
- * @c:power */
+ * 0.80 ULP at (1.1685709845884942+0.1910947363567832j, 186355.559842987+194279.08047272265j). */
 IB_RARE ib_c128 ib_power_c128(ib_c128 z, ib_c128 w) {
     if (w.re == 0 && w.im == 0) return ib_make_c128(1, 0);
     if (z.re == 0 && z.im == 0)

@@ -10,20 +10,20 @@ IB_INLINE SCALED OP(hyperbolic_scaled)(T size, T sign) {
     return OP(scaled_of)(sum, reduced.exponent - 1);
 }
 
-/* @sinh */
+/* float32: 0.55 ULP at 0.35231566. float64: 0.55 ULP at 0.34657360190986153. */
 IB_INLINE T OP(sinh)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), OP(exp_limit)());
     return OP(settle)(OP(with_sign_of)(OP(scaled_round)(OP(hyperbolic_scaled)(size, -1)), x));
 }
 
-/* @cosh */
+/* float32: 0.53 ULP at 4.5191474. float64: 0.52 ULP at 1.080195233612825. */
 IB_INLINE T OP(cosh)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), OP(exp_limit)());
     return OP(settle)(OP(scaled_round)(OP(hyperbolic_scaled)(size, 1)));
 }
 
 /* expm1(2x) / (expm1(2x) + 2).
- * @tanh */
+ * float32: 0.55 ULP at 0.18419853. float64: 0.54 ULP at 0.17762499720130606. */
 IB_INLINE T OP(tanh)(T x) {
     const SCALED scaled = OP(expm1_scaled)(2 * OP(at_most)(OP(magnitude)(x), 20));
     const PAIR excess = OP(pair_scale)(OP(pair_tidy)(scaled.value), OP(two_to)(scaled.exponent));
@@ -43,19 +43,19 @@ IB_INLINE T OP(inverse_hyperbolic)(T size, T offset) {
     return size < OP(inf)() ? y : size;
 }
 
-/* @arcsinh */
+/* float32: 0.61 ULP at 0.24888708. float64: 0.59 ULP at -0.38238751621415584. */
 IB_INLINE T OP(arcsinh)(T x) {
     return OP(settle)(OP(with_sign_of)(OP(inverse_hyperbolic)(OP(magnitude)(x), 1), x));
 }
 
-/* @arccosh */
+/* float32: 0.56 ULP at 1.0608346. float64: 0.53 ULP at 1.0696222689628967. */
 IB_INLINE T OP(arccosh)(T x) {
     const T y = OP(inverse_hyperbolic)(x, -1);
     return x >= 1 ? y : OP(nan)();
 }
 
 /* log1p(2x / (1 - x)) / 2.
- * @arctanh */
+ * float32: 0.60 ULP at 0.17198464. float64: 0.58 ULP at 0.17907448067160486. */
 IB_INLINE T OP(arctanh)(T x) {
     const T size = OP(magnitude)(x);
     const PAIR ratio = OP(pair_divide)(OP(pair_of)(2 * size, 0), OP(ordered_sum)(1, -size));

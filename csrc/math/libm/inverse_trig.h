@@ -15,7 +15,7 @@ IB_INLINE PAIR OP(arcsin_folded)(T size) {
     return OP(pair_of)(r.hi, FMA(cube, OP(arcsin_polynomial)(square), shift));
 }
 
-/* @arcsin */
+/* float32: 0.64 ULP at 0.51846284. float64: 0.63 ULP at 0.500237415873572. */
 IB_INLINE T OP(arcsin)(T x) {
     const T size = OP(magnitude)(x);
     const bool folded = size > HALF;
@@ -23,7 +23,7 @@ IB_INLINE T OP(arcsin)(T x) {
     return OP(settle)(OP(with_sign_of)(y, x));
 }
 
-/* @arccos */
+/* float32: 0.62 ULP at 0.5464324. float64: 0.60 ULP at 0.57978175640853. */
 IB_INLINE T OP(arccos)(T x) {
     const T size = OP(magnitude)(x), sign = OP(with_sign_of)(1, x);
     const bool folded = size > HALF;
@@ -44,7 +44,7 @@ IB_INLINE T OP(arctan_octant)(T rise, T run, T quarters, T sign) {
                             FMA(HALF * sign, diagonal, quarters));
 }
 
-/* @arctan */
+/* float32: 0.66 ULP at 0.43029514. float64: 0.64 ULP at 0.4142135623737685. */
 IB_INLINE T OP(arctan)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), (T)0x1p60);
     const bool steep = size > 1;
@@ -52,7 +52,8 @@ IB_INLINE T OP(arctan)(T x) {
     return OP(settle)(OP(with_sign_of)(y, x));
 }
 
-/* @arctan2 */
+/* float32: 0.75 ULP at (2.9740707e-38, 1.1554545).
+ * float64: 0.75 ULP at (5.2378675588979205e-294, 63441432804776.46). */
 IB_INLINE T OP(arctan2)(T y, T x) {
     const T height = OP(magnitude)(y), width = OP(magnitude)(x), side = OP(with_sign_of)(1, x);
     const bool steep = height > width;

@@ -49,20 +49,20 @@ IB_INLINE T OP(change_base)(PAIR logarithm, T factor, T factor_lo) {
     return FMA(logarithm.hi, factor, FMA(logarithm.lo, factor, logarithm.hi * factor_lo));
 }
 
-/* @log */
+/* float32: 0.55 ULP at 0.7069637. float64: 0.55 ULP at 0.7071067812404851. */
 IB_INLINE T OP(log)(T x) { return OP(log_cases)(x, OP(pair_round)(OP(log_pair)(x))); }
 
-/* @log2 */
+/* float32: 0.57 ULP at 1.4095014. float64: 0.57 ULP at 1.4142135599145529. */
 IB_INLINE T OP(log2)(T x) {
     return OP(log_cases)(x, OP(change_base)(OP(log_pair)(x), CONSTANT(LOG2_E), CONSTANT(LOG2_E_LO)));
 }
 
-/* @log10 */
+/* float32: 0.55 ULP at 1.3115858. float64: 0.54 ULP at 0.7071067827495544. */
 IB_INLINE T OP(log10)(T x) {
     return OP(log_cases)(x, OP(change_base)(OP(log_pair)(x), CONSTANT(LOG10_E), CONSTANT(LOG10_E_LO)));
 }
 
-/* @log1p */
+/* float32: 0.57 ULP at 0.4142755. float64: 0.55 ULP at 0.4313523913439144. */
 IB_INLINE T OP(log1p)(T x) {
     return OP(log_cases)(1 + x, OP(with_sign_of)(OP(pair_round)(OP(log1p_pair)(OP(pair_of)(x, 0), 0)), x));
 }

@@ -23,7 +23,7 @@ IB_INLINE double ib_logaddexp_finish(double a, double b, ib_pair_f64 term) {
     return ((a != a) | (b != b)) ? ib_nan_f64() : ib_magnitude_f64(larger) < ib_inf_f64() ? sum : larger;
 }
 
-/* @logaddexp */
+/* 0.75 ULP at (-1.835307754841166e-308, -708.588996460912). */
 IB_INLINE double ib_logaddexp_f64(double a, double b) {
     const ib_pair_f64 gap = ib_negative_gap(a, b);
     ib_scaled_f64 reduced = ib_exp_reduce_f64(gap.hi);
@@ -31,7 +31,7 @@ IB_INLINE double ib_logaddexp_f64(double a, double b) {
     return ib_logaddexp_finish(a, b, ib_log1p_of_exp(reduced, ib_pair_of_f64(1, 0)));
 }
 
-/* @logaddexp2 */
+/* 0.75 ULP at (-1.3162310964985415e-308, -1023.2862067866092). */
 IB_INLINE double ib_logaddexp2_f64(double a, double b) {
     const ib_pair_f64 gap = ib_negative_gap(a, b);
     ib_scaled_f64 reduced = ib_exp2_reduce_f64(gap.hi);
@@ -40,5 +40,8 @@ IB_INLINE double ib_logaddexp2_f64(double a, double b) {
     return ib_logaddexp_finish(a, b, ib_pair_where_f64(a == b, ib_pair_of_f64(1, 0), term));
 }
 
+/* 0.52 ULP at (-0.39462814, -1.120645). */
 IB_INLINE float ib_logaddexp_f32(float a, float b) { return ib_settle_f32((float)ib_logaddexp_f64(a, b)); }
+
+/* 0.54 ULP at (-0.48564723, -1.8068041). */
 IB_INLINE float ib_logaddexp2_f32(float a, float b) { return ib_settle_f32((float)ib_logaddexp2_f64(a, b)); }

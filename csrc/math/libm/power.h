@@ -59,7 +59,7 @@ IB_POWER_CASES(f32, 0x1p23f)
 IB_POWER_CASES(f64, 0x1p52)
 #undef IB_POWER_CASES
 
-/* @power */
+/* 0.75 ULP at (1133926977.0326731, -34.0). */
 IB_INLINE double ib_power_f64(double x, double y) {
     const ib_pair_f64 product = ib_pair_times_f64(ib_long_log(ib_magnitude_f64(x), 0), y);
     ib_scaled_f64 reduced = ib_exp_reduce_f64(ib_within_f64(product.hi, ib_exp_limit_f64()));
@@ -67,7 +67,7 @@ IB_INLINE double ib_power_f64(double x, double y) {
     return ib_power_cases_f64(x, y, ib_scaled_round_f64(ib_exp_reduced_closely_f64(reduced)));
 }
 
-/* Plain float64 arithmetic has the bits to spare. */
+/* Plain float64 arithmetic has the bits to spare. 0.51 ULP at (-0.9999999, -5.687787e+08). */
 IB_INLINE float ib_power_f32(float x, float y) {
     const ib_scaled_f32 parts = ib_split_f32(ib_magnitude_f32(x));
     const double f = parts.value.hi - 1, w = f / ib_fma_f64(f, 0.5, 1);
