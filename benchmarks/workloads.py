@@ -1,5 +1,6 @@
 """The work that is timed, written once for any peer with NumPy's interface."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import ModuleType
@@ -46,6 +47,9 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
     yield row("`a + b`", lambda xp, x, y: x + y, a, b)
     yield row("`where(isfinite(a), a, 0)`", lambda xp, x: xp.where(xp.isfinite(x), x, 0), holes)
     yield row("`isclose`", lambda xp, x, y: xp.isclose(x, y), a, holes)
+    for name, values in itertools.product(("exp", "log", "sin"), (a * 20 + 1, wide * 20 + 1)):
+        title = f"`{name}`, {values.dtype}"
+        yield row(title, lambda xp, x, name=name: getattr(xp, name)(x), values, agree=close)
     yield row("transposed copy", lambda xp, x: x.T.copy(), image)
     yield row("`rfft2`", lambda xp, x: xp.fft.rfft2(x), image[:2048, :2048], agree=close)
     rngs = {xp: xp.random.default_rng(1) for xp in (ib, peer)}
