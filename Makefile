@@ -1,17 +1,18 @@
 # Each target makes its own virtual environment under .venv/, except gpu-check, which needs no network.
 
 PYTHON ?= python3
-CUDA ?= cuda13
+DRIVER := $(shell nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null | grep -Eom1 '^[0-9]+')
+CUDA ?= $(shell [ "$(or $(DRIVER),580)" -ge 580 ] && echo cuda13 || echo cuda12)
 PYTEST_FLAGS ?=
 
 SOURCES := pyproject.toml setup.py $(shell find csrc pkg/isobit -type f ! -name '*.so' ! -name '*.pyc')
 C_FILES := $(shell find csrc tests/gpusim -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
-EXTRAS_demo := astro$(shell command -v nvidia-smi >/dev/null && echo ,$(CUDA))
+EXTRAS_demo := astro$(and $(DRIVER),$(shell echo ,)$(CUDA))
 EXTRAS_test := test,$(CUDA)
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests gpu-sanitize gpu-bench
+.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests gpu-bench
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
 
@@ -52,11 +53,17 @@ stubs: .venv/test/installed
 
 # For a machine with a GPU, whose $(PYTHON) has NumPy, SciPy, cuda-pathfinder, setuptools, pytest,
 # pytest-xdist, CuPy and, to test against it, PyTorch. Each part may also be run alone.
-ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg ISOBIT_DEVICE=cuda:0
+ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg$${PYTHONPATH:+:$$PYTHONPATH} ISOBIT_DEVICE=cuda:0
 PART := timeout 540
-SANITIZED := tests/test_layouts.py tests/test_reductions.py tests/test_exact_sums.py tests/test_random.py
+# These start other processes or run other libraries' kernels.
+NOT_SANITIZED := --ignore=tests/test_same_bits.py --ignore=tests/test_commands.py --ignore=tests/test_cupy_and_torch.py
+GPU_PARTS := gpu-tests gpu-bench $(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
 
-gpu-check: gpu-tests gpu-sanitize gpu-bench
+gpu-check: gpu-build
+	@for part in $(GPU_PARTS); do \
+		$(MAKE) -o gpu-build $$part && result=passed || { result=FAILED; status=1; }; \
+		summary="$$summary$$result $$part\n"; \
+	done; printf "\n$$summary"; exit $${status:-0}
 
 gpu-build:
 	$(PYTHON) setup.py --quiet build_ext --inplace
@@ -66,11 +73,9 @@ gpu-build:
 gpu-tests: gpu-build
 	$(ON_THE_CARD) $(PART) $(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(PYTEST_FLAGS)
 
-gpu-sanitize: gpu-sanitize-memcheck gpu-sanitize-racecheck gpu-sanitize-initcheck gpu-sanitize-synccheck
-
 gpu-sanitize-%: gpu-build
 	$(ON_THE_CARD) $(PART) compute-sanitizer --tool $* --target-processes all --error-exitcode 1 \
-		$(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m gpu $(SANITIZED)
+		$(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(NOT_SANITIZED)
 
 gpu-bench: gpu-build
 	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py

@@ -1,6 +1,7 @@
 """One suite for every device: the CPU, the simulator, and a real GPU where there is one."""
 
 import random
+import warnings
 
 import isobit as ib
 import pytest
@@ -21,7 +22,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skipif(not control.ACTIVE, reason="needs tests/gpusim/run"))
 
 
-GPUS = [pytest.param(name, marks=pytest.mark.gpu) for name in ib.devices()[1:]]
+with warnings.catch_warnings(action="default"):  # a GPU that is unusable says why, and is left out
+    GPUS = [pytest.param(name, marks=pytest.mark.gpu) for name in ib.devices()[1:]]
 
 
 @pytest.fixture(params=["cpu", *GPUS])

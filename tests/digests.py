@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import itertools
 import json
+import re
 import warnings
 from functools import partial
 
@@ -14,8 +15,8 @@ import numpy as np
 from support import DTYPES, FLOATS, INTEGERS, awkward, operands, ordinary, random_bits
 
 
-def draw(dtype):
-    return ib.random.default_rng(1).uniform(3, 100, 70_001, dtype)
+def draw(dtype, low=3, high=100):
+    return ib.random.default_rng(1).uniform(low, high, 70_001, dtype)
 
 
 def cases():
@@ -39,6 +40,7 @@ def cases():
         yield f"scalars {dtype}", lambda x, tiny=tiny: x * 0.1 + tiny, [awkward(dtype)]
         yield f"isclose {dtype}", partial(ib.isclose, atol=tiny), operands(dtype, dtype)
         yield f"arange {dtype}", partial(ib.arange, 0.1, 9, 0.7, dtype), []
+        yield f"tiny range {dtype}", partial(draw, dtype, *np.array([tiny, 9 * tiny], dtype)), []
         yield f"list {dtype}", partial(ib.asarray, [tiny, 0.1], dtype), []
 
 
@@ -52,10 +54,15 @@ def digest(function, hosts):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1, help="take only each n-th case")
+    parser.add_argument("--also", default="$^", help="and those whose name matches this")
     parser.add_argument("--hostile", action="store_true", help="flush subnormals and round upwards")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    chosen = list(cases())[:: arguments.every]
+    chosen = [
+        case
+        for k, case in enumerate(cases())
+        if k % arguments.every == 0 or re.fullmatch(arguments.also, case[0])
+    ]
     with fp_mode.hostile() if arguments.hostile else contextlib.nullcontext():
         digests = {name: digest(function, hosts) for name, function, hosts in chosen}
     print(json.dumps(digests))

@@ -47,7 +47,19 @@ def test_empty_shows_no_old_memory_and_poison_exposes_it(device, dtype, monkeypa
     assert_same(ib.empty_like(ib.ones(1, dtype)), np.array([poison], dtype))
 
 
-RANGES = [(5,), (0,), (2, 100, 7), (9, 1, -2), (3, 1), (0.5, 9), (0, 1, 0.1), (1, 120, 0.037), (np.int8(4),)]
+RANGES = [
+    (5,),
+    (0,),
+    (2, 100, 7),
+    (9, 1, -2),
+    (3, 1),
+    (0.5, 9),
+    (0, 1, 0.1),
+    (1, 120, 0.037),
+    (np.int8(4),),
+    (0, np.float32(0.3), 0.1),
+    (np.float32(0.7), np.float32(1.1), 0.1),
+]
 
 
 def test_arange_is_numpys(sample):

@@ -184,7 +184,12 @@ def test_a_forked_child_is_told_to_spawn_and_keeps_the_cpu():
 
 
 @pytest.mark.parametrize(
-    ("setting", "cure"), [({"GPUSIM_ARCH": "sm_70"}, "sm_75"), ({"GPUSIM_DRIVER_VERSION": 11080}, "Update")]
+    ("setting", "cure"),
+    [
+        ({"GPUSIM_ARCH": "sm_70"}, "sm_75"),
+        ({"GPUSIM_ARCH": "sm_990"}, "--upgrade"),
+        ({"GPUSIM_DRIVER_VERSION": 11080}, "Update"),
+    ],
 )
 def test_an_unusable_gpu_warns_once_and_cuda_never_falls_back(setting, cure):
     output = script("print(ib.ones(1).device, ib.devices())", ISOBIT_DEVICE=None, **setting)

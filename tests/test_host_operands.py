@@ -1,5 +1,6 @@
 """Data moves only when asked: a host array as an operand is a TypeError with the fix, on the CPU too."""
 
+import array
 import inspect
 import itertools
 import operator
@@ -36,7 +37,7 @@ def test_every_ufunc_in_every_position(device, name):
 
 def array_functions():
     """Each public function, with the parameters that its annotations say take an array."""
-    for module in (ib, ib.fft):
+    for module in (ib, ib.fft, ib.linalg):
         for name, function in vars(module).items():
             if inspect.isfunction(function) and not name.startswith("_"):
                 parameters = inspect.signature(function).parameters.values()
@@ -79,6 +80,12 @@ def test_every_operator_on_either_side(device, name):
     for _, operands in each_position(2, np.ones(2, int)):
         with pytest.raises(TypeError, match=FIX):
             getattr(operator, f"__{name}__")(*operands)
+
+
+def test_equality_with_anything_that_numpy_takes_as_an_array(device):
+    for host in (array.array("d", [1, 1]), type("Wrapper", (), {"__array__": lambda *_: np.ones(2)})()):
+        with pytest.raises(TypeError, match=FIX):
+            ib.ones(2) == host  # noqa: B015
 
 
 def test_the_difference_of_two_ffts(device):

@@ -1,5 +1,7 @@
 """Any host array goes in, and nothing is dropped on the way."""
 
+from collections import UserList
+
 import isobit as ib
 import numpy as np
 import pytest
@@ -62,6 +64,24 @@ def test_python_integers_are_checked_and_keep_every_digit(device):
         ib.asarray([300], "uint8")
 
 
+def test_numpy_items_in_a_list_are_each_cast_alone(device):
+    assert ib.asarray([np.uint64(2**63 + 1), 1], "uint64").tolist() == [2**63 + 1, 1]
+    assert ib.asarray([np.array([2**53 + 1]), [0.0]], "int64").tolist() == [[2**53 + 1], [0]]
+    assert ib.asarray([np.float64(1), 2**70], "float64").tolist() == [1, 2**70]
+    with pytest.raises(OverflowError):
+        ib.asarray([np.uint8(1), 300], "uint8")
+    with pytest.warns(RuntimeWarning, match="cast"):
+        assert ib.asarray([np.float32(1e9)], "int8").tolist() == [127]
+
+
+class Wrapper:
+    def __init__(self, inner):
+        self.inner = inner
+
+    def __array__(self, dtype=None, copy=None):
+        return self.inner
+
+
 def test_a_list_of_device_arrays_is_stacked(device):
     x = ib.asarray([1, 2], "int8")
     assert_same(ib.asarray([x, [x[1], 0.5]]), [[1, 2], [2, 0.5]])
@@ -117,7 +137,14 @@ def test_to_device_and_back(gpu):
 
 def test_masked_elements_are_refused_in_lists_too(device):
     masked = np.ma.masked_equal([1.0, 2.0], 2.0)
-    for data in (masked, [masked], [[1.0, np.ma.masked]]):
+    for data in (
+        masked,
+        [masked],
+        [[1.0, np.ma.masked]],
+        Wrapper(masked),
+        [Wrapper(masked)],
+        UserList([masked]),
+    ):
         with pytest.raises(TypeError, match=r"\.filled\(np\.nan\)"):
             ib.asarray(data)
     assert ib.asarray(np.ma.masked_equal([1.0, 2.0], 3.0)).tolist() == [1, 2]
@@ -130,7 +157,14 @@ def test_astropy_units_and_masks(device):
     from astropy.utils.masked import Masked
 
     data, mask = np.array([1.0, 2.0]), [False, True]
-    for quantity in (data * u.Jy, 3 * u.m, [1.0, 3 * u.m], [[data * u.mag(u.Jy)]]):
+    for quantity in (
+        data * u.Jy,
+        3 * u.m,
+        [1.0, 3 * u.m],
+        [[data * u.mag(u.Jy)]],
+        Wrapper(data * u.m),
+        np.ma.array(data * u.m),
+    ):
         with pytest.raises(TypeError, match=r"\.to_value\(unit\)"):
             ib.asarray(quantity)
     for hidden in (Masked(data, mask), MaskedColumn(data, mask=mask), CCDData(data, unit="adu", mask=mask)):

@@ -141,6 +141,12 @@ def test_uniform_floats_never_reach_high(device, dtype):
         assert stats.kstest((draws / 2 - low / 2) / (high / 2 - low / 2), "uniform").pvalue > 1e-4
 
 
+def test_the_last_value_below_high_is_drawn(device):
+    rng = ib.random.default_rng(15)
+    assert set(rng.uniform(2048, 2054.9, 200, "float16").tolist()) == {2048, 2050, 2052, 2054}
+    assert rng.uniform(-1e-50, 1e-50, 2, "float32").tolist() == [0, 0]
+
+
 def test_integer_bounds(device):
     rng = ib.random.default_rng(12)
     assert set(rng.integers(3, size=200).tolist()) == {0, 1, 2}

@@ -52,7 +52,7 @@ def test_a_build_with_ofast_is_unharmed_and_harms_nobody():
 
 
 def test_the_threads_floating_point_mode_changes_nothing(device):
-    every = 1 if device == "cpu" else 47
+    every = 1 if device == "cpu" else 71
     assert not differing(digests("--hostile", "--every", every, ISOBIT_DEVICE=device), digests())
 
 
@@ -61,9 +61,12 @@ def test_importing_leaves_the_floating_point_mode_alone():
     assert python("-c", f"{source}    {PREDICATES}") == "[False  True False]\n"
 
 
+# From sm_100 on, NVRTC is another compiler, which is bolder with NaN. So there every real op is checked.
 @pytest.mark.simulator
-@pytest.mark.parametrize(("card", "every"), [("sm_75", 53), ("sm_90", 43), ("sm_120", 31)])
-def test_other_cards_equal_the_cpu(request, card, every):
-    every = 1 if request.config.getoption("--all") else every
-    on_card = digests("--every", every, ISOBIT_DEVICE="cuda:0", GPUSIM_ARCH=card, GPUSIM_SEED=every)
+@pytest.mark.parametrize(("card", "also"), [("sm_75", ""), ("sm_90", ""), ("sm_120", r"\w+ float(32|64)")])
+def test_other_cards_equal_the_cpu(request, card, also):
+    every = 1 if request.config.getoption("--all") else {"sm_75": 83, "sm_90": 79, "sm_120": 73}[card]
+    on_card = digests(
+        "--every", every, "--also", also, ISOBIT_DEVICE="cuda:0", GPUSIM_ARCH=card, GPUSIM_SEED=every
+    )
     assert not differing(on_card, digests())

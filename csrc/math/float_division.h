@@ -1,7 +1,8 @@
 /* Template: division with a remainder, which is exact. Included by scalar_float.h. */
 
-/* x mod y for x >= 0 and y > 0, unless the quotient is long. Rounded, it is at most 1 too large. */
-IB_INLINE T OP(short_modulo)(T x, T y) {
+/* |a| mod |b|, unless the quotient is long. Rounded, it is at most 1 too large. */
+IB_INLINE T OP(short_modulo)(T a, T b) {
+    const T x = OP(magnitude)(a), y = OP(magnitude)(b);
     const T left = OP(fma)(-OP(whole_part)(x / y), y, x);
     return x < y ? x : left < 0 ? left + y : left;
 }

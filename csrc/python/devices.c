@@ -104,7 +104,12 @@ static PyObject *load_nvrtc(PyObject *Py_UNUSED(module), PyObject *path) {
     if (load_library(path, ib_load_nvrtc) < 0) return NULL;
     int major = 0, minor = 0;
     ib_nvrtc.nvrtcVersion(&major, &minor);
-    return Py_BuildValue("ii", major, minor);
+    int count = 0, architectures[IB_MAX_AXES];
+    int64_t numbers[IB_MAX_AXES];
+    ib_nvrtc.nvrtcGetNumSupportedArchs(&count);
+    if (count > IB_MAX_AXES || ib_nvrtc.nvrtcGetSupportedArchs(architectures) != NVRTC_SUCCESS) count = 0;
+    for (int k = 0; k < count; k++) numbers[k] = architectures[k];
+    return Py_BuildValue("iiN", major, minor, ib_py_tuple(count, numbers));
 }
 
 static PyObject *load_cufft(PyObject *Py_UNUSED(module), PyObject *path) {
@@ -175,7 +180,8 @@ PyMethodDef ib_py_device_functions[] = {
      "The number of GPUs and the driver's version, 0 if there is none."},
     {"cuda_describe", cuda_describe, METH_VARARGS, "A GPU's name, architecture and bytes of memory."},
     {"cuda_open", cuda_open, METH_VARARGS, "Make a GPU ready for work."},
-    {"load_nvrtc", load_nvrtc, METH_O, "Load NVRTC from a path, and return its version."},
+    {"load_nvrtc", load_nvrtc, METH_O,
+     "Load NVRTC from a path, and return its version and the architectures that it knows."},
     {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},
     {"kernel_files", kernel_files, METH_NOARGS, "The files that kernels include, by name."},
     {"compile_kernel", compile_kernel, METH_VARARGS, "Compile CUDA source to a cubin."},

@@ -21,10 +21,9 @@ def _contract(
     name: str, a: Array, b: Array, count: int, dtype: DType | None = None, conjugate: bool = False
 ) -> Array:
     """The sum of a * b over their last `count` axes. The others broadcast."""
-    if a.shape[a.ndim - count :] != b.shape[b.ndim - count :]:
-        raise ValueError(
-            f"{name}: the axes to sum over have lengths {a.shape[a.ndim - count :]} and {b.shape[b.ndim - count :]}"
-        )
+    first, second = a.shape[a.ndim - count :], b.shape[b.ndim - count :]
+    if first != second:
+        raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
     dtype, trace = np.dtype(np.result_type(a.dtype, b.dtype) if dtype is None else dtype), Trace(name)
     x, y = trace.value(a, "a"), trace.value(b, "b")
     x = u.conjugate(x) if conjugate and a.dtype.kind == "c" else x

@@ -164,14 +164,21 @@ def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> 
     if dtype is None:
         dtype = np.result_type(np.int64, *(np.asarray(bound) for bound in (start, stop, step)))
     dtype = _core.native_dtype(dtype)
-    length = _arange_length(start, stop, step)
+    # As in NumPy, a float32 bound makes the count of steps a float32 division.
+    narrow = [
+        b.dtype.type(v) if getattr(b, "dtype", None) in (np.float16, np.float32) else v
+        for b, v in zip(bounds.values(), (start, stop, step), strict=True)
+    ]
+    with np.errstate(all="ignore"):
+        length = _arange_length(*narrow)
+        second_value = host_number(narrow[0] + narrow[2], "arange", "step")
     if dtype.kind == "b" and length > 2:
         raise TypeError("arange: a bool range has at most 2 elements")
     trace = Trace("arange", length, device)
     index = trace.index()
     # NumPy rounds the first two elements to the dtype, and takes their difference as the step.
     first = trace.value(start if length > 0 else 0, "start", dtype)
-    second = trace.value(start + step if length > 1 else 0, "step", dtype)
+    second = trace.value(second_value if length > 1 else 0, "step", dtype)
     working = np.dtype({"float16": np.float32, "bool": np.int8}.get(dtype.name, dtype))
 
     def widened(value: Traced) -> Traced:
@@ -182,7 +189,7 @@ def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> 
 
 
 def arange(
-    start: Operand,
+    start: Operand = 0,
     stop: Operand | None = None,
     step: Operand | None = 1,
     dtype: DType | None = None,

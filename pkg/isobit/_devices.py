@@ -36,6 +36,11 @@ def open_gpu(ordinal: int) -> str:
             "or later. Use a newer GPU, or device='cpu'"
         )
     _toolkit.check_driver(driver)
+    if architecture not in _toolkit.nvrtc().architectures:
+        raise DeviceError(
+            f"cuda:{ordinal} ({name}) is sm_{architecture}, which {_toolkit.nvrtc().path} cannot compile "
+            "for. Update it: pip install --upgrade nvidia-cuda-nvrtc"
+        )
     _core.cuda_open(ordinal)
     return f"cuda:{ordinal}"
 

@@ -21,7 +21,8 @@ class _Recording(NamedTuple):
     groups: list[list[int]]  # the results that share a pass
 
     def run(self, arrays: tuple[Array, ...]) -> Any:
-        several = isinstance(self.returned, tuple | list)
+        kind: Any = type(self.returned)
+        several = issubclass(kind, tuple | list)
         results = list(self.returned) if several else [self.returned]
         for group in self.groups:
             first = results[group[0]]
@@ -31,8 +32,7 @@ class _Recording(NamedTuple):
             values = self.trace.replay(tuple(results[k] for k in group), arrays)
             for k, array in zip(group, values[0].trace.evaluate_all(*values), strict=True):
                 results[k] = array
-        make: Any = getattr(self.returned, "_make", None) or type(self.returned)
-        return make(results) if several else results[0]
+        return getattr(kind, "_make", kind)(results) if several else results[0]
 
 
 def _record(

@@ -10,7 +10,7 @@ from . import _core
 from ._assembly import along, array_list, array_on, as_arrays, assign, device_of, with_length
 from ._axes import expand_dims, with_depth, with_ndim
 from ._core import Array
-from ._ingest import MAX_AXES, Casting, copy
+from ._ingest import MAX_AXES, copy
 from ._layout import may_share_memory
 from ._operands import require_array
 from ._typing import Casting, DType, Operand

@@ -14,6 +14,7 @@ OLDEST_DRIVERS = {12: 525, 13: 580}  # the release that each major version of CU
 class Nvrtc(NamedTuple):
     path: str
     version: tuple[int, int]
+    architectures: tuple[int, ...]
 
 
 def cure() -> str:
@@ -37,12 +38,12 @@ def _library_path(name: str, title: str) -> str:
 @functools.cache
 def nvrtc() -> Nvrtc:
     path = _library_path("nvrtc", "NVRTC")
-    major, minor = _core.load_nvrtc(path)
+    major, minor, architectures = _core.load_nvrtc(path)
     if (major, minor) < OLDEST_NVRTC:
         raise DeviceError(
             f"{path} is NVRTC {major}.{minor}, but isobit needs 12.9 or later. To install it: {cure()}"
         )
-    return Nvrtc(path, (major, minor))
+    return Nvrtc(path, (major, minor), architectures)
 
 
 def check_driver(driver: int) -> None:
@@ -50,7 +51,7 @@ def check_driver(driver: int) -> None:
     runs = f"the NVIDIA driver runs CUDA up to {driver // 1000}.{driver % 1000 // 10}"
     if driver < 12000:
         raise DeviceError(f"{runs}, but isobit needs 12. Update it to release {OLDEST_DRIVERS[12]} or later")
-    path, (major, _) = nvrtc()
+    path, (major, _), _ = nvrtc()
     if major > driver // 1000:
         release = f"release {OLDEST_DRIVERS[major]} or later" if major in OLDEST_DRIVERS else "the newest"
         raise DeviceError(

@@ -32,7 +32,8 @@ def _vector_norm(name: str, x: Array, ord: float, axes: tuple[int, ...], keepdim
     if ord in (0, 1):
         return trace.reduce(size if ord else size != 0, u.add, dtype, bits, keepdims)
     total = trace.reduce(trace.value(size, "x", np.float64) ** float(ord), u.add, np.float64, bits, keepdims)
-    return (total ** call_in_ieee_mode(operator.truediv, 1, float(ord))).astype(dtype, copy=False)
+    exponent: float = call_in_ieee_mode(operator.truediv, 1, float(ord))
+    return (total**exponent).astype(dtype, copy=False)
 
 
 def _matrix_norm(
@@ -50,7 +51,7 @@ def _matrix_norm(
 
 
 def norm(x: Operand, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False) -> Array:
-    """A vector or matrix norm. The 2-norm and Frobenius's are the root of the exact sum, and cannot overflow."""
+    """A vector or matrix norm. The default is the root of the exact sum of squares, which cannot overflow."""
     x = as_array(x, "norm", "x")
     axes = parse_axes(axis, x.ndim)
     if ord is None and axis is None:

@@ -69,7 +69,7 @@ def _float_range(low: float, high: float, dtype: np.dtype[Any]) -> tuple[tuple[f
         return (float(start), 0.0, float(start)), 1
     with np.errstate(all="ignore"):
         first = float(np.nextafter(start, dtype.type(math.inf)) if float(start) < low else start)
-        last = float(np.nextafter(end, dtype.type(-math.inf)))
+        last = float(end if float(end) < high else np.nextafter(end, dtype.type(-math.inf)))
     if first > last:
         raise ValueError(
             f"uniform: {dtype} cannot hold the range {low} to {high}: it has no value in between"

@@ -28,6 +28,26 @@
 #include "math/ops.def"
 #undef IB_OP
 
+/* A long quotient takes a loop, which keeps the loops above from vectorising. These look for one first. */
+#define DEFINE_DIVISION(tag, part, name)                                                                     \
+    static void short_##name##_##tag(void *out, const void *a, const void *b, const void *c, int64_t n) {    \
+        __typeof__(ib_bits_##tag(0)) any_long = 0;                                                           \
+        for (int64_t i = 0; i < n; i++)                                                                      \
+            any_long |= ib_bits_##tag(ib_quotient_is_long_##tag(ARGUMENTS_2(tag)) ? 1 : 0);                  \
+        if (any_long) {                                                                                      \
+            name##_##tag(out, a, b, c, n);                                                                   \
+            return;                                                                                          \
+        }                                                                                                    \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < n; i++)                                                                      \
+            ((ib_##tag *)out)[i] =                                                                           \
+                ib_##name##_from_##tag(ARGUMENTS_2(tag), ib_short_modulo_##tag(ARGUMENTS_2(tag)));           \
+    }
+#define EACH_DIVISION(X) IB_EACH_FLOAT(X, floor_divide) IB_EACH_FLOAT(X, remainder) IB_EACH_FLOAT(X, fmod)
+EACH_DIVISION(DEFINE_DIVISION)
+
+#pragma GCC diagnostic ignored "-Woverride-init"
+#define DIVISION_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = short_##name##_##tag,
 #define LOOP_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = name##_##tag,
 
 const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
@@ -36,4 +56,4 @@ const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
 #undef IB_OP
 #define IB_OP(name, arity, types, ...) IB_EACH_##types(IB_LIBM_ENTRY, name)
 #include "math/libm.def"
-}};
+    EACH_DIVISION(DIVISION_ENTRY)}};

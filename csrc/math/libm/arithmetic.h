@@ -7,7 +7,7 @@
 /* These three let a NaN x through. */
 IB_INLINE T OP(at_most)(T x, T limit) { return x > limit ? limit : x; }
 IB_INLINE T OP(at_least)(T x, T limit) { return x < limit ? limit : x; }
-IB_INLINE T OP(within)(T x, T limit) { return OP(magnitude)(x) > limit ? OP(with_sign_of)(limit, x) : x; }
+IB_INLINE T OP(within)(T x, T limit) { return OP(magnitude)(x) > limit ? OP(copysign)(limit, x) : x; }
 
 /* low < x < infinity. */
 IB_INLINE bool OP(is_finite_above)(T x, T low) {

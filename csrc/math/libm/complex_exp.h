@@ -3,7 +3,7 @@
 
 /* Where C99 leaves the sign of a result open, it is that of a NaN. Here every NaN counts as positive, because
  * devices disagree on what negation does to one. */
-IB_INLINE double ib_signed_like(double x, double sign) { return ib_with_sign_of_f64(x, ib_settle_f64(sign)); }
+IB_INLINE double ib_signed_like(double x, double sign) { return ib_copysign_f64(x, ib_settle_f64(sign)); }
 
 IB_INLINE ib_c128 ib_times_i(ib_c128 z) { return ib_settled_c128(-z.im, z.re); }
 IB_INLINE ib_c128 ib_over_i(ib_c128 z) { return ib_settled_c128(z.im, -z.re); }
@@ -52,7 +52,7 @@ IB_RARE double ib_scaled_times(ib_scaled_f64 size, ib_pair_f64 factor) {
     const double early = size.exponent > 0 ? 200 : 0;
     const ib_pair_f64 product =
         ib_pair_multiply_f64(size.value, ib_pair_scale_f64(factor, ib_two_to_f64(early)));
-    const double rounded = ib_with_sign_of_f64(ib_pair_round_f64(product), factor.hi);
+    const double rounded = ib_copysign_f64(ib_pair_round_f64(product), factor.hi);
     return ib_times_two_to_f64(rounded, ib_within_f64(size.exponent - early, 2000));
 }
 

@@ -38,7 +38,7 @@ IB_RARE double ib_log_of_size(ib_c128 z, double factor, double factor_lo) {
 
 IB_INLINE ib_c128 ib_complex_log(ib_c128 z, double factor, double factor_lo) {
     const double angle = ib_angle_of(z.re, z.im);
-    const double im = ib_with_sign_of_f64(ib_fma_f64(angle, factor, angle * factor_lo), angle);
+    const double im = ib_copysign_f64(ib_fma_f64(angle, factor, angle * factor_lo), angle);
     return ib_settled_c128(ib_log_of_size(z, factor, factor_lo), im);
 }
 

@@ -4,7 +4,7 @@
 /* The angle of a non-zero z whose larger part is near 1, within 2^-68 of itself. */
 IB_INLINE ib_pair_f64 ib_long_angle(ib_c128 z) {
     const double height = ib_magnitude_f64(z.im), width = ib_magnitude_f64(z.re);
-    const double side = ib_with_sign_of_f64(1, z.re);
+    const double side = ib_copysign_f64(1, z.re);
     const bool steep = height > width;
     const double rise = steep ? width : height;
     const ib_pair_f64 rise_squared = ib_whole_product_f64(rise, rise);
@@ -20,7 +20,7 @@ IB_INLINE ib_pair_f64 ib_long_angle(ib_c128 z) {
         ib_pair_scale_f64(ib_pair_of_f64(IB_HALF_PI_f64, IB_HALF_PI_LO_f64), steep ? 1 : 1 - side);
     const ib_pair_f64 angle =
         ib_pair_add_f64(offset, ib_pair_scale_f64(series, steep ? -4 * side : 4 * side));
-    return ib_pair_scale_f64(ib_pair_tidy_f64(angle), ib_with_sign_of_f64(1, z.im));
+    return ib_pair_scale_f64(ib_pair_tidy_f64(angle), ib_copysign_f64(1, z.im));
 }
 
 /* log(z 2^exponent) for such a z. */

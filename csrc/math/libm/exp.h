@@ -55,5 +55,5 @@ IB_INLINE T OP(exp2)(T x) {
 /* float32: 0.57 ULP at 0.36839706. float64: 0.56 ULP at 0.3465735902800101. */
 IB_INLINE T OP(expm1)(T x) {
     const T y = OP(scaled_round)(OP(expm1_scaled)(OP(at_most)(OP(at_least)(x, -50), OP(exp_limit)())));
-    return OP(settle)(OP(with_sign_of)(y, x));
+    return OP(settle)(OP(copysign)(y, x));
 }

@@ -13,7 +13,7 @@ IB_INLINE SCALED OP(hyperbolic_scaled)(T size, T sign) {
 /* float32: 0.55 ULP at 0.35231566. float64: 0.55 ULP at 0.34657360190986153. */
 IB_INLINE T OP(sinh)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), OP(exp_limit)());
-    return OP(settle)(OP(with_sign_of)(OP(scaled_round)(OP(hyperbolic_scaled)(size, -1)), x));
+    return OP(settle)(OP(copysign)(OP(scaled_round)(OP(hyperbolic_scaled)(size, -1)), x));
 }
 
 /* float32: 0.53 ULP at 4.5191474. float64: 0.52 ULP at 1.080195233612825. */
@@ -28,7 +28,7 @@ IB_INLINE T OP(tanh)(T x) {
     const SCALED scaled = OP(expm1_scaled)(2 * OP(at_most)(OP(magnitude)(x), 20));
     const PAIR excess = OP(pair_scale)(OP(pair_tidy)(scaled.value), OP(two_to)(scaled.exponent));
     const T y = OP(pair_round)(OP(pair_divide)(excess, OP(pair_plus)(excess, 2)));
-    return OP(settle)(OP(with_sign_of)(y, x));
+    return OP(settle)(OP(copysign)(y, x));
 }
 
 /* log(size + sqrt(size² + offset)). For a size whose square might overflow, that is log(2 size). */
@@ -45,7 +45,7 @@ IB_INLINE T OP(inverse_hyperbolic)(T size, T offset) {
 
 /* float32: 0.61 ULP at 0.24888708. float64: 0.59 ULP at -0.38238751621415584. */
 IB_INLINE T OP(arcsinh)(T x) {
-    return OP(settle)(OP(with_sign_of)(OP(inverse_hyperbolic)(OP(magnitude)(x), 1), x));
+    return OP(settle)(OP(copysign)(OP(inverse_hyperbolic)(OP(magnitude)(x), 1), x));
 }
 
 /* float32: 0.56 ULP at 1.0608346. float64: 0.53 ULP at 1.0696222689628967. */
@@ -60,5 +60,5 @@ IB_INLINE T OP(arctanh)(T x) {
     const T size = OP(magnitude)(x);
     const PAIR ratio = OP(pair_divide)(OP(pair_of)(2 * size, 0), OP(ordered_sum)(1, -size));
     const T y = HALF * OP(pair_round)(OP(log1p_pair)(ratio, 0));
-    return size <= 1 ? OP(with_sign_of)(size < 1 ? y : OP(inf)(), x) : OP(nan)();
+    return size <= 1 ? OP(copysign)(size < 1 ? y : OP(inf)(), x) : OP(nan)();
 }

@@ -20,12 +20,12 @@ IB_INLINE T OP(arcsin)(T x) {
     const T size = OP(magnitude)(x);
     const bool folded = size > HALF;
     const T y = OP(add_quarters)(OP(pair_scale)(OP(arcsin_folded)(size), folded ? -2 : 1), folded ? 1 : 0);
-    return OP(settle)(OP(with_sign_of)(y, x));
+    return OP(settle)(OP(copysign)(y, x));
 }
 
 /* float32: 0.62 ULP at 0.5464324. float64: 0.60 ULP at 0.57978175640853. */
 IB_INLINE T OP(arccos)(T x) {
-    const T size = OP(magnitude)(x), sign = OP(with_sign_of)(1, x);
+    const T size = OP(magnitude)(x), sign = OP(copysign)(1, x);
     const bool folded = size > HALF;
     const PAIR small = OP(pair_scale)(OP(arcsin_folded)(size), folded ? 2 * sign : -sign);
     return OP(settle)(OP(add_quarters)(small, folded ? 1 - sign : 1));
@@ -49,13 +49,13 @@ IB_INLINE T OP(arctan)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), (T)0x1p60);
     const bool steep = size > 1;
     const T y = OP(arctan_octant)(steep ? 1 : size, steep ? size : 1, steep ? 1 : 0, steep ? -1 : 1);
-    return OP(settle)(OP(with_sign_of)(y, x));
+    return OP(settle)(OP(copysign)(y, x));
 }
 
 /* float32: 0.75 ULP at (2.9740707e-38, 1.1554545).
  * float64: 0.75 ULP at (5.2378675588979205e-294, 63441432804776.46). */
 IB_INLINE T OP(arctan2)(T y, T x) {
-    const T height = OP(magnitude)(y), width = OP(magnitude)(x), side = OP(with_sign_of)(1, x);
+    const T height = OP(magnitude)(y), width = OP(magnitude)(x), side = OP(copysign)(1, x);
     const bool steep = height > width;
     const T smaller = steep ? width : height, larger = steep ? height : width;
     const T factor = larger < (T)0x1p30 ? (T)0x1p60 : (T)0x1p-4;
@@ -63,5 +63,5 @@ IB_INLINE T OP(arctan2)(T y, T x) {
     const T rise = infinite ? (smaller == larger ? 1 : 0) : smaller * factor;
     const T run = (infinite | (larger == 0)) ? 1 : larger * factor;
     const T angle = OP(arctan_octant)(rise, run, steep ? 1 : 1 - side, steep ? -side : side);
-    return ((x != x) | (y != y)) ? OP(nan)() : OP(with_sign_of)(angle, y);
+    return ((x != x) | (y != y)) ? OP(nan)() : OP(copysign)(angle, y);
 }

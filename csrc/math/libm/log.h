@@ -64,5 +64,5 @@ IB_INLINE T OP(log10)(T x) {
 
 /* float32: 0.57 ULP at 0.4142755. float64: 0.55 ULP at 0.4313523913439144. */
 IB_INLINE T OP(log1p)(T x) {
-    return OP(log_cases)(1 + x, OP(with_sign_of)(OP(pair_round)(OP(log1p_pair)(OP(pair_of)(x, 0), 0)), x));
+    return OP(log_cases)(1 + x, OP(copysign)(OP(pair_round)(OP(log1p_pair)(OP(pair_of)(x, 0), 0)), x));
 }
