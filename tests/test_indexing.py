@@ -40,6 +40,7 @@ KEYS += [
 ]
 KEYS += [
     False,
+    np.zeros((3, 0), bool),
     s_[:, np.True_, I],
     s_[:, np.zeros(4, bool)],
     s_[:0, I],

@@ -237,12 +237,12 @@ class Array(_Operators):
     def byteswap(self, inplace: bool = False) -> Array: ...
     def clip(
         self,
-        a_min: _Operand | None = None,
-        a_max: _Operand | None = None,
-        out: Array | None = None,
-        *,
         min: _Operand | None = None,
         max: _Operand | None = None,
+        out: Array | None = None,
+        *,
+        a_min: _Operand | None = None,
+        a_max: _Operand | None = None,
     ) -> Array: ...
     def round(self, decimals: int = 0, out: Array | None = None) -> Array: ...
     def nonzero(self) -> tuple[Array, ...]: ...

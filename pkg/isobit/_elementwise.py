@@ -60,12 +60,12 @@ def _within_dtype(bound: Any, dtype: np.dtype[Any]) -> Any:
 
 def clip(
     a: Operand,
-    a_min: Operand | None = None,
-    a_max: Operand | None = None,
-    out: Array | None = None,
-    *,
     min: Operand | None = None,
     max: Operand | None = None,
+    out: Array | None = None,
+    *,
+    a_min: Operand | None = None,
+    a_max: Operand | None = None,
 ) -> Array:
     """`a` raised to the lower bound, then lowered to the upper one. None is no bound, and NaN wins."""
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):

@@ -41,7 +41,7 @@ def _record(
     trace = Trace(name)
 
     def enter(label: str, value: Any) -> Any:
-        if isinstance(value, Array) or (explain(value) and getattr(value, "ndim", 0)):
+        if isinstance(value, Array) or (explain(value) and getattr(value, "ndim", None)):
             return trace.argument(value, label)
         return value
 

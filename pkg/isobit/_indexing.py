@@ -114,6 +114,15 @@ def _axes_used(item: Any) -> int:
     )
 
 
+def _fitted_mask(mask: Array, shape: tuple[int, ...], axis: int) -> Array:
+    """As in NumPy, an empty axis of a mask matches any length."""
+    if any(own not in (0, length) for own, length in zip(mask.shape, shape, strict=True)):
+        raise IndexError(
+            f"a mask of shape {mask.shape} does not match the array's {shape} from axis {axis} on"
+        )
+    return mask if mask.shape == shape else zeros(shape, bool, device=mask.device)
+
+
 class Key:
     """A key, split into a view by its slices and the arrays that index that view's axes."""
 
@@ -140,11 +149,8 @@ class Key:
             if _is_integer(item):
                 basic.append(item)
             elif isinstance(item, Array):
-                if item.dtype == bool and item.shape != x.shape[source : source + width]:
-                    raise IndexError(
-                        f"a mask of shape {item.shape} does not match the array's "
-                        f"{x.shape[source : source + width]} from axis {source} on"
-                    )
+                if item.dtype == bool:
+                    item = _fitted_mask(item, x.shape[source : source + width], source)
                 self.arrays.append((axis, source, item if width else item[None]))
                 basic += [_WHOLE] * width or [None]
                 axis += width or 1
