@@ -108,6 +108,7 @@ ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes
     plan->divisor = 1;
     plan->ddof = 0;
     plan->root = false;
+    plan->rule = NULL;
     plan->room = plan->transposed_stride = 0;
     plan->primitive = primitive;
     plan->lead = primitive == IB_MAP || primitive == IB_SCATTER ? expr->input_count : largest_input(expr);
@@ -115,7 +116,7 @@ ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes
     append_axes(plan, &all, ~lanes);
     plan->kept = plan->ndim;
     if (primitive == IB_MAP && plan->ndim > 1) find_transposed_input(plan);
-    all.keep_order = primitive != IB_REDUCE;
+    all.keep_order = primitive != IB_REDUCE && primitive != IB_LANES;
     if (primitive != IB_MAP && primitive != IB_COMPACT) append_axes(plan, &all, lanes);
     return IB_OK;
 }

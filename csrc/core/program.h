@@ -5,6 +5,7 @@
 #define IB_CORE_PROGRAM_H
 
 #include "core/ops.h"
+#include "math/lane_rule.h"
 
 #define IB_MAX_AXES 64
 #define IB_MAX_INSTRUCTIONS 255
@@ -31,6 +32,8 @@ typedef enum {
     IB_TERM,  /* adds a float32 or float64, or the product of two float64, to sum `slot`; it has no type */
     IB_COUNT, /* counts where the bool arg[0] is true, which replaces the plan's divisor */
     IB_SUM,   /* the formula (math/moments.h) of `op` sums */
+    /* Several of these may follow each other, all with the same arguments. */
+    IB_STATISTIC, /* the ib_statistic `op` of each lane of arg[0], with the weights arg[1] if there are two */
 } ib_instruction_kind;
 
 /* An instruction's value is named by its position in the program. Unused fields are zero. */
@@ -49,7 +52,8 @@ enum {
     IB_FAULT_DIVIDE = 2,
     IB_FAULT_POWER = 4,
     IB_FAULT_INDEX = 8,
-    IB_FAULT_TOO_FEW = 16
+    IB_FAULT_TOO_FEW = 16,
+    IB_FAULT_ALL_NAN = 32
 };
 
 /* The element with index i owns the sampler's words from position + i * words on. */
@@ -69,6 +73,8 @@ typedef enum {
     IB_SCAN,    /* each lane, which has one axis, in order; of stores to one place, the last stays */
     IB_SCATTER, /* as a scan, but only elements with equal offsets need be in order; offsets follow that axis
                  */
+    IB_LANES,   /* each short lane is sorted, for its statistics */
+    IB_SELECT,  /* each long lane in any order, a few times over, for its order statistics */
     IB_COMPACT, /* in C order; there are no lanes */
 } ib_primitive;
 
@@ -89,6 +95,7 @@ typedef struct {
     double ddof;
     bool root;
     int64_t room; /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
+    const ib_lane_rule *rule; /* IB_LANES and IB_SELECT; otherwise NULL */
     uintptr_t address[IB_MAX_OPERANDS];
     ib_axis axis[IB_MAX_AXES + 1];
 } ib_plan;

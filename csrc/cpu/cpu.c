@@ -8,11 +8,10 @@
 static ib_status wait_for_nothing(ib_device *device, ib_error *err) { return (void)device, (void)err, IB_OK; }
 
 static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err) {
-    static ib_cpu_primitive *const primitives[] = {[IB_MAP] = ib_cpu_map,
-                                                   [IB_REDUCE] = ib_cpu_reduce,
-                                                   [IB_SCAN] = ib_cpu_scan,
-                                                   [IB_SCATTER] = ib_cpu_scan,
-                                                   [IB_COMPACT] = ib_cpu_compact};
+    static ib_cpu_primitive *const primitives[] = {
+        [IB_MAP] = ib_cpu_map,        [IB_REDUCE] = ib_cpu_reduce, [IB_SCAN] = ib_cpu_scan,
+        [IB_SCATTER] = ib_cpu_scan,   [IB_LANES] = ib_cpu_lanes,   [IB_SELECT] = ib_cpu_select,
+        [IB_COMPACT] = ib_cpu_compact};
     if (primitives[plan->primitive](plan, faults)) return IB_OK;
     return ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name);
 }

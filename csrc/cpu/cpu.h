@@ -12,6 +12,6 @@ void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
 
 /* Returns false if memory runs out. */
 typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);
-ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact;
+ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact, ib_cpu_lanes, ib_cpu_select;
 
 #endif

@@ -111,6 +111,7 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
     case IB_PUT:
     case IB_UPDATE: ib_machine_scatter(machine, instruction, tile); break;
     case IB_KEEP:
+    case IB_STATISTIC:
     case IB_FOLD:
     case IB_TERM:
     case IB_COUNT:

@@ -25,6 +25,10 @@ static inline ib_status ib_call_launch(ib_call *call, int64_t blocks, ib_error *
 ib_status ib_call_reduce(ib_call *call, ib_error *err);
 ib_status ib_call_scatter(ib_call *call, ib_error *err);
 ib_status ib_call_compact(ib_call *call, ib_error *err);
+ib_status ib_call_lanes(ib_call *call, ib_error *err);
+ib_status ib_call_select(ib_call *call, ib_error *err);
+/* One of a few lengths, each of which has its own kernel. */
+int ib_padded_lane(const ib_plan *plan);
 
 /* A stable sort of each of several dense lanes of unsigned keys, by bits [first_bit, last_bit) at least. */
 typedef struct {

@@ -14,6 +14,7 @@ typedef struct {
     int axes; /* room in its arguments */
     int operands;
     int scalars; /* at least 1 */
+    int lane;    /* IB_LANES: the padded length */
 } ib_kernel_shape;
 
 /* The text to compile, from malloc, or NULL if memory runs out. */

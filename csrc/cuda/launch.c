@@ -11,7 +11,7 @@ static bool has_lanes(const ib_plan *plan) { return plan->kept < plan->ndim; }
 
 /* Whether a pack's elements must be neighbours. */
 static bool follows_order(const ib_plan *plan) {
-    return (plan->primitive != IB_MAP && plan->primitive != IB_REDUCE) ||
+    return (plan->primitive != IB_MAP && plan->primitive != IB_REDUCE && plan->primitive != IB_SELECT) ||
            ib_program_has(plan->program, IB_DRAW);
 }
 
@@ -30,9 +30,13 @@ static ib_kernel_shape choose_shape(const ib_plan *plan) {
     /* Threads that walk lanes hold more registers, so fewer run at once, and each must ask for more. */
     int64_t pack = ib_min((has_lanes(plan) ? 2 : 1) * VECTOR_BYTES / widest, VECTOR_BYTES);
     if (ib_program_has(program, IB_DRAW)) pack = ib_max(pack, 4);
-    if (plan->primitive == IB_SCATTER) pack = 1;
-    return (ib_kernel_shape){(int)plan->primitive, (int)pack, (int)ib_max(plan->ndim, USUAL_AXES),
-                             plan->operand_count, (int)ib_max(plan->scalar_count, 1)};
+    if (plan->primitive == IB_SCATTER || plan->primitive == IB_LANES) pack = 1;
+    return (ib_kernel_shape){(int)plan->primitive,
+                             (int)pack,
+                             (int)ib_max(plan->ndim, USUAL_AXES),
+                             plan->operand_count,
+                             (int)ib_max(plan->scalar_count, 1),
+                             plan->primitive == IB_LANES ? ib_padded_lane(plan) : 0};
 }
 
 static uint32_t find_vector_operands(const ib_plan *plan, int pack) {
@@ -131,6 +135,8 @@ static ib_status launch_plan(ib_call *call, ib_kernel_shape shape, ib_error *err
     case IB_REDUCE: return ib_call_reduce(call, err);
     case IB_SCAN: return ib_call_launch(call, ib_divide_up(call->launch.outputs, IB_BLOCK), err);
     case IB_SCATTER: return ib_call_scatter(call, err);
+    case IB_LANES: return ib_call_lanes(call, err);
+    case IB_SELECT: return ib_call_select(call, err);
     default: return ib_call_compact(call, err);
     }
 }
@@ -155,7 +161,8 @@ static ib_status run(ib_gpu *gpu, const ib_plan *plan, unsigned *faults, ib_erro
     call.plan = plan;
     IB_TRY(lay_out(&call, shape, err));
     IB_TRY(ib_kernel_get(gpu, &call.function, plan->program, shape, err));
-    if (!ib_program_can_fault(plan->program)) return launch_plan(&call, shape, err);
+    if (!ib_program_can_fault(plan->program) && !(plan->rule && plan->rule->warns))
+        return launch_plan(&call, shape, err);
 
     CUdeviceptr word;
     IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));

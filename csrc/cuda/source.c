@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/statistics.h"
 #include "cuda/kernel.h"
 
 static const char *tag_of(const ib_program *program, int value) {
@@ -76,6 +77,12 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
         break;
     case IB_COUNT: fprintf(out, "IB_EACH_THERE state.count += v%d[k] != 0;", arg[0]); break;
     case IB_SUM: break;
+    case IB_STATISTIC:
+        if (i < program->count - 1) break;
+        fputs("state.take(", out);
+        write_arguments(out, instruction, "");
+        fputs(");", out);
+        break;
     }
     fputc('\n', out);
 }
@@ -93,6 +100,15 @@ static void write_reducer(FILE *out, const ib_program *program) {
     fprintf(out, "#define IB_FOLD_TAG %s\n#define IB_FOLD_OP ib_%s_%s\n#define IB_FOLD_IDENTITY %d\n", tag,
             ib_ops[sink->op].name, tag, program->code[sink->arg[1]].slot);
     fputs("#include \"cuda/kernels/fold.cuh\"\n", out);
+}
+
+static void write_request(FILE *out, const ib_program *program, ib_kernel_shape shape) {
+    fprintf(out,
+            "#define IB_KEY_BITS %d\n#define IB_LENGTH %d\n#define IB_REQUEST %uu\n#define IB_EACH_RESULT(X)",
+            8 * ib_key_size(program), shape.lane, ib_program_request(program));
+    for (int i = ib_first_statistic(program); i < program->count; i++)
+        fprintf(out, " X(%d, %s, %d)", program->code[i].op, tag_of(program, i), program->code[i].slot);
+    fputs("\n#include \"cuda/kernels/statistics.cuh\"\n", out);
 }
 
 /* What a thread keeps from one pack to the next, or hands to the kernel. */
@@ -132,7 +148,10 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
     fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
     if (ib_program_has(program, IB_DRAW)) fputs("#include \"cuda/kernels/draw.cuh\"\n", out);
     if (uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
-    (shape.file == IB_REDUCE ? write_reducer : write_state)(out, program);
+    if (ib_program_has(program, IB_STATISTIC))
+        write_request(out, program, shape);
+    else
+        (shape.file == IB_REDUCE ? write_reducer : write_state)(out, program);
     fputs("IB_INLINE void ib_program(const ib_args &args, const ib_place &at, ib_state &state) {\n", out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
@@ -144,8 +163,8 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
 
 char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
     static const char *const files[] = {
-        [IB_MAP] = "map",         [IB_REDUCE] = "reduce",   [IB_SCAN] = "scan",
-        [IB_SCATTER] = "scatter", [IB_COMPACT] = "compact", [IB_SORT_FILE] = "sort"};
+        [IB_MAP] = "map",     [IB_REDUCE] = "reduce", [IB_SCAN] = "scan",       [IB_SCATTER] = "scatter",
+        [IB_LANES] = "lanes", [IB_SELECT] = "select", [IB_COMPACT] = "compact", [IB_SORT_FILE] = "sort"};
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);

@@ -121,6 +121,8 @@ int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *con
 PyObject *ib_py_compact(ib_expr *expr, int value, int keep, int64_t count);
 struct ib_scatter;
 int ib_py_scatter(ib_expr *expr, int value, const struct ib_scatter *how);
+struct ib_statistics;
+int ib_py_statistics(ib_expr *expr, int value, const struct ib_statistics *how);
 struct ib_reduction;
 PyObject *ib_py_reduce(ib_expr *expr, int value, const struct ib_reduction *how);
 

@@ -44,6 +44,9 @@ int ib_py_report_faults(const char *name, unsigned faults) {
         PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
                          "%s: Mean of empty slice, or Degrees of freedom <= 0 for slice", name) < 0)
         return -1;
+    if (faults & IB_FAULT_ALL_NAN &&
+        PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "All-NaN slice encountered in %s", name) < 0)
+        return -1;
     if (faults & IB_FAULT_DIVIDE && PyUFunc_GiveFloatingpointErrors(name, NPY_FPE_DIVIDEBYZERO) < 0)
         return -1;
     return faults & IB_FAULT_CAST ? PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) : 0;

@@ -4,6 +4,7 @@
 #include "core/map.h"
 #include "core/reduce.h"
 #include "core/scatter.h"
+#include "core/statistics.h"
 
 /* Fewer elements take less time than handing the GIL over and getting it back. */
 #define LONG_WORK 16384
@@ -83,6 +84,13 @@ int ib_py_scatter(ib_expr *expr, int value, const ib_scatter *how) {
         return -1;
     ib_error err;
     return end(expr, thread, ib_expr_scatter(expr, value, how, &err), &err);
+}
+
+int ib_py_statistics(ib_expr *expr, int value, const ib_statistics *how) {
+    PyThreadState *thread;
+    if (begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0) return -1;
+    ib_error err;
+    return end(expr, thread, ib_expr_statistics(expr, value, how, &err), &err);
 }
 
 PyObject *ib_py_reduce(ib_expr *expr, int value, const ib_reduction *how) {

@@ -75,6 +75,10 @@ static PyObject *trace_shape(ib_py_trace *self, void *Py_UNUSED(closure)) {
     return ib_py_tuple(self->expr.ndim, self->expr.shape);
 }
 
+static PyObject *trace_device(ib_py_trace *self, void *Py_UNUSED(closure)) {
+    return self->expr.device ? PyUnicode_FromString(self->expr.device->name) : Py_NewRef(Py_None);
+}
+
 static PyObject *trace_value(ib_py_trace *self, PyObject *args) {
     PyObject *object, *dtype = Py_None;
     const char *argument;
@@ -232,8 +236,10 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyGetSetDef attributes[] = {{"shape", (getter)trace_shape, NULL, "Of all operands, broadcast.", NULL},
-                                   {0}};
+static PyGetSetDef attributes[] = {
+    {"shape", (getter)trace_shape, NULL, "Of all operands, broadcast.", NULL},
+    {"device", (getter)trace_device, NULL, "Of its arrays, or None if there are none.", NULL},
+    {0}};
 
 int ib_py_trace_init(PyObject *module) {
     PyType_Slot slots[] = {{Py_tp_new, trace_new},

@@ -3,6 +3,7 @@
 
 #include "core/reduce.h"
 #include "core/scatter.h"
+#include "core/statistics.h"
 
 static ib_expr *finish(ib_py_trace *trace) {
     trace->finished = true;
@@ -122,6 +123,39 @@ static PyObject *compact(ib_py_trace *self, PyObject *args) {
     return ib_py_compact(finish(self), value, keep, count);
 }
 
+/* None gives NULL. */
+static int optional_array(ib_py_trace *trace, const ib_array **array, PyObject *object,
+                          const char *argument) {
+    if (object != Py_None && ib_py_require_array(&trace->expr, object, argument) < 0) return -1;
+    *array = object == Py_None ? NULL : ib_py_unwrap(object);
+    return 0;
+}
+
+static PyObject *statistics(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *outputs, *ranks, *weights;
+    unsigned long long axes;
+    long long rounds;
+    int value, skips_nan, warns, about_mean, by_mad, reapplies;
+    double lower, upper, ddof;
+    ib_statistics how = {.weight = -1};
+    if (!PyArg_ParseTuple(args, "OKO!OO(Ldddppppp)", &object, &axes, &PyTuple_Type, &outputs, &ranks,
+                          &weights, &rounds, &lower, &upper, &ddof, &skips_nan, &warns, &about_mean, &by_mad,
+                          &reapplies) ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
+        optional_array(self, &how.ranks, ranks, "q") < 0 ||
+        (weights != Py_None &&
+         ib_py_trace_value(self, &how.weight, weights, "weights", &(ib_dtype){IB_f64}) < 0))
+        return NULL;
+    for (int k = 0; k < IB_STATISTIC_COUNT; k++) {
+        PyObject *output = PyTuple_GetItem(outputs, k);
+        if (!output || optional_array(self, &how.outputs[k], output, "out") < 0) return NULL;
+    }
+    how.axes = axes;
+    how.rule =
+        (ib_lane_rule){0, 0, 0, rounds, lower, upper, ddof, skips_nan, warns, about_mean, by_mad, reapplies};
+    return ib_py_statistics(finish(self), value, &how) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
 PyMethodDef ib_py_trace_run_methods[] = {
     {"evaluate", IB_METHOD(evaluate), METH_VARARGS, "Run, and return a value as a new array."},
     {"evaluate_all", IB_METHOD(evaluate_all), METH_VARARGS, "Run, and return each value as a new array."},
@@ -132,6 +166,8 @@ PyMethodDef ib_py_trace_run_methods[] = {
      "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/reduce.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS,
      "Run, and write a value at byte offsets: see core/scatter.h."},
+    {"statistics", IB_METHOD(statistics), METH_VARARGS,
+     "Run, and fill arrays with statistics of a value's lanes: see core/statistics.h."},
     {"compact", IB_METHOD(compact), METH_VARARGS,
      "Run, and return a value where a mask is true, which is so many times."},
     {0},

@@ -6,7 +6,7 @@
 0.30000001192092896
 """
 
-from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, linalg, random
+from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, linalg, random, stats
 from ._array_api import __array_api_version__, __array_namespace_info__
 from ._axes import (
     atleast_1d,
@@ -89,6 +89,7 @@ from ._moments import average, mean, nancumprod, nancumsum, nanmean, nanprod, na
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._products import cross, kron, outer
+from ._quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._reductions import all, any, count_nonzero, max, min, prod, sum
 from ._scans import cumprod, cumsum, cumulative_prod, cumulative_sum
 from ._selection import (

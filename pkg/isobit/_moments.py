@@ -17,7 +17,7 @@ from ._reductions import axis_bits, parse_axes
 from ._scans import summing_dtype
 from ._typing import Axes, DType, Operand
 
-_MEAN, _VARIANCE = 1, 2  # ib_moment in core/reduce.h
+MEAN, VARIANCE = 1, 2  # ib_moment in core/reduce.h
 
 
 def _moment(
@@ -48,7 +48,7 @@ def _moment(
             raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
 
     def finish(value: Traced, counted: Traced | None = None) -> Array:
-        moment, root = _MEAN if is_mean else _VARIANCE, name.endswith("std")
+        moment, root = MEAN if is_mean else VARIANCE, name.endswith("std")
         return value.trace.reduce(
             value, u.add, result_dtype, bits, keepdims, moment=moment, counted=counted, ddof=ddof, root=root
         )

@@ -4,6 +4,7 @@
 #define IB_CPU_SIMD_H
 
 #include "core/program.h"
+#include "cpu/simd/order.h"
 #include "math/moments.h"
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
@@ -79,6 +80,7 @@ typedef struct {
     const ib_move_loops *moves;
     const ib_sum_loops *sums;
     const ib_draw_loops *draws;
+    const ib_order_loops *order32, *order64;
 } ib_isa;
 
 /* The set in use. */
@@ -94,9 +96,11 @@ int ib_usable_isas(ib_isa *isas);
     extern const ib_cast_loops ib_casts_##isa;                                                               \
     extern const ib_move_loops ib_moves_##isa;                                                               \
     extern const ib_sum_loops ib_sums_##isa;                                                                 \
+    extern const ib_order_loops ib_order32_##isa, ib_order64_##isa;                                          \
     extern const ib_draw_loops ib_draws_##isa
 #define IB_ISA_LOOPS(isa)                                                                                    \
-    ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, &ib_sums_##isa, &ib_draws_##isa})
+    ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, &ib_sums_##isa, &ib_draws_##isa,        \
+              &ib_order32_##isa, &ib_order64_##isa})
 
 /* Before a loop in which no iteration depends on another. */
 #ifdef __clang__

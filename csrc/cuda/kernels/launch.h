@@ -3,7 +3,7 @@
 #ifndef IB_CUDA_KERNELS_LAUNCH_H
 #define IB_CUDA_KERNELS_LAUNCH_H
 
-#include "math/types.h"
+#include "math/lane_rule.h"
 
 #define IB_BLOCK_BITS 8
 #define IB_BLOCK (1 << IB_BLOCK_BITS)
@@ -42,9 +42,32 @@ typedef struct {
     int64_t *counts;        /* one for each block */
     const int64_t *order;   /* the places along the lanes, stably sorted by their offsets */
     const int64_t *offsets; /* sorted */
+    /* Lanes and select, which also use the fields of reductions, and `step` for the bits that are known. */
+    int64_t lane_length;
+    ib_lane_rule rule;
 } ib_launch;
 
 #define IB_KERNEL_TOO_FEW 16
+#define IB_KERNEL_ALL_NAN 32
+
+/* Where a lane is sorted. In registers it is padded to a multiple of the step. */
+#define IB_LANE_STEP 8
+#define IB_LANE_IN_REGISTERS 64
+#define IB_LANE_IN_SHARED 4096
+#define IB_SHARED_LANE_BYTES 32768
+
+/* Radix selection of two keys. Each rank is among the keys that begin with its prefix. */
+#define IB_SELECT_BITS 11
+#define IB_SELECT_BINS (1 << IB_SELECT_BITS)
+typedef struct {
+    uint64_t prefix[2];
+    int64_t rank[2], count;
+} ib_search;
+
+typedef struct {
+    ib_search search;
+    int64_t tallies[2][IB_SELECT_BINS];
+} ib_select_record;
 
 #define IB_PATCH_ROWS 32
 #define IB_PATCH_PACKS (IB_BLOCK / IB_PATCH_ROWS)

@@ -74,7 +74,7 @@ template <> struct ib_vector<2> { typedef uint16_t type; };
 template <> struct ib_vector<1> { typedef uint8_t type; };
 
 IB_INLINE bool ib_is_vector(const ib_args &args, const ib_place &at, int operand) {
-    return at.count == IB_PACK && (args.launch.vector_operands >> operand & 1);
+    return IB_PACK > 1 && at.count == IB_PACK && (args.launch.vector_operands >> operand & 1);
 }
 
 /* An element that does not exist repeats the first. */

@@ -1,0 +1,157 @@
+/* The lanes primitive. A tile's rows run along the lanes, and a group is the tiles that share columns.
+ * A thread deals a group out to bundles in its scratch, sorts each, and runs a function of csrc/math on it.
+ */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "cpu/statistics.h"
+#include "cpu/threads.h"
+
+#define MAX_COLS 512
+#define GROUP_BYTES (256 << 10) /* of keys, to stay in the L2 cache, unless one bundle takes more */
+#define WIDE_ROW 128            /* is used where it lies, one at a time */
+#define DISTANT_LANES 32        /* columns of a tile whose lanes lie apart */
+#define MAX_RUN 64
+
+typedef struct {
+    ib_tiling tiling;
+    const ib_order_loops *loops;
+    unsigned request;
+    int first_sink, length, key_size;
+    int64_t pitch; /* elements from one bundle to the next */
+    int64_t groups, run;
+    atomic_llong next;
+    atomic_uint faults;
+    atomic_bool out_of_memory;
+} lanes_job;
+
+typedef struct {
+    const lanes_job *job;
+    ib_machine machine;
+    char *keys, *given;
+    double *weights;
+    uint64_t words[IB_STATISTIC_COUNT][MAX_COLS];
+} lanes_worker;
+
+static void choose_tiling(lanes_job *job, const ib_plan *plan, int64_t capacity, int threads) {
+    const int row_axis = plan->ndim - 1;
+    const int col_axis = plan->axis[plan->kept - 1].extent >= IB_BUNDLE_WIDTH
+                             ? plan->kept - 1
+                             : ib_longest_axis(plan, 0, plan->kept);
+    const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
+    int64_t cols = ib_min(ib_min(MAX_COLS, capacity), GROUP_BYTES / job->key_size / job->length);
+    cols = ib_min(cols, ib_plan_size(plan, 0, plan->kept) / threads);
+    const bool distant = ib_abs(down->stride[plan->lead]) < ib_abs(across->stride[plan->lead]);
+    if (distant) cols = ib_min(cols, ib_max(DISTANT_LANES, capacity / down->extent));
+    cols = ib_min(ib_max(cols / IB_BUNDLE_WIDTH, 1) * IB_BUNDLE_WIDTH, across->extent);
+    const int64_t rows = cols >= WIDE_ROW && !distant ? 1 : ib_min(down->extent, capacity / cols);
+    job->tiling = (ib_tiling){plan, row_axis, col_axis, rows, cols};
+}
+
+static void load_group(lanes_worker *worker, const ib_tile *group) {
+    const lanes_job *job = worker->job;
+    const ib_plan *plan = job->tiling.plan;
+    const uint8_t *arg = ib_program_sink(plan->program)->arg;
+    const void *const *value = worker->machine.value;
+    for (int64_t index = 0, row = 0; row < job->length; index++) {
+        ib_tile tile = *group;
+        ib_tile_advance(&tile, &job->tiling, plan->kept, plan->ndim, index);
+        ib_machine_run(&worker->machine, &tile);
+        job->loops->deal(worker->keys + row * IB_BUNDLE_WIDTH * job->key_size, job->pitch, value[arg[0]],
+                         tile.rows, tile.cols, job->request & IB_OF_INTEGERS);
+        if (worker->weights)
+            ib_order_loops_for(sizeof(double))
+                ->deal(worker->weights + row * IB_BUNDLE_WIDTH, job->pitch, value[arg[1]], tile.rows,
+                       tile.cols, true);
+        row += tile.rows;
+    }
+}
+
+/* Does the bundle that starts at column `col`, for the rank with this number. */
+static void run_bundle(lanes_worker *worker, const ib_tile *group, int64_t col, int64_t number) {
+    const lanes_job *job = worker->job;
+    const ib_plan *plan = job->tiling.plan;
+    const int64_t start = col / IB_BUNDLE_WIDTH * job->pitch;
+    const ib_bundle bundle = {job->length, worker->keys + start * job->key_size,
+                              worker->weights ? worker->weights + start : NULL, worker->given};
+    if (number == 0) job->loops->sort(&bundle);
+    int64_t ranks[IB_BUNDLE_WIDTH];
+    if (ib_asks_for(job->request, IB_AT_RANK)) {
+        const int64_t stride = plan->axis[job->tiling.col_axis].stride[plan->operand_count - 1];
+        for (int w = 0; w < IB_BUNDLE_WIDTH; w++)
+            ranks[w] = *(const int64_t *)(ib_rank_address(plan, group, number) +
+                                          ib_min(col + w, group->cols - 1) * stride);
+    }
+    _Alignas(IB_CACHE_LINE) ib_bundle_results results;
+    if (ib_asks_to_clip(job->request))
+        job->loops->clip(&bundle, plan->rule, job->request, results);
+    else if (job->loops->order(&bundle, plan->rule, job->request, ranks, results) && plan->rule->warns)
+        worker->machine.faults |= IB_FAULT_ALL_NAN;
+    for (int i = job->first_sink; i < plan->program->count; i++) {
+        const int statistic = plan->program->code[i].op;
+        memcpy(&worker->words[statistic][col], results[statistic], sizeof results[statistic]);
+    }
+}
+
+static void run_group(lanes_worker *worker, int64_t index) {
+    const lanes_job *job = worker->job;
+    const ib_plan *plan = job->tiling.plan;
+    ib_tile group;
+    ib_tile_first(&group, &job->tiling);
+    ib_tile_advance(&group, &job->tiling, 0, plan->kept, index);
+    load_group(worker, &group);
+    for (int64_t number = 0; number < plan->rule->ranks; number++) {
+        for (int64_t col = 0; col < group.cols; col += IB_BUNDLE_WIDTH)
+            run_bundle(worker, &group, col, number);
+        for (int i = job->first_sink; i < plan->program->count; i++) {
+            const ib_instruction *sink = &plan->program->code[i];
+            ib_store_words(plan, sink, &group, plan->axis[job->tiling.col_axis].stride[sink->slot], number,
+                           worker->words[sink->op], group.cols);
+        }
+    }
+}
+
+static void take_groups(void *context, int task) {
+    (void)task;
+    lanes_job *job = context;
+    const bool weighted = job->request & IB_WEIGHTED;
+    const int64_t elements = ib_divide_up(job->tiling.cols, IB_BUNDLE_WIDTH) * job->pitch;
+    const int64_t key_bytes = elements * job->key_size, given_bytes = weighted * job->pitch * job->key_size;
+    const int64_t scratch = key_bytes + given_bytes + weighted * elements * (int64_t)sizeof(double);
+    lanes_worker *worker = aligned_alloc(IB_CACHE_LINE, sizeof *worker + (size_t)scratch);
+    if (!worker || !ib_machine_start(&worker->machine, &job->tiling, job->first_sink)) {
+        job->out_of_memory = true;
+        free(worker);
+        return;
+    }
+    worker->job = job;
+    worker->keys = (char *)(worker + 1);
+    worker->given = worker->keys + key_bytes;
+    worker->weights = weighted ? (double *)(worker->given + given_bytes) : NULL;
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->groups;)
+        for (int64_t index = first; index < ib_min(first + job->run, job->groups); index++)
+            run_group(worker, index);
+    job->faults |= worker->machine.faults;
+    ib_machine_stop(&worker->machine);
+    free(worker);
+}
+
+bool ib_cpu_lanes(const ib_plan *plan, unsigned *faults) {
+    const ib_program *program = plan->program;
+    lanes_job job = {.request = ib_program_request(program),
+                     .first_sink = ib_first_statistic(program),
+                     .length = (int)ib_plan_size(plan, plan->kept, plan->ndim),
+                     .key_size = ib_key_size(program)};
+    job.loops = ib_order_loops_for(job.key_size);
+    job.pitch = (job.length | 1) * IB_BUNDLE_WIDTH; /* odd, so that a row's parts spread over the cache */
+    const int64_t capacity = ib_tile_capacity(program);
+    int threads = ib_threads_for(plan, capacity / 4); /* a tile is more work than most */
+    choose_tiling(&job, plan, capacity, threads);
+    job.groups = ib_tile_count(&job.tiling, 0, plan->kept);
+    threads = (int)ib_min(threads, job.groups);
+    job.run = ib_min(ib_divide_up(job.groups, 8 * (int64_t)threads), MAX_RUN);
+    ib_parallel(threads, take_groups, &job);
+    *faults |= job.faults;
+    return !job.out_of_memory;
+}

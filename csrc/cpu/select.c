@@ -1,0 +1,290 @@
+/* The select primitive: radix selection, which narrows a range of keys until it is one key.
+ *
+ * A survey is one pass over a lane. It counts the keys below a range, and collects those inside. If they fit
+ * its buffer, the narrowing goes on in there; if not, their tally gives the range for another survey.
+ * A sample suggests the first range, so that one survey is nearly always enough. A bad guess costs only time.
+ *
+ * A team is the threads that share a lane: all of them, or one if there are lanes enough. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "core/fp_mode.h"
+#include "cpu/cpu.h"
+#include "cpu/statistics.h"
+#include "cpu/threads.h"
+
+#define SMALL_LANE 65536  /* is collected whole */
+#define COLLECTED_PART 16 /* of a longer lane, there is room for one key in this many more */
+#define SAMPLE_RUN 4      /* neighbours that are sampled together */
+#define SAMPLE_SPACING 1024
+#define MAX_SAMPLE_RUNS 4096
+#define WIDE_ROW 128
+#define MAX_RUN 64
+
+typedef struct {
+    ib_tiling tiling;
+    const ib_order_loops *loops;
+    unsigned request;
+    int first_sink, key_size;
+    int64_t lanes, length, tiles, room;
+    int team_size;
+    atomic_llong next_lane;
+    atomic_uint faults;
+    atomic_bool out_of_memory;
+} select_job;
+
+typedef struct {
+    ib_machine machine;
+    ib_key_counts counts;
+    bool has_tallied;
+    int64_t bins[IB_TALLY_BINS];
+    uint64_t sifted[IB_TILE_BYTES / sizeof(uint64_t)];
+} member;
+
+typedef struct {
+    select_job *job;
+    member *members;
+    char *keys, *spare; /* each with the job's room */
+    ib_tile lane;
+    /* The last survey. If the keys inside did not fit, the first member has their tally. */
+    ib_key_range range;
+    ib_key_counts counts;
+    atomic_llong inside, next_tile;
+} team;
+
+static int shift_for(ib_key_range range) {
+    const uint64_t width = (uint64_t)range.high - (uint64_t)range.low;
+    return (int)ib_max(64 - __builtin_clzll(width | 1) - IB_TALLY_BITS, 0);
+}
+
+static size_t bytes_of_bins(ib_key_range range) {
+    return ((((uint64_t)range.high - (uint64_t)range.low) >> shift_for(range)) + 1) * sizeof(int64_t);
+}
+
+/* The keys of the bin that holds this rank among the tallied keys. */
+static ib_key_range find_bin(const int64_t *bins, ib_key_range range, int64_t rank) {
+    const int shift = shift_for(range);
+    uint64_t low = (uint64_t)range.low;
+    for (; rank >= *bins; low += (uint64_t)1 << shift) rank -= *bins++;
+    const uint64_t width = ((uint64_t)1 << shift) - 1, left = (uint64_t)range.high - low;
+    return (ib_key_range){(int64_t)low, (int64_t)(low + (width < left ? width : left))};
+}
+
+/* The keys of two ranks among the first n of the team's buffer, which is left as it is. */
+static ib_key_range select_collected(const team *t, int64_t n, ib_rank_pair ranks) {
+    const ib_order_loops *loops = t->job->loops;
+    int64_t bins[IB_TALLY_BINS];
+    for (const char *keys = t->keys;; keys = t->spare) {
+        const ib_key_range range = loops->extremes(keys, n, loops->all_keys);
+        if (range.low == range.high) return range;
+        memset(bins, 0, bytes_of_bins(range));
+        loops->tally(bins, keys, n, range.low, shift_for(range));
+        const ib_key_range lower = find_bin(bins, range, ranks.lower),
+                           upper = find_bin(bins, range, ranks.upper);
+        if (lower.low != upper.low)
+            return (ib_key_range){loops->extremes(keys, n, lower).high, loops->extremes(keys, n, upper).low};
+        ib_key_counts counts = {0, 0};
+        n = loops->sift(t->spare, keys, n, true, lower, &counts);
+        ranks = (ib_rank_pair){ranks.lower - counts.below, ranks.upper - counts.below};
+    }
+}
+
+static int64_t sift_tile(const select_job *job, member *m, const ib_tile *tile, void *out,
+                         ib_key_range range) {
+    ib_machine_run(&m->machine, tile);
+    const void *x = m->machine.value[ib_program_sink(job->tiling.plan->program)->arg[0]];
+    return job->loops->sift(out, x, tile->rows * tile->cols, job->request & IB_OF_INTEGERS, range,
+                            &m->counts);
+}
+
+static void tally(const team *t, member *m, const void *keys, int64_t n) {
+    if (!m->has_tallied) memset(m->bins, 0, sizeof m->bins);
+    m->has_tallied = true;
+    t->job->loops->tally(m->bins, keys, n, t->range.low, shift_for(t->range));
+}
+
+/* Moves what a member has sifted to the team's buffer, and tallies what does not fit. */
+static void hand_in(team *t, member *m, int64_t n) {
+    const int size = t->job->key_size;
+    const int64_t start = atomic_fetch_add(&t->inside, n), fit = ib_max(ib_min(n, t->job->room - start), 0);
+    if (fit > 0) memcpy(t->keys + start * size, m->sifted, (size_t)(fit * size));
+    if (fit < n) tally(t, m, (const char *)m->sifted + fit * size, n - fit);
+}
+
+static void survey_tiles(void *context, int task) {
+    team *t = context;
+    const select_job *job = t->job;
+    const ib_plan *plan = job->tiling.plan;
+    member *m = &t->members[task];
+    m->counts = (ib_key_counts){0, 0};
+    m->has_tallied = false;
+    const int64_t run = ib_min(ib_divide_up(job->tiles, 4 * (int64_t)job->team_size), MAX_RUN);
+    for (int64_t first; (first = atomic_fetch_add(&t->next_tile, run)) < job->tiles;) {
+        for (int64_t index = first; index < ib_min(first + run, job->tiles); index++) {
+            ib_tile tile = t->lane;
+            ib_tile_advance(&tile, &job->tiling, plan->kept, plan->ndim, index);
+            hand_in(t, m, sift_tile(job, m, &tile, m->sifted, t->range));
+        }
+    }
+}
+
+static void survey(team *t, ib_key_range range) {
+    const select_job *job = t->job;
+    t->range = range;
+    t->inside = t->next_tile = 0;
+    job->team_size == 1 ? survey_tiles(t, 0) : ib_parallel(job->team_size, survey_tiles, t);
+    if (t->inside > job->room) tally(t, t->members, t->keys, job->room);
+    t->counts = t->members->counts;
+    for (const member *m = t->members + 1; m < t->members + job->team_size; m++) {
+        t->counts.below += m->counts.below;
+        t->counts.present += m->counts.present;
+        for (int k = 0; m->has_tallied && k < IB_TALLY_BINS; k++) t->members->bins[k] += m->bins[k];
+    }
+}
+
+/* The range in which the last survey places a rank. */
+static ib_key_range place(const team *t, int64_t rank) {
+    const ib_key_range all = t->job->loops->all_keys;
+    if (rank < t->counts.below) return (ib_key_range){all.low, t->range.low - 1};
+    if (rank >= t->counts.below + t->inside) return (ib_key_range){t->range.high + 1, all.high};
+    return t->inside <= t->job->room ? t->range
+                                     : find_bin(t->members->bins, t->range, rank - t->counts.below);
+}
+
+static ib_key_range pursue(team *t, ib_rank_pair ranks);
+
+static ib_key_range search(team *t, ib_key_range range, ib_rank_pair ranks) {
+    if (range.low == range.high) return range;
+    survey(t, range);
+    return pursue(t, ranks);
+}
+
+/* The keys of two ranks, going on from the last survey. */
+static ib_key_range pursue(team *t, ib_rank_pair ranks) {
+    const ib_rank_pair among = {ranks.lower - t->counts.below, ranks.upper - t->counts.below};
+    if (t->inside <= t->job->room && among.lower >= 0 && among.upper < t->inside)
+        return select_collected(t, t->inside, among);
+    const ib_key_range lower = place(t, ranks.lower), upper = place(t, ranks.upper);
+    if (lower.low == upper.low) return search(t, lower, ranks);
+    const int64_t low = search(t, lower, (ib_rank_pair){ranks.lower, ranks.lower}).low;
+    return (ib_key_range){low, search(t, upper, (ib_rank_pair){ranks.upper, ranks.upper}).low};
+}
+
+/* A range that is likely to hold the rank, or the median if that is NULL. */
+static ib_key_range guess(const team *t, const int64_t *rank) {
+    const select_job *job = t->job;
+    const ib_plan *plan = job->tiling.plan;
+    ib_key_range range = job->loops->all_keys;
+    if (job->length <= SMALL_LANE) return range;
+    ib_tiling fine = job->tiling;
+    fine.rows = 1;
+    fine.cols = ib_min(fine.cols, SAMPLE_RUN);
+    const int64_t runs = ib_min(job->length / SAMPLE_SPACING, MAX_SAMPLE_RUNS);
+    const int64_t spacing = ib_tile_count(&fine, plan->kept, plan->ndim) / runs;
+    int64_t n = 0;
+    t->members->counts = (ib_key_counts){0, 0};
+    for (int64_t k = 0; k < runs; k++) {
+        /* Irregular steps, so as not to stay in one column of an image. */
+        const uint64_t jitter = ib_multiply_high((uint64_t)k * 0x9e3779b97f4a7c15u, (uint64_t)spacing);
+        ib_tile tile = t->lane;
+        tile.rows = 1;
+        tile.cols = fine.cols;
+        ib_tile_advance(&tile, &fine, plan->kept, plan->ndim, k * spacing + (int64_t)jitter);
+        n += sift_tile(job, t->members, &tile, t->keys + n * job->key_size, range);
+    }
+    const int64_t present = t->members->counts.present;
+    if (!rank && present < n && !plan->rule->skips_nan) return (ib_key_range){range.high, range.high};
+    const int64_t within = rank ? ib_ranks_from(*rank, job->length).lower : 0;
+    const int64_t centre = rank ? (int64_t)((double)within / (double)job->length * (double)n) : present / 2;
+    /* Four standard errors, or two if neighbours are alike. */
+    const int64_t margin = (int64_t)((double)n / sqrt((double)runs));
+    const int64_t first = ib_min(centre - margin, present - 1), last = centre + margin;
+    if (first > 0) range.low = select_collected(t, n, (ib_rank_pair){first, first}).low;
+    if (last < present)
+        range.high = select_collected(t, n, (ib_rank_pair){last, last}).low;
+    else if (present < n)
+        range.high--; /* leaves NaN out */
+    return range;
+}
+
+static void run_lane(team *t, int64_t index) {
+    const select_job *job = t->job;
+    const ib_plan *plan = job->tiling.plan;
+    const int64_t missing = job->loops->all_keys.high;
+    ib_tile_first(&t->lane, &job->tiling);
+    ib_tile_advance(&t->lane, &job->tiling, 0, plan->kept, index);
+    for (int64_t number = 0; number < plan->rule->ranks; number++) {
+        const int64_t *rank = ib_asks_for(job->request, IB_MEDIAN)
+                                  ? NULL
+                                  : (const int64_t *)ib_rank_address(plan, &t->lane, number);
+        if (number == 0 || job->length > SMALL_LANE) survey(t, guess(t, rank));
+        const int64_t count = t->counts.present;
+        if (count == 0 && plan->rule->warns) t->members->machine.faults |= IB_FAULT_ALL_NAN;
+        const ib_key_range pair =
+            !ib_can_rank(plan->rule, count, job->length)
+                ? (ib_key_range){missing, missing}
+                : pursue(t, rank ? ib_ranks_from(*rank, count) : ib_middle_ranks(count));
+        ib_bundle_results results;
+        job->loops->report(pair, job->request, results);
+        for (int i = job->first_sink; i < plan->program->count; i++)
+            ib_store_words(plan, &plan->program->code[i], &t->lane, 0, number,
+                           results[plan->program->code[i].op], 1);
+    }
+}
+
+static void take_lanes(void *context, int task) {
+    (void)task;
+    select_job *job = context;
+    const size_t key_bytes = (size_t)(job->room * job->key_size);
+    team t = {.job = job,
+              .members = aligned_alloc(_Alignof(member), (size_t)job->team_size * sizeof(member)),
+              .keys = malloc(2 * key_bytes)};
+    int started = 0;
+    while (t.members && t.keys && started < job->team_size &&
+           ib_machine_start(&t.members[started].machine, &job->tiling, job->first_sink))
+        started++;
+    if (started == job->team_size) {
+        t.spare = t.keys + key_bytes;
+        for (int64_t index; (index = atomic_fetch_add(&job->next_lane, 1)) < job->lanes;) run_lane(&t, index);
+    } else {
+        job->out_of_memory = true;
+    }
+    for (int k = 0; k < started; k++) {
+        job->faults |= t.members[k].machine.faults;
+        ib_machine_stop(&t.members[k].machine);
+    }
+    free(t.members);
+    free(t.keys);
+}
+
+static ib_tiling choose_tiling(const ib_plan *plan, int64_t capacity) {
+    const int last = plan->ndim - 1;
+    const int64_t cols = ib_min(plan->axis[last].extent, capacity);
+    if (last == plan->kept || cols >= WIDE_ROW) return (ib_tiling){plan, IB_NO_AXIS, last, 1, cols};
+    return (ib_tiling){plan, last - 1, last, ib_min(plan->axis[last - 1].extent, capacity / cols), cols};
+}
+
+bool ib_cpu_select(const ib_plan *plan, unsigned *faults) {
+    const ib_program *program = plan->program;
+    const int64_t capacity = ib_tile_capacity(program);
+    const int threads = ib_threads_for(plan, capacity);
+    select_job job = {.tiling = choose_tiling(plan, capacity),
+                      .request = ib_program_request(program),
+                      .first_sink = ib_first_statistic(program),
+                      .key_size = ib_key_size(program),
+                      .lanes = ib_plan_size(plan, 0, plan->kept),
+                      .length = ib_plan_size(plan, plan->kept, plan->ndim)};
+    job.loops = ib_order_loops_for(job.key_size);
+    job.tiles = ib_tile_count(&job.tiling, plan->kept, plan->ndim);
+    job.room = ib_min(job.length, SMALL_LANE + job.length / COLLECTED_PART);
+    job.team_size = job.lanes >= 2 * (int64_t)threads || job.length <= SMALL_LANE ? 1 : threads;
+    if (job.team_size == 1) {
+        ib_parallel((int)ib_min(threads, job.lanes), take_lanes, &job);
+    } else {
+        const ib_fp_mode mode = ib_fp_mode_enter();
+        take_lanes(&job, 0);
+        ib_fp_mode_leave(mode);
+    }
+    *faults |= job.faults;
+    return !job.out_of_memory;
+}

@@ -1,0 +1,67 @@
+/* A block owns a few lanes at a time, side by side in shared memory or, if they are too long for that, in its
+ * own part of the scratch. A team loads each lane, laid out so that neighbouring threads read neighbouring
+ * memory, and the whole block does each stage of the network. */
+#include "cuda/kernels/team.cuh"
+
+#define IB_EACH_ROW(bundle) _Pragma("unroll 4") for (int k = 0; k < (bundle)->length; k++)
+
+struct ib_bundle {
+    const ib_args &args;
+    ib_place lane;
+    int length, lane_bits;
+    const ib_key *keys;
+};
+
+IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int) {
+    return bundle->keys[k << bundle->lane_bits];
+}
+IB_INLINE ib_key ib_key_of_rank(const ib_bundle *bundle, int rank, int) {
+    return ib_key_in_row(bundle, rank, 0);
+}
+
+IB_INLINE ib_given ib_given_in_row(const ib_bundle *bundle, int k, int) {
+    return ib_read_element(bundle->args, bundle->lane, k);
+}
+
+IB_INLINE void ib_sort_together(ib_key *keys, int length, int lane_bits, int lanes) {
+    const int bits = 32 - __clz(length - 1), w = threadIdx.x & ((1 << lane_bits) - 1);
+    IB_NO_UNROLL
+    for (int major = bits - 1; major >= 0; major--) {
+        IB_NO_UNROLL
+        for (int minor = bits; minor > major; minor--) {
+            const ib_stage stage = ib_network_stage(bits, major, minor);
+            IB_NO_UNROLL
+            for (int j = threadIdx.x >> lane_bits, k;
+                 w < lanes && (k = ib_stage_row(stage, j)) + stage.reach < length; j += IB_BLOCK >> lane_bits)
+                ib_exchange(keys[(k << lane_bits) + w], keys[((k + stage.reach) << lane_bits) + w]);
+            __syncthreads();
+        }
+    }
+}
+
+IB_INLINE void ib_sort_and_finish(const ib_args &args) {
+    const ib_launch &launch = args.launch;
+    const int length = (int)launch.lane_length, lane_bits = IB_BLOCK_BITS - launch.team_bits;
+#if IB_LENGTH == IB_LANE_IN_SHARED
+    __shared__ ib_key keys[IB_SHARED_LANE_BYTES / sizeof(ib_key)];
+#else
+    ib_key *const keys = (ib_key *)launch.records + ((int64_t)blockIdx.x * length << lane_bits);
+#endif
+    const ib_team team(launch);
+    IB_NO_UNROLL
+    for (int64_t first = (int64_t)blockIdx.x << lane_bits; first < launch.outputs;
+         first += (int64_t)gridDim.x << lane_bits) {
+        const int lanes = (int)min(launch.outputs - first, (int64_t)1 << lane_bits);
+        if (team.number < lanes) {
+            const ib_place lane = ib_find_lane(args, first + team.number);
+            IB_NO_UNROLL
+            for (int k = team.member; k < length; k += team.size)
+                keys[(k << lane_bits) + team.number] = ib_read_element(args, lane, k).key;
+        }
+        __syncthreads();
+        ib_sort_together(keys, length, lane_bits, lanes);
+        if (threadIdx.x < lanes)
+            ib_finish({args, ib_find_lane(args, first + threadIdx.x), length, lane_bits, keys + threadIdx.x});
+        __syncthreads();
+    }
+}

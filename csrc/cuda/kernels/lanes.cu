@@ -1,0 +1,62 @@
+/* Sorts each lane, and then one thread runs a function of csrc/math on it. IB_LENGTH is the padded length,
+ * which picks one of two homes for the keys. Each defines a bundle of one lane, and ib_sort_and_finish. */
+#include "math/network.h"
+
+#define IB_WIDTH 1
+#define IB_EACH_LANE for (int w = 0; w < 1; w++)
+
+struct ib_given {
+    ib_key key;
+    double weight;
+};
+
+IB_INLINE ib_given ib_read_element(const ib_args &args, const ib_place &lane, int k) {
+    ib_state state;
+    ib_program(args, ib_find_pack(lane, args, args.launch.kept, k), state);
+    return {state.key(0), state.weight[0]};
+}
+
+IB_INLINE void ib_exchange(ib_key &first, ib_key &second) {
+    const ib_key a = first, b = second;
+    first = a < b ? a : b;
+    second = a < b ? b : a;
+}
+
+struct ib_bundle;
+IB_INLINE void ib_finish(const ib_bundle &bundle);
+
+#if IB_LENGTH <= IB_LANE_IN_REGISTERS
+#include "cuda/kernels/lane_in_registers.cuh"
+#else
+#include "cuda/kernels/lane_in_memory.cuh"
+#endif
+
+IB_INLINE ib_given ib_given_again(const ib_bundle *bundle, int k, int) {
+    return ib_read_element(bundle->args, bundle->lane, k);
+}
+
+#include "math/lane_clipping.h"
+
+IB_INLINE void ib_finish(const ib_bundle &bundle) {
+    const ib_args &args = bundle.args;
+    ib_result_row results[IB_STATISTIC_COUNT];
+    if (ib_asks_to_clip(IB_REQUEST)) {
+        ib_lanes_clip(&bundle, &args.launch.rule, IB_REQUEST, results);
+        ib_write_results(args, bundle.lane, 0, results);
+        return;
+    }
+    int count;
+    ib_lanes_count(&bundle, IB_REQUEST, &count);
+    ib_note_count(args, count);
+    const int64_t ranks = ib_asks_for(IB_REQUEST, IB_MEDIAN) ? 1 : args.launch.rule.ranks;
+    IB_NO_UNROLL
+    for (int64_t number = 0; number < ranks; number++) {
+        const int64_t rank = ib_read_rank(args, bundle.lane, number);
+        ib_lanes_order(&bundle, &args.launch.rule, IB_REQUEST, &count, &rank, results);
+        ib_write_results(args, bundle.lane, number, results);
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(IB_BLOCK, 1) ib_kernel(const __grid_constant__ ib_args args) {
+    ib_sort_and_finish(args);
+}

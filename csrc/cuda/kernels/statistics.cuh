@@ -1,0 +1,48 @@
+/* What the lanes and select kernels share. The program leaves its value in an ib_state. */
+#include "math/order_keys.h"
+
+#define IB_INTEGERS ((IB_REQUEST & IB_OF_INTEGERS) != 0)
+
+struct ib_state {
+    ib_key bits[IB_PACK];
+    double weight[IB_PACK];
+
+    template <class T> __device__ __forceinline__ void take(const T (&value)[IB_PACK]) {
+        memcpy(bits, value, sizeof bits);
+        IB_EACH weight[k] = 1;
+    }
+    template <class T>
+    __device__ __forceinline__ void take(const T (&value)[IB_PACK], const double (&weights)[IB_PACK]) {
+        memcpy(bits, value, sizeof bits);
+        IB_EACH weight[k] = weights[k];
+    }
+    __device__ __forceinline__ ib_key key(int k) const { return ib_key_of_bits(bits[k], IB_INTEGERS); }
+};
+
+IB_INLINE ib_place ib_find_lane(const ib_args &args, int64_t number) {
+    ib_place lane = ib_origin(args);
+    ib_advance(lane, args, 0, args.launch.kept, number);
+    return lane;
+}
+
+IB_INLINE int64_t ib_read_rank(const ib_args &args, const ib_place &lane, int64_t number) {
+    if (ib_asks_for(IB_REQUEST, IB_MEDIAN)) return 0;
+    return *(const int64_t *)(lane.address[IB_OPERANDS - 1] + number * args.launch.rule.rank_stride);
+}
+
+IB_INLINE void ib_note_count(const ib_args &args, int64_t count) {
+    if (count == 0 && args.launch.rule.warns) atomicOr(args.launch.faults, (uint32_t)IB_KERNEL_ALL_NAN);
+}
+
+IB_INLINE void ib_write_results(const ib_args &args, const ib_place &lane, int64_t number,
+                                const uint64_t (&results)[IB_STATISTIC_COUNT][1]) {
+#define IB_WRITE(statistic, tag, operand)                                                                    \
+    {                                                                                                        \
+        char *const to = lane.address[operand] + number * args.launch.rule.result_stride;                    \
+        if (sizeof(ib_##tag) == 8)                                                                           \
+            *(uint64_t *)to = results[statistic][0];                                                         \
+        else                                                                                                 \
+            *(ib_##tag *)to = IB_CONVERT(f64, tag, ib_from_bits_f64(results[statistic][0]));                 \
+    }
+    IB_EACH_RESULT(IB_WRITE)
+}

@@ -1,0 +1,89 @@
+/* Launches the lanes and select primitives. Their files in kernels/ say who owns what. */
+#include "core/statistics.h"
+#include "cuda/call.h"
+
+_Static_assert(IB_FAULT_ALL_NAN == IB_KERNEL_ALL_NAN, "kernels raise this fault by themselves");
+
+#define BLOCKS_TO_FILL_A_MULTIPROCESSOR 8
+#define PACKS_WORTH_A_BLOCK (8 * IB_BLOCK)
+#define MAX_KEYS_A_BLOCK ((int64_t)1 << 31) /* its counters have 32 bits */
+#define SCRATCH_BYTES ((int64_t)64 << 20)
+#define SECTOR_BYTES 32
+
+static int64_t lane_length(const ib_plan *plan) { return ib_plan_size(plan, plan->kept, plan->ndim); }
+
+int ib_padded_lane(const ib_plan *plan) {
+    const int64_t length = lane_length(plan);
+    if (length <= IB_LANE_IN_REGISTERS && plan->ndim - plan->kept <= 2)
+        return (int)ib_divide_up(length, IB_LANE_STEP) * IB_LANE_STEP;
+    return length <= IB_LANE_IN_SHARED ? IB_LANE_IN_SHARED : IB_MAX_SORTED_LANE;
+}
+
+static void describe_lanes(ib_call *call) {
+    call->launch.rule = *call->plan->rule;
+    call->launch.lane_length = lane_length(call->plan);
+}
+
+ib_status ib_call_lanes(ib_call *call, ib_error *err) {
+    const ib_plan *plan = call->plan;
+    ib_launch *launch = &call->launch;
+    describe_lanes(call);
+    const int padded = ib_padded_lane(plan), key_size = ib_key_size(plan->program);
+    if (padded <= IB_LANE_IN_REGISTERS)
+        return ib_call_launch(call, ib_divide_up(launch->outputs, IB_BLOCK), err);
+
+    const int64_t lane_bytes = launch->lane_length * key_size;
+    const bool shared = padded == IB_LANE_IN_SHARED;
+    launch->team_is_adjacent =
+        launch->outputs == 1 || ib_abs(plan->axis[plan->ndim - 1].stride[plan->lead]) <
+                                    ib_abs(plan->axis[plan->kept - 1].stride[plan->lead]);
+    const int64_t room = shared                     ? IB_SHARED_LANE_BYTES / lane_bytes
+                         : launch->team_is_adjacent ? 1
+                                                    : SECTOR_BYTES / key_size;
+    const int lane_bits =
+        (int)ib_min(ib_min(ib_bits_for(room + 1) - 1, ib_bits_for(launch->outputs)), IB_BLOCK_BITS);
+    launch->team_bits = (uint32_t)(IB_BLOCK_BITS - lane_bits);
+    int64_t blocks = ib_divide_up(launch->outputs, (int64_t)1 << lane_bits);
+    if (shared) return ib_call_launch(call, ib_min(blocks, INT32_MAX), err);
+
+    blocks = ib_min(ib_min(blocks, SCRATCH_BYTES / (lane_bytes << lane_bits)),
+                    (int64_t)call->gpu->multiprocessors * BLOCKS_TO_FILL_A_MULTIPROCESSOR);
+    CUdeviceptr scratch;
+    IB_TRY(ib_gpu_allocate(call->gpu, &scratch, (size_t)(blocks * (lane_bytes << lane_bits)), err));
+    launch->records = (char *)(uintptr_t)scratch;
+    const ib_status status = ib_call_launch(call, blocks, err);
+    ib_gpu_free(call->gpu, scratch);
+    return status;
+}
+
+static ib_status select_in_steps(ib_call *call, int64_t searches, CUdeviceptr records, size_t bytes,
+                                 ib_error *err) {
+    ib_launch *launch = &call->launch;
+    IB_TRY(IB_CUDA(call->gpu, err, cuMemsetD8Async, records, 0, bytes, call->gpu->stream));
+    launch->records = (char *)(uintptr_t)records;
+    for (launch->step = 0; launch->step < 8 * ib_key_size(call->plan->program);
+         launch->step += IB_SELECT_BITS) {
+        launch->reads_records = false;
+        IB_TRY(ib_call_launch(call, searches * launch->splits, err));
+        launch->reads_records = true;
+        IB_TRY(ib_call_launch(call, searches, err));
+    }
+    return IB_OK;
+}
+
+ib_status ib_call_select(ib_call *call, ib_error *err) {
+    ib_launch *launch = &call->launch;
+    describe_lanes(call);
+    const int64_t searches = launch->outputs * launch->rule.ranks;
+    const int64_t full_card = (int64_t)call->gpu->multiprocessors * BLOCKS_TO_FILL_A_MULTIPROCESSOR;
+    launch->splits = (uint32_t)ib_max(ib_min(full_card / searches, launch->packs / PACKS_WORTH_A_BLOCK),
+                                      ib_divide_up(launch->lane_length, MAX_KEYS_A_BLOCK));
+    if (launch->splits == 1) return ib_call_launch(call, searches, err);
+
+    const size_t bytes = (size_t)searches * sizeof(ib_select_record);
+    CUdeviceptr records;
+    IB_TRY(ib_gpu_allocate(call->gpu, &records, bytes, err));
+    const ib_status status = select_in_steps(call, searches, records, bytes, err);
+    ib_gpu_free(call->gpu, records);
+    return status;
+}

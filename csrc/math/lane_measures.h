@@ -1,0 +1,182 @@
+/* The centre and the spread of a span of each lane in a bundle (see lanes.h), in float64.
+ *
+ * For sums, the back end also defines two functions that give the lane's elements as ib_given, in any order:
+ *   ib_given_in_row(bundle, k, w)  with weights, where k comes from IB_EACH_ROW
+ *   ib_given_again(bundle, k, w)   for any k below the length; it is rarely called
+ * An ib_given has a `key` and, if the request is weighted, a `weight`. */
+#ifndef IB_MATH_LANE_MEASURES_H
+#define IB_MATH_LANE_MEASURES_H
+
+#include "math/exact_round.h"
+#include "math/lanes.h"
+
+/* The keys in [from, to], which have the ranks [first, first + count). */
+typedef struct {
+    ib_key from[IB_WIDTH], to[IB_WIDTH];
+    int first[IB_WIDTH], count[IB_WIDTH];
+} ib_span;
+
+IB_INLINE bool ib_in_span(const ib_span *span, ib_key key, int w) {
+    return (key >= span->from[w]) & (key <= span->to[w]);
+}
+
+/* Sets the ranks from the keys. */
+IB_INLINE void ib_span_locate(const ib_bundle *bundle, ib_span *span) {
+    IB_EACH_LANE span->first[w] = span->count[w] = 0;
+    IB_EACH_ROW(bundle) {
+        IB_EACH_LANE {
+            const ib_key key = ib_key_in_row(bundle, k, w);
+            span->first[w] += key < span->from[w];
+            span->count[w] += ib_in_span(span, key, w);
+        }
+    }
+}
+
+/* The values whose ranks are base + offset. */
+IB_INLINE void ib_lanes_values(const ib_bundle *bundle, const int *base, const int *offset, int more,
+                               double *value) {
+    int rank[IB_WIDTH];
+    ib_key key[IB_WIDTH];
+    IB_EACH_LANE rank[w] = base[w] + (offset ? offset[w] : 0) + more;
+    ib_lanes_pick(bundle, rank, key);
+    IB_EACH_LANE value[w] = ib_value_of_key(key[w]);
+}
+
+IB_INLINE void ib_span_median(const ib_bundle *bundle, const ib_span *span, double *median) {
+    int below[IB_WIDTH], above[IB_WIDTH];
+    double lower[IB_WIDTH], upper[IB_WIDTH];
+    IB_EACH_LANE below[w] = (span->count[w] - 1) >> 1, above[w] = span->count[w] >> 1;
+    ib_lanes_values(bundle, span->first, below, 0, lower);
+    ib_lanes_values(bundle, span->first, above, 0, upper);
+    IB_EACH_LANE median[w] = span->count[w] ? ib_midpoint(lower[w], upper[w]) : ib_nan_f64();
+}
+
+/* A power of two that keeps the squares of the span's differences in range. */
+IB_INLINE void ib_span_scale(const ib_bundle *bundle, const ib_span *span, double *scale) {
+    IB_EACH_LANE scale[w] = 1;
+    if (IB_KEY_BITS == 32) return;
+    double least[IB_WIDTH], most[IB_WIDTH];
+    ib_lanes_values(bundle, span->first, 0, 0, least);
+    ib_lanes_values(bundle, span->first, span->count, -1, most);
+    IB_EACH_LANE {
+        const double size = most[w] > -least[w] ? most[w] : -least[w];
+        scale[w] = size > 0x1p400 ? 0x1p-600 : size < 0x1p-400 ? 0x1p600 : 1;
+    }
+}
+
+/* About the mean, from the sums of the differences from the median and of their squares, in rising order.
+ * The mean is within one std of the median, so the subtraction cancels one bit at most. */
+IB_INLINE void ib_span_std(const ib_bundle *bundle, const ib_span *span, const double *median, double ddof,
+                           double *std) {
+    double scale[IB_WIDTH], sum[IB_WIDTH], squares[IB_WIDTH];
+    ib_span_scale(bundle, span, scale);
+    IB_EACH_LANE sum[w] = squares[w] = 0;
+    IB_EACH_ROW(bundle) {
+        IB_EACH_LANE {
+            const ib_key key = ib_key_in_row(bundle, k, w);
+            const double by = IB_KEY_BITS == 32 ? 1 : scale[w];
+            const double apart = ib_value_of_key(key) * by - median[w] * by;
+            const double difference = ib_in_span(span, key, w) ? apart : 0;
+            sum[w] += difference;
+            squares[w] += difference * difference;
+        }
+    }
+    IB_EACH_LANE {
+        const double n = span->count[w];
+        const double root = ib_root_f64((n * squares[w] - sum[w] * sum[w]) / (n * (n - ddof)));
+        std[w] = n > ddof ? (IB_KEY_BITS == 32 ? root : root / scale[w]) : ib_nan_f64();
+    }
+}
+
+/* The median of the distances from the median. The nearer half of the values are neighbours in rank, so a
+ * bisection finds where they start. */
+IB_INLINE void ib_span_mad(const ib_bundle *bundle, const ib_span *span, const double *median, double *mad) {
+    int half[IB_WIDTH], start[IB_WIDTH];
+    double left[IB_WIDTH], right[IB_WIDTH], before[IB_WIDTH], after[IB_WIDTH];
+    IB_EACH_LANE half[w] = (span->count[w] + 1) >> 1, start[w] = span->first[w];
+    int step = 1;
+    while (4 * step <= bundle->length) step *= 2;
+    IB_NO_UNROLL
+    for (; step > 0; step /= 2) {
+        ib_lanes_values(bundle, start, 0, step - 1, left);
+        ib_lanes_values(bundle, start, half, step - 1, right);
+        IB_EACH_LANE {
+            const bool fits = start[w] + step + half[w] <= span->first[w] + span->count[w];
+            start[w] += fits & (median[w] - left[w] > right[w] - median[w]) ? step : 0;
+        }
+    }
+    ib_lanes_values(bundle, start, 0, -1, before);
+    ib_lanes_values(bundle, start, 0, 0, left);
+    ib_lanes_values(bundle, start, half, -1, right);
+    ib_lanes_values(bundle, start, half, 0, after);
+    IB_EACH_LANE {
+        const double down = ib_magnitude_f64(left[w] - median[w]),
+                     up = ib_magnitude_f64(right[w] - median[w]);
+        const bool has_after = start[w] + half[w] < span->first[w] + span->count[w];
+        const double next_down = start[w] > span->first[w] ? median[w] - before[w] : ib_inf_f64();
+        const double next_up = has_after ? after[w] - median[w] : ib_inf_f64();
+        const double lower = down > up ? down : up, upper = next_down < next_up ? next_down : next_up;
+        mad[w] = span->count[w] & 1 ? lower : ib_midpoint(lower, upper);
+    }
+}
+
+typedef enum { IB_SUM_VALUES, IB_SUM_WEIGHTS, IB_SUM_PRODUCTS } ib_summand;
+
+IB_INLINE double ib_sum_with_ledger(const ib_bundle *bundle, const ib_span *span, int w, ib_summand what,
+                                    int divisor, bool narrow) {
+    ib_chain chain = {0, 0};
+    ib_ledger ledger;
+    ledger.load = 0;
+    IB_NO_UNROLL
+    for (int k = 0; k < bundle->length; k++) {
+        const ib_given given = ib_given_again(bundle, k, w);
+        const double x = what == IB_SUM_WEIGHTS ? given.weight : ib_value_of_key(given.key);
+        const double factor = what == IB_SUM_PRODUCTS ? given.weight : 1;
+        if (!ib_in_span(span, given.key, w)) continue;
+        if (ib_isfinite_f64(given.weight))
+            ib_ledger_add_product(&ledger, x, factor);
+        else
+            chain.hi += x * factor;
+    }
+    return ib_exact_result(chain, &ledger, divisor, narrow);
+}
+
+/* The exact sum or mean, rounded once as exact_round.h says. */
+IB_INLINE void ib_span_sum(const ib_bundle *bundle, const ib_span *span, ib_summand what, bool mean,
+                           bool narrow, double *result) {
+    double hi[IB_WIDTH], lo[IB_WIDTH];
+    int spills[IB_WIDTH];
+    IB_EACH_LANE hi[w] = lo[w] = 0, spills[w] = false;
+    IB_EACH_ROW(bundle) {
+        IB_EACH_LANE {
+            const bool plain = what == IB_SUM_VALUES;
+            const ib_key key = plain ? ib_key_in_row(bundle, k, w) : ib_given_in_row(bundle, k, w).key;
+            const double weight = plain ? 1 : ib_given_in_row(bundle, k, w).weight;
+            const bool kept = ib_in_span(span, key, w);
+            const double x = !kept ? 0 : what == IB_SUM_WEIGHTS ? weight : ib_value_of_key(key);
+            ib_chain chain = {hi[w], lo[w]};
+            if (what == IB_SUM_PRODUCTS) {
+                const ib_chain product = ib_split_product(x, kept ? weight : 0);
+                spills[w] |= ib_product_is_extreme(x, weight);
+                spills[w] |= ib_must_spill(ib_chain_add_small(&chain, product.hi));
+                spills[w] |= ib_must_spill(ib_chain_add_small(&chain, product.lo));
+            } else {
+                const bool small = plain && IB_KEY_BITS == 32;
+                spills[w] |= ib_must_spill(small ? ib_chain_add_small(&chain, x) : ib_chain_add(&chain, x));
+            }
+            hi[w] = chain.hi, lo[w] = chain.lo;
+        }
+    }
+    IB_EACH_LANE {
+        const ib_chain chain = {hi[w], lo[w]};
+        spills[w] |= !ib_chain_can_divide(chain);
+        result[w] = !mean            ? ib_chain_round(chain, narrow)
+                    : span->count[w] ? ib_chain_quotient(chain, span->count[w], narrow)
+                                     : ib_nan_f64();
+    }
+    for (int w = 0; w < IB_WIDTH; w++)
+        if (spills[w])
+            result[w] = ib_sum_with_ledger(bundle, span, w, what, mean ? span->count[w] : 1, narrow);
+}
+
+#endif

@@ -1,0 +1,206 @@
+"""Medians and quantiles, with no full sort and no copy of the input. -0 ranks below +0."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, _moments
+from . import _ufuncs as u
+from ._core import Array, Trace, Traced
+from ._creation import full
+from ._ingest import asarray
+from ._lanes import Rule, Statistic, kept_shape, lane_length, statistics, working_dtype
+from ._operands import as_array, deliver, explain, hides_elements, is_quantity
+from ._passes import Pass
+from ._quantile_methods import METHODS, Method
+from ._reductions import axis_bits, parse_axes
+from ._typing import Axes, DType, Operand
+
+
+def require_real(dtype: np.dtype[Any], name: str, argument: str) -> None:
+    if dtype.kind == "c":
+        raise TypeError(f"{name}: argument '{argument}' must be an array of real numbers, not of {dtype}")
+
+
+def median_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype if dtype.kind == "f" else np.dtype(np.float64)
+
+
+def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) -> Array:
+    """Run the trace. The result keeps the axes, and is NaN for empty lanes."""
+    trace = value.trace
+    if lane_length(trace.shape, axes) == 0:
+        return full(kept_shape(trace.shape, axes), np.nan, dtype, device=trace.device)
+    value = trace.value(value, "a", working_dtype(value.dtype))
+    return statistics(value, axes, {Statistic.MEDIAN: dtype}, rule)[0]
+
+
+def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool) -> Array:
+    run = Pass(name, a)
+    value = run.value(a, "a")
+    require_real(value.dtype, name, "a")
+    shape = value.shape if run.joined else run.trace.shape
+    axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind == "f"
+    if lane_length(shape, axes) == 0:
+        warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=3)
+
+    def finish(value: Traced) -> Array:
+        result = median_of(value, axes, median_dtype(value.dtype), Rule(skips_nan=skips_nan, warns=skips_nan))
+        return result.reshape(kept_shape(shape, axes, keepdims))
+
+    return run.reduce(finish, (value,), out)
+
+
+def median(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """The middle value, or the mean of the two middle ones. NaN wins. The input is never overwritten."""
+    return _median("median", a, axis, out, keepdims)
+
+
+def nanmedian(
+    a: Operand,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """`median` of the values that are not NaN. Where there are none it is NaN, with a warning."""
+    return _median("nanmedian", a, axis, out, keepdims)
+
+
+def _fractions(name: str, q: Any) -> np.ndarray[Any, Any]:
+    """`q` on the host, from 0 to 1."""
+    if is_quantity(q) or hides_elements(q):
+        raise TypeError(f"{name}: argument 'q' must be plain numbers, but is {explain(q)}")
+    given = q.get() if isinstance(q, Array) else np.asarray(q)
+    if given.dtype.kind not in "biuf":
+        raise TypeError(f"{name}: argument 'q' must be real numbers, not {given.dtype}")
+    percent = name.endswith("percentile")
+    fractions = np.asarray(np.true_divide(given, 100)) if percent else given
+    if not ((fractions >= 0) & (fractions <= 1)).all():
+        limits = (
+            "Percentiles must be in the range [0, 100]"
+            if percent
+            else "Quantiles must be in the range [0, 1]"
+        )
+        raise ValueError(f"{name}: {limits}")
+    return fractions
+
+
+def _at_ranks(name: str, a: Array, axes: tuple[int, ...], ranks: Array, rule: Rule) -> list[Array]:
+    """The values at the ranks and after them, in a dtype that `_restore` takes back to that of `a`."""
+    trace = Trace(name)
+    if a.dtype == np.uint64:
+        value = trace.value(a, "a", np.int64) ^ -(2**63)
+    else:
+        value = trace.value(a, "a", a.dtype if a.dtype == np.int64 else working_dtype(a.dtype))
+    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
+    return statistics(value, axes, wanted, rule, ranks=ranks)
+
+
+def _restore(trace: Trace, found: Array, dtype: np.dtype[Any]) -> Traced:
+    value = trace.value(found, "a")
+    return trace.value(value ^ -(2**63) if dtype == np.uint64 else value, "a", dtype)
+
+
+def _interpolate(low: Traced, high: Traced, share: Traced, dtype: np.dtype[Any]) -> Traced:
+    """From the nearer end, as NumPy does. But the gap between two integers cannot wrap."""
+
+    def cast(value: Traced, to: DType = dtype) -> Traced:
+        return low.trace.value(value, "a", to)
+
+    exact = low.dtype if low.dtype.kind == "f" else np.dtype(f"u{low.dtype.itemsize}")
+    gap = cast(cast(high, exact) - cast(low, exact))
+    return u.where(share >= 0.5, cast(high) - gap * cast(1 - share), cast(low) + gap * cast(share))
+
+
+def _quantiles_of(
+    name: str, a: Array, axes: tuple[int, ...], q: Array, method: Method, dtype: np.dtype[Any]
+) -> Array:
+    """`q` has one axis more than `a`, and so has the result."""
+    skips_nan = name.startswith("nan") and a.dtype.kind == "f"
+    count: Array | int = lane_length(a.shape, axes)
+    if skips_nan:
+        trace = Trace(name)
+        value = trace.value(a, "a")
+        count = trace.reduce(value == value, u.add, np.int64, axis_bits(axes), True)
+
+    def locate(trace: Trace) -> tuple[Traced, Traced]:
+        n = trace.value(count, "a", np.int64)
+        top = trace.value(n - 1, "a", q.dtype)
+        return method.position(trace.value(n, "a", q.dtype), top, trace.value(q, "q")), top
+
+    trace = Trace(name)
+    ranks = trace.evaluate(trace.value(u.floor(locate(trace)[0]), "q", np.int64), True)
+    lower, upper = _at_ranks(name, a, axes, ranks, Rule(skips_nan=skips_nan, warns=skips_nan))
+    trace = Trace(name)
+    low = _restore(trace, lower, a.dtype)
+    if method.share is None:
+        return trace.evaluate(low, True)
+    position, top = locate(trace)
+    high = u.where(position < 0, low, _restore(trace, upper, a.dtype))
+    # Beyond either end the share is NumPy's too, though it can only show in the sign of a zero.
+    below = u.where(position >= top, -1, u.maximum(u.floor(position), 0))
+    share = method.share(position - (u.floor(position) if method is METHODS["midpoint"] else below))
+    return trace.evaluate(_interpolate(low, high, share, dtype), True)
+
+
+def _quantile(
+    name: str, a: Operand, q: Any, axis: Axes, out: Array | None, method: str, keepdims: bool
+) -> Array:
+    a = as_array(a, name, "a")
+    require_real(a.dtype, name, "a")
+    if not isinstance(method, str) or method not in METHODS:
+        raise ValueError(f"{name}: {method!r} is not a valid method. Use one of: {', '.join(METHODS)}")
+    fractions, axes = _core.call_in_ieee_mode(_fractions, name, q), parse_axes(axis, a.ndim)
+    if a.size == 0 and name.startswith("nan"):
+        return _moments.nanmean(a, axis, out=out, keepdims=keepdims)
+    if lane_length(a.shape, axes) == 0:
+        raise IndexError(f"{name}: a zero-size axis has no quantiles (the shape is {a.shape})")
+    is_whole = fractions.dtype.kind != "f"
+    if is_whole and method == "linear":
+        method = "lower"
+    precision = np.dtype(np.float64) if is_whole or fractions.itemsize > 8 else fractions.dtype
+    dtype = median_dtype(a.dtype) if type(q) in (int, float) else np.promote_types(a.dtype, precision)
+    column = asarray(fractions.reshape(-1, *[1] * a.ndim).astype(precision), device=a.device)
+    column = column.astype(working_dtype(precision), copy=False)
+    result = _quantiles_of(name, a, axes, column, METHODS[method], dtype)
+    return deliver(result.reshape((*fractions.shape, *kept_shape(a.shape, axes, keepdims))), out, name)
+
+
+def _function(name: str, doc: str) -> Callable[..., Array]:
+    def function(
+        a: Operand,
+        q: ArrayLike,
+        axis: Axes = None,
+        out: Array | None = None,
+        overwrite_input: bool = False,
+        method: str = "linear",
+        keepdims: bool = False,
+        *,
+        weights: None = None,
+    ) -> Array:
+        if weights is not None:
+            raise TypeError(f"{name}: `weights` is not supported")
+        return _quantile(name, a, q, axis, out, method, keepdims)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+quantile = _function(
+    "quantile",
+    "The quantiles `q`, from 0 to 1, by any of NumPy's methods. The axes of `q` come first. NaN wins.",
+)
+percentile = _function("percentile", "`quantile` with `q` from 0 to 100.")
+nanquantile = _function("nanquantile", "`quantile` of the values that are not NaN.")
+nanpercentile = _function("nanpercentile", "`percentile` of the values that are not NaN.")
