@@ -7,6 +7,9 @@
 #include "core/program.h"
 
 typedef struct ib_device ib_device;
+struct ib_sort_job;
+struct ib_search_job;
+struct ib_tally_job;
 
 /* The most bytes that one upload takes. */
 #define IB_STAGE_BYTES ((size_t)8 << 20)
@@ -29,6 +32,10 @@ typedef struct {
     ib_status (*upload)(ib_device *, void *to, size_t bytes, ib_stage_fn *fill, void *context, ib_error *);
     ib_status (*download)(ib_device *, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,
                           ib_error *);
+    /* See math/ordering_jobs.h. */
+    ib_status (*sort)(ib_device *, const struct ib_sort_job *, ib_error *);
+    ib_status (*search)(ib_device *, const struct ib_search_job *, ib_error *);
+    ib_status (*tally)(ib_device *, const struct ib_tally_job *, ib_error *);
 } ib_backend;
 
 struct ib_device {

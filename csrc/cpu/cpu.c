@@ -21,6 +21,9 @@ static const ib_backend backend = {
     .release = ib_cpu_release,
     .run = run,
     .wait = wait_for_nothing,
+    .sort = ib_cpu_sort,
+    .search = ib_cpu_search,
+    .tally = ib_cpu_tally,
 };
 
 ib_device ib_host = {&backend, "cpu"};

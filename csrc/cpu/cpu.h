@@ -9,6 +9,9 @@ ib_status ib_cpu_configure(ib_error *err);
 
 ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cpu_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
+ib_status ib_cpu_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
+ib_status ib_cpu_tally(ib_device *device, const struct ib_tally_job *job, ib_error *err);
 
 /* Returns false if memory runs out. */
 typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);

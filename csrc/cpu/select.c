@@ -54,7 +54,7 @@ typedef struct {
 
 static int shift_for(ib_key_range range) {
     const uint64_t width = (uint64_t)range.high - (uint64_t)range.low;
-    return (int)ib_max(64 - __builtin_clzll(width | 1) - IB_TALLY_BITS, 0);
+    return (int)ib_max(64 - __builtin_clzll(width | 1) - IB_SELECT_DIGIT_BITS, 0);
 }
 
 static size_t bytes_of_bins(ib_key_range range) {

@@ -37,7 +37,8 @@ typedef struct {
     int64_t lanes, length;
     const void *keys; /* left as they are */
     void *sorted_keys;
-    int64_t *order; /* where in its lane each sorted key was; may be NULL */
+    int64_t *order;   /* where in its lane each sorted key was; may be NULL */
+    ib_key_rule rule; /* by which each key is read; all zeros takes it as it is */
 } ib_sort;
 
 ib_status ib_gpu_sort(ib_gpu *gpu, const ib_sort *sort, ib_error *err);

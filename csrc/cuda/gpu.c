@@ -99,6 +99,9 @@ static const ib_backend backend = {
     .wait_for_all = ib_cuda_wait_for_all,
     .upload = ib_cuda_upload,
     .download = ib_cuda_download,
+    .sort = ib_cuda_sort,
+    .search = ib_cuda_search,
+    .tally = ib_cuda_tally,
 };
 
 static ib_gpu *new_gpu(int ordinal) {

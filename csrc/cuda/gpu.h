@@ -69,6 +69,9 @@ void ib_gpu_trim(ib_gpu *gpu);
 ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cuda_release(ib_device *device, void *memory, size_t bytes);
 ib_status ib_cuda_wait_for_all(ib_device *device, ib_error *err);
+ib_status ib_cuda_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
+ib_status ib_cuda_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
+ib_status ib_cuda_tally(ib_device *device, const struct ib_tally_job *job, ib_error *err);
 ib_status ib_cuda_upload(ib_device *device, void *to, size_t bytes, ib_stage_fn *fill, void *context,
                          ib_error *err);
 ib_status ib_cuda_download(ib_device *device, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,

@@ -4,12 +4,12 @@
 
 #include "cuda/gpu.h"
 
-/* Its program is one instruction, which gives the type of the keys. */
-#define IB_SORT_FILE (IB_COMPACT + 1)
+/* The program of each is one instruction, which gives the type of the keys. */
+enum { IB_SORT_FILE = IB_COMPACT + 1, IB_SHORT_SORT_FILE, IB_SEARCH_FILE, IB_TALLY_FILE };
 
 /* Everything that a kernel's source depends on. Layout is no part of it, so one kernel serves them all. */
 typedef struct {
-    int file; /* in kernels/: that of an ib_primitive, or IB_SORT_FILE */
+    int file; /* in kernels/: that of an ib_primitive, or one of those above */
     int pack; /* elements that a thread handles at once */
     int axes; /* room in its arguments */
     int operands;

@@ -16,7 +16,8 @@ ib_status ib_call_scatter(ib_call *call, ib_error *err) {
                           length,
                           (const void *)plan->address[sink->slot - 1],
                           offsets,
-                          order};
+                          order,
+                          {0, 0}};
     call->launch.offsets = offsets;
     call->launch.order = order;
     ib_status status = ib_gpu_sort(call->gpu, &sort, err);

@@ -8,7 +8,9 @@ static ib_status run_passes(ib_gpu *gpu, const ib_sort *sort, int passes, char *
     ib_sort_pass pass = {.length = sort->length,
                          .chunks = ib_divide_up(sort->length, IB_SORT_CHUNK),
                          .keys = sort->keys,
-                         .counts = (int64_t *)scratch};
+                         .counts = (int64_t *)scratch,
+                         .rule = sort->rule};
+    const int64_t scanners = pass.chunks <= IB_SORT_FEW_CHUNKS ? 1 : IB_BLOCK;
     int64_t *spare_order = pass.counts + sort->lanes * IB_BLOCK * (pass.chunks + 1);
     void *spare_keys = spare_order + (sort->order ? sort->lanes * sort->length : 0);
     for (int k = 0; k < passes; k++) {
@@ -18,7 +20,7 @@ static ib_status run_passes(ib_gpu *gpu, const ib_sort *sort, int passes, char *
         pass.sorted_order = to_result || !sort->order ? sort->order : spare_order;
         for (pass.step = IB_STEP_COUNT; pass.step <= IB_STEP_WRITE; pass.step++)
             IB_TRY(ib_gpu_launch(gpu, function, &pass,
-                                 sort->lanes * (pass.step == IB_STEP_SCAN ? IB_BLOCK : pass.chunks), err));
+                                 sort->lanes * (pass.step == IB_STEP_SCAN ? scanners : pass.chunks), err));
         pass.keys = pass.sorted_keys;
         pass.order = pass.sorted_order;
     }

@@ -162,9 +162,17 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
 }
 
 char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
-    static const char *const files[] = {
-        [IB_MAP] = "map",     [IB_REDUCE] = "reduce", [IB_SCAN] = "scan",       [IB_SCATTER] = "scatter",
-        [IB_LANES] = "lanes", [IB_SELECT] = "select", [IB_COMPACT] = "compact", [IB_SORT_FILE] = "sort"};
+    static const char *const files[] = {[IB_MAP] = "map",
+                                        [IB_REDUCE] = "reduce",
+                                        [IB_SCAN] = "scan",
+                                        [IB_SCATTER] = "scatter",
+                                        [IB_LANES] = "lanes",
+                                        [IB_SELECT] = "select",
+                                        [IB_COMPACT] = "compact",
+                                        [IB_SORT_FILE] = "sort",
+                                        [IB_SHORT_SORT_FILE] = "short_sort",
+                                        [IB_SEARCH_FILE] = "search",
+                                        [IB_TALLY_FILE] = "tally"};
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
@@ -172,7 +180,7 @@ char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
     const ib_instruction *sink = ib_program_sink(program);
     fprintf(out, "#define IB_RESULT_TAG %s\n#define IB_RESULT_OPERAND %d\n", ib_dtypes[sink->type].tag,
             sink->slot);
-    if (shape.file != IB_SORT_FILE) write_program(out, program, shape);
+    if (shape.file < IB_SORT_FILE) write_program(out, program, shape);
     fprintf(out, "#include \"cuda/kernels/%s.cu\"\n", files[shape.file]);
     const bool failed = ferror(out);
     if (fclose(out) == 0 && !failed) return text;

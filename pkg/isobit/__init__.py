@@ -109,6 +109,7 @@ from ._selection import (
     take_along_axis,
     unravel_index,
 )
+from ._sorting import argpartition, argsort, lexsort, partition, sort
 from ._spacing import geomspace, linspace, logspace
 from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
 from ._strict import TransferError, strict_transfers

@@ -5,8 +5,8 @@
 #include "math/lane_rule.h"
 
 #define IB_BUNDLE_WIDTH 16
-#define IB_TALLY_BITS 11
-#define IB_TALLY_BINS (1 << IB_TALLY_BITS)
+#define IB_SELECT_DIGIT_BITS 11
+#define IB_TALLY_BINS (1 << IB_SELECT_DIGIT_BITS)
 
 /* Each array is `length` rows of IB_BUNDLE_WIDTH elements. */
 typedef struct {

@@ -78,6 +78,8 @@ typedef struct {
     const ib_op_loops *ops;
     const ib_cast_loops *casts;
     const ib_move_loops *moves;
+    const struct ib_key_loops *keys; /* these two are tables: see ordering.h */
+    const struct ib_word_loops *words;
     const ib_sum_loops *sums;
     const ib_draw_loops *draws;
     const ib_order_loops *order32, *order64;
@@ -95,12 +97,14 @@ int ib_usable_isas(ib_isa *isas);
     extern const ib_op_loops ib_ops_##isa;                                                                   \
     extern const ib_cast_loops ib_casts_##isa;                                                               \
     extern const ib_move_loops ib_moves_##isa;                                                               \
+    extern const struct ib_key_loops *const ib_keys_##isa;                                                   \
+    extern const struct ib_word_loops *const ib_words_##isa;                                                 \
     extern const ib_sum_loops ib_sums_##isa;                                                                 \
     extern const ib_order_loops ib_order32_##isa, ib_order64_##isa;                                          \
     extern const ib_draw_loops ib_draws_##isa
 #define IB_ISA_LOOPS(isa)                                                                                    \
-    ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, &ib_sums_##isa, &ib_draws_##isa,        \
-              &ib_order32_##isa, &ib_order64_##isa})
+    ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, ib_keys_##isa, ib_words_##isa,          \
+              &ib_sums_##isa, &ib_draws_##isa, &ib_order32_##isa, &ib_order64_##isa})
 
 /* Before a loop in which no iteration depends on another. */
 #ifdef __clang__

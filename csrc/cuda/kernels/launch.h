@@ -4,6 +4,7 @@
 #define IB_CUDA_KERNELS_LAUNCH_H
 
 #include "math/lane_rule.h"
+#include "math/sort_key.h"
 
 #define IB_BLOCK_BITS 8
 #define IB_BLOCK (1 << IB_BLOCK_BITS)
@@ -79,6 +80,7 @@ enum { IB_STEP_COUNT, IB_STEP_SCAN, IB_STEP_WRITE };
 #define IB_DIGIT_BITS IB_BLOCK_BITS
 #define IB_SORT_KEYS_A_THREAD 8
 #define IB_SORT_CHUNK (IB_BLOCK * IB_SORT_KEYS_A_THREAD)
+#define IB_SORT_FEW_CHUNKS 64 /* up to here, one block scans all of a lane's counts */
 typedef struct {
     int32_t step, shift;
     int64_t length, chunks; /* of each lane */
@@ -87,6 +89,7 @@ typedef struct {
     const int64_t *order;  /* where each key began; NULL on the first pass */
     int64_t *sorted_order; /* may be NULL */
     int64_t *counts;       /* [lane][digit][chunks + 1] */
+    ib_key_rule rule;
 } ib_sort_pass;
 
 /* Room for a split's result. Each exact sum may need its ledger as well as its chains. */

@@ -1,11 +1,27 @@
 /* One pass of a stable radix sort, on the digit at `shift`. A block owns a chunk of a lane, each of its warps
  * a stretch of that, and thread d also keeps the books of digit d. Blocks count their digits, a block for
- * each lane and digit scans those counts, and then each block writes its keys where they belong. */
+ * each lane and digit scans those counts, and then each block writes its keys where they belong. It orders
+ * them in shared memory first, so that neighbouring threads write to neighbouring places. */
 #include "cuda/kernels/launch.h"
 #include "cuda/kernels/prefix.cuh"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH_KEY _Pragma("unroll") for (int k = 0; k < IB_SORT_KEYS_A_THREAD; k++)
+
+IB_INLINE uint32_t ib_digit(ib_key bits, const ib_sort_pass &pass) {
+    return (uint32_t)(IB_PASTE(ib_sort_key_, IB_RESULT_TAG)(bits, pass.rule) >> pass.shift) % IB_BLOCK;
+}
+
+/* As ib_scan_counts, by one thread. */
+IB_INLINE void ib_scan_few_counts(int64_t *counts, int n) {
+    int64_t before = 0;
+    for (int k = 0; k < n; k++) {
+        const int64_t count = counts[k];
+        counts[k] = before;
+        before += count;
+    }
+    counts[n] = before;
+}
 
 /* The threads of the warp that are present and have this digit. */
 IB_INLINE uint32_t ib_peers(uint32_t digit, bool present) {
@@ -19,7 +35,12 @@ IB_INLINE uint32_t ib_peers(uint32_t digit, bool present) {
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_sort_pass pass) {
     if (pass.step == IB_STEP_SCAN) {
-        ib_scan_counts(pass.counts + blockIdx.x * (pass.chunks + 1), pass.chunks);
+        if (pass.chunks <= IB_SORT_FEW_CHUNKS)
+            ib_scan_few_counts(pass.counts +
+                                   ((int64_t)blockIdx.x * IB_BLOCK + threadIdx.x) * (pass.chunks + 1),
+                               pass.chunks);
+        else
+            ib_scan_counts(pass.counts + blockIdx.x * (pass.chunks + 1), pass.chunks);
         return;
     }
     __shared__ uint32_t tally[IB_WARPS][IB_BLOCK];
@@ -39,7 +60,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     uint32_t ranks[IB_SORT_KEYS_A_THREAD]; /* among the warp's keys with the same digit */
     IB_EACH_KEY {
         const bool present = first + k * IB_WARP < pass.length;
-        const uint32_t digit = (uint32_t)(keys[k] >> pass.shift) % IB_BLOCK, peers = ib_peers(digit, present);
+        const uint32_t digit = ib_digit(keys[k], pass), peers = ib_peers(digit, present);
         ranks[k] = tally[warp][digit] + __popc(peers & ((1u << member) - 1));
         __syncwarp();
         if (peers >> member == 1) tally[warp][digit] = ranks[k] + 1;
@@ -57,15 +78,29 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
         return;
     }
 
-    int64_t total;
-    start[threadIdx.x] = origin + ib_block_prefix(counts[pass.chunks], total) + counts[chunk];
+    __shared__ ib_key ordered[IB_SORT_CHUNK];
+    __shared__ uint16_t source[IB_SORT_CHUNK]; /* where in the chunk each was */
+    const int64_t chunk_start = chunk * IB_SORT_CHUNK;
+    int64_t in_lane;
+    uint32_t present;
+    const uint32_t lower_digits = ib_block_prefix(in_chunk, present);
+    start[threadIdx.x] =
+        origin + ib_block_prefix(counts[pass.chunks], in_lane) + counts[chunk] - lower_digits;
+    for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] += lower_digits;
     __syncthreads();
     IB_EACH_KEY {
         const int64_t from = first + k * IB_WARP;
         if (from >= pass.length) continue;
-        const uint32_t digit = (uint32_t)(keys[k] >> pass.shift) % IB_BLOCK;
-        const int64_t to = start[digit] + tally[warp][digit] + ranks[k];
-        ((ib_key *)pass.sorted_keys)[to] = keys[k];
+        const uint32_t slot = tally[warp][ib_digit(keys[k], pass)] + ranks[k];
+        ordered[slot] = keys[k];
+        source[slot] = (uint16_t)(from - chunk_start);
+    }
+    __syncthreads();
+    IB_EACH_KEY {
+        const uint32_t slot = k * IB_BLOCK + threadIdx.x;
+        if (slot >= present) continue;
+        const int64_t from = chunk_start + source[slot], to = start[ib_digit(ordered[slot], pass)] + slot;
+        ((ib_key *)pass.sorted_keys)[to] = ordered[slot];
         if (pass.sorted_order) pass.sorted_order[to] = pass.order ? pass.order[origin + from] : from;
     }
 }

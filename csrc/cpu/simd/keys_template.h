@@ -1,0 +1,152 @@
+/* Template: the ib_key_loops of elements that have BITS bits. */
+#define T IB_PASTE(ib_u, BITS)
+#define NAME(name) IB_PASTE(name##_, BITS)
+#define KEY(bits) IB_PASTE(ib_sort_key_u, BITS)(bits, rule)
+#define SIGN ((T)((T)1 << (BITS - 1)))
+#if BITS == 64
+#define WORD uint64_t
+#else
+#define WORD uint32_t
+#endif
+#define WORD_SIGN ((WORD)1 << (8 * sizeof(WORD) - 1))
+
+static bool NAME(in_order)(const void *elements, int64_t n, ib_key_rule rule) {
+    const T *x = elements;
+    for (int64_t start = 1; start < n; start += 256) {
+        const int64_t end = ib_min(start + 256, n);
+        T falls = 0;
+        for (int64_t i = start; i < end; i++) falls |= KEY(x[i]) < KEY(x[i - 1]);
+        if (falls) return false;
+    }
+    return true;
+}
+
+IB_INLINE T NAME(plain_nan)(ib_key_rule rule) { return (T)(rule.infinity | rule.infinity >> 1); }
+IB_INLINE bool NAME(is_nan)(T bits, ib_key_rule rule) { return (T)(bits & ~SIGN) > (T)rule.infinity; }
+IB_INLINE bool NAME(is_zero)(T bits) { return (T)(bits & ~SIGN) == 0; }
+
+static bool NAME(encode)(void *words, const void *elements, int64_t n, ib_key_rule rule) {
+    const T *x = elements;
+    T unusual = 0;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const T bits = x[i];
+        ((WORD *)words)[i] = (WORD)KEY(bits) ^ WORD_SIGN;
+        unusual |= NAME(is_nan)(bits, rule) ? bits ^ NAME(plain_nan)(rule) : bits == SIGN;
+    }
+    return rule.infinity && unusual;
+}
+
+static void NAME(decode)(void *out, const void *words, int64_t n, ib_key_rule rule) {
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const T key = (T)(((const WORD *)words)[i] ^ WORD_SIGN), ranked = key ^ (T)rule.flip;
+        const T number = ranked & SIGN ? ranked ^ SIGN : (T)-ranked;
+        ((T *)out)[i] = !rule.infinity ? ranked : key == (T)-1 ? NAME(plain_nan)(rule) : number;
+    }
+}
+
+static T *NAME(first_with_key)(T *sorted, int64_t n, T key, ib_key_rule rule) {
+    for (; n > 1; n -= n / 2) sorted += KEY(sorted[n / 2 - 1]) < key ? n / 2 : 0;
+    return sorted + (KEY(*sorted) < key);
+}
+
+static void NAME(restore_ties)(void *sorted, const void *elements, int64_t n, ib_key_rule rule) {
+    const T *x = elements, *end = (T *)sorted + n;
+    T *zero = NAME(first_with_key)(sorted, n, KEY(0), rule),
+      *nan = NAME(first_with_key)(sorted, n, (T)-1, rule);
+    for (int64_t start = 0; start < n; start += 64) {
+        const int64_t count = ib_min(64, n - start);
+        uint64_t ties = 0;
+        for (int64_t k = 0; k < count; k++)
+            ties |= (uint64_t)(NAME(is_zero)(x[start + k]) | NAME(is_nan)(x[start + k], rule)) << k;
+        for (; ties; ties &= ties - 1) {
+            const T bits = x[start + __builtin_ctzll(ties)];
+            const bool is_zero = NAME(is_zero)(bits);
+            T *place = is_zero ? zero : nan;
+            if (place >= end) return; /* another thread has changed the input */
+            *place = bits;
+            zero += is_zero;
+            nan += !is_zero;
+        }
+    }
+}
+
+static void NAME(span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule) {
+    T low = (T)-1, high = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const T key = KEY(((const T *)x)[i]);
+        low = key < low ? key : low;
+        high = key > high ? key : high;
+    }
+    if (low < range[0]) range[0] = low;
+    if (high > range[1]) range[1] = high;
+}
+
+static void NAME(tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule,
+                      ib_tagging tagging) {
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) tags[i] = ib_tag(KEY(((const T *)x)[first + i]), first + i, tagging);
+}
+
+static void NAME(retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging) {
+    for (int64_t i = 0; i < n; i++) {
+        const int64_t index = tags[i] & ib_index_mask(tagging);
+        tags[i] = ib_tag(KEY(((const T *)x)[index]), index, tagging);
+    }
+}
+
+IB_INLINE bool NAME(precedes)(T ours, T key, bool after_ties) {
+    return after_ties ? ours <= key : ours < key;
+}
+
+/* The whole batch takes each step together, so that its cache misses overlap. */
+IB_INLINE void NAME(search_side)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n,
+                                 bool after_ties) {
+    const T *x = (const T *)job->x + first, *sorted = job->sorted;
+    const ib_key_rule rule = job->rule;
+    const int64_t length = job->length, gap = ib_search_gap(length);
+    _Alignas(IB_CACHE_LINE) T keys[IB_SEARCH_BATCH], passed[IB_SEARCH_BATCH], probes[IB_SEARCH_BATCH];
+    for (int64_t i = 0; i < n; i++) keys[i] = KEY(x[i]), passed[i] = 0;
+    for (int64_t place = gap; place <= length; place += gap) {
+        const T pivot = KEY(sorted[place - 1]);
+        for (int64_t i = 0; i < n; i++) passed[i] += NAME(precedes)(pivot, keys[i], after_ties);
+    }
+    for (int64_t i = 0; i < n; i++) out[i] = passed[i] * gap;
+    for (int64_t half = gap / 2; half > 0; half /= 2) {
+        _Alignas(IB_CACHE_LINE) int64_t ends[IB_SEARCH_BATCH];
+        for (int64_t i = 0; i < n; i++) ends[i] = ib_min(out[i] + half, length);
+        for (int64_t i = 0; i < n; i++) probes[i] = sorted[ends[i] - 1];
+        for (int64_t i = 0; i < n; i++) {
+            const int64_t stay = out[i], move = ends[i];
+            out[i] = NAME(precedes)(KEY(probes[i]), keys[i], after_ties) ? move : stay;
+        }
+    }
+}
+
+static void NAME(search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n) {
+    if (job->after_ties)
+        NAME(search_side)(out, job, first, n, true);
+    else
+        NAME(search_side)(out, job, first, n, false);
+}
+
+static void NAME(find_bins)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n) {
+    const T *x = (const T *)job->x + first;
+    if (!job->sorted) {
+        for (int64_t i = 0; i < n; i++) out[i] = (int64_t)x[i];
+        return;
+    }
+    const ib_key_rule rule = job->rule;
+    const T last_edge = KEY(((const T *)job->sorted)[job->length - 1]);
+    NAME(search)(out, job, first, n);
+    for (int64_t i = 0; i < n; i++) out[i] -= 1 + (KEY(x[i]) == last_edge);
+}
+
+#undef WORD_SIGN
+#undef WORD
+#undef SIGN
+#undef KEY
+#undef NAME
+#undef T
+#undef BITS

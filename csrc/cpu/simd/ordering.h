@@ -1,0 +1,55 @@
+/* The inner loops of sorts and searches. Elements become words, signed integers of 32 or 64 bits in the
+ * same order, and only words are ever sorted. */
+#ifndef IB_CPU_SIMD_ORDERING_H
+#define IB_CPU_SIMD_ORDERING_H
+
+#include "cpu/simd/simd.h"
+#include "math/ordering_jobs.h"
+
+/* The most elements that one call searches for. */
+#define IB_SEARCH_BATCH 256
+
+typedef struct ib_word_loops {
+    void (*sort)(void *words, int64_t lanes, int64_t length);
+    /* Puts the words that are below the pivot first, and returns how many they are. */
+    int64_t (*partition)(void *words, int64_t n, int64_t pivot);
+} ib_word_loops;
+
+/* A tag is a 64-bit word: as many leading bits of (key - lowest) << shift as fit, and then an index. */
+typedef struct {
+    uint64_t lowest;
+    int shift, index_bits;
+} ib_tagging;
+
+static inline int64_t ib_index_mask(ib_tagging tagging) { return ((int64_t)1 << tagging.index_bits) - 1; }
+
+static inline int64_t ib_tag(uint64_t key, int64_t index, ib_tagging tagging) {
+    const int64_t rank = (int64_t)((key - tagging.lowest) << tagging.shift) ^ INT64_MIN;
+    return (rank & ~ib_index_mask(tagging)) | index;
+}
+
+/* For elements of one width. Those narrower than 64 bits have 32-bit words. */
+typedef struct ib_key_loops {
+    bool (*in_order)(const void *x, int64_t n, ib_key_rule rule);
+    /* Returns whether `decode` will get some element wrong: a -0, or a NaN other than np.nan. */
+    bool (*encode)(void *words, const void *x, int64_t n, ib_key_rule rule);
+    /* `out` may be the words, if it is as wide. */
+    void (*decode)(void *out, const void *words, int64_t n, ib_key_rule rule);
+    /* Gives a sorted lane the zeros and NaNs of the unsorted one, in their order. */
+    void (*restore_ties)(void *sorted, const void *x, int64_t n, ib_key_rule rule);
+    /* Widens [range[0], range[1]] to hold the keys. */
+    void (*span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule);
+    /* Tags x[first], x[first + 1] and so on. */
+    void (*tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule, ib_tagging tagging);
+    /* Tags afresh the elements that these tags stand for. */
+    void (*retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging);
+    /* The results of a job for its elements from `first` on. */
+    void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
+    /* The same for their bins in a tally. A number beyond the bins stands for none. */
+    void (*find_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
+} ib_key_loops;
+
+static inline const ib_key_loops *ib_key_loops_for(int size) { return &ib_simd.keys[ib_bits_for(size)]; }
+static inline const ib_word_loops *ib_word_loops_for(int size) { return &ib_simd.words[size == 8]; }
+
+#endif

@@ -1,0 +1,173 @@
+/* Template: a quicksort of words that have BITS bits. It partitions a vector at a time, and ends in a bitonic
+ * network over up to 16 vectors. */
+#define T IB_PASTE(ib_i, BITS)
+#define NAME(name) IB_PASTE(name##_, BITS)
+#define SIZE (BITS / 8)
+#define WIDTH WIDTH_OF(SIZE)
+#define LARGEST ((T)(UINT64_MAX >> (65 - BITS)))
+#define SHORT (16 * WIDTH) /* words in the largest network */
+#define READ 4             /* vectors that a partition takes from one end at a time */
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* The last steps of a merge: those between the words of one vector, from 2^(levels - 1) apart. */
+IB_INLINE vector NAME(merge_within)(vector v, int levels) {
+    UNROLLED
+    for (int level = levels - 1; level >= 0; level--) v = exchanged(v, 1 << level, 1 << level, SIZE);
+    return v;
+}
+
+/* Merges each pair of sorted runs of 2^level vectors. */
+IB_INLINE void NAME(merge_across)(vector *v, int count, int level) {
+    if (1 << level >= count) return;
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        if (k >> level & 1) continue;
+        const int mirror = k ^ ((2 << level) - 1);
+        const vector other = swapped(v[mirror], WIDTH - 1, SIZE);
+        v[mirror] = swapped(larger(v[k], other, SIZE), WIDTH - 1, SIZE);
+        v[k] = smaller(v[k], other, SIZE);
+    }
+    UNROLLED
+    for (int step = level - 1; step >= 0; step--) {
+        UNROLLED
+        for (int k = 0; k < count; k++) {
+            if (k >> step & 1) continue;
+            const vector other = v[k + (1 << step)];
+            v[k + (1 << step)] = larger(v[k], other, SIZE);
+            v[k] = smaller(v[k], other, SIZE);
+        }
+    }
+    UNROLLED
+    for (int k = 0; k < count; k++) v[k] = NAME(merge_within)(v[k], __builtin_ctz(WIDTH));
+}
+
+IB_INLINE vector NAME(sort_within)(vector v) {
+    UNROLLED
+    for (int level = 0; level < __builtin_ctz(WIDTH); level++)
+        v = NAME(merge_within)(exchanged(v, (2 << level) - 1, 1 << level, SIZE), level);
+    return v;
+}
+
+IB_INLINE void NAME(network)(T *x, int64_t n, int count) {
+    vector v[16];
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        v[k] = NAME(sort_within)(k < count / 2 ? load(x + k * WIDTH, SIZE)
+                                               : load_some(x + k * WIDTH, n - k * WIDTH, SIZE));
+    NAME(merge_across)(v, count, 0);
+    NAME(merge_across)(v, count, 1);
+    NAME(merge_across)(v, count, 2);
+    NAME(merge_across)(v, count, 3);
+    UNROLLED
+    for (int k = 0; k < count; k++)
+        store_some(x + k * WIDTH, v[k], k < count / 2 ? WIDTH : n - k * WIDTH, SIZE);
+}
+
+static void NAME(sort_short)(T *x, int64_t n) {
+    switch (ib_bits_for((n + WIDTH - 1) / WIDTH)) {
+    case 0: NAME(network)(x, n, 1); break;
+    case 1: NAME(network)(x, n, 2); break;
+    case 2: NAME(network)(x, n, 4); break;
+    case 3: NAME(network)(x, n, 8); break;
+    default: NAME(network)(x, n, 16);
+    }
+}
+
+/* Lanes that fit a vector. Each is loaded before the one before it is stored, which it would wait for. */
+static void NAME(sort_tiny_lanes)(T *x, int64_t lanes, int64_t length) {
+    for (; lanes >= 8; lanes -= 8, x += 8 * length) {
+        vector v[8];
+        UNROLLED
+        for (int k = 0; k < 8; k++) v[k] = NAME(sort_within)(load_some(x + k * length, length, SIZE));
+        UNROLLED
+        for (int k = 0; k < 8; k++) store_some(x + k * length, v[k], length, SIZE);
+    }
+    for (; lanes > 0; lanes--, x += length) NAME(sort_short)(x, length);
+}
+
+/* Both ends are set aside first. The room that this leaves is kept up by reading from the end with less. */
+static int64_t NAME(partition)(void *words, int64_t n, int64_t pivot) {
+    enum { BLOCK = READ * WIDTH };
+    T *const x = words, *left = x, *right = x + n;
+    _Alignas(IB_CACHE_LINE) T aside[3 * BLOCK];
+    const vector pivots = repeated(pivot, SIZE);
+    int64_t waiting = n;
+    if (n < 3 * BLOCK) {
+        memcpy(aside, x, (size_t)n * SIZE);
+    } else {
+        const T *low = x + BLOCK, *high = x + n - BLOCK;
+        memcpy(aside, x, BLOCK * SIZE);
+        memcpy(aside + BLOCK, high, BLOCK * SIZE);
+        while (high - low >= BLOCK) {
+            const bool from_left = low - left <= right - high;
+            const T *from = from_left ? low : high - BLOCK;
+            low += from_left ? BLOCK : 0;
+            high -= from_left ? 0 : BLOCK;
+            vector v[READ];
+            UNROLLED
+            for (int k = 0; k < READ; k++) v[k] = load(from + k * WIDTH, SIZE);
+            UNROLLED
+            for (int k = 0; k < READ; k++) {
+                const int count = split(left, right, v[k], pivots, SIZE);
+                left += count;
+                right -= WIDTH - count;
+            }
+        }
+        memcpy(aside + 2 * BLOCK, low, BLOCK * SIZE);
+        waiting = 2 * BLOCK + (high - low);
+    }
+    while (waiting % WIDTH) {
+        const T word = *left = right[-1] = aside[--waiting];
+        left += word < pivot;
+        right -= word >= pivot;
+    }
+    /* The gap is now whole vectors, so the two writes of a split are apart or in the very same place. */
+    for (int64_t k = 0; k < waiting; k += WIDTH) {
+        const int count = split(left, right, load(aside + k, SIZE), pivots, SIZE);
+        left += count;
+        right -= WIDTH - count;
+    }
+    return left - x;
+}
+
+static T NAME(sampled_median)(const T *x, int64_t n) {
+    enum { SAMPLES = 15 };
+    T samples[SAMPLES + 1];
+    const int64_t spacing = (n / SAMPLES - 1) | 1;
+    for (int k = 0; k < SAMPLES; k++) samples[k] = x[ib_min(spacing / 2 + k * spacing, n - 1)];
+    NAME(sort_short)(samples, SAMPLES);
+    return samples[SAMPLES / 2];
+}
+
+/* The words are in [low, high]. Once `patience` is spent pivots halve that range, which bounds the depth. */
+static void NAME(quicksort)(T *x, int64_t n, T low, T high, int patience) {
+    while (n > SHORT && low < high) {
+        T pivot = patience-- > 0 ? NAME(sampled_median)(x, n) : (T)((low >> 1) + (high >> 1) + 1);
+        if (pivot <= low) pivot = low + 1;
+        const int64_t below = NAME(partition)(x, n, pivot);
+        NAME(quicksort)(x, below, low, pivot - 1, patience);
+        x += below;
+        n -= below;
+        low = pivot;
+    }
+    if (n > 1 && low < high) NAME(sort_short)(x, n);
+}
+
+static void NAME(sort)(void *words, int64_t lanes, int64_t length) {
+    if (length <= WIDTH) {
+        if (length > 1) NAME(sort_tiny_lanes)(words, lanes, length);
+        return;
+    }
+    for (int64_t lane = 0; lane < lanes; lane++)
+        NAME(quicksort)((T *)words + lane * length, length, -LARGEST - 1, LARGEST, 2 * ib_bits_for(length));
+}
+
+#undef UNROLLED
+#undef READ
+#undef SHORT
+#undef LARGEST
+#undef WIDTH
+#undef SIZE
+#undef NAME
+#undef T
+#undef BITS

@@ -1,0 +1,24 @@
+/* What the host agrees on with the kernels that sort short lanes and that tally. */
+#ifndef IB_CUDA_KERNELS_ORDERING_H
+#define IB_CUDA_KERNELS_ORDERING_H
+
+#include "cuda/kernels/launch.h"
+#include "math/ordering_jobs.h"
+
+/* A block sorts IB_SORT_CHUNK places: whole lanes, each padded to 2^length_bits. */
+typedef struct {
+    ib_sort_job job;
+    int32_t length_bits;
+} ib_short_sort;
+
+/* The elements that a thread looks up together. */
+#define IB_SEARCH_PACK 4
+
+typedef struct {
+    ib_tally_job job;
+    int32_t finishes; /* this launch joins and rounds what the one before has added */
+    int32_t copies;   /* of the table, over which blocks spread their atomics */
+    int64_t *tables;
+} ib_tally_launch;
+
+#endif

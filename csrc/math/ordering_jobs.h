@@ -1,0 +1,39 @@
+/* What a back end is given to sort, to search or to tally. Arrays are dense, aligned and not empty, and
+ * their elements are real numbers of `size` bytes. Outputs overlap nothing. */
+#ifndef IB_MATH_ORDERING_JOBS_H
+#define IB_MATH_ORDERING_JOBS_H
+
+#include "math/sort_key.h"
+#include "math/tally.h"
+
+/* A stable sort of each lane. */
+typedef struct ib_sort_job {
+    int32_t size;
+    int32_t gives_order; /* the int64 place in its lane that each element came from, and not the element */
+    ib_key_rule rule;
+    int64_t lanes, length;
+    const void *x;
+    void *out;
+} ib_sort_job;
+
+/* For each element, how many of the sorted ones come before it. */
+typedef struct ib_search_job {
+    int32_t size;
+    int32_t after_ties;
+    ib_key_rule rule;
+    int64_t count, length;
+    const void *x, *sorted;
+    int64_t *out;
+} ib_search_job;
+
+/* For each of the bins [first_bin, first_bin + bins), the total weight of its elements.
+ * The sorted elements are the bins' edges, and the last bin holds both of its own. If they are NULL, each
+ * element is its bin's number, unsigned. */
+typedef struct ib_tally_job {
+    ib_search_job search; /* after ties; its `out` takes the int64 or float64 totals */
+    int64_t first_bin, bins;
+    const void *weights; /* int64 if a bin has one word, and otherwise float64; NULL stands for ones */
+    ib_tally_format format;
+} ib_tally_job;
+
+#endif

@@ -1,0 +1,103 @@
+/* Exact sums that are kept by integer additions alone, so that threads can share one, in any order.
+ *
+ * A bin's words count its +inf and its -inf (a NaN is both), and then hold limbs: fixed-point digits, of
+ * which limb k is worth 2^(26 (first_limb + k) - 1074). A double adds to three neighbouring words. */
+#ifndef IB_MATH_TALLY_H
+#define IB_MATH_TALLY_H
+
+#include "math/primitives.h"
+
+#define IB_TALLY_BITS 26
+#define IB_TALLY_MASK ((1 << IB_TALLY_BITS) - 1)
+#define IB_TALLY_MOST_TERMS (1ll << 36) /* cannot overflow a word */
+#define IB_TALLY_INFINITIES 2
+#define IB_TALLY_TOP_LIMBS 5 /* the three of the largest term, and two for carries */
+
+typedef struct {
+    int32_t words; /* of each bin; 1 for a sum of integers */
+    int32_t first_limb;
+    int32_t narrow; /* rounds to odd, so that a cast to a narrower float is correctly rounded */
+} ib_tally_format;
+
+typedef struct {
+    int word;
+    int64_t amount[3];
+} ib_deposit;
+
+/* Of a double's last bit, counted from 2^-1074. */
+IB_INLINE uint32_t ib_tally_place(double x) {
+    const uint32_t exponent = (uint32_t)(ib_bits_f64(x) >> 52) & 0x7ff;
+    return exponent - (exponent != 0);
+}
+
+/* Whatever x is, the words are among the bin's. */
+IB_INLINE ib_deposit ib_deposit_of(double x, ib_tally_format format) {
+    const uint64_t bits = ib_bits_f64(x), fraction = bits & 0xfffffffffffffull;
+    const uint32_t place = ib_tally_place(x), shift = place % IB_TALLY_BITS;
+    if (place == 2046) {
+        const ib_deposit special = {0, {fraction || !(bits >> 63), fraction || bits >> 63, 0}};
+        return special;
+    }
+    const uint64_t significand = fraction | (uint64_t)(bits << 1 >> 53 != 0) << 52;
+    const int64_t whole = bits >> 63 ? -(int64_t)significand : (int64_t)significand;
+    const int64_t upper = whole >> (IB_TALLY_BITS - shift);
+    const uint32_t limb = place / IB_TALLY_BITS - (uint32_t)format.first_limb;
+    const bool inside = limb <= (uint32_t)(format.words - IB_TALLY_INFINITIES - IB_TALLY_TOP_LIMBS);
+    const ib_deposit deposit = {
+        IB_TALLY_INFINITIES + (inside ? (int)limb : 0),
+        {(int64_t)((uint64_t)whole << shift & IB_TALLY_MASK), upper & IB_TALLY_MASK, upper >> IB_TALLY_BITS}};
+    return deposit;
+}
+
+/* Leaves the digits of the sum's magnitude, and returns whether the sum is negative. */
+IB_INLINE bool ib_tally_carry(int64_t *limb, int count) {
+    int64_t carry = 0;
+    for (int k = 0; k < count; k++) carry = (limb[k] + carry) >> IB_TALLY_BITS;
+    const bool negative = carry < 0;
+    carry = 0;
+    for (int k = 0; k < count; k++) {
+        const int64_t total = (negative ? -limb[k] : limb[k]) + carry;
+        limb[k] = total & IB_TALLY_MASK;
+        carry = total >> IB_TALLY_BITS;
+    }
+    return negative;
+}
+
+/* The bits of a bin's sum, rounded once. An exact zero is +0. Spends the words. */
+IB_INLINE uint64_t ib_tally_round(int64_t *words, ib_tally_format format) {
+    const uint64_t infinity = ib_bits_f64(ib_inf_f64());
+    if (words[0] && words[1]) return ib_bits_f64(ib_nan_f64());
+    if (words[0] || words[1]) return infinity | (uint64_t)(words[1] != 0) << 63;
+    int64_t *limb = words + IB_TALLY_INFINITIES;
+    int top = format.words - IB_TALLY_INFINITIES - 1;
+    const uint64_t sign = (uint64_t)ib_tally_carry(limb, top + 1) << 63;
+    while (top >= 0 && limb[top] == 0) top--;
+    if (top < 0) return 0;
+
+    const int top_bits = (int)(ib_bits_f32((float)(limb[top] & ~(limb[top] >> 1))) >> 23) - 126;
+    const int length = (format.first_limb + top) * IB_TALLY_BITS + top_bits;
+    const int last_place = length > 53 ? length - 53 : 0;
+    uint64_t kept = 0, lost = 0; /* `kept` ends in the rounding bit */
+    for (int k = top; k >= 0; k--) {
+        const uint64_t digit = (uint64_t)limb[k];
+        const int shift = (format.first_limb + k) * IB_TALLY_BITS - (last_place - 1);
+        kept |= shift >= 0 ? digit << shift : shift > -64 ? digit >> -shift : 0;
+        lost |= shift >= 0 ? 0 : shift > -64 ? digit << (64 + shift) : digit;
+    }
+    const uint64_t half = kept & 1, sticky = lost != 0, significand = kept >> 1;
+    const uint64_t rounded =
+        format.narrow ? significand | half | sticky : significand + (half & (sticky | significand));
+    /* The significand's leading bit adds the 1 that the exponent lacks. */
+    return sign | (last_place >= 2046 ? infinity : ((uint64_t)last_place << 52) + rounded);
+}
+
+/* Joins a bin's copies, which are `spacing` words apart, and gives the bits of its int64 or float64 result.
+ */
+IB_INLINE uint64_t ib_tally_result(int64_t *words, int copies, int64_t spacing, ib_tally_format format) {
+    uint64_t *total = (uint64_t *)words;
+    for (int copy = 1; copy < copies; copy++)
+        for (int k = 0; k < format.words; k++) total[k] += total[copy * spacing + k];
+    return format.words == 1 ? total[0] : ib_tally_round(words, format);
+}
+
+#endif
