@@ -1,10 +1,9 @@
 """Seeded searches over dtypes, shapes, strides, byte orders and special values, against NumPy."""
 
+import isobit as ib
 import numpy as np
 import pytest
 from support import assert_same, with_plain_nans
-
-import isobit as ib
 
 hypothesis = pytest.importorskip("hypothesis")
 hnp = pytest.importorskip("hypothesis.extra.numpy")

@@ -6,7 +6,8 @@ import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
-from support import DTYPES, FLOATS, assert_same, awkward, layouts, ordinary, random_bits, script
+from sorting_support import mixed
+from support import DTYPES, FLOATS, assert_same, layouts, ordinary, script
 
 
 def check(host, axis=-1, note=""):
@@ -16,15 +17,8 @@ def check(host, axis=-1, note=""):
     assert_same(ib.sort(x, axis), np.take_along_axis(host, order, axis), note)
 
 
-def mixed(dtype, shape):
-    rng, size = np.random.default_rng(1), int(np.prod(shape))
-    return rng.choice(np.concatenate([awkward(dtype), random_bits(dtype, size // 4)]), shape)
-
-
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(device, sample, dtype):
-    if device != "cpu" and dtype == "complex64":
-        pytest.skip("complex128 takes the same steps")
     shapes = [(1,), (2,), (37, 3), (19, 16), (9, 17), (5, 100), (3, 257), (2, 2048), (2, 2049), (5000,)]
     for shape in sample(shapes, 4):
         check(mixed(dtype, shape), note=str(shape))
@@ -41,7 +35,8 @@ def test_every_length_and_pattern_on_each_instruction_set(isa):
         rng = np.random.default_rng(0)
         for n in [*range(1, 300), 777, 5000, 70_000]:
             ramp = np.arange(n)
-            patterns = [rng.integers(-2**31, 2**31, n), rng.integers(0, 3, n), -ramp, ramp % 15, abs(ramp - n // 2)]
+            patterns = [rng.integers(-2**31, 2**31, n), rng.integers(0, 3, n)]
+            patterns += [-ramp, ramp % 15, abs(ramp - n // 2)]
             for dtype in ("int32", "int64"):
                 for host in patterns if n % 7 == 0 else patterns[:1]:
                     x = ib.asarray(host.astype(dtype))

@@ -32,7 +32,7 @@ typedef struct {
     ib_status (*upload)(ib_device *, void *to, size_t bytes, ib_stage_fn *fill, void *context, ib_error *);
     ib_status (*download)(ib_device *, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,
                           ib_error *);
-    /* See math/ordering_jobs.h. */
+    /* See math/sorting_jobs.h. */
     ib_status (*sort)(ib_device *, const struct ib_sort_job *, ib_error *);
     ib_status (*search)(ib_device *, const struct ib_search_job *, ib_error *);
     ib_status (*tally)(ib_device *, const struct ib_tally_job *, ib_error *);

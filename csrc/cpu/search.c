@@ -1,7 +1,7 @@
 /* The search and tally primitives. Each thread takes one stretch of the elements, a batch at a time, and
  * tallies into a table of its own. */
 #include "cpu/cpu.h"
-#include "cpu/simd/ordering.h"
+#include "cpu/simd/sorting.h"
 #include "cpu/threads.h"
 
 #define SEARCH_SHARE 4096 /* fewer elements do not pay for a thread */

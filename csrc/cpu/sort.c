@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #include "cpu/cpu.h"
-#include "cpu/simd/ordering.h"
+#include "cpu/simd/sorting.h"
 #include "cpu/threads.h"
 
 #define BATCH 2048         /* elements; they stay in the L1 cache */

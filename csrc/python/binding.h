@@ -172,7 +172,7 @@ PyObject *ib_py_replace_traced(PyObject *out, int value);
 
 /* trace_run.c: the methods that run a trace. */
 
-extern PyMethodDef ib_py_ordering_methods[]; /* in ordering.c */
+extern PyMethodDef ib_py_sorting_methods[]; /* in sorting.c */
 extern PyMethodDef ib_py_trace_run_methods[];
 /* Raises unless the trace can still be added to. */
 int ib_py_trace_check_open(const ib_py_trace *trace);

@@ -249,7 +249,7 @@ int ib_py_trace_init(PyObject *module) {
                            {0, NULL}};
     PyObject *type = PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, slots});
     const int result = type && ib_py_add_methods(type, ib_py_trace_run_methods) == 0 &&
-                               ib_py_add_methods(type, ib_py_ordering_methods) == 0
+                               ib_py_add_methods(type, ib_py_sorting_methods) == 0
                            ? PyModule_AddObjectRef(module, "Trace", type)
                            : -1;
     Py_XDECREF(type);

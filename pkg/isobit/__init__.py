@@ -57,6 +57,7 @@ from ._elementwise import (
 from ._extremes import argmax, argmin, nanargmax, nanargmin, nanmax, nanmin, ptp
 from ._fuse import fuse
 from ._grids import fromfunction, indices, meshgrid, mgrid, ogrid
+from ._histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
 from ._ingest import (
     array,
     asanyarray,
@@ -68,6 +69,7 @@ from ._ingest import (
     copyto,
     from_dlpack,
 )
+from ._interpolation import interp
 from ._joining import append, block, column_stack, concat, concatenate, dstack, hstack, stack, vstack
 from ._layout import may_share_memory, ndim, shape, shares_memory, size
 from ._matrices import (
@@ -92,6 +94,7 @@ from ._products import cross, kron, outer
 from ._quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._reductions import all, any, count_nonzero, max, min, prod, sum
 from ._scans import cumprod, cumsum, cumulative_prod, cumulative_sum
+from ._searching import digitize, searchsorted
 from ._selection import (
     argwhere,
     choose,
@@ -109,11 +112,24 @@ from ._selection import (
     take_along_axis,
     unravel_index,
 )
+from ._sets import (
+    intersect1d,
+    isin,
+    setdiff1d,
+    setxor1d,
+    union1d,
+    unique,
+    unique_all,
+    unique_counts,
+    unique_inverse,
+    unique_values,
+)
 from ._sorting import argpartition, argsort, lexsort, partition, sort
 from ._spacing import geomspace, linspace, logspace
 from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
 from ._strict import TransferError, strict_transfers
 from ._strides import broadcast_arrays, broadcast_shapes, broadcast_to, sliding_window_view
+from ._tallies import bincount
 from ._tiling import repeat, resize, roll, tile
 from ._ufuncs import *  # noqa: F403
 from ._views import imag, matrix_transpose, permute_dims, ravel, real, reshape, swapaxes, transpose

@@ -23,6 +23,7 @@ from . import (
     _printing,
     _reductions,
     _scans,
+    _searching,
     _selection,
     _sorting,
     _tiling,
@@ -174,7 +175,7 @@ def attach() -> None:
         *(_views.flatten, _views.view, _scans.cumsum, _scans.cumprod, _reductions.prod, compress),
         *(_elementwise.byteswap, _elementwise.clip, _elementwise.round),
         *(_selection.choose, _selection.nonzero, _selection.put, _selection.take),
-        *(_sorting.argsort, _sorting.argpartition),
+        *(_sorting.argsort, _sorting.argpartition, _searching.searchsorted),
         *(_ingest.astype, _ingest.copy, _ingest.to_device, _views.ravel, _views.swapaxes),
         *(
             _reductions.all,

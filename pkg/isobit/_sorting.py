@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _ufuncs as u
 from ._assembly import array_list
 from ._axes import moveaxis
-from ._core import Array, Trace
+from ._core import Array, Trace, allocate
 from ._creation import zeros
 from ._ingest import asarray
 from ._operands import as_array, require_array
@@ -28,10 +28,18 @@ def dense(x: Array, dtype: np.dtype[Any] | None = None) -> Array:
 
 def picked(x: Array, places: Array) -> Array:
     """The elements at these places along the last axis, which are known to be in range."""
-    if not places.size:
-        return zeros(places.shape, x.dtype, device=x.device)
+    if not x.size or not places.size:
+        return zeros((*x.shape[:-1], places.shape[-1]), x.dtype, device=x.device)
     trace = Trace("take")
     return trace.evaluate(trace.gather(x[..., :1], places * x.strides[-1]), True)
+
+
+def unsorted(x: Array, order: Array) -> Array:
+    """The inverse of `picked`, for places that are a permutation of each lane."""
+    result, trace = allocate(x.shape, x.dtype, x.device), Trace("put")
+    if x.size:
+        trace.scatter(trace.value(x, "a"), result[..., :1], order * result.strides[-1], 0)
+    return result
 
 
 def _real_keys(x: Array, descending: bool) -> list[Array]:
@@ -48,7 +56,7 @@ def _real_keys(x: Array, descending: bool) -> list[Array]:
 def order_by(function: str, keys: Sequence[Array], descending: bool = False) -> Array:
     """The order along the last axis by several keys, the one that matters most last."""
     order = None
-    for key in (part for key in keys for part in _real_keys(key, descending)):
+    for key in (part for given in keys for part in _real_keys(given, descending)):
         trace = Trace(function)
         if order is None or not key.size:
             order = trace.sort(trace.value(key, "a"), descending, True)

@@ -1,5 +1,5 @@
 /* The loops over sort keys, for each width of element. */
-#include "cpu/simd/ordering.h"
+#include "cpu/simd/sorting.h"
 
 #define BITS 8
 #include "cpu/simd/keys_template.h"

@@ -78,7 +78,7 @@ typedef struct {
     const ib_op_loops *ops;
     const ib_cast_loops *casts;
     const ib_move_loops *moves;
-    const struct ib_key_loops *keys; /* these two are tables: see ordering.h */
+    const struct ib_key_loops *keys; /* these two are tables: see sorting.h */
     const struct ib_word_loops *words;
     const ib_sum_loops *sums;
     const ib_draw_loops *draws;

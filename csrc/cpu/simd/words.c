@@ -1,5 +1,5 @@
 /* Sorts of 32-bit and of 64-bit words. */
-#include "cpu/simd/ordering.h"
+#include "cpu/simd/sorting.h"
 #include "cpu/simd/word_vectors.h"
 
 #define BITS 32

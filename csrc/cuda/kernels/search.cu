@@ -7,6 +7,6 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     ib_key x[IB_SEARCH_PACK];
     int64_t places[IB_SEARCH_PACK];
     ib_load_pack(x, job, first);
-    ib_search(places, x, job);
+    ib_look_up(places, x, job);
     IB_EACH if (first + k * IB_BLOCK < job.count) job.out[first + k * IB_BLOCK] = places[k];
 }

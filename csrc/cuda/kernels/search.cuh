@@ -1,6 +1,6 @@
 /* Looks up a pack of elements that lie IB_BLOCK apart, so that a warp's loads coalesce. They take each step
  * together, which keeps several probes in flight. The steps are those of math/sort_key.h. */
-#include "cuda/kernels/ordering.h"
+#include "cuda/kernels/sorting.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH _Pragma("unroll") for (int k = 0; k < IB_SEARCH_PACK; k++)
@@ -17,8 +17,8 @@ IB_INLINE void ib_load_pack(ib_key (&x)[IB_SEARCH_PACK], const ib_search_job &jo
     IB_EACH x[k] = first + k * IB_BLOCK < job.count ? ((const ib_key *)job.x)[first + k * IB_BLOCK] : 0;
 }
 
-IB_INLINE void ib_search(int64_t (&places)[IB_SEARCH_PACK], const ib_key (&x)[IB_SEARCH_PACK],
-                         const ib_search_job &job) {
+IB_INLINE void ib_look_up(int64_t (&places)[IB_SEARCH_PACK], const ib_key (&x)[IB_SEARCH_PACK],
+                          const ib_search_job &job) {
     const int64_t gap = ib_search_gap(job.length);
     ib_key keys[IB_SEARCH_PACK];
     int passed[IB_SEARCH_PACK] = {};

@@ -1,6 +1,6 @@
 /* Sorts lanes that fit a block, with one read and one write. A bitonic network in shared memory orders each
  * lane's keys, and ties go by place, which makes it stable. A thread makes one exchange at a time. */
-#include "cuda/kernels/ordering.h"
+#include "cuda/kernels/sorting.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH_SLOT for (int slot = threadIdx.x; slot < IB_SORT_CHUNK; slot += IB_BLOCK)

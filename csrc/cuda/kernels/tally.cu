@@ -15,7 +15,7 @@ IB_INLINE void ib_find_bins(int64_t (&bins)[IB_SEARCH_PACK], const ib_search_job
     IB_EACH bins[k] = x[k];
     if (!job.sorted) return;
     const ib_key last_edge = ib_sorted_key(job, job.length - 1);
-    ib_search(bins, x, job);
+    ib_look_up(bins, x, job);
     IB_EACH bins[k] -= 1 + (ib_key_of(x[k], job) == last_edge);
 }
 

@@ -1,7 +1,7 @@
-#include "core/ordering.h"
+#include "core/sorting.h"
 
 #include "core/map.h"
-#include "math/ordering_jobs.h"
+#include "math/sorting_jobs.h"
 
 /* Exact sums that need more scratch than this take their bins a stretch at a time. */
 #define MOST_TALLY_WORDS ((int64_t)1 << 25)

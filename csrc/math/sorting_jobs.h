@@ -1,7 +1,7 @@
 /* What a back end is given to sort, to search or to tally. Arrays are dense, aligned and not empty, and
  * their elements are real numbers of `size` bytes. Outputs overlap nothing. */
-#ifndef IB_MATH_ORDERING_JOBS_H
-#define IB_MATH_ORDERING_JOBS_H
+#ifndef IB_MATH_SORTING_JOBS_H
+#define IB_MATH_SORTING_JOBS_H
 
 #include "math/sort_key.h"
 #include "math/tally.h"

@@ -1,5 +1,5 @@
 /* Launches the sort, search and tally primitives. Each has one kernel for each width of element. */
-#include "cuda/kernels/ordering.h"
+#include "cuda/kernels/sorting.h"
 
 #include "cuda/call.h"
 

@@ -1,9 +1,9 @@
 /* What the host agrees on with the kernels that sort short lanes and that tally. */
-#ifndef IB_CUDA_KERNELS_ORDERING_H
-#define IB_CUDA_KERNELS_ORDERING_H
+#ifndef IB_CUDA_KERNELS_SORTING_H
+#define IB_CUDA_KERNELS_SORTING_H
 
 #include "cuda/kernels/launch.h"
-#include "math/ordering_jobs.h"
+#include "math/sorting_jobs.h"
 
 /* A block sorts IB_SORT_CHUNK places: whole lanes, each padded to 2^length_bits. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The methods that run a trace and sort, search for or tally one of its values. */
 #include "python/binding.h"
 
-#include "core/ordering.h"
+#include "core/sorting.h"
 
 /* Closes the trace, and gives an array to hold its result. */
 static PyObject *begin(ib_py_trace *trace, int *value, PyObject *object) {
@@ -70,9 +70,8 @@ static PyObject *tally(ib_py_trace *self, PyObject *args) {
                &err);
 }
 
-PyMethodDef ib_py_ordering_methods[] = {
-    {"sort", IB_METHOD(sort), METH_VARARGS,
-     "Run, and sort a value along the last axis: see core/ordering.h."},
+PyMethodDef ib_py_sorting_methods[] = {
+    {"sort", IB_METHOD(sort), METH_VARARGS, "Run, and sort a value along the last axis: see core/sorting.h."},
     {"search", IB_METHOD(search), METH_VARARGS, "Run, and find where a value goes in a sorted array."},
     {"tally", IB_METHOD(tally), METH_VARARGS, "Run, and total the weights of the elements in each bin."},
     {0},

@@ -1,7 +1,7 @@
 /* Sorts, searches and tallies of a program's value, which is real.
  * The value is first written out in C order, unless it already lies so in an array. */
-#ifndef IB_CORE_ORDERING_H
-#define IB_CORE_ORDERING_H
+#ifndef IB_CORE_SORTING_H
+#define IB_CORE_SORTING_H
 
 #include "core/expr.h"
 

@@ -1,10 +1,10 @@
 /* The inner loops of sorts and searches. Elements become words, signed integers of 32 or 64 bits in the
  * same order, and only words are ever sorted. */
-#ifndef IB_CPU_SIMD_ORDERING_H
-#define IB_CPU_SIMD_ORDERING_H
+#ifndef IB_CPU_SIMD_SORTING_H
+#define IB_CPU_SIMD_SORTING_H
 
 #include "cpu/simd/simd.h"
-#include "math/ordering_jobs.h"
+#include "math/sorting_jobs.h"
 
 /* The most elements that one call searches for. */
 #define IB_SEARCH_BATCH 256

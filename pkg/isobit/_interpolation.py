@@ -1,0 +1,92 @@
+"""Piecewise linear interpolation, by NumPy's steps and so with its bits."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _ufuncs as u
+from ._assembly import array_on, as_arrays
+from ._core import Array, Trace, Traced, allocate
+from ._joining import concatenate
+from ._operands import host_number
+from ._searching import places, require_real
+from ._sorting import dense, order_by, picked
+from ._typing import Operand
+
+
+def _unrolled(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
+    """The points within one period, in order, and one more from the period on each side."""
+    xp = xp % period
+    order = order_by("interp", [xp])
+    xp, fp = picked(xp, order), picked(fp, order)
+    return concatenate([xp[-1:] - period, xp, xp[:1] + period]), concatenate([fp[-1:], fp, fp[:1]])
+
+
+def _ends(trace: Trace, points: Array, offsets: Array) -> tuple[Traced, Traced]:
+    """The values at both ends of each element's segment. A lone point is both."""
+    return trace.gather(points[0, ...], offsets), trace.gather(points[min(1, points.size - 1), ...], offsets)
+
+
+def _fill(out: Array, x: Array, offsets: Array, xp: Array, fp: Array, beyond: Any, part: str | None) -> None:
+    """One real result, or one part of a complex one, for which NumPy multiplies by a reciprocal."""
+    trace = Trace("interp")
+    at = trace.value(x, "x", np.float64)
+    (x0, x1), (y0, y1) = _ends(trace, xp, offsets), _ends(trace, fp, offsets)
+    slope = (y1 - y0) * (1 / (x1 - x0)) if part else (y1 - y0) / (x1 - x0)
+    y = slope * (at - x0) + y0
+    # An infinite end gives NaN from one side, and may not from the other.
+    y = u.where(u.isnan(y), slope * (at - x1) + y1, y)
+    y = u.where(u.isnan(y) & (y0 == y1), y0, y)
+    y = u.where(u.isnan(at), y0 if xp.size == 1 else 0.0 if part == "imag" else math.nan, y)
+    y = u.where(at >= x1, y1, u.where(at <= x0, y0, y))
+    for outside, value in zip((at < x0, at > x1), beyond, strict=True):
+        if value is not None:
+            y = u.where(outside, trace.value(value, "left", np.float64), y)
+    trace.store(y, out)
+
+
+def _bound(value: Operand | None, fp: Array, argument: str) -> Array | None:
+    if value is None:
+        return None
+    bound = array_on(fp.device, value, "interp", argument)
+    if bound.ndim:
+        raise TypeError(f"interp: argument '{argument}' must be a scalar, but has shape {bound.shape}")
+    return bound.astype(fp.dtype) if fp.dtype.kind == "c" else require_real(bound, "interp", argument)
+
+
+def interp(
+    x: Operand,
+    xp: Array,
+    fp: Array,
+    left: Operand | None = None,
+    right: Operand | None = None,
+    period: float | None = None,
+) -> Array:
+    """The line through the points (`xp`, `fp`) at each `x`, as float64 or complex128. `xp` must not fall.
+
+    Beyond the points it is `left` and `right`, by default the first and the last of `fp`. With a `period`,
+    `x` and `xp` are angles, in any order.
+    """
+    x, xp, fp = as_arrays("interp", {"x": x, "xp": xp, "fp": fp})
+    beyond = [_bound(left, fp, "left"), _bound(right, fp, "right")]
+    if xp.ndim != 1 or fp.shape != xp.shape:
+        raise ValueError(f"interp: xp and fp must be 1-D and of one length, not {xp.shape} and {fp.shape}")
+    x, xp = require_real(x, "interp", "x"), dense(require_real(xp, "interp", "xp"), np.dtype(np.float64))
+    result = allocate(x.shape, np.complex128 if fp.dtype.kind == "c" else np.float64, x.device)
+    if period is not None and (period := math.fabs(host_number(period, "interp", "period"))) == 0:
+        raise ValueError("interp: period must be a non-zero value")
+    if not xp.size:
+        raise ValueError("interp: the array of sample points is empty")
+    if period is not None:
+        x, beyond = x.astype(np.float64, copy=False) % period, [None, None]
+        xp, fp = _unrolled(xp, fp, period)
+    offsets = places("interp", xp[1:-1], x, True)
+    offsets *= xp.itemsize
+    if fp.dtype.kind != "c":
+        _fill(result, x, offsets, xp, dense(fp, xp.dtype), beyond, None)
+        return result
+    for part in ("real", "imag"):
+        ends = [None if bound is None else getattr(bound, part) for bound in beyond]
+        _fill(getattr(result, part), x, offsets, xp, dense(getattr(fp, part), xp.dtype), ends, part)
+    return result

@@ -1,0 +1,93 @@
+"""Counts and total weights by bin. A total of floats is exact, and rounded once."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import _ufuncs as u
+from ._assembly import array_on
+from ._core import Array, Trace, allocate, call_in_ieee_mode
+from ._creation import zeros
+from ._operands import as_array
+from ._searching import require_real
+from ._sorting import dense
+
+# With this many weights a bin, room for every exponent costs less than finding those that occur.
+_CROWDED = 1024
+
+
+def _magnitude(weights: Array, op: Any, neutral: float) -> float:
+    trace = Trace("weights")
+    size = abs(trace.value(weights, "weights"))
+    value = u.where((size > 0) & (size < np.inf), size, neutral)
+    return float(trace.reduce(value, op, weights.dtype, 1, False).item())
+
+
+def _magnitudes(weights: Array, bins: int) -> tuple[float, float]:
+    """Bounds on the finite weights that are not zero. They set how many words a bin's sum takes."""
+    info = np.finfo(weights.dtype)
+    low, high = (call_in_ieee_mode(float, limit) for limit in (info.smallest_subnormal, info.max))
+    if not weights.size or weights.size >= _CROWDED * bins:
+        return low, high
+    return _magnitude(weights, u.minimum, high), _magnitude(weights, u.maximum, 0)
+
+
+def totals(
+    function: str, x: Array, bins: int, edges: Array | None, weights: Array | None, dtype: np.dtype[Any]
+) -> Array:
+    """The total weight in each bin, as `dtype`. All arrays are 1-D, and elements in no bin are left out.
+
+    The last bin holds both of its edges. Without edges an element is its bin's number, read as unsigned.
+    """
+    if not bins:
+        return zeros(0, dtype, device=x.device)
+    if weights is not None and dtype.kind == "c":
+        result = allocate((bins,), dtype, x.device)
+        for out, part in ((result.real, weights.real), (result.imag, weights.imag)):
+            out[...] = totals(function, x, bins, edges, part, out.dtype)
+        return result
+    magnitudes = (0.0, 0.0)
+    if weights is not None:
+        if dtype.kind == "f":
+            weights = weights if weights.dtype.kind == "f" else weights.astype(np.float64)
+            magnitudes = _magnitudes(weights, bins)
+        weights = dense(weights, np.dtype(np.float64 if dtype.kind == "f" else np.int64))
+    common = x.dtype if edges is None else np.promote_types(x.dtype, edges.dtype)
+    common = np.dtype(np.uint8) if common.kind == "b" else common
+    edges, trace = None if edges is None else dense(edges, common), Trace(function)
+    result = trace.tally(trace.value(x, "a", common), bins, edges, weights, magnitudes, dtype.itemsize < 8)
+    return result.astype(dtype, copy=False)
+
+
+def _length_for(x: Array) -> int:
+    """One more than the largest element. Read as unsigned, a negative one is larger still."""
+    if x.dtype.kind == "b":
+        return 1 + int(x.max().item())
+    largest = int(x.view(f"u{x.itemsize}").max().item())
+    if largest > np.iinfo(x.dtype).max:
+        raise ValueError(f"bincount: the elements must not be negative, but one is {x.min().item()}")
+    return 1 + largest
+
+
+def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
+    """How often each of 0, 1, 2 and so on occurs in a 1-D array, as at least `minlength` int64 counts.
+
+    With `weights` it is the float64 total of each one's weights: their exact sum, rounded once.
+    """
+    x = as_array(x, "bincount", "x")
+    if weights is not None:
+        weights = require_real(array_on(x.device, weights, "bincount", "weights"), "bincount", "weights")
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"bincount: argument 'x' must be integers, not {x.dtype}")
+    if x.ndim != 1:
+        raise ValueError(f"bincount: the array must have 1 axis, but has shape {x.shape}")
+    if weights is not None and weights.shape != x.shape:
+        raise ValueError(f"bincount: the weights have shape {weights.shape}, but the array has {x.shape}")
+    if (minlength := operator.index(minlength)) < 0:
+        raise ValueError(f"bincount: minlength must not be negative, but is {minlength}")
+    if not x.size:
+        return zeros(minlength, np.int64, device=x.device)
+    if (bins := max(_length_for(x), minlength)) >= 2**60:
+        raise ValueError(f"bincount: {bins} bins are too many to address")
+    return totals("bincount", x, bins, None, weights, np.dtype(np.int64 if weights is None else np.float64))
