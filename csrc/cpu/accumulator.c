@@ -83,6 +83,7 @@ static void fold(ib_accumulator *acc, int64_t n) {
 
 void ib_accumulator_add(ib_accumulator *acc, const ib_tile *tile) {
     ib_machine_run(&acc->machine, tile);
+    ib_prefetch_portion(&acc->machine.prefetcher);
     (is_sum(acc) ? ib_sums_add : fold)(acc, tile->rows * tile->cols);
 }
 

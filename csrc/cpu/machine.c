@@ -36,10 +36,13 @@ static void store(const ib_machine *machine, const ib_instruction *instruction, 
 static void count_index(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
                         int64_t *out) {
     const ib_rectangle index = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
-    for (int64_t row = 0; row < tile->rows; row++)
-        ib_simd.moves->count(out + row * tile->cols,
-                             (int64_t)tile->origin[instruction->slot] + row * index.row_stride,
-                             index.col_stride, tile->cols);
+    const int64_t first = (int64_t)tile->origin[instruction->slot];
+    if (tile->cols == 1)
+        ib_simd.moves->count(out, first, index.row_stride, tile->rows);
+    else
+        for (int64_t row = 0; row < tile->rows; row++)
+            ib_simd.moves->count(out + row * tile->cols, first + row * index.row_stride, index.col_stride,
+                                 tile->cols);
 }
 
 static void draw(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
@@ -163,6 +166,18 @@ static int number_buffers(ib_machine *machine, uint8_t *number) {
     return count;
 }
 
+/* Whether instruction i is a loop over each tile. */
+static bool computes(const ib_machine *machine, int i) {
+    const ib_instruction_kind kind = machine->tiling->plan->program->code[i].kind;
+    return !machine->uniform[i] && kind != IB_LOAD && kind < IB_STORE;
+}
+
+static void start_prefetching(ib_machine *machine) {
+    int portions = machine->tiling->plan->primitive == IB_REDUCE; /* one is the accumulator's */
+    for (int i = 0; i < machine->count; i++) portions += computes(machine, i);
+    ib_prefetch_start(&machine->prefetcher, machine->tiling, portions);
+}
+
 bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
     const ib_program *program = tiling->plan->program;
     machine->tiling = tiling;
@@ -185,6 +200,7 @@ bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
         ib_tile_first(&tile, tiling);
         step(machine, i, &tile, machine->buffer[i]);
     }
+    start_prefetching(machine);
     return true;
 }
 
@@ -202,6 +218,10 @@ static char *destination(const ib_machine *machine, int i, const ib_tile *tile) 
 }
 
 void ib_machine_run_part(ib_machine *machine, const ib_tile *tile, int first, int last) {
-    for (int i = first; i < last; i++)
+    const bool prefetches = machine->prefetcher.count > 0;
+    if (prefetches && first == 0) ib_prefetch_aim(&machine->prefetcher, tile);
+    for (int i = first; i < last; i++) {
+        if (prefetches && computes(machine, i)) ib_prefetch_portion(&machine->prefetcher);
         if (!machine->uniform[i]) step(machine, i, tile, destination(machine, i, tile));
+    }
 }

@@ -3,6 +3,7 @@
 #ifndef IB_CPU_MACHINE_H
 #define IB_CPU_MACHINE_H
 
+#include "cpu/prefetch.h"
 #include "cpu/simd/simd.h"
 #include "cpu/tiling.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     const void *value[IB_MAX_INSTRUCTIONS];
     char *buffer[IB_MAX_INSTRUCTIONS];
     bool uniform[IB_MAX_INSTRUCTIONS]; /* the same for every tile, so computed once */
+    ib_prefetcher prefetcher;
     char *heap;
     _Alignas(64) char small[2048];
 } ib_machine;

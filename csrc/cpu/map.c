@@ -22,6 +22,11 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
     tiling->rows = ib_min(plan->axis[tiling->row_axis].extent, capacity / tiling->cols);
 }
 
+/* Only so many cache misses can be in flight, so tiles that are fetched ahead are smaller. */
+static int shrinkage(const ib_plan *plan) {
+    return plan->transposed_stride || !ib_prefetch_pays(plan) ? 1 : plan->operand_count < 4 ? 2 : 4;
+}
+
 static void run_tile(ib_machine *machine, int64_t index, void *unused) {
     (void)unused;
     ib_tile tile;
@@ -33,7 +38,7 @@ static void run_tile(ib_machine *machine, int64_t index, void *unused) {
 bool ib_cpu_map(const ib_plan *plan, unsigned *faults) {
     const int64_t capacity = ib_tile_capacity(plan->program);
     ib_tiling tiling;
-    choose_tiling(&tiling, plan, capacity);
+    choose_tiling(&tiling, plan, capacity / shrinkage(plan));
     return ib_share_work(&tiling, ib_threads_for(plan, capacity), ib_tile_count(&tiling, 0, plan->ndim),
                          run_tile, NULL, faults);
 }

@@ -3,9 +3,8 @@
 #include "cpu/cpu.h"
 #include "cpu/sharing.h"
 
-#define DISTANT_LANES                                                                                        \
-    32               /* columns of a tile whose lanes lie apart; it keeps rows enough for a cache line       \
-                      */
+/* Columns of a tile whose lanes lie apart. It keeps rows enough for a cache line. */
+#define DISTANT_LANES 32
 #define MIN_SHARE 64 /* columns that are worth a thread */
 
 static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity, int threads) {

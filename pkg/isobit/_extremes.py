@@ -12,7 +12,7 @@ from ._operands import as_array, deliver
 from ._reductions import as_lanes, axis_bits, parse_axes
 from ._typing import Axes, Operand
 
-_BLOCK = 4096
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 256, 4096
 
 
 def _extreme(name: str, op: ufunc, lanes: Array) -> Array:
@@ -32,14 +32,15 @@ def _first(name: str, lanes: Array, wanted: Array) -> Array:
 def _locate(name: str, op: ufunc, lanes: Array) -> tuple[Array, Array]:
     """Each lane's extreme and its first place. A long lane is read once, and then only its best block."""
     *outer, length = lanes.shape
-    if length < 8 * _BLOCK or not lanes.size:
+    size = min(length // 8, _LARGEST_BLOCK)
+    if size < _SMALLEST_BLOCK or lanes.size < 8 * _LARGEST_BLOCK:
         extreme = _extreme(name, op, lanes)
         return extreme, _first(name, lanes, extreme)
-    whole = lanes[..., : (length - 1) // _BLOCK * _BLOCK].reshape(*outer, -1, _BLOCK)
-    blocks = [_extreme(name, op, whole)[..., 0], _extreme(name, op, lanes[..., -_BLOCK:])]
+    whole = lanes[..., : (length - 1) // size * size].reshape(*outer, -1, size)
+    blocks = [_extreme(name, op, whole)[..., 0], _extreme(name, op, lanes[..., -size:])]
     extreme, block = _locate(name, op, concatenate(blocks, axis=-1))
-    start, trace = u.minimum(block * _BLOCK, length - _BLOCK), Trace(name)
-    best = trace.evaluate(trace.gather(lanes[..., :_BLOCK], start * lanes.strides[-1]))
+    start, trace = u.minimum(block * size, length - size), Trace(name)
+    best = trace.evaluate(trace.gather(lanes[..., :size], start * lanes.strides[-1]))
     return extreme, start + _first(name, best, extreme)
 
 

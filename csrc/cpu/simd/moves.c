@@ -125,7 +125,7 @@ static void compact(void *out, const void *x, const ib_b8 *keep, int64_t n, int 
 }
 
 static void count(int64_t *out, int64_t first, int64_t step, int64_t n) {
-    for (int64_t i = 0; i < n; i++) out[i] = first + i * step;
+    for (int64_t i = 0; i < n; i++, first += step) out[i] = first;
 }
 
 const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {copy, gather, scatter, compact, count};
