@@ -1,6 +1,7 @@
 """A fused function gives the bits that it gives unfused, in one pass, and is never stale."""
 
 import collections
+import functools
 import gc
 import math
 import types
@@ -37,6 +38,8 @@ FUNCTIONS = [
     lambda a, b, c: ib.where(ib.isfinite(a), a * b, 0).sum(),
     lambda a, b, c: [(b * c).mean(-1, keepdims=True), b.max(), np.sum(c), ib.count_nonzero(a > b, 0), a * c],
     lambda a, b, c: (b / 9).prod(),
+    lambda a, b, c: a + ib.ndim(b) * np.size(c) if isinstance(a, ib.Array) else -a,
+    lambda a, b, c: a.__array_namespace__().divide(1, a, out=ib.ones_like(a), where=a != 0),
     lambda a, b, c: (b.sum(where=b > 0), ib.nanstd(a.clip(-9, 9) * c, 1), b.var()),
     lambda a, b, c: ib.fuse(calibrate)(a, b, c) + 1,
 ]
@@ -119,6 +122,15 @@ def test_whatever_a_function_captured_may_change(device, monkeypatch):
     assert [function(ib.ones(())).item() for function in functions] == [2] * len(sources)
 
 
+def test_a_function_in_disguise_is_not_trusted(device):
+    gain = [1]
+    sources = [functools.wraps(model)(lambda _: gain[0]) for model in (ib.clip, math.sqrt)]
+    sources.append(np.frompyfunc(lambda _: gain[0], 1, 1))
+    functions = [ib.fuse(lambda x, source=source: x * source(0)) for source in sources]
+    for gain[0] in (1, 2):
+        assert [function(ib.ones(())).item() for function in functions] == gain * 3
+
+
 def test_a_kept_trace_serves_any_device_and_holds_no_array(device):
     fused, x = ib.fuse(lambda x: x + 1), ib.ones(2, device="cpu")
     fused(x)
@@ -136,6 +148,33 @@ def test_faults_are_reported_at_each_call(device):
         fused(ib.ones(2, int), ib.zeros(2, int))
 
 
+def test_an_errstate_inside_holds(device):
+    @ib.fuse
+    def divide(x, action):
+        with ib.errstate(divide=action):
+            quotient = 6 // x
+        return quotient + 1
+
+    x = ib.arange(3)
+    with pytest.raises(FloatingPointError):
+        divide(x, "raise")
+    with ib.errstate(divide="raise"):
+        assert divide(x, "ignore").tolist() == [1, 7, 4]
+
+
+def under_two_errstates(x):
+    whole = x.astype(int)
+    with ib.errstate(divide="ignore"):
+        return 1 // whole
+
+
+def changes_a_view(x):
+    whole = x * 1j
+    part = whole.imag
+    whole += 1j
+    return part
+
+
 def adds_in_place(x):
     x += 1
     return x
@@ -149,6 +188,11 @@ def adds_in_place(x):
         (lambda x: x * float(x), TypeError, "values"),
         (lambda x: x - x.mean(), TypeError, "last step"),
         (lambda x: x.sum() / 2, TypeError, "last step"),
+        (lambda x: abs(x.sum()), TypeError, "last step"),
+        (lambda x: x.sum().astype(int), AttributeError, "last step"),
+        (lambda x: ib.allclose(x, x), TypeError, "only elementwise ops fuse"),
+        (under_two_errstates, TypeError, "several errstates"),
+        (changes_a_view, TypeError, "shares .real or .imag"),
         (lambda x: x[0], TypeError, "index"),
         (lambda x: ib.cumsum(x), TypeError, "cumsum cannot be fused"),
         (lambda x: x.T, AttributeError, "fused"),

@@ -183,7 +183,22 @@ def test_weighted_averages(device):
         ib.average(x, weights=x[0])
 
 
-@pytest.mark.parametrize("shape", [(5,), (40, 70), (40_000,), (2, 36_864), (33_000, 2)], ids=str)
+def test_weighted_averages_whose_sums_leave_the_range(device):
+    sizes = [1e-310, 1e-200, 1e-160, 1, 1e160, 1e308]
+    a = np.array([[x, x * 1.5, x * 0.7] for x in sizes for _ in sizes] + [[0, 1e308, 0]])
+    w = np.array([[x, x * 1.1, x * 0.9] for _ in sizes for x in sizes] + [[1e300, 1e-300, 0]])
+    want = [rounded(dot(x, y) / dot(y, np.ones(3)), "float64") for x, y in zip(a, w, strict=True)]
+    np.testing.assert_array_max_ulp(ib.average(ib.asarray(a), 1, ib.asarray(w)).get(), np.array(want), 1)
+    assert ib.average(ib.full(2, 1e308j), weights=ib.ones(2)).item() == 1e308j
+
+
+def test_a_norm_of_any_order_stays_in_range(device):
+    x = ib.asarray([[0, 3e-120], [1e120, 0]])
+    for order in (3, 2000, 0.5):
+        assert ib.linalg.norm(x, order, 1).tolist() == [3e-120, 1e120]
+
+
+@pytest.mark.parametrize("shape", [(5,), (40, 70), (40_000,), (2, 36_864), (16, 2100), (33_000, 2)], ids=str)
 def test_the_first_extreme_is_found(device, shape):
     rng = np.random.default_rng(6)
     for host in (

@@ -102,6 +102,6 @@ def test_a_generator_goes_on_with_its_stream(device):
 
 
 def test_a_ufunc_goes_by_its_name():
-    for ufunc in ib._core.ufuncs.values():
+    for ufunc in (*ib._core.ufuncs.values(), ib.divmod, ib.modf, ib.frexp):
         assert copy.deepcopy(ufunc) is ufunc
         assert all(pickle.loads(pickle.dumps(ufunc, protocol)) is ufunc for protocol in PROTOCOLS)

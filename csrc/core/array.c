@@ -25,8 +25,8 @@ ib_status ib_check_shape(int ndim, const int64_t *shape, ib_dtype type, ib_error
             return ib_fail(err, IB_EVALUE, "negative dimensions are not allowed, got shape %s",
                            ib_format_shape(ndim, shape).text);
         if (shape[a] > 0 && __builtin_mul_overflow(bytes, shape[a], &bytes))
-            return ib_fail(err, IB_EVALUE, "an array of shape %s and dtype %s is too big to address",
-                           ib_format_shape(ndim, shape).text, ib_dtypes[type].name);
+            return ib_fail(err, IB_EVALUE, "an array of shape %s is too big to address",
+                           ib_format_shape(ndim, shape).text);
     }
     return IB_OK;
 }

@@ -145,13 +145,15 @@ typedef struct {
     PyObject_HEAD PyObject *name, *arrays; /* keep what `expr` borrows alive */
     bool finished;                         /* it has run, or has let go of its arrays */
     bool sealed;                           /* it takes no more arrays */
+    PyObject *fault_contexts; /* of a sealed trace: the contextvars.Context of each step that can fault */
+    int noted;                /* instructions that have been looked at for that */
     ib_expr expr;
 } ib_py_trace;
 
 typedef struct {
     PyObject_HEAD ib_py_trace *trace;
     int value;
-    bool is_argument; /* of a fused function, which may not write to it */
+    bool frozen; /* a fused function may not write to it */
 } ib_py_traced;
 
 extern PyTypeObject *ib_py_traced_type;

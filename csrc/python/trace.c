@@ -15,7 +15,8 @@ int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const 
     if (ib_py_is_array(object) && trace->sealed) {
         PyErr_Format(
             PyExc_TypeError,
-            "%s: a fused function cannot use an array that it captured or made: pass it as an argument",
+            "%s: a fused function cannot use an array that it captured or made: pass it as an argument, "
+            "and compute constants with the math module",
             trace->expr.name);
         return -1;
     }
@@ -41,6 +42,8 @@ static ib_py_trace *new_trace(PyTypeObject *type, PyObject *name, PyObject *arra
     self->name = Py_NewRef(name);
     self->arrays = arrays;
     self->finished = self->sealed = false;
+    self->fault_contexts = NULL;
+    self->noted = 0;
     return self;
 }
 
@@ -67,6 +70,7 @@ static void trace_dealloc(ib_py_trace *self) {
     PyTypeObject *type = Py_TYPE(self);
     Py_DECREF(self->name);
     Py_XDECREF(self->arrays);
+    Py_XDECREF(self->fault_contexts);
     PyObject_Free(self);
     Py_DECREF(type);
 }
@@ -77,6 +81,10 @@ static PyObject *trace_shape(ib_py_trace *self, void *Py_UNUSED(closure)) {
 
 static PyObject *trace_device(ib_py_trace *self, void *Py_UNUSED(closure)) {
     return self->expr.device ? PyUnicode_FromString(self->expr.device->name) : Py_NewRef(Py_None);
+}
+
+static PyObject *trace_fault_contexts(ib_py_trace *self, void *Py_UNUSED(closure)) {
+    return self->fault_contexts ? Py_NewRef(self->fault_contexts) : PyList_New(0);
 }
 
 static PyObject *trace_value(ib_py_trace *self, PyObject *args) {
@@ -152,7 +160,7 @@ static PyObject *trace_argument(ib_py_trace *self, PyObject *args) {
     self->sealed = false;
     PyObject *traced = trace_value(self, args);
     self->sealed = true;
-    if (traced) ((ib_py_traced *)traced)->is_argument = true;
+    if (traced) ((ib_py_traced *)traced)->frozen = true;
     return traced;
 }
 
@@ -168,6 +176,7 @@ static PyObject *trace_replace(ib_py_trace *self, PyObject *args) {
 
 static PyObject *trace_close(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
     self->finished = true;
+    Py_CLEAR(self->fault_contexts);
     return PyList_SetSlice(self->arrays, 0, PY_SSIZE_T_MAX, NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
@@ -238,6 +247,8 @@ static PyMethodDef methods[] = {
 
 static PyGetSetDef attributes[] = {
     {"shape", (getter)trace_shape, NULL, "Of all operands, broadcast.", NULL},
+    {"fault_contexts", (getter)trace_fault_contexts, NULL,
+     "In which a fused function's steps that can fault were traced.", NULL},
     {"device", (getter)trace_device, NULL, "Of its arrays, or None if there are none.", NULL},
     {0}};
 

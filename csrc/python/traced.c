@@ -5,12 +5,26 @@
 
 PyTypeObject *ib_py_traced_type;
 
+/* np.errstate lives in the context, and may have changed again by the time that the pass runs. */
+static int note_fault_context(ib_py_trace *trace) {
+    bool can_fault = false;
+    for (; trace->sealed && trace->noted < trace->expr.program.count; trace->noted++)
+        can_fault |= trace->expr.program.code[trace->noted].kind == IB_CHECK;
+    if (!can_fault) return 0;
+    if (!trace->fault_contexts && !(trace->fault_contexts = PyList_New(0))) return -1;
+    PyObject *context = PyContext_CopyCurrent();
+    const int result = context ? PyList_Append(trace->fault_contexts, context) : -1;
+    Py_XDECREF(context);
+    return result;
+}
+
 PyObject *ib_py_new_traced(ib_py_trace *trace, int value) {
+    if (note_fault_context(trace) < 0) return NULL;
     ib_py_traced *traced = PyObject_New(ib_py_traced, ib_py_traced_type);
     if (!traced) return NULL;
     traced->trace = (ib_py_trace *)Py_NewRef(trace);
     traced->value = value;
-    traced->is_argument = false;
+    traced->frozen = false;
     return (PyObject *)traced;
 }
 
@@ -34,10 +48,12 @@ PyObject *ib_py_replace_traced(PyObject *object, int value) {
         return PyErr_Format(PyExc_TypeError, "a fused function cannot write to an array: return the value");
     ib_py_traced *out = (ib_py_traced *)object;
     const char *name = out->trace->expr.name;
-    if (out->is_argument)
-        return PyErr_Format(PyExc_TypeError,
-                            "%s: a fused function cannot change its argument: write x = x + y, not x += y",
-                            name);
+    if (out->frozen)
+        return PyErr_Format(
+            PyExc_TypeError,
+            "%s: a fused function cannot change its argument, or a value that shares .real or .imag: "
+            "write x = x + y, not x += y",
+            name);
     PyObject *before = shape_of(out->trace, out->value), *after = before ? shape_of(out->trace, value) : NULL;
     const int same = after ? PyObject_RichCompareBool(before, after, Py_EQ) : -1;
     if (same == 0)
@@ -45,7 +61,7 @@ PyObject *ib_py_replace_traced(PyObject *object, int value) {
                      before);
     Py_XDECREF(before);
     Py_XDECREF(after);
-    if (same != 1) return NULL;
+    if (same != 1 || note_fault_context(out->trace) < 0) return NULL;
     out->value = value;
     return Py_NewRef(out);
 }
@@ -59,7 +75,25 @@ static PyObject *get_shape(ib_py_traced *self, void *Py_UNUSED(closure)) {
 }
 static PyObject *get_trace(ib_py_traced *self, void *Py_UNUSED(closure)) { return Py_NewRef(self->trace); }
 
+/* isinstance(x, isobit.Array) holds in users' code, which must take the same branch fused as unfused. */
+static PyObject *get_class(PyObject *self, void *Py_UNUSED(closure)) {
+    PyObject *globals = PyEval_GetGlobals();
+    PyObject *package = globals ? PyDict_GetItemString(globals, "__package__") : NULL;
+    const bool ours =
+        package && PyUnicode_Check(package) && !PyUnicode_CompareWithASCIIString(package, "isobit");
+    return Py_NewRef(ours ? Py_TYPE(self) : ib_py_array_type);
+}
+
+static PyObject *freeze(ib_py_traced *self, PyObject *Py_UNUSED(unused)) {
+    self->frozen = true;
+    return Py_NewRef(self);
+}
+
+static PyMethodDef methods[] = {
+    {"_frozen", IB_METHOD(freeze), METH_NOARGS, "Itself, never to be written to."}, {0}};
+
 static PyGetSetDef attributes[] = {
+    {"__class__", get_class, NULL, NULL, NULL},
     {"dtype", (getter)get_dtype, NULL, NULL, NULL},
     {"shape", (getter)get_shape, NULL, NULL, NULL},
     {"trace", (getter)get_trace, NULL, NULL, NULL},
@@ -67,7 +101,8 @@ static PyGetSetDef attributes[] = {
 };
 
 int ib_py_traced_init(PyObject *module) {
-    PyType_Slot slots[] = {{Py_tp_dealloc, dealloc}, {Py_tp_getset, attributes}, {0, NULL}};
+    PyType_Slot slots[] = {
+        {Py_tp_dealloc, dealloc}, {Py_tp_getset, attributes}, {Py_tp_methods, methods}, {0, NULL}};
     ib_py_traced_type = ib_py_type_with_operators(&(PyType_Spec){
         "isobit._core.Traced", sizeof(ib_py_traced), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots});
     return PyModule_AddObjectRef(module, "Traced", (PyObject *)ib_py_traced_type);

@@ -8,6 +8,7 @@
 
 from . import _core, _devices, _kernel_cache, _methods, _operands, fft, lib, linalg, random, stats
 from ._array_api import __array_api_version__, __array_namespace_info__
+from ._average import average
 from ._axes import (
     atleast_1d,
     atleast_2d,
@@ -22,11 +23,11 @@ from ._axes import (
     squeeze,
 )
 from ._closeness import allclose, array_equal, isclose
-from ._contraction import dot, inner, matmul, tensordot, vdot, vecdot
+from ._contraction import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
 from ._devices import default_device, devices, synchronize
-from ._differences import diff, ediff1d, gradient
+from ._differences import diff, ediff1d, gradient, trapezoid
 from ._dtypes import (
     can_cast,
     finfo,
@@ -87,7 +88,7 @@ from ._matrices import (
     triu,
     triu_indices,
 )
-from ._moments import average, mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
+from ._moments import mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._products import cross, kron, outer
@@ -133,7 +134,7 @@ from ._tallies import bincount
 from ._tiling import repeat, resize, roll, tile
 from ._ufuncs import *  # noqa: F403
 from ._views import imag, matrix_transpose, permute_dims, ravel, real, reshape, swapaxes, transpose
-from ._windows import bartlett, blackman, hamming, hanning
+from ._windows import bartlett, blackman, hamming, hanning, kaiser
 
 __version__ = "0.1.0"
 

@@ -15,7 +15,7 @@ from ._core import ufunc
 
 _MAX_ITEMS = 256
 _MAX_DEPTH = 8
-_PURE_MODULES = {"math", "cmath", "_operator"}
+_PURE_MODULES = {"math", "cmath", "_operator", "isobit._core"}
 _PURE_BUILTINS = {
     *(abs, all, any, bool, complex, dict, divmod, enumerate, float, int, isinstance, len, list),
     *(max, min, pow, print, range, reversed, round, sorted, sum, tuple, zip),
@@ -69,15 +69,14 @@ def _is_pure(value: Any) -> bool:
     if isinstance(value, type):
         return issubclass(value, np.generic | Exception) or value in _PURE_BUILTINS
     if not isinstance(owner := getattr(value, "__self__", math), ModuleType):
-        return isinstance(owner, ufunc | np.ufunc)
-    if isinstance(value, ufunc | np.ufunc | type(np.sum)):
-        return True
-    module = str(getattr(value, "__module__", ""))
-    return (
-        value in _PURE_BUILTINS
-        if module == "builtins"
-        else module.startswith("isobit._") or module in _PURE_MODULES
-    )
+        return isinstance(owner, ufunc | np.ufunc) and _is_pure(owner)
+    if isinstance(value, np.ufunc):
+        return getattr(np, value.__name__, None) is value
+    if isinstance(value, BuiltinMethodType):
+        return value in _PURE_BUILTINS or value.__module__ in _PURE_MODULES
+    # functools.wraps copies `__module__`, so that proves nothing.
+    home = value.__globals__.get("__name__") if type(value) is FunctionType else type(value).__module__
+    return isinstance(value, ufunc | type(np.sum)) or str(home).startswith("isobit._")
 
 
 def snapshot(value: Any, depth: int = 0) -> object:

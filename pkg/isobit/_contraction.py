@@ -9,12 +9,26 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _ufuncs as u
 from ._assembly import as_arrays
-from ._axes import moveaxis
+from ._axes import expand_dims, moveaxis
 from ._core import Array, Trace
 from ._operands import deliver, explain
 from ._reductions import axis_bits
 from ._typing import DType, Operand
 from ._views import ravel
+
+
+def _checked_cast(name: str, given: np.dtype[Any], wanted: np.dtype[Any]) -> np.dtype[Any]:
+    if not np.can_cast(given, wanted, "same_kind"):
+        raise TypeError(
+            f"{name}: cannot cast the result from {given} to {wanted} with casting rule 'same_kind'"
+        )
+    return wanted
+
+
+def _deliver(result: Array, out: Array | None, name: str) -> Array:
+    if isinstance(out, Array):
+        _checked_cast(name, result.dtype, out.dtype)
+    return deliver(result, out, name)
 
 
 def _contract(
@@ -24,7 +38,8 @@ def _contract(
     first, second = a.shape[a.ndim - count :], b.shape[b.ndim - count :]
     if first != second:
         raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
-    dtype, trace = np.dtype(np.result_type(a.dtype, b.dtype) if dtype is None else dtype), Trace(name)
+    natural, trace = np.result_type(a.dtype, b.dtype), Trace(name)
+    dtype = natural if dtype is None else _checked_cast(name, natural, np.dtype(dtype))
     x, y = trace.value(a, "a"), trace.value(b, "b")
     x = u.conjugate(x) if conjugate and a.dtype.kind == "c" else x
     bits = axis_bits(range(len(trace.shape) - count, len(trace.shape)))
@@ -61,7 +76,7 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     """The sum of products over the last axis of `a` and the last but one, or the only one, of `b`."""
     a, b = as_arrays("dot", {"a": a, "b": b})
     axes = ([-1], [max(b.ndim - 2, 0)]) if a.ndim and b.ndim else ([], [])
-    return deliver(_every_pair("dot", a, b, *axes), out, "dot")
+    return _deliver(_every_pair("dot", a, b, *axes), out, "dot")
 
 
 def inner(a: Operand, b: Operand, /) -> Array:
@@ -79,14 +94,22 @@ def vdot(a: Operand, b: Operand, /) -> Array:
 
 
 def vecdot(
-    x1: Operand, x2: Operand, /, out: Array | None = None, *, axis: int = -1, dtype: DType | None = None
+    x1: Operand,
+    x2: Operand,
+    /,
+    out: Array | None = None,
+    *,
+    axis: int = -1,
+    dtype: DType | None = None,
+    keepdims: bool = False,
 ) -> Array:
     """The sum of conj(x1) * x2 along an axis. The others broadcast."""
     x1, x2 = (
         moveaxis(x, normalize_axis_index(axis, x.ndim, "vecdot"), -1)
         for x in as_arrays("vecdot", {"x1": x1, "x2": x2})
     )
-    return deliver(_contract("vecdot", x1, x2, 1, dtype, conjugate=True), out, "vecdot")
+    result = _contract("vecdot", x1, x2, 1, dtype, conjugate=True)
+    return _deliver(expand_dims(result, axis) if keepdims else result, out, "vecdot")
 
 
 def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
@@ -94,14 +117,28 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
         raise ValueError("matmul: an operand has no axes: use * for a scalar")
+    if any(1 not in (m, n) and m != n for m, n in zip(x1.shape[-3::-1], x2.shape[-3::-1], strict=False)):
+        raise ValueError(f"matmul: stacks of shapes {x1.shape} and {x2.shape} do not broadcast")
     if x2.ndim > 1:
         x1, x2 = (x1[..., None, :], x2.mT[..., None, :, :]) if x1.ndim > 1 else (x1, x2.mT)
     result = _contract("matmul", x1, x2, 1, dtype)
-    if isinstance(out, Array) and not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(
-            f"matmul: cannot cast the result from {result.dtype} to {out.dtype} with casting rule 'same_kind'"
-        )
-    return deliver(result, out, "matmul")
+    return _deliver(result, out, "matmul")
+
+
+def matvec(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+    """Each matrix of `x1` times each vector of `x2`."""
+    x1, x2 = as_arrays("matvec", {"x1": x1, "x2": x2})
+    if x1.ndim < 2 or x2.ndim < 1:
+        raise ValueError(f"matvec: shapes {x1.shape} and {x2.shape} are not of matrices and vectors")
+    return _deliver(_contract("matvec", x1, x2[..., None, :], 1, dtype), out, "matvec")
+
+
+def vecmat(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+    """The conjugate of each vector of `x1` times each matrix of `x2`."""
+    x1, x2 = as_arrays("vecmat", {"x1": x1, "x2": x2})
+    if x1.ndim < 1 or x2.ndim < 2:
+        raise ValueError(f"vecmat: shapes {x1.shape} and {x2.shape} are not of vectors and matrices")
+    return _deliver(_contract("vecmat", x1[..., None, :], x2.mT, 1, dtype, conjugate=True), out, "vecmat")
 
 
 def operator_matmul(x1: Any, x2: Any, out: Array | None = None) -> Any:

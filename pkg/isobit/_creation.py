@@ -2,7 +2,7 @@
 
 import math
 import os
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -44,6 +44,9 @@ def _filled_like(
     shape: Shape | None,
     device: str | None,
 ) -> Array:
+    if isinstance(a, Traced) and shape is None and device is None:
+        element = a.trace.value(value, "fill_value", a.dtype if dtype is None else dtype)
+        return cast(Array, where(a == a, element, element))  # which takes the shape of `a`
     a = require_array(a, name, "a")
     shape, order = a.shape if shape is None else shape, parse_order(order, name)
     layout: Order | list[int] = order

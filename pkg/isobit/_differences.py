@@ -1,4 +1,4 @@
-"""Differences between neighbours, by NumPy's formulas, step for step."""
+"""Differences and areas between neighbours, by NumPy's formulas, step for step."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from ._core import Array, Trace
 from ._ingest import astype
 from ._joining import join
 from ._operands import as_array
+from ._passes import Pass
 from ._strides import stretched
 from ._typing import Operand
 from ._ufuncs import not_equal, subtract, where
@@ -163,3 +164,15 @@ def gradient(
         for k, spacing in zip(axes, spacings, strict=True)
     )
     return slopes[0] if len(slopes) == 1 else slopes
+
+
+def trapezoid(y: Operand, x: Operand | None = None, dx: Operand = 1.0, axis: int = -1) -> Array:
+    """The integral along an axis by the trapezoid rule, at points `x` or with spacing `dx`."""
+    y = as_array(y, "trapezoid", "y")
+    axis = normalize_axis_index(axis, y.ndim, "trapezoid")
+    if x is not None:
+        x = array_on(y.device, x, "trapezoid", "x")
+        dx = reshape(diff(x), with_length((1,) * y.ndim, axis, -1)) if x.ndim == 1 else diff(x, axis=axis)
+    run = Pass("trapezoid")
+    heights = run.value(along(y, axis, 1, None), "y") + run.value(along(y, axis, None, -1), "y")
+    return _reductions.sum(run.finish(run.weak(dx, "dx") * heights / 2.0), axis)

@@ -3,14 +3,14 @@
 import builtins
 import math
 import operator
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from . import _ufuncs as u
 from ._core import Array, Traced
+from ._parts import each_part, settled
 from ._passes import Pass
 from ._typing import Operand
 from ._ufunc_methods import PairUfunc
@@ -45,17 +45,10 @@ def frexp(x: Traced) -> tuple[Traced, Traced]:
     return _hidden["mantissa"](x), _hidden["exponent"](x)
 
 
-def _each_part(x: Traced, function: Callable[[Traced], Traced]) -> Traced:
-    if x.dtype.kind != "c":
-        return function(x)
-    return cast(Traced, _hidden["complex"](function(_hidden["real"](x)), function(_hidden["imag"](x))))
-
-
-def _within_dtype(bound: Any, dtype: np.dtype[Any]) -> Any:
-    """A Python int beyond an integer dtype's range bounds nothing on that side."""
+def _bounds_nothing(bound: Any, is_lower: bool, dtype: np.dtype[Any]) -> bool:
     if type(bound) is int and dtype.kind in "iu":
-        return builtins.min(builtins.max(bound, np.iinfo(dtype).min), np.iinfo(dtype).max)
-    return bound
+        return bound <= np.iinfo(dtype).min if is_lower else bound >= np.iinfo(dtype).max
+    return bound is None
 
 
 def clip(
@@ -72,14 +65,15 @@ def clip(
         raise ValueError("clip: give each bound once, as `a_min` or `min`, and as `a_max` or `max`")
     run = Pass("clip", a, a_min, a_max, min, max, out)
     x = run.value(a, "a")
-    dtype = x.dtype
-    for name, bound in (("a_min", a_min), ("min", min), ("a_max", a_max), ("max", max)):
-        if bound is None:
-            continue
-        lower = name.endswith("min")
-        if type(bound) is not int or (bound < 0) == lower:
-            bound = _within_dtype(bound, dtype)
-        x = (u.maximum if lower else u.minimum)(x, run.weak(bound, name))
+    given = {"a_min": a_min, "min": min, "a_max": a_max, "max": max}
+    bounds = {
+        name: run.weak(bound, name)
+        for name, bound in given.items()
+        if not _bounds_nothing(bound, name.endswith("min"), x.dtype)
+    }
+    x = run.value(x, "a", np.result_type(x.dtype, *(getattr(b, "dtype", b) for b in bounds.values())))
+    for name, bound in bounds.items():
+        x = (u.maximum if name.endswith("min") else u.minimum)(x, bound)
     return run.finish(x, out)
 
 
@@ -88,7 +82,7 @@ def _round_floats(x: Traced, decimals: int) -> Traced:
     scale = float(10 ** builtins.abs(decimals)) if builtins.abs(decimals) <= 308 else math.inf
     scaled = u.rint(x * scale if decimals >= 0 else x / scale)
     rounded = scaled / scale if decimals >= 0 else scaled * scale
-    return u.where(scaled == 0, scaled, u.where(u.isfinite(scaled), rounded, x))
+    return u.where(scaled == 0, scaled, u.where(u.isfinite(scaled), rounded, settled(x)))
 
 
 def _round_integers(x: Traced, decimals: int) -> Traced:
@@ -109,7 +103,7 @@ def round(a: Operand, decimals: int = 0, out: Array | None = None) -> Array:
         return run.finish(x if decimals >= 0 else _round_integers(x, decimals), out)
     if decimals == 0:
         return run.finish(u.rint(x), out)
-    return run.finish(_each_part(x, lambda part: _core.call_in_ieee_mode(_round_floats, part, decimals)), out)
+    return run.finish(each_part(x, lambda part: _core.call_in_ieee_mode(_round_floats, part, decimals)), out)
 
 
 def nan_to_num(
@@ -136,7 +130,7 @@ def nan_to_num(
             result = u.where(test(part), replacement, result)
         return result
 
-    result = _each_part(value, replaced) if value.dtype.kind in "fc" else value
+    result = each_part(value, replaced) if value.dtype.kind in "fc" else value
     return run.finish(result, x if not copy and isinstance(x, Array | Traced) else None)
 
 

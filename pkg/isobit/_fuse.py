@@ -1,9 +1,11 @@
 """`fuse`: a Python function of elementwise ops as one pass."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from numbers import Number
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+
+import numpy as np
 
 from . import _captures
 from ._core import Array, Trace, Traced
@@ -19,8 +21,15 @@ class _Recording(NamedTuple):
     trace: Trace
     returned: Any  # what the function returned: a result, or a tuple or list of them
     groups: list[list[int]]  # the results that share a pass
+    errors: Mapping[str, Any]  # what an `errstate` inside it has changed
 
     def run(self, arrays: tuple[Array, ...]) -> Any:
+        if not self.errors:
+            return self._replay(arrays)
+        with np.errstate(**self.errors):
+            return self._replay(arrays)
+
+    def _replay(self, arrays: tuple[Array, ...]) -> Any:
         kind: Any = type(self.returned)
         several = issubclass(kind, tuple | list)
         results = list(self.returned) if several else [self.returned]
@@ -33,6 +42,16 @@ class _Recording(NamedTuple):
             for k, array in zip(group, values[0].trace.evaluate_all(*values), strict=True):
                 results[k] = array
         return getattr(kind, "_make", kind)(results) if several else results[0]
+
+
+def _inner_errstate(name: str, trace: Trace) -> Mapping[str, Any]:
+    """The one pass reports all faults at once, so their steps must agree on how."""
+    outer, inner = np.geterr().items(), [context.run(np.geterr).items() for context in trace.fault_contexts]
+    if any(state != inner[0] for state in inner):
+        raise TypeError(
+            f"{name}: a fused function cannot divide integers or cast floats under several errstates"
+        )
+    return dict(inner[0] - outer) if inner else {}
 
 
 def _record(
@@ -56,9 +75,10 @@ def _record(
                     f"not {type(result).__name__}"
                 )
             groups.setdefault(result.shape if isinstance(result, Traced) else k, []).append(k)
+        errors = _inner_errstate(name, trace)
     finally:
         trace.close()
-    return _Recording(trace, returned, list(groups.values()))
+    return _Recording(trace, returned, list(groups.values()), errors)
 
 
 def _key(function: Callable[..., Any], values: tuple[Any, ...], labels: tuple[str, ...]) -> Hashable:

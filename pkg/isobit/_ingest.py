@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _borrowing, _core
+from . import _borrowing, _core, _ufuncs
 from ._assembly import assign
-from ._core import Array, Trace
+from ._core import Array, Trace, Traced
 from ._creation import zeros
 from ._devices import resolve
 from ._dlpack import CopyNeededError
@@ -236,8 +236,8 @@ def copy(a: Operand, order: Order = "C") -> Array:
     return copy_in_order(as_array(a, "copy", "a"), parse_order(order, "copy"))
 
 
-def copyto(dst: Array, src: Operand, casting: Casting = "same_kind") -> None:
-    """`dst[...] = src`, if the casting rule allows it."""
+def copyto(dst: Array, src: Operand, casting: Casting = "same_kind", where: Operand = True) -> None:
+    """`dst[...] = src` where a mask holds, if the casting rule allows it."""
     dst = require_array(dst, "copyto", "dst")
     if type(src) in (int, float, complex):
         source = np.result_type(dst.dtype, src)
@@ -245,7 +245,13 @@ def copyto(dst: Array, src: Operand, casting: Casting = "same_kind") -> None:
         source = Trace("copyto", (), dst.device).value(src, "src").dtype
     if not np.can_cast(source, dst.dtype, casting):
         raise TypeError(f"copyto: cannot cast from {source} to {dst.dtype} with casting rule {casting!r}")
-    assign(dst, src, "copyto", "src")
+    if where is True:
+        return assign(dst, src, "copyto", "src")
+    run = Pass("copyto")
+    mask, value = run.mask(where), run.weak(src, "src")
+    if isinstance(value, Traced):  # what is left out cannot fault in the cast
+        value = _ufuncs.where(mask, value, value.dtype.type(0))
+    run.trace.store(_ufuncs.where(mask, run.value(value, "src", dst.dtype), run.value(dst, "dst")), dst)
 
 
 def to_device(x: Array, device: str, /, *, stream: None = None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._assembly import as_arrays
-from ._core import Array, Trace
+from ._core import Array, Trace, Traced
 from ._typing import Operand, Order
 
 
@@ -160,7 +160,7 @@ def shape(a: Any) -> tuple[int, ...]:
         if len(shapes := {shape(item) for item in a}) > 1:
             raise ValueError(f"shape: the items of a sequence have different shapes: {sorted(shapes)}")
         return (len(a), *shapes.pop())
-    return a.shape if isinstance(a, Array) else np.shape(a)
+    return a.shape if isinstance(a, Array | Traced) else np.shape(a)
 
 
 def ndim(a: Any) -> int:

@@ -1,8 +1,10 @@
 """The methods of Array that compose other calls. _core.pyi declares them beside those written in C."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import GenericAlias
+from typing import Any, Literal
 
 from . import (
     _array_api,
@@ -59,6 +61,11 @@ def item(x: Array, *index: Any) -> Any:
 def tolist(x: Array) -> Any:
     """The elements as nested lists of Python numbers."""
     return _core.call_in_ieee_mode(x.get().tolist)
+
+
+def tobytes(x: Array, order: Literal["C", "F"] = "C") -> bytes:
+    """The elements' bytes, on the host."""
+    return x.get().tobytes(order)
 
 
 def _to_python(convert: Callable[[Any], Any]) -> Callable[[Array], Any]:
@@ -166,11 +173,14 @@ def attach() -> None:
         "__int__": _to_python(int),
         "__iter__": _iterate,
         "__reduce_ex__": _pickling.reduce_array,
+        "__class_getitem__": classmethod(GenericAlias),
+        "__reversed__": lambda x: _iterate(x[::-1] if x.ndim else x),
+        "__trunc__": _to_python(math.trunc),
         "__repr__": _printing.to_repr,
         "__str__": _printing.to_str,
     }
     functions: tuple[Callable[..., Any], ...] = (
-        *(conj, fill, item, reshape, tolist, transpose),
+        *(conj, fill, item, reshape, tobytes, tolist, transpose),
         *(_axes.squeeze, _layout.setflags, _matrices.diagonal, _matrices.trace, _tiling.repeat),
         *(_views.flatten, _views.view, _scans.cumsum, _scans.cumprod, _reductions.prod, compress),
         *(_elementwise.byteswap, _elementwise.clip, _elementwise.round),

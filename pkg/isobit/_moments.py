@@ -1,16 +1,12 @@
 """Means and spreads, from exact sums in one pass, and the reductions that leave NaN out."""
 
-import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from . import _core, _reductions, _scans
+from . import _reductions, _scans
 from . import _ufuncs as u
-from ._assembly import as_arrays
 from ._core import Array, Trace, Traced
-from ._creation import full
 from ._operands import as_array, host_number
 from ._passes import Pass
 from ._reductions import axis_bits, parse_axes
@@ -181,68 +177,3 @@ def _without_nan(a: Operand, name: str, replacement: int) -> Array:
     a, trace = as_array(a, name, "a"), Trace(name)
     value = trace.value(a, "a")
     return trace.evaluate(u.where(u.isnan(value), replacement, value)) if a.dtype.kind in "fc" else a
-
-
-def _weights_along(a: Array, weights: Array, axes: tuple[int, ...] | None) -> Array:
-    if weights.shape == a.shape:
-        return weights
-    if axes is None:
-        raise TypeError(
-            f"average: weights of shape {weights.shape} for an array of shape {a.shape} need `axis`"
-        )
-    if weights.shape != tuple(a.shape[axis] for axis in axes):
-        raise ValueError(
-            f"average: weights of shape {weights.shape} do not match shape {a.shape} along axes {axes}"
-        )
-    ordered = weights.transpose(sorted(range(len(axes)), key=axes.__getitem__))
-    return ordered.reshape([length if axis in axes else 1 for axis, length in enumerate(a.shape)])
-
-
-def _weighted_mean(a: Array, weights: Array, bits: int, dtype: np.dtype[Any]) -> tuple[Array, Array]:
-    """The mean and the total weight, in double precision and with the axes kept."""
-
-    def total(*factors: Array) -> Array:
-        trace = Trace("average", a.shape)
-        value, *other = (trace.value(factor, "a") for factor in factors)
-        return trace.reduce(
-            value, u.add, np.result_type(dtype, np.float64), bits, True, factor=next(iter(other), None)
-        )
-
-    scale = total(weights)
-    if not scale.all().item():
-        raise ZeroDivisionError("average: the weights sum to zero")
-    rough = total(a, weights) / scale
-    if dtype != np.float64:
-        return rough, scale
-    # The real part of (a + i rough)(w + i w), summed exactly, is what the rough mean has missed.
-    trace, join = Trace("average"), _core.hidden_ufuncs["complex"]
-    x, mean, w = (trace.value(array, "a", dtype) for array in (a, rough, weights))
-    better = rough + trace.reduce(join(x, mean), u.add, dtype, bits, True, factor=join(w, w)) / scale
-    return u.where(u.isfinite(better), better, rough), scale
-
-
-def average(
-    a: Operand,
-    axis: Axes = None,
-    weights: Operand | None = None,
-    returned: bool = False,
-    *,
-    keepdims: bool = False,
-) -> Any:
-    """The mean, or the weighted mean from exact sums. With `returned`, also the total weight."""
-    if weights is None:
-        a = as_array(a, "average", "a")
-        result = mean(a, axis, keepdims=keepdims)
-        count = math.prod(a.shape[k] for k in parse_axes(axis, a.ndim))
-        return (result, full(result.shape, count, result.dtype, device=a.device)) if returned else result
-    a, weights = as_arrays("average", {"a": a, "weights": weights})
-    axes = parse_axes(axis, a.ndim)
-    dtype = np.result_type(a.dtype, weights.dtype, *[np.float64] * (a.dtype.kind in "biu"))
-    results = _weighted_mean(
-        a, _weights_along(a, weights, None if axis is None else axes), axis_bits(axes), dtype
-    )
-    result, scale = (
-        x.astype(dtype, copy=False) if keepdims else x.astype(dtype, copy=False).squeeze(axes)
-        for x in results
-    )
-    return (result, scale) if returned else result

@@ -1,6 +1,8 @@
 """NumPy's own constants, scalar types and settings, which mean the same here."""
 
 from numpy import (
+    False_,
+    True_,
     bool,
     bool_,
     byte,
@@ -26,6 +28,7 @@ from numpy import (
     geterr,
     geterrcall,
     half,
+    index_exp,
     inexact,
     inf,
     int8,
@@ -40,10 +43,12 @@ from numpy import (
     long,
     longlong,
     nan,
+    ndindex,
     newaxis,
     number,
     pi,
     printoptions,
+    s_,
     set_printoptions,
     seterr,
     seterrcall,

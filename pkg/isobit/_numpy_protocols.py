@@ -90,6 +90,7 @@ def array_function(
     ours = _counterpart(function, function.__module__)
     if ours is None:
         raise _missing(f"{function.__module__}.{function.__name__}")
+    kwargs = {name: value for name, value in kwargs.items() if value is not np._NoValue}
     if isinstance(x, Traced) or (args and args[0] is x):
         return ours(*args, **kwargs)
     with default_device(x.device):  # for `like=x`, which NumPy takes out of the arguments

@@ -1,13 +1,15 @@
 """Recognises data that may not take part in a computation as it is, and says what to do about it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Number
+from typing import Any, NoReturn, TypeGuard
 
 import numpy as np
 
 from . import _dlpack
 from ._core import Array, Trace, Traced, call_in_ieee_mode
 
+WHAT_FUSES = "only elementwise ops fuse, and a last sum, prod, mean, var, std, min, max, any, all or count"
 _NOT_LAST = "the result of a reduction, which must be the last step of a fused function"
 
 
@@ -22,6 +24,11 @@ class Deferred:
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _refuse
     __pow__ = __neg__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __float__ = _refuse
+    __rpow__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __abs__ = __pos__ = __int__ = _refuse
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = __getitem__ = _refuse
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"{name!r} is asked of {_NOT_LAST}")
 
 
 def _is_a(value: object, *class_names: str) -> bool:
@@ -65,11 +72,30 @@ def is_sequence(value: object) -> bool:
     )
 
 
+def _is_array_list(value: object) -> TypeGuard[Sequence[Array]]:
+    return isinstance(value, list | tuple) and bool(value) and all(isinstance(x, Array) for x in value)
+
+
+def stacked(value: object) -> object:
+    """A list of device arrays as one, as in `mean([a, b], axis=0)`, and anything else as it is."""
+    if not _is_array_list(value):
+        return value
+    from ._joining import stack
+
+    return stack(value)
+
+
 def explain(value: object) -> str | None:
     """Ends the sentence "argument 'x' is ..." for data or a unit, and gives None for anything else."""
     kind = type(value).__name__
     if isinstance(value, Deferred):
         return _NOT_LAST
+    if isinstance(value, Traced):
+        return f"an array of a fused function, which cannot be used here: {WHAT_FUSES}"
+    if isinstance(value, Number) and not isinstance(value, int | float | complex | np.generic):
+        return f"a {kind}, which has no dtype: convert it with float()"
+    if _is_array_list(value):
+        return f"a {kind} of arrays: make it one with isobit.stack(...)"
     if _is_a(value, "UnitBase", "FunctionUnitBase", "StructuredUnit"):
         return "a unit, which an isobit array cannot carry. For a Quantity on the host, write x.get() * unit"
     if is_quantity(value):
@@ -94,7 +120,7 @@ def require_array(value: object, function: str, argument: str) -> Array:
     if isinstance(value, Array):
         return value
     if isinstance(value, Traced):
-        raise TypeError(f"{function} cannot be fused: only elementwise ops and a last reduction can")
+        raise TypeError(f"{function} cannot be fused: {WHAT_FUSES}")
     problem = explain(value) or f"a {type(value).__name__}, not an isobit array"
     raise TypeError(f"{function}: argument '{argument}' is {problem}")
 
@@ -104,7 +130,7 @@ def as_array(value: object, function: str, argument: str) -> Array:
     if isinstance(value, Array | Traced):
         return require_array(value, function, argument)
     trace = Trace(function)
-    return trace.evaluate(trace.value(value, argument))
+    return trace.evaluate(trace.value(stacked(value), argument))
 
 
 def host_number(value: Any, function: str, argument: str) -> int | float:

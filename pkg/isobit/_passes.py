@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from ._core import Array, Trace, Traced
-from ._operands import Deferred, deliver, require_array
+from ._operands import Deferred, deliver, require_array, stacked
 from ._typing import Casting, DType
 
 PYTHON_NUMBERS = (int, float, complex)
@@ -20,7 +20,7 @@ class Pass:
         self.name, self.joined, self.trace = name, outer is not None, outer or Trace(name)
 
     def value(self, operand: object, argument: str, dtype: DType | None = None) -> Traced:
-        return self.trace.value(operand, argument, dtype)
+        return self.trace.value(stacked(operand), argument, dtype)
 
     def weak(self, operand: object, argument: str) -> Any:
         """As `value`, but a Python number stays one, and so takes the dtype of what it meets."""

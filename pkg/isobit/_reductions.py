@@ -27,6 +27,8 @@ def parse_axes(axis: Axes, ndim: int) -> tuple[int, ...]:
     """As in NumPy, a 0-d array lets axis 0 or -1 pass."""
     if axis is None or (ndim == 0 and axis in (0, -1)):
         return tuple(range(ndim))
+    if isinstance(axis, float | str):
+        raise TypeError(f"`axis` must be an integer or a tuple of them, not {axis!r}")
     return normalize_axis_tuple(axis, ndim, "axis")
 
 

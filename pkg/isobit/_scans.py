@@ -19,6 +19,7 @@ from ._axes import moveaxis
 from ._core import Array, Trace, Traced, ufunc
 from ._creation import arange
 from ._operands import as_array, deliver
+from ._parts import exponent_of, scaled, settled
 from ._typing import DType, Operand
 from ._views import ravel
 
@@ -31,8 +32,6 @@ ASSOCIATIVE = {
 Parts = Sequence[Traced]
 Carry = tuple[Array, list[Array]]  # whether a block has one at this level, and its parts
 
-_hidden = _core.hidden_ufuncs
-
 
 def _cast(value: Traced, dtype: DType) -> Traced:
     return value.trace.value(value, "array", dtype)
@@ -44,9 +43,8 @@ class _Running:
     def __init__(self, op: ufunc, dtype: np.dtype[Any]) -> None:
         self.dtype, self.ops = dtype, [op]
         self.wide = dtype.kind in "fc" and op in (u.add, u.multiply)
-        self.types = [
-            np.result_type(dtype, np.float64 if self.wide else np.float32 if dtype.kind == "f" else bool)
-        ]
+        single = dtype.kind == "f" and op is not u.nextafter
+        self.types = [np.result_type(dtype, np.float64 if self.wide else np.float32 if single else bool)]
 
     def lift(self, parts: Parts) -> Parts:
         return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
@@ -55,7 +53,7 @@ class _Running:
         return parts
 
     def lower(self, parts: Parts) -> Parts:
-        return [_cast(parts[0], self.dtype)]
+        return [settled(_cast(parts[0], self.dtype))]
 
 
 class _Product(_Running):
@@ -66,19 +64,10 @@ class _Product(_Running):
         self.ops.append(u.add)
         self.types.append(np.dtype(np.int64))
 
-    def _scaled(self, x: Traced, exponent: Traced) -> Traced:
-        if x.dtype.kind != "c":
-            return u.ldexp(x, exponent)
-        result: Traced = _hidden["complex"](
-            *(u.ldexp(_hidden[part](x), exponent) for part in ("real", "imag"))
-        )
-        return result
-
     def _split(self, x: Traced) -> tuple[Traced, Traced]:
-        if x.dtype.kind != "c":
-            return _hidden["mantissa"](x), _cast(_hidden["exponent"](x), np.int64)
-        exponent = _hidden["exponent"](u.fmax(abs(_hidden["real"](x)), abs(_hidden["imag"](x))))
-        return self._scaled(x, -exponent), _cast(exponent, np.int64)
+        exponent = exponent_of(x)
+        mantissa = scaled(x, -exponent) if x.dtype.kind == "c" else _core.hidden_ufuncs["mantissa"](x)
+        return mantissa, _cast(exponent, np.int64)
 
     def lift(self, parts: Parts) -> Parts:
         return self._split(super().lift(parts)[0])
@@ -88,7 +77,7 @@ class _Product(_Running):
         return mantissa, exponent + parts[1]
 
     def lower(self, parts: Parts) -> Parts:
-        return super().lower([self._scaled(*parts)])
+        return super().lower([scaled(*parts)])
 
 
 def _as_it_is(parts: Parts) -> Parts:

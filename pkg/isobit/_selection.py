@@ -10,11 +10,12 @@ from . import _indexing
 from . import _ufuncs as u
 from ._assembly import array_on, as_arrays, device_of
 from ._core import Array, Trace
-from ._creation import arange, zeros
+from ._creation import arange, full, zeros
 from ._devices import resolve
 from ._indexing import Axis, checked_offsets, index_array, where_true
 from ._joining import stack
 from ._operands import as_array, deliver, require_array
+from ._passes import PYTHON_NUMBERS
 from ._reductions import count_nonzero
 from ._scans import cumsum
 from ._strides import as_lengths, broadcast_arrays
@@ -182,8 +183,10 @@ def choose(a: Array, choices: Any, out: Array | None = None, mode: Mode = "raise
     """For each element, that of the choice which `a` names."""
     a = require_array(a, "choose", "a")
     out = None if out is None else require_array(out, "choose", "out")
+    given = [c if type(c) in PYTHON_NUMBERS else array_on(a.device, c, "choose", "choices") for c in choices]
+    dtype = np.result_type(False, *(getattr(choice, "dtype", choice) for choice in given))
     a, *options = broadcast_arrays(
-        a, *(array_on(a.device, choice, "choose", "choices") for choice in choices)
+        a, *(c if isinstance(c, Array) else full((), c, dtype, device=a.device) for c in given)
     )
     indices = _integers(a, a.device, "choose", len(options), mode)
     if indices.size and not 0 <= indices.min().item() <= indices.max().item() < len(options):

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import _elementwise, _ingest, _moments, _numpy_protocols, _reductions, _views
+from . import _array_api, _elementwise, _ingest, _moments, _numpy_protocols, _reductions, _views
 from ._core import Traced
+from ._operands import WHAT_FUSES
 from ._ufuncs import conjugate
 
 
@@ -17,9 +18,7 @@ def _refuse(problem: str) -> Callable[..., NoReturn]:
 
 
 def _missing(_: Traced, name: str) -> NoReturn:
-    raise AttributeError(
-        f"an array in a fused function has no {name!r}: only elementwise ops and a last reduction fuse"
-    )
+    raise AttributeError(f"an array in a fused function has no {name!r}: {WHAT_FUSES}")
 
 
 def attach() -> None:
@@ -28,6 +27,9 @@ def attach() -> None:
         "__array__": read,
         "__array_function__": _numpy_protocols.array_function,
         "__array_ufunc__": _numpy_protocols.array_ufunc,
+        "__array_namespace__": _array_api.array_namespace,
+        "__rdivmod__": lambda x, y: _elementwise.divmod(y, x),
+        "device": property(lambda x: x.trace.device),
         "__bool__": _refuse("branch on an array's values: use isobit.where"),
         "__complex__": read,
         "__divmod__": lambda x, y: _elementwise.divmod(x, y),

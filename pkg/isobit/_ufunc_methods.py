@@ -15,6 +15,7 @@ from ._passes import PYTHON_NUMBERS, Pass
 from ._typing import Axes, Casting, DType, Operand
 from ._ufuncs import where as choose
 
+_CAN_FAULT = {"divmod", "floor_divide", "fmod", "power", "reciprocal", "remainder"}
 ARGUMENT_NAMES = {1: ("x",), 2: ("x1", "x2"), 3: ("condition", "x", "y")}
 
 
@@ -44,17 +45,14 @@ def _in_loop_types(
     run: Pass, values: list[Any], nout: int, dtype: DType | None, casting: Casting
 ) -> list[Any]:
     types = [type(value) if type(value) in PYTHON_NUMBERS else value.dtype for value in values]
-    signature = (
-        *[None] * len(values),
-        None if dtype is None else np.dtype(dtype).newbyteorder("="),
-        *[None] * (nout - 1),
-    )
+    wanted = None if dtype is None else np.dtype(dtype).newbyteorder("=")
+    signature = (*[None] * len(values), *[wanted] * nout)
     loop = _numpys(run.name, "dtype= or casting=").resolve_dtypes(
         (*types, *[None] * nout), signature=signature, casting=casting
     )
     if dtype is None or (loop[-1].kind == "b" and loop[0].kind != "b"):
         return values  # comparisons keep their own promotion, which is exact
-    return [run.value(value, "operand", wanted) for value, wanted in zip(values, loop, strict=False)]
+    return [run.value(value, "operand", own) for value, own in zip(values, loop, strict=False)]
 
 
 def _masked(run: Pass, mask: Traced, result: Traced, out: Any, casting: Casting) -> Traced:
@@ -65,19 +63,30 @@ def _masked(run: Pass, mask: Traced, result: Traced, out: Any, casting: Casting)
     return choose(mask, run.value(harmless, "out", out.dtype), run.value(out, "out"))
 
 
+def _harmless_where_left_out(run: Pass, mask: Traced, first: Any, second: Any) -> Any:
+    if type(second) is int and first.dtype.kind in "biu":
+        second = run.value(second, "x2", np.result_type(first.dtype, second))
+    is_integer = isinstance(second, Traced) and second.dtype.kind in "biu"
+    return choose(mask, second, second.dtype.type(1)) if is_integer else second
+
+
 def apply(
     name: str,
     function: Callable[..., tuple[Traced, ...]],
     operands: Sequence[Any],
     outputs: tuple[Any, ...],
+    /,
     *,
     where: Operand = True,
     dtype: DType | None = None,
     casting: Casting = "same_kind",
     order: str = "K",
     subok: bool = True,
+    **unknown: Any,
 ) -> tuple[Array, ...]:
     """Apply a function of traced values with a ufunc's options."""
+    if unknown:
+        raise TypeError(f"{name}() got an unexpected keyword argument {next(iter(unknown))!r}")
     if order != "K":
         raise ValueError(f"{name}: order must be 'K'. For another layout, pass `out`")
     run = Pass(name, *operands, *outputs, where)
@@ -87,10 +96,8 @@ def apply(
     if not any(isinstance(value, Traced) for value in values):
         values[0] = run.value(values[0], "operand")
     mask = None if where is True else run.mask(where)
-    if mask is not None and isinstance(values[-1], Traced) and values[-1].dtype.kind in "biu":
-        values[-1] = choose(
-            mask, values[-1], values[-1].dtype.type(1)
-        )  # a divisor that is left out cannot fault
+    if mask is not None and name in _CAN_FAULT:
+        values[-1] = _harmless_where_left_out(run, mask, values[0], values[-1])
     results = function(*values)
     if mask is not None:
         results = tuple(_masked(run, mask, *pair, casting) for pair in zip(results, outputs, strict=True))
@@ -113,8 +120,6 @@ def call(self: ufunc, *args: Any, out: Any = None, **options: Any) -> Any:
     name, nin = self.__name__, self.nin
     if name == "where" and len(args) == 1 and out is None and not options:
         return _selection.coordinates(args[0], "where", "condition")
-    if unknown := options.keys() - {"where", "dtype", "casting", "order", "subok"}:
-        raise TypeError(f"{name}() got an unexpected keyword argument {unknown.pop()!r}")
     return apply(
         name, lambda *values: (self(*values),), args[:nin], _outputs(name, nin, 1, args, out), **options
     )[0]
@@ -185,11 +190,13 @@ def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None
         raise ValueError(
             f"{name}: {'a second operand is needed' if b is None else 'there is no second operand'}"
         )
+    if type(b) is int and b >= 0 and a.dtype == np.uint64:
+        b = np.uint64(b)  # as int64, it would take the work to float64
     value = array_on(a.device, a.dtype.type(1) if b is None else b, name, "b")
     *loop, result = _numpys(self.__name__, "at").resolve_dtypes((*(a.dtype, value.dtype)[: self.nin], None))
-    if loop[0] != loop[-1] or not (
-        np.can_cast(result, a.dtype, "same_kind") or {result.kind, a.dtype.kind} <= set("biu")
-    ):
+    if loop[0] != loop[-1]:
+        raise TypeError(f"{name} is not supported for {a.dtype} and {value.dtype}, which share no loop type")
+    if not (np.can_cast(result, a.dtype, "same_kind") or {result.kind, a.dtype.kind} <= set("biu")):
         raise TypeError(
             f"{name}: cannot update {a.dtype} with {value.dtype} without losing values: cast one first"
         )
@@ -216,6 +223,7 @@ class PairUfunc:
 
     def __init__(self, function: Callable[..., tuple[Traced, Traced]]) -> None:
         self._function, self.__name__, self.__doc__ = function, function.__name__, function.__doc__
+        self.__module__ = function.__module__
         self.nin = function.__code__.co_argcount
         self.__signature__ = signature(self)
 

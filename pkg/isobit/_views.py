@@ -102,7 +102,7 @@ def matrix_transpose(x: Operand, /) -> Array:
 
 
 def _traced_part(x: Traced, name: str) -> Array:
-    """It cannot be written to, since the write would not reach `x`."""
+    """From now on neither it nor `x` can be written to, since the write would not reach the other."""
     part = (
         hidden_ufuncs[name](x)
         if x.dtype.kind == "c"
@@ -110,7 +110,7 @@ def _traced_part(x: Traced, name: str) -> Array:
         if name == "real"
         else where(True, x.dtype.type(0), x)
     )
-    return cast(Array, x.trace.argument(part, "val"))
+    return cast(Array, x._frozen().trace.value(part, "val")._frozen())
 
 
 def real(val: Operand) -> Array:

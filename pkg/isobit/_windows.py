@@ -1,4 +1,4 @@
-"""Tapers, by NumPy's formulas. Each is one pass."""
+"""Tapers, by NumPy's formulas."""
 
 import math
 from collections.abc import Callable
@@ -43,3 +43,22 @@ def blackman(M: float, *, device: str | None = None) -> Array:
 def bartlett(M: float, *, device: str | None = None) -> Array:
     """The triangular window of `M` points, with zeros at both ends."""
     return _window("bartlett", M, device, lambda n, span: 1 - abs(n) / span)
+
+
+def _bessel_i0(quarter_squares: Array, terms: int) -> Array:
+    """I0(x) from x²/4 by its series, whose terms are all positive."""
+    total = ones(quarter_squares.shape, device=quarter_squares.device)
+    for k in range(terms, 0, -1):
+        trace = Trace("kaiser")
+        trace.store(1 + trace.value(quarter_squares, "beta") / k**2 * trace.value(total, "beta"), total)
+    return total
+
+
+def kaiser(M: float, beta: float, *, device: str | None = None) -> Array:
+    """The Kaiser window of `M` points. `beta` is at most 700 in size, beyond which I0 overflows."""
+    beta = host_number(beta, "kaiser", "beta")
+    if not abs(beta) <= 700:
+        raise ValueError(f"kaiser: `beta` must be between -700 and 700, not {beta}")
+    peak, terms = ones((), device=device) * beta * beta / 4, math.ceil(abs(beta)) + 20
+    arch = _window("kaiser", M, device, lambda n, span: (span - n) * (span + n) / (span * span))
+    return _bessel_i0(arch * peak, terms) / _bessel_i0(peak, terms)

@@ -31,9 +31,15 @@ def _vector_norm(name: str, x: Array, ord: float, axes: tuple[int, ...], keepdim
         return _reductions.Reduction(name, op, axes, dtype, keepdims, initial).run(size)
     if ord in (0, 1):
         return trace.reduce(size if ord else size != 0, u.add, dtype, bits, keepdims)
-    total = trace.reduce(trace.value(size, "x", np.float64) ** float(ord), u.add, np.float64, bits, keepdims)
+    # In units of the element that counts most, the powers stay in range.
+    op, start = (u.maximum, 0.0) if ord > 0 else (u.minimum, math.inf)
+    unit = _reductions.Reduction(name, op, axes, np.dtype(np.float64), True, start).run(size)
+    unit, trace = u.where(u.isfinite(unit) & (unit > 0), unit, 1), Trace(name)
+    ratio = abs(trace.value(x, "x", np.result_type(x.dtype, np.float64))) / trace.value(unit, "x")
+    total = trace.reduce(ratio ** float(ord), u.add, np.float64, bits, True)
     exponent: float = call_in_ieee_mode(operator.truediv, 1, float(ord))
-    return (total**exponent).astype(dtype, copy=False)
+    result = (total**exponent * unit).astype(dtype, copy=False)
+    return result if keepdims else result.squeeze(axes)
 
 
 def _matrix_norm(
