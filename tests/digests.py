@@ -19,6 +19,10 @@ def draw(dtype, low=3, high=100):
     return ib.random.default_rng(1).uniform(low, high, 70_001, dtype)
 
 
+def distributed(name, dtype, *parameters):
+    return getattr(ib.random.default_rng(1).advance(3), name)(*parameters, dtype=dtype)
+
+
 def cases():
     """Yield a name, a function and its host arguments."""
     for (name, ufunc), dtype in itertools.product(ib._core.ufuncs.items(), DTYPES):
@@ -35,6 +39,12 @@ def cases():
             yield f"{name} {kind} {dtype} {axis}", reduce, [arrays[kind].reshape(70, -1)]
     for dtype in INTEGERS + FLOATS:
         yield f"uniform {dtype}", partial(draw, dtype), []
+    spread = np.geomspace(1e-3, 1e3, 9001)
+    for name, dtype in itertools.product(["normal", "exponential", "gamma", "beta"], FLOATS[1:]):
+        hosts = [spread, np.roll(spread, 3000)][: 1 if name == "exponential" else 2]
+        yield f"{name} draws {dtype}", partial(distributed, name, dtype), hosts
+    for name, hosts in {"poisson": [spread**6], "binomial": [np.ceil(spread**6), spread % 1]}.items():
+        yield f"{name} draws", partial(distributed, name, "int64"), hosts
     for dtype in FLOATS:
         tiny = float(np.finfo(dtype).smallest_subnormal)
         yield f"scalars {dtype}", lambda x, tiny=tiny: x * 0.1 + tiny, [awkward(dtype)]

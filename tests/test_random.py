@@ -1,38 +1,19 @@
 """The stream is a promise: it is checked against docs/random.md written out in Python, and against cuRAND."""
 
 import ctypes
-import itertools
+import hashlib
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import isobit as ib
 import numpy as np
 import pytest
+import stream
 from cuda import pathfinder
+from mpmath import mp
 from scipy import stats
+from stream import below, bits, word
 from support import FLOATS, INTEGERS, assert_same
-
-
-def word(key, subsequence, position):
-    """Philox4x32-10, as Salmon et al. (2011) define it."""
-    block = position // 4
-    a, b, c, d = block % 2**32, block >> 32, subsequence, 0
-    for step in range(10):
-        (high0, low0), (high1, low1) = divmod(a * 0xD2511F53, 2**32), divmod(c * 0xCD9E8D57, 2**32)
-        key0, key1 = (key + step * 0x9E3779B9) % 2**32, ((key >> 32) + step * 0xBB67AE85) % 2**32
-        a, b, c, d = high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
-    return (a, b, c, d)[position % 4]
-
-
-def bits(key, subsequence, position, words):
-    return sum(word(key, subsequence, position + k) << 32 * k for k in range(words))
-
-
-def below(key, position, count):
-    words = 1 if count <= 2**32 else 2
-    for subsequence in itertools.count():
-        value, rest = divmod(bits(key, subsequence, position, words) * count, 2 ** (32 * words))
-        if rest >= 2 ** (32 * words) % count:
-            return value
 
 
 def raw_words(rng, count):
@@ -95,20 +76,131 @@ def test_integers_follow_the_specification(device, low, high, dtype):
     assert_same(rng.integers(low, high, 301, dtype), np.array(want, dtype))
 
 
+@pytest.mark.parametrize("name", ["normal", "exponential"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("start", [0, 3, 2**34 - 50, 2**64 - 1001])  # a block's number carries at 2^34
+def test_standard_draws_follow_the_specification(device, name, dtype, start):
+    got = getattr(ib.random.default_rng(2**40 + 1).advance(start), f"standard_{name}")(101, dtype).get()
+    words = got.itemsize // 4
+    with mp.workdps(30):
+        want = [getattr(stream, name)(2**40 + 1, start + k * words, words) for k in range(101)]
+        assert max(abs(float(x) - y) / float(np.spacing(abs(x))) for x, y in zip(got, want, strict=True)) < 4
+
+
 @pytest.mark.parametrize(
-    "draw",
+    ("name", "words", "cases"),
     [
-        lambda rng, n: rng.random(n),
-        lambda rng, n: rng.random(n, "float16"),
-        lambda rng, n: rng.integers(0, 2**31 + 1, n),
-        lambda rng, n: rng.uniform(0, 10, n, "uint8"),
+        ("gamma", 8, [[0.05], [0.999], [1], [7.5], [1e20]]),
+        ("beta", 12, [[0.1, 0.2], [0.5, 3], [3, 0.5], [1, 1], [1e9, 2]]),
+        ("poisson", 4, [[0.3], [9.99], [10], [14.2], [5000.7], [1e17]]),
+        (
+            "binomial",
+            4,
+            [[1, 0.5], [19, 0.5], [20, 0.5], [50, 0.9], [900, 0.7], [2**62 + 77, 1e-18], [2**63 - 1, 0.3]],
+        ),
     ],
 )
-def test_the_stream_is_the_same_on_every_device_however_it_is_split(device, draw):
-    whole = draw(ib.random.default_rng(8, device="cpu"), 300_000).get()
+def test_rejection_samplers_follow_the_specification(device, name, words, cases):
+    cases, start = cases * 40, 2**34 - 333
+    got = getattr(ib.random.default_rng(16).advance(start), name)(*map(ib.asarray, zip(*cases, strict=True)))
+    with mp.workdps(60):
+        want = [getattr(stream, name)(16, start + k * words, *case) for k, case in enumerate(cases)]
+    assert got.tolist() == (want if words == 4 else pytest.approx(list(map(float, want)), rel=1e-13, abs=0))
+
+
+# Each draw, with the digest of its first 2,000 values from seed 8. Those are fixed for every release.
+DRAWS = {
+    "random": (lambda rng, n: rng.random(n), "0be31e55b2ba"),
+    "random16": (lambda rng, n: rng.random(n, "float16"), "7e61332c11e1"),
+    "random32": (lambda rng, n: rng.random(n, "float32"), "6e72644944e3"),
+    "integers": (lambda rng, n: rng.integers(0, 2**31 + 1, n), "cbb84cd80173"),
+    "integers64": (lambda rng, n: rng.integers(-5, 2**63, n), "e26e58df1e38"),
+    "uniform": (lambda rng, n: rng.uniform(-1, 3, n), "831415380078"),
+    "uniform8": (lambda rng, n: rng.uniform(0, 10, n, "uint8"), "57efee9d077f"),
+    "normal": (lambda rng, n: rng.normal(3, 0.1, n), "2a84aae7c469"),
+    "normal16": (lambda rng, n: rng.standard_normal(n, "float16"), "a963c88a98dd"),
+    "normal32": (lambda rng, n: rng.standard_normal(n, "float32"), "765180a1e511"),
+    "lognormal": (lambda rng, n: rng.lognormal(1, 2, n), "809fd4d94d16"),
+    "lognormal32": (lambda rng, n: rng.lognormal(1, 2, n, "float32"), "b44907868bc4"),
+    "exponential": (lambda rng, n: rng.exponential(3, n), "d3bc0eb6e394"),
+    "exponential32": (lambda rng, n: rng.standard_exponential(n, "float32"), "d9e3a404a09b"),
+    "gamma": (lambda rng, n: rng.gamma(1.5, 2, n), "d3bec5e84959"),
+    "gamma small": (lambda rng, n: rng.gamma(0.2, 2, n), "5b95bbe3a7d6"),
+    "chisquare": (lambda rng, n: rng.chisquare(3, n, "float32"), "a8864b262c9d"),
+    "beta": (lambda rng, n: rng.beta(2, 3, n), "7a90247fd5eb"),
+    "beta small": (lambda rng, n: rng.beta(0.4, 3, n), "4993d85d8498"),
+    "poisson": (lambda rng, n: rng.poisson(12.5, n), "f1709a125b54"),
+    "poisson small": (lambda rng, n: rng.poisson(4, n, "uint8"), "a04a9ff9032e"),
+    "binomial": (lambda rng, n: rng.binomial(100, 0.6, n), "842cc7eb7c24"),
+    "binomial small": (lambda rng, n: rng.binomial(9, 0.4, n), "d27148817744"),
+    "choice": (lambda rng, n: rng.choice(1000, n), "4448a485783c"),
+    "choice p": (
+        lambda rng, n: rng.choice(3, n, p=ib.asarray([0.2, 0.5, 0.3], device=rng.device)),
+        "6e208c679461",
+    ),
+}
+ORDERS = {
+    "permutation": (lambda rng, n: rng.permutation(n), "a6c34bb54627"),
+    "dense": (lambda rng, n: rng.choice(16 * n - 1, n, replace=False), "65e1faa3795b"),
+    "sparse": (lambda rng, n: rng.choice(16 * n, n, replace=False), "ae3f2da37a5f"),
+    "weighted": (lambda rng, n: rng.choice(n, n, False, ib.arange(1, 2 * n, 2) / n**2), "d07649b24aff"),
+    "spawned": (lambda rng, n: rng.spawn(3)[2].random(n), "c5185b9f79cc"),
+}
+
+
+def digest(draw):
+    """Of the values, and of the word that follows them."""
     rng = ib.random.default_rng(8)
-    parts = [draw(rng, size).get().ravel() for size in (None, 1, 0, (7, 11, 13), 3, 298_994)]
+    return hashlib.sha256(draw(rng, 2000).get().tobytes() + raw_words(rng, 1).tobytes()).hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", DRAWS | ORDERS)
+def test_recorded_values(device, name):
+    draw, recorded = (DRAWS | ORDERS)[name]
+    assert digest(draw) == recorded
+
+
+@pytest.mark.parametrize("name", DRAWS)
+def test_the_stream_is_the_same_on_every_device_however_it_is_split(device, name):
+    draw, rest = DRAWS[name][0], 600_000 if device == "cpu" else 6000
+    whole = draw(ib.random.default_rng(8, device="cpu").advance(1), 1001 + rest + 35).get()
+    rng = ib.random.default_rng(8).advance(1)
+    parts = [draw(rng, size).get().ravel() for size in (1001, rest, None, 1, 0, (2, 3, 5), 3)]
     assert_same(np.concatenate(parts), whole)
+
+
+def test_advance_skips_words(device):
+    for name, words in {
+        "random32": 1,
+        "normal32": 1,
+        "normal": 2,
+        "poisson": 4,
+        "gamma": 8,
+        "beta": 12,
+    }.items():
+        draw, rng = DRAWS[name][0], ib.random.default_rng(17)
+        assert_same(draw(rng.advance(7 * words), 4), draw(ib.random.default_rng(17), 11).get()[7:])
+        assert raw_words(rng.advance(-11 * words), 1)[0] == word(17, 0, 0)
+
+
+def test_the_stream_does_not_wrap(device):
+    rng = ib.random.default_rng(18).advance(2**64 - 3)
+    for attempt in (lambda: rng.advance(3), lambda: rng.advance(-(2**64)), lambda: rng.random(2)):
+        with pytest.raises(ValueError, match=r"2\*\*64 words"):
+            attempt()
+    assert raw_words(rng, 1)[0] == word(18, 0, 2**64 - 3)
+
+
+def test_children_are_new_each_time_and_survive_a_pickle(device):
+    rng = ib.random.default_rng(19)
+    children = rng.spawn(2) + rng.spawn(0) + pickle.loads(pickle.dumps(rng)).spawn(1)
+    for child, seed in zip(children, np.random.SeedSequence(19).spawn(3), strict=True):
+        assert child.device == device
+        assert raw_words(child, 1)[0] == word(int(seed.generate_state(1, np.uint64)[0]), 0, 0)
+    assert raw_words(rng, 1)[0] == word(19, 0, 0)
+    assert rng.__getstate__() == (1, 19, 1, device, 2)
+    with pytest.raises(ValueError, match="negative"):
+        rng.spawn(-1)
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)

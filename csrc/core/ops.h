@@ -59,7 +59,7 @@ typedef enum {
 } ib_sampler;
 
 typedef struct {
-    const char *name;
+    const char *name, *scheme, *file;
     ib_dtype result, parameter_type;
     int words, parameters;
 } ib_sampler_info;

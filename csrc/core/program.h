@@ -53,7 +53,8 @@ enum {
     IB_FAULT_POWER = 4,
     IB_FAULT_INDEX = 8,
     IB_FAULT_TOO_FEW = 16,
-    IB_FAULT_ALL_NAN = 32
+    IB_FAULT_ALL_NAN = 32,
+    IB_FAULT_REQUIREMENT = 128 /* the caller's own, and the caller's to explain */
 };
 
 /* The element with index i owns the sampler's words from position + i * words on. */

@@ -50,15 +50,17 @@ static void draw(const ib_machine *machine, const ib_instruction *instruction, c
     const ib_sampler_info *sampler = &ib_samplers[instruction->op];
     const ib_stream stream = machine->tiling->plan->stream;
     const int64_t row_stride = ib_operand_rectangle(machine->tiling, tile, instruction->slot).row_stride;
-    for (int64_t row = 0; row < tile->rows; row++) {
+    const int64_t joined_rows = row_stride == tile->cols ? tile->rows : 1;
+    for (int64_t row = 0; row < tile->rows; row += joined_rows) {
         const int64_t done = row * tile->cols;
         const void *parameters[3] = {0};
         for (int k = 0; k < instruction->arg_count; k++)
             parameters[k] = (const char *)machine->value[instruction->arg[k]] +
                             done * ib_size_of(sampler->parameter_type);
         const uint64_t index = tile->origin[instruction->slot] + (uint64_t)(row * row_stride);
-        ib_simd.draws->draw[instruction->op](out + done * ib_size_of(sampler->result), parameters, tile->cols,
-                                             stream.key, stream.position + index * (uint64_t)sampler->words);
+        ib_simd.draws->draw[instruction->op](out + done * ib_size_of(sampler->result), parameters,
+                                             joined_rows * tile->cols, stream.key,
+                                             stream.position + index * (uint64_t)sampler->words);
     }
 }
 

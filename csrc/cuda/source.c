@@ -54,8 +54,7 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
         fputs(");", out);
         break;
     case IB_DRAW:
-        fprintf(out, "ib_draw_%s(v%d, args, at, %d%s", ib_samplers[instruction->op].name, i, slot,
-                instruction->arg_count ? ", " : "");
+        fprintf(out, "ib_draw(v%d, args, at, %d%s", i, slot, instruction->arg_count ? ", " : "");
         write_arguments(out, instruction, "");
         fputs(");", out);
         break;
@@ -122,6 +121,14 @@ static void write_state(FILE *out, const ib_program *program) {
     fputs("};\n", out);
 }
 
+static void write_sampler(FILE *out, const ib_sampler_info *sampler) {
+    fprintf(out, "#define IB_SAMPLER_NAME %s\n#define IB_SCHEME_%s\n#define IB_WORDS %d\n", sampler->name,
+            sampler->scheme, sampler->words);
+    fprintf(out, "typedef ib_%s ib_drawn;\ntypedef ib_%s ib_parameter;\n", ib_dtypes[sampler->result].tag,
+            ib_dtypes[sampler->parameter_type].tag);
+    fprintf(out, "#include \"math/samplers/%s.h\"\n#include \"cuda/kernels/draw.cuh\"\n", sampler->file);
+}
+
 static bool uses_libm(const ib_program *program) {
     static const bool in_libm[IB_OP_COUNT] = {
 #define IB_OP(name, ...) [IB_OP_##name] = true,
@@ -146,7 +153,8 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
     fprintf(out, "#define IB_NEEDS_EVERY_VALUE %d\n",
             ib_program_has(program, IB_UPDATE) || ib_program_has(program, IB_CHECK));
     fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
-    if (ib_program_has(program, IB_DRAW)) fputs("#include \"cuda/kernels/draw.cuh\"\n", out);
+    for (int i = 0; i < program->count; i++)
+        if (program->code[i].kind == IB_DRAW) write_sampler(out, &ib_samplers[program->code[i].op]);
     if (uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
     if (ib_program_has(program, IB_STATISTIC))
         write_request(out, program, shape);

@@ -8,8 +8,9 @@
 #ifdef __CUDACC_RTC__
 #include <curand_philox4x32_x.h>
 
-IB_INLINE void ib_philox_block(uint32_t *words, uint64_t key, uint32_t subsequence, uint64_t block) {
-    const uint4 counter = {(uint32_t)block, (uint32_t)(block >> 32), subsequence, 0};
+IB_INLINE void ib_philox_block(uint32_t *words, uint64_t key, uint64_t subsequence, uint64_t block) {
+    const uint4 counter = {(uint32_t)block, (uint32_t)(block >> 32), (uint32_t)subsequence,
+                           (uint32_t)(subsequence >> 32)};
     const uint2 halves = {(uint32_t)key, (uint32_t)(key >> 32)};
     const uint4 result = curand_Philox4x32_10(counter, halves);
     words[0] = result.x;
@@ -24,8 +25,9 @@ IB_INLINE void ib_philox_block(uint32_t *words, uint64_t key, uint32_t subsequen
 #define IB_PHILOX_KEY_STEP_0 0x9E3779B9u
 #define IB_PHILOX_KEY_STEP_1 0xBB67AE85u
 
-IB_INLINE void ib_philox_block(uint32_t *words, uint64_t key, uint32_t subsequence, uint64_t block) {
-    uint32_t a = (uint32_t)block, b = (uint32_t)(block >> 32), c = subsequence, d = 0;
+IB_INLINE void ib_philox_block(uint32_t *words, uint64_t key, uint64_t subsequence, uint64_t block) {
+    uint32_t a = (uint32_t)block, b = (uint32_t)(block >> 32), c = (uint32_t)subsequence,
+             d = (uint32_t)(subsequence >> 32);
     for (uint32_t round = 0; round < IB_PHILOX_ROUNDS; round++) {
         const uint64_t first = (uint64_t)a * IB_PHILOX_MULTIPLIER_0;
         const uint64_t second = (uint64_t)c * IB_PHILOX_MULTIPLIER_1;

@@ -36,6 +36,10 @@ int ib_py_report_faults(const char *name, unsigned faults) {
         PyErr_Format(PyExc_IndexError, "%s: an index is out of bounds", name);
         return -1;
     }
+    if (faults & IB_FAULT_REQUIREMENT) {
+        PyErr_Format(PyExc_ArithmeticError, "%s: an element does not meet a requirement", name);
+        return -1;
+    }
     if (faults & IB_FAULT_POWER) {
         PyErr_Format(PyExc_ValueError, "%s: integers to negative integer powers are not allowed", name);
         return -1;

@@ -149,11 +149,19 @@ static PyObject *trace_running(ib_py_trace *self, PyObject *args) {
     return ib_py_new_traced(self, ib_expr_running(&self->expr, op, value));
 }
 
-static PyObject *trace_check_index(ib_py_trace *self, PyObject *object) {
+static PyObject *check(ib_py_trace *self, PyObject *object, const char *argument, unsigned fault) {
     int value;
-    if (ib_py_trace_value(self, &value, object, "indices", &(ib_dtype){IB_b8}) < 0) return NULL;
-    ib_expr_check(&self->expr, value, IB_FAULT_INDEX);
+    if (ib_py_trace_value(self, &value, object, argument, &(ib_dtype){IB_b8}) < 0) return NULL;
+    ib_expr_check(&self->expr, value, fault);
     Py_RETURN_NONE;
+}
+
+static PyObject *trace_check_index(ib_py_trace *self, PyObject *object) {
+    return check(self, object, "indices", IB_FAULT_INDEX);
+}
+
+static PyObject *trace_require(ib_py_trace *self, PyObject *object) {
+    return check(self, object, "condition", IB_FAULT_REQUIREMENT);
 }
 
 static PyObject *trace_argument(ib_py_trace *self, PyObject *args) {
@@ -234,6 +242,7 @@ static PyMethodDef methods[] = {
     {"running", IB_METHOD(trace_running), METH_VARARGS, "A ufunc's running result along the last axis."},
     {"check_index", IB_METHOD(trace_check_index), METH_O,
      "Raise an IndexError if the value is false anywhere."},
+    {"require", IB_METHOD(trace_require), METH_O, "Raise an ArithmeticError if the value is false anywhere."},
     {"argument", IB_METHOD(trace_argument), METH_VARARGS,
      "As `value`, for a fused function. From now on no other array is let in."},
     {"replace", IB_METHOD(trace_replace), METH_VARARGS,

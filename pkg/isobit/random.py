@@ -4,16 +4,20 @@ docs/random.md specifies the stream.
 """
 
 import math
-import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _pickling
+from . import _core, _draw_places, _draw_ranges, _pickling
+from . import _ufuncs as u
 from ._core import Array, Trace, Traced
 from ._devices import resolve
-from ._operands import host_number
+from ._draws import Domain, Draw, Stream, integer_limits, working_type
+from ._operands import require_array
+from ._selection import take
 from ._typing import DType, Operand, Shape
 
 if TYPE_CHECKING:
@@ -23,7 +27,15 @@ __all__ = ["Generator", "default_rng"]
 
 Seed: TypeAlias = "int | Sequence[int] | SeedSequence | None"
 
-_WORDS = _core.sampler_words()
+_FINITE = Domain("finite")
+_NOT_NEGATIVE = Domain("finite and not negative", 0)
+_POSITIVE = Domain("finite and above 0", 0, open=True)
+_CHANCE = Domain("from 0 to 1", 0, 1)
+_RATE = Domain("finite, not negative and at most 9.223372e18", 0, 9.223372006484771e18)  # NumPy's limit
+
+# No standard draw is as large as these.
+_NORMAL_REACH = 10
+_EXPONENTIAL_REACH = 46
 
 
 def _key(seed: Seed) -> int:
@@ -36,118 +48,88 @@ def _key(seed: Seed) -> int:
     return int(sequence.generate_state(1, np.uint64)[0])
 
 
-def _whole(name: str, argument: str, bound: Operand, dtype: np.dtype[Any]) -> int:
-    number = host_number(bound, name, argument)
-    if isinstance(number, float) and not number.is_integer():
-        raise ValueError(
-            f"{name}: {argument} = {number} is not a whole number, so {dtype} cannot hold that range"
-        )
-    return int(number)
+def _dtype(name: str, dtype: DType, kinds: str = "f") -> np.dtype[Any]:
+    dtype = _core.native_dtype(dtype)
+    if dtype.kind in kinds:
+        return dtype
+    gives = {
+        "f": "real floats, not {}: for integers, use integers or uniform, or round the result",
+        "biu": "integers or bools, not {}: for floats, use uniform",
+        "biuf": "integers or real floats, not {}",
+    }
+    raise TypeError(f"{name} gives {gives[kinds].format(dtype)}")
 
 
-def _check_integer_range(name: str, first: int, last: int, dtype: np.dtype[Any]) -> None:
-    smallest, largest = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    if smallest == 0 and (first < 0 or last < -1):
-        raise ValueError(f"{name}: a bound is negative, but {dtype} is unsigned and cannot hold that range")
-    if first > last:
-        raise ValueError(f"{name}: the range is empty: low must be below high")
-    if first < smallest or last > largest:
-        raise ValueError(
-            f"{name}: {dtype} cannot hold the range {first} to {last}: it holds {smallest} to {largest}"
-        )
+def _size(name: str, size: Shape | None, dtype: np.dtype[Any], out: Array | None) -> Shape | None:
+    if out is None:
+        return size
+    if require_array(out, name, "out").dtype != dtype:
+        raise TypeError(f"{name}: `out` is {out.dtype}, but dtype is {dtype}")
+    if size is not None and Trace(name, size).shape != out.shape:
+        raise ValueError(f"{name}: `out` has shape {out.shape}, but size is {size}")
+    return out.shape
 
 
-def _float_range(low: float, high: float, dtype: np.dtype[Any]) -> tuple[tuple[float, float, float], int]:
-    """A sampler's first value, span and last value, and a factor for a span that would overflow."""
-    largest = float(np.finfo(dtype).max)
-    if not (abs(low) <= largest and abs(high) <= largest):
-        raise ValueError(f"uniform: {dtype} cannot hold the range {low} to {high}: it ends at ±{largest}")
-    if low > high:
-        raise ValueError(f"uniform: low = {low} is above high = {high}")
-    start, end = dtype.type(float(low)), dtype.type(float(high))
-    if low == high:
-        return (float(start), 0.0, float(start)), 1
-    with np.errstate(all="ignore"):
-        first = float(np.nextafter(start, dtype.type(math.inf)) if float(start) < low else start)
-        last = float(end if float(end) < high else np.nextafter(end, dtype.type(-math.inf)))
-    if first > last:
-        raise ValueError(
-            f"uniform: {dtype} cannot hold the range {low} to {high}: it has no value in between"
-        )
-    if dtype != np.float16 and high - first > largest:
-        return (first / 2, high / 2 - first / 2, last / 2), 2
-    return (first, high - first, last), 1
+def _standard(draw: Draw, distribution: str, dtype: np.dtype[Any]) -> Traced:
+    return draw.sample(f"{distribution}_f{8 * working_type(dtype).itemsize}")
 
 
 class Generator:
     """A stream of random numbers, and the device that they appear on. Make one with `default_rng`.
 
-    Threads may share one: each draw takes its own part of the stream.
+    Parameters are numbers, or arrays on that device, which broadcast. A parameter outside its domain, or a
+    draw that the dtype cannot hold, is a ValueError, and a call that fails leaves the stream where it was.
+    Threads may share a generator: each draw takes its own part of the stream.
     """
 
     def __init__(self, seed: Seed = None, *, device: str | None = None) -> None:
-        self._key = _key(seed)
-        self._position = 0  # in 32-bit words
-        self._device = resolve(device)
-        self._lock = threading.Lock()
+        self._stream = Stream(_key(seed), 0, resolve(device))
+        self._children = 0
 
     @property
     def device(self) -> str:
         """Where the numbers appear."""
-        return self._device
+        return self._stream.device
 
     def __repr__(self) -> str:
-        return f"<isobit Generator on {self._device}>"
+        return f"<isobit Generator on {self.device}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        """A copy or a pickle goes on from the same place in the stream."""
-        with self._lock:
-            return _pickling.FORMAT, self._key, self._position, self._device
+        """Format 1: the key, the position, the device and, if there are any, the number of children."""
+        with self._stream.lock:
+            state = _pickling.FORMAT, self._stream.key, self._stream.position, self.device
+            return (*state, self._children) if self._children else state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         _pickling.check_format(state[0])
-        _, self._key, self._position, device = state
-        self._device = _pickling.usable_or_default(device)
-        self._lock = threading.Lock()
+        _, key, position, device, *children = state
+        self._stream = Stream(key, position, _pickling.usable_or_default(device))
+        self._children = children[0] if children else 0
 
-    def _draw(
-        self,
-        name: str,
-        size: Shape | None,
-        sampler: str,
-        parameters: tuple[float, ...],
-        finish: Callable[[Trace, Traced], Traced] = lambda _, drawn: drawn,
-    ) -> Array:
-        """A draw that fails leaves the stream where it was."""
-        trace = Trace(name, () if size is None else size, self._device)
-        with self._lock:
-            result = trace.evaluate(finish(trace, trace.draw(sampler, self._key, self._position, parameters)))
-            self._position += result.size * _WORDS[sampler]
-        return result
+    def advance(self, n: int) -> Self:
+        """Skip `n` 32-bit words at no cost, or go back if it is negative, and return this generator.
 
-    def _integers(self, name: str, first: int, last: int, size: Shape | None, dtype: np.dtype[Any]) -> Array:
-        _check_integer_range(name, first, last, dtype)
-        count = last - first + 1
-        bits = 32 if count <= 2**32 else 64
+        A float32 `random` or `standard_normal` takes one word, a float64 one two, and a `poisson` four.
+        """
+        self._stream.move("advance", operator.index(n))
+        return self
 
-        def shifted(trace: Trace, drawn: Traced) -> Traced:
-            return trace.value(drawn, "drawn", dtype) + trace.value(first, "low", dtype)  # wraps into range
+    def spawn(self, n_children: int) -> list["Generator"]:
+        """New generators on this device, with independent streams. Each call gives other ones."""
+        if (count := operator.index(n_children)) < 0:
+            raise ValueError(f"spawn: n_children cannot be negative, got {count}")
+        with self._stream.lock:
+            first, self._children = self._children, self._children + count
+        seeds = (np.random.SeedSequence(self._stream.key, spawn_key=(first + k,)) for k in range(count))
+        return [Generator(seed, device=self.device) for seed in seeds]
 
-        return self._draw(name, size, f"up_to_u{bits}", (count - 1, 2**bits % count), shifted)
-
-    def _floats(self, name: str, low: float, high: float, size: Shape | None, dtype: np.dtype[Any]) -> Array:
-        parameters, factor = _core.call_in_ieee_mode(_float_range, low, high, dtype)
-        sampler = f"between_f{8 * dtype.itemsize}"
-        return self._draw(name, size, sampler, parameters, lambda _, x: x if factor == 1 else x * factor)
-
-    def random(self, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+    def random(self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None) -> Array:
         """Floats in [0, 1), of dtype float16, float32 or float64."""
-        dtype = _core.native_dtype(dtype)
-        if dtype.kind != "f":
-            raise TypeError(f"random gives real floats, not {dtype}: for integers, use integers or uniform")
-        if dtype == np.float16:
-            return self._floats("random", 0, 1, size, dtype)
-        return self._draw("random", size, f"unit_f{8 * dtype.itemsize}", ())
+        dtype = _dtype("random", dtype)
+        with Draw(self._stream, "random", _size("random", size, dtype, out)) as draw:
+            if dtype == np.float16:
+                return _draw_ranges.floats(draw, 0, 1, dtype, out)
+            return draw.run(_standard(draw, "unit", dtype), out)
 
     def integers(
         self,
@@ -161,26 +143,200 @@ class Generator:
 
         `high` is left out unless `endpoint` is true.
         """
-        dtype = _core.native_dtype(dtype)
-        if dtype.kind not in "biu":
-            raise TypeError(f"integers gives integers or bools, not {dtype}: for floats, use uniform")
-        first, end = 0, _whole("integers", "low", low, dtype)
-        if high is not None:
-            first, end = end, _whole("integers", "high", high, dtype)
-        return self._integers("integers", first, end if endpoint else end - 1, size, dtype)
+        dtype = _dtype("integers", dtype, "biu")
+        with Draw(self._stream, "integers", size) as draw:
+            if high is None:
+                low, high = 0, draw.operand(low, "low")
+            return _draw_ranges.integers(draw, low, high, endpoint, dtype)
 
     def uniform(
         self, low: Operand = 0.0, high: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Values in [low, high), of any integer or real float dtype. Integer dtypes need whole bounds."""
-        dtype = _core.native_dtype(dtype)
-        if dtype.kind == "c":
-            raise TypeError(f"uniform gives integers or real floats, not {dtype}")
-        if dtype.kind == "f":
-            bounds = host_number(low, "uniform", "low"), host_number(high, "uniform", "high")
-            return self._floats("uniform", *bounds, size, dtype)
-        first, end = _whole("uniform", "low", low, dtype), _whole("uniform", "high", high, dtype)
-        return self._integers("uniform", first, end - 1, size, dtype)
+        dtype = _dtype("uniform", dtype, "biuf")
+        with Draw(self._stream, "uniform", size) as draw:
+            if dtype.kind == "f":
+                return _draw_ranges.floats(draw, low, high, dtype)
+            return _draw_ranges.integers(draw, low, high, False, dtype)
+
+    def _unscaled(self, distribution: str, size: Shape | None, dtype: DType, out: Array | None) -> Array:
+        name = f"standard_{distribution}"
+        dtype = _dtype(name, dtype)
+        with Draw(self._stream, name, _size(name, size, dtype, out)) as draw:
+            return draw.run(draw.trace.value(_standard(draw, distribution, dtype), "draw", dtype), out)
+
+    def standard_normal(
+        self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
+        """Normal values with mean 0 and standard deviation 1."""
+        return self._unscaled("normal", size, dtype, out)
+
+    def normal(
+        self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Normal values with mean `loc` and standard deviation `scale`."""
+        dtype = _dtype("normal", dtype)
+        with Draw(self._stream, "normal", size) as draw:
+            centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
+            width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+            value = _standard(draw, "normal", dtype) * width + centre
+            return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_REACH * width))
+
+    def lognormal(
+        self, mean: Operand = 0.0, sigma: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Values whose logarithm is normal, with this mean and standard deviation."""
+        dtype = _dtype("lognormal", dtype)
+        with Draw(self._stream, "lognormal", size) as draw:
+            centre = draw.parameter(mean, "mean", _FINITE, working_type(dtype))
+            width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
+            value = u.exp(_standard(draw, "normal", dtype) * width + centre)
+
+            def reach() -> float:
+                exponent = centre + _NORMAL_REACH * width + 1
+                return math.exp(exponent) if exponent < 700 else math.inf
+
+            return draw.run(draw.fitted(value, dtype, reach))
+
+    def standard_exponential(
+        self,
+        size: Shape | None = None,
+        dtype: DType = np.float64,
+        method: Literal["zig", "inv"] = "zig",
+        out: Array | None = None,
+    ) -> Array:
+        """Exponential values with mean 1. Both of NumPy's methods give the same ones, by inversion."""
+        if method not in ("zig", "inv"):
+            raise ValueError(f"standard_exponential: method must be 'zig' or 'inv', not {method!r}")
+        return self._unscaled("exponential", size, dtype, out)
+
+    def exponential(
+        self, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Exponential values with mean `scale`."""
+        dtype = _dtype("exponential", dtype)
+        with Draw(self._stream, "exponential", size) as draw:
+            mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+            value = _standard(draw, "exponential", dtype) * mean
+            return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_REACH * mean))
+
+    @staticmethod
+    def _gamma(draw: Draw, shape: Any, scale: Any, dtype: DType) -> Array:
+        value = draw.sample("gamma", shape) * scale
+        return draw.run(draw.fitted(value, _dtype(draw.name, dtype), lambda: (2 * shape + 200) * scale))
+
+    def standard_gamma(self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Gamma values with mean and variance `shape`."""
+        with Draw(self._stream, "standard_gamma", size) as draw:
+            return self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+
+    def gamma(
+        self, shape: Operand, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Gamma values with mean `shape * scale` and variance `shape * scale**2`."""
+        with Draw(self._stream, "gamma", size) as draw:
+            order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
+            return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
+
+    def chisquare(self, df: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Chi-square values with `df` degrees of freedom."""
+        with Draw(self._stream, "chisquare", size) as draw:
+            half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
+            return self._gamma(draw, half, 2.0, dtype)
+
+    def beta(self, a: Operand, b: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Beta values in [0, 1], with mean `a / (a + b)`."""
+        dtype = _dtype("beta", dtype)
+        with Draw(self._stream, "beta", size) as draw:
+            value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
+            return draw.run(draw.trace.value(value, "draw", dtype))
+
+    def poisson(self, lam: Operand = 1.0, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Poisson counts with mean `lam`, of any integer or real float dtype.
+
+        `poisson(scene, dtype=uint16)` is an image with photon noise.
+        """
+        dtype = _dtype("poisson", dtype, "biuf")
+        with Draw(self._stream, "poisson", size) as draw:
+            mean = draw.parameter(lam, "lam", _RATE)
+            value = draw.sample("poisson", mean)
+            return draw.run(draw.fitted(value, dtype, lambda: mean + 40 * math.sqrt(mean) + 100))
+
+    def binomial(self, n: Operand, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Successes in `n` trials of chance `p`, of any integer or real float dtype."""
+        dtype = _dtype("binomial", dtype, "biuf")
+        with Draw(self._stream, "binomial", size) as draw:
+            trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _CHANCE)
+            value = draw.sample(
+                "binomial", trials & -1024, trials & 1023, chance
+            )  # each part is exact as a float
+            return draw.run(draw.fitted(value, dtype, lambda: trials))
+
+    def _population(
+        self, name: str, argument: str, x: int | Array, axis: int
+    ) -> tuple[Array | None, int, int]:
+        """The items, or None for a range; how many there are; and the axis that they lie along."""
+        if isinstance(x, Array) and x.ndim:
+            Trace(name, (), self.device).value(x, argument)
+            axis = normalize_axis_index(axis, x.ndim, name)
+            return x, x.shape[axis], axis
+        count = Draw(self._stream, name).operand(x, argument)
+        if not isinstance(count, int):
+            raise TypeError(
+                f"{name}: argument '{argument}' must be an integer or an array with an axis, not {count}"
+            )
+        if not 0 <= count <= 2**63:
+            raise ValueError(f"{name}: {argument} must be from 0 to 2**63, got {count}")
+        return None, count, normalize_axis_index(axis, 1, name)
+
+    def _picked(
+        self, name: str, items: Array | None, places: Array, axis: int, count: int, dtype: DType | None
+    ) -> Array:
+        if items is not None:
+            if dtype is not None and _core.native_dtype(dtype) != items.dtype:
+                raise TypeError(f"{name}: items keep their dtype, {items.dtype}: use astype for another")
+            return take(items, places, axis)
+        dtype = _dtype(name, np.int64 if dtype is None else dtype, "biu")
+        if count - 1 > integer_limits(dtype)[1]:
+            raise ValueError(f"{name}: {dtype} cannot hold the range 0 to {count - 1}")
+        return places.astype(dtype, copy=False)
+
+    def choice(
+        self,
+        a: int | Array,
+        size: Shape | None = None,
+        replace: bool = True,
+        p: Array | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+        *,
+        dtype: DType | None = None,
+    ) -> Array:
+        """Items along an axis of `a`, or integers below it, with equal chances or with those in `p`.
+
+        The order is random whatever `shuffle` says. `dtype` is that of the integers.
+        """
+        with Draw(self._stream, "choice", size) as draw:
+            items, count, axis = self._population("choice", "a", a, axis)
+            places = _draw_places.chosen(self._stream, count, math.prod(draw.trace.shape), replace, p)
+            return self._picked("choice", items, places.reshape(draw.trace.shape), axis, count, dtype)
+
+    def permutation(self, x: int | Array, axis: int = 0, *, dtype: DType | None = None) -> Array:
+        """A copy of `x` in random order along an axis, or the integers below it, of `dtype`."""
+        with Draw(self._stream, "permutation"):
+            items, count, axis = self._population("permutation", "x", x, axis)
+            places = _draw_places.order(self._stream, "permutation", count)
+            return self._picked("permutation", items, places, axis, count, dtype)
+
+    def shuffle(self, x: Array, axis: int = 0) -> None:
+        """Put `x` in random order along an axis, in place: the order that `permutation` would give."""
+        if not require_array(x, "shuffle", "x").ndim:
+            raise TypeError("shuffle: a 0-d array has no axis to shuffle")
+        if not x.flags.writeable:
+            raise ValueError("shuffle: the array is read-only")
+        with Draw(self._stream, "shuffle"):
+            _, count, axis = self._population("shuffle", "x", x, axis)
+            x[...] = take(x, _draw_places.order(self._stream, "shuffle", count), axis)
 
 
 def default_rng(seed: "Seed | Generator" = None, *, device: str | None = None) -> Generator:

@@ -1,103 +1,173 @@
-/* Philox on many blocks at once, and one loop for each sampler. */
+/* One loop for each sampler, by its scheme (math/samplers/schemes.h). */
+#include "cpu/simd/philox_batch.h"
 #include "cpu/simd/simd.h"
-#include "math/samplers.h"
+#include "math/samplers/counts.h"
+#include "math/samplers/gamma.h"
+#include "math/samplers/uniform.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+/* No PLAIN or PAIRED sampler takes more than a word for each two bytes of a tile. */
+#define MAX_WORDS (IB_TILE_BYTES / 2 + 4 * BATCH)
 
-/* Each 64-bit lane holds one word of one block in its lower half. The upper half is ignored. */
-#if defined(__AVX512F__)
-#define LANES 8
-#define MULTIPLY_LOWER_HALVES(a, b) ((lanes)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
-#elif defined(__AVX2__)
-#define LANES 4
-#define MULTIPLY_LOWER_HALVES(a, b) ((lanes)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
-#elif defined(__x86_64__)
-#define LANES 2
-#define MULTIPLY_LOWER_HALVES(a, b) ((lanes)_mm_mul_epu32((__m128i)(a), (__m128i)(b)))
-#else
-#define LANES 2
-#define MULTIPLY_LOWER_HALVES(a, b) (((a)&0xffffffffu) * (b))
-#endif
-typedef uint64_t lanes __attribute__((vector_size(8 * LANES)));
-
-/* Independent vectors in flight, to hide the multiplier's latency. */
-#define GROUPS 4
-#define BATCH_BLOCKS (GROUPS * LANES)
-#define MAX_WORDS (IB_TILE_BYTES / 2) /* no sampler takes more than a word for each two bytes of a tile */
-
-IB_INLINE void generate_batch(uint32_t *words, uint64_t key, uint64_t first_block) {
-    const lanes zero = {0}, multiplier_0 = zero + IB_PHILOX_MULTIPLIER_0,
-                multiplier_1 = zero + IB_PHILOX_MULTIPLIER_1;
-    lanes offsets = zero, a[GROUPS], b[GROUPS], c[GROUPS], d[GROUPS];
-    for (int lane = 0; lane < LANES; lane++) offsets[lane] = (uint64_t)lane;
-    for (int g = 0; g < GROUPS; g++) {
-        a[g] = offsets + (first_block + (uint64_t)g * LANES);
-        b[g] = a[g] >> 32;
-        c[g] = d[g] = zero;
-    }
-#pragma GCC unroll 10
-    for (uint64_t round = 0; round < IB_PHILOX_ROUNDS; round++) {
-        for (int g = 0; g < GROUPS; g++) {
-            const lanes first = MULTIPLY_LOWER_HALVES(a[g], multiplier_0);
-            const lanes second = MULTIPLY_LOWER_HALVES(c[g], multiplier_1);
-            a[g] = second >> 32 ^ b[g] ^ (key + round * IB_PHILOX_KEY_STEP_0);
-            b[g] = second;
-            c[g] = first >> 32 ^ d[g] ^ ((key >> 32) + round * IB_PHILOX_KEY_STEP_1);
-            d[g] = first;
-        }
-    }
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a pair of words is stored as one integer");
-    uint64_t front[BATCH_BLOCKS], back[BATCH_BLOCKS];
-    for (int g = 0; g < GROUPS; g++) {
-        const lanes ab = (a[g] & 0xffffffffu) | b[g] << 32, cd = (c[g] & 0xffffffffu) | d[g] << 32;
-        memcpy(front + g * LANES, &ab, sizeof ab);
-        memcpy(back + g * LANES, &cd, sizeof cd);
-    }
-#pragma omp simd
-    for (int block = 0; block < BATCH_BLOCKS; block++) {
-        memcpy(words + 4 * block, &front[block], 8);
-        memcpy(words + 4 * block + 2, &back[block], 8);
+/* Fills `words` from the start of the block that `position` is in. Meanwhile the results' memory is fetched.
+ */
+static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64_t position, int64_t count,
+                     const void *results) {
+    for (int64_t block = 0; 4 * block < (int64_t)(position % 4) + count; block += BATCH) {
+        for (int byte = 0; byte < 16 * BATCH; byte += IB_CACHE_LINE)
+            __builtin_prefetch((const void *)((uintptr_t)results + (uintptr_t)(16 * block + byte)), 1);
+        philox_run(words + 4 * block, key, subsequence, position / 4 + (uint64_t)block);
     }
 }
 
-typedef struct {
-    _Alignas(64) uint32_t words[MAX_WORDS + 4 * BATCH_BLOCKS];
-} word_buffer;
-
-/* Returns where the word at `position` is. */
-static const uint32_t *generate(word_buffer *buffer, uint64_t key, uint64_t position, int64_t count) {
-    const int64_t skipped = (int64_t)(position % 4);
-    for (int64_t block = 0; 4 * block < skipped + count; block += BATCH_BLOCKS)
-        generate_batch(buffer->words + 4 * block, key, position / 4 + (uint64_t)block);
-    return buffer->words + skipped;
-}
+#define SIGNATURE(name)                                                                                      \
+    static void draw_##name(void *result, const void *const *parameters, int64_t n, uint64_t key,            \
+                            uint64_t position)
+#define PARAMETERS_AT(i, count)                                                                              \
+    { count > 0 ? a[i] : 0, count > 1 ? b[i] : 0, count > 2 ? c[i] : 0 }
 
 /* All first attempts in a loop that vectorises, then the rare retries. */
-#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag)                                    \
-    static void draw_##name(void *result, const void *const *parameters, int64_t n, uint64_t key,            \
-                            uint64_t position) {                                                             \
-        word_buffer buffer;                                                                                  \
-        const uint32_t *words = generate(&buffer, key, position, n * word_count);                            \
-        const ib_##parameter_tag *a = parameters[0], *b = parameters[1], *c = parameters[2];                 \
-        ib_##tag *out = result;                                                                              \
-        ib_##parameter_tag own[3];                                                                           \
+#define PLAIN(name, T, word_count, parameter_count, P)                                                       \
+    IB_DEFINE_RETRY(name, T, word_count, P)                                                                  \
+    SIGNATURE(name) {                                                                                        \
+        _Alignas(64) uint32_t buffer[MAX_WORDS];                                                             \
+        generate(buffer, key, 0, position, n *word_count, result);                                           \
+        const uint32_t *words = buffer + position % 4;                                                       \
+        const P *a = parameters[0], *b = parameters[1], *c = parameters[2];                                  \
+        T *out = result;                                                                                     \
         uint32_t rejected = 0;                                                                               \
         IB_INDEPENDENT                                                                                       \
         for (int64_t i = 0; i < n; i++) {                                                                    \
-            FETCH_PARAMETERS(parameter_count);                                                               \
+            const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
             rejected += !ib_try_##name(out + i, words + i * word_count, own);                                \
         }                                                                                                    \
         for (int64_t i = 0; rejected > 0; i++) {                                                             \
-            FETCH_PARAMETERS(parameter_count);                                                               \
+            const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
             if (ib_try_##name(out + i, words + i * word_count, own)) continue;                               \
             out[i] = ib_retry_##name(key, position + (uint64_t)i * word_count, own[0], own[1], own[2]);      \
             rejected--;                                                                                      \
         }                                                                                                    \
     }
-#define FETCH_PARAMETERS(count)                                                                              \
-    own[0] = count > 0 ? a[i] : 0, own[1] = count > 1 ? b[i] : 0, own[2] = count > 2 ? c[i] : 0
+
+/* Whole pairs in a loop that vectorises, and half of one at either end. */
+#define PAIRED(name, T, word_count, parameter_count, P)                                                      \
+    SIGNATURE(name) {                                                                                        \
+        (void)parameters;                                                                                    \
+        const int64_t odd = (int64_t)(position / word_count % 2), pairs = (n - odd) / 2;                     \
+        _Alignas(64) uint32_t buffer[MAX_WORDS];                                                             \
+        const uint64_t start = position - position % (2 * word_count);                                       \
+        generate(buffer, key, IB_PAIRED_SUBSEQUENCE(word_count), start, (odd + n + 1) / 2 * 2 * word_count,  \
+                 result);                                                                                    \
+        const uint32_t *words = buffer + start % 4;                                                          \
+        T *out = result, pair[2];                                                                            \
+        if (odd) {                                                                                           \
+            ib_pair_##name(pair, words);                                                                     \
+            *out++ = pair[1];                                                                                \
+            words += 2 * word_count;                                                                         \
+        }                                                                                                    \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < pairs; i++) ib_pair_##name(out + 2 * i, words + 2 * i * word_count);         \
+        if ((n - odd) % 2) {                                                                                 \
+            ib_pair_##name(pair, words + 2 * pairs * word_count);                                            \
+            out[2 * pairs] = pair[0];                                                                        \
+        }                                                                                                    \
+    }
+
+/* The elements of a FORKED sampler's tile that still need a value. Its types are all 8 bytes wide. */
+#define MAX_FORKED (IB_TILE_BYTES / 8)
+typedef struct {
+    int count;
+    uint16_t place[MAX_FORKED + BATCH];
+} waiting_list;
+
+static void part(waiting_list *small, waiting_list *large, const uint8_t *is_small, int n) {
+    uint16_t count = 0;
+    for (int i = 0; i < n; i++) count += is_small[i];
+    small->count = count;
+    large->count = n - count;
+    if (count == 0 || count == n) {
+        waiting_list *all = count ? small : large;
+        for (int i = 0; i < n; i++) all->place[i] = (uint16_t)i;
+        return;
+    }
+    for (int i = 0, smalls = 0; i < n; smalls += is_small[i++])
+        small->place[smalls] = large->place[i - smalls] = (uint16_t)i;
+}
+
+#define MAX_BLOCKS 3
+
+typedef struct {
+    block_batch blocks[MAX_BLOCKS];
+    double parameters[3][BATCH];
+    uint64_t values[BATCH];
+    uint16_t
+        accepted[BATCH]; /* narrow, so that the compiler interleaves four vectors and hides their latency */
+} attempt_batch;
+
+/* Makes attempts for the listed elements, a dense batch at a time, and lists the rejected ones again until
+ * none is left. A short batch is filled with copies of its last element. */
+IB_INLINE void work_off(waiting_list *list, void (*attempt)(attempt_batch *), uint64_t *out,
+                        const void *const *parameters, int parameter_count, uint64_t key,
+                        uint64_t first_block, int block_count) {
+    for (uint64_t subsequence = IB_FORKED_SUBSEQUENCE; list->count > 0; subsequence++) {
+        const int count = list->count;
+        int kept = 0;
+        for (int i = 0; i < BATCH; i++) list->place[count + i] = list->place[count - 1];
+        for (int start = 0; start < count; start += BATCH) {
+            const uint16_t *place = list->place + start;
+            attempt_batch batch;
+            uint64_t offsets[BATCH];
+            for (int i = 0; i < BATCH; i++) offsets[i] = (uint32_t)(place[i] * block_count);
+            for (int p = 0; p < parameter_count; p++)
+                for (int i = 0; i < BATCH; i++)
+                    batch.parameters[p][i] = ((const double *)parameters[p])[place[i]];
+            for (int b = 0; b < block_count; b++)
+                philox_batch(&batch.blocks[b], key, subsequence, first_block + (uint64_t)b, offsets);
+            attempt(&batch);
+            for (int i = 0; i < ib_min(BATCH, count - start); i++) {
+                const uint16_t at = place[i];
+                out[at] = batch.values[i];
+                list->place[kept] = at;
+                kept += !batch.accepted[i];
+            }
+        }
+        list->count = kept;
+    }
+}
+
+#define ATTEMPT(name, T, word_count, parameter_count)                                                        \
+    static void attempt_##name(attempt_batch *batch) {                                                       \
+        const double *a = batch->parameters[0], *b = batch->parameters[1], *c = batch->parameters[2];        \
+        IB_INDEPENDENT                                                                                       \
+        for (int i = 0; i < BATCH; i++) {                                                                    \
+            const double own[3] = PARAMETERS_AT(i, parameter_count);                                         \
+            uint64_t numbers[word_count / 2];                                                                \
+            for (int k = 0; k < word_count / 4; k++)                                                         \
+                numbers[2 * k] = batch->blocks[k].front[i], numbers[2 * k + 1] = batch->blocks[k].back[i];   \
+            batch->accepted[i] = ib_try_##name((T *)batch->values + i, numbers, own) ? 1 : 0;                \
+        }                                                                                                    \
+    }
+
+#define FORKED(name, T, word_count, parameter_count, P)                                                      \
+    _Static_assert(sizeof(T) == 8 && sizeof(P) == 8 && word_count <= 4 * MAX_BLOCKS, "see attempt_batch");   \
+    ATTEMPT(small_##name, T, word_count, parameter_count)                                                    \
+    ATTEMPT(large_##name, T, word_count, parameter_count)                                                    \
+    SIGNATURE(name) {                                                                                        \
+        const P *a = parameters[0], *b = parameters[1], *c = parameters[2];                                  \
+        waiting_list small, large;                                                                           \
+        uint8_t is_small[MAX_FORKED];                                                                        \
+        for (int i = 0; i < n; i++) {                                                                        \
+            const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
+            is_small[i] = ib_is_small_##name(own);                                                           \
+        }                                                                                                    \
+        part(&small, &large, is_small, (int)n);                                                              \
+        work_off(&small, attempt_small_##name, result, parameters, parameter_count, key, position / 4,       \
+                 word_count / 4);                                                                            \
+        work_off(&large, attempt_large_##name, result, parameters, parameter_count, key, position / 4,       \
+                 word_count / 4);                                                                            \
+    }
+
+#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag, scheme, file)                      \
+    scheme(name, ib_##tag, word_count, parameter_count, ib_##parameter_tag)
 #include "math/samplers.def"
 #undef IB_SAMPLER
 

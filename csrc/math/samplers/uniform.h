@@ -1,14 +1,8 @@
-/* Samplers. A seed's stream is a promise to users (docs/random.md): no change here may alter a value.
- *
- * ib_try_name(out, words, parameters) makes one attempt and returns whether it was accepted.
- * The first attempt uses subsequence 0; ib_retry_name tries the same positions in subsequences 1, 2, ... */
-#ifndef IB_MATH_SAMPLERS_H
-#define IB_MATH_SAMPLERS_H
+/* Uniform floats and integers. */
+#ifndef IB_MATH_SAMPLERS_UNIFORM_H
+#define IB_MATH_SAMPLERS_UNIFORM_H
 
-#include "math/philox.h"
-#include "math/scalar.h"
-
-IB_INLINE uint64_t ib_join_words(const uint32_t *words) { return (uint64_t)words[1] << 32 | words[0]; }
+#include "math/samplers/schemes.h"
 
 /* A multiple of 2^-24 in [0, 1). */
 IB_INLINE bool ib_try_unit_f32(float *out, const uint32_t *words, const float *unused) {
@@ -63,19 +57,5 @@ IB_INLINE bool ib_try_up_to_u64(uint64_t *out, const uint32_t *words, const uint
     *out = ib_multiply_high(word, parameters[0]) + (bottom < word);
     return bottom >= parameters[1];
 }
-
-/* Parameters go by value, so that the caller's stay in registers. */
-#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag)                                    \
-    IB_RARE ib_##tag ib_retry_##name(uint64_t key, uint64_t position, ib_##parameter_tag a,                  \
-                                     ib_##parameter_tag b, ib_##parameter_tag c) {                           \
-        const ib_##parameter_tag parameters[3] = {a, b, c};                                                  \
-        uint32_t words[word_count], subsequence = 0;                                                         \
-        ib_##tag value;                                                                                      \
-        do ib_philox_words(words, word_count, key, ++subsequence, position);                                 \
-        while (!ib_try_##name(&value, words, parameters));                                                   \
-        return value;                                                                                        \
-    }
-#include "math/samplers.def"
-#undef IB_SAMPLER
 
 #endif
