@@ -11,6 +11,7 @@ from . import (
     _axes,
     _contraction,
     _core,
+    _display,
     _elementwise,
     _extremes,
     _flat,
@@ -177,6 +178,7 @@ def attach() -> None:
         "__reversed__": lambda x: _iterate(x[::-1] if x.ndim else x),
         "__trunc__": _to_python(math.trunc),
         "__repr__": _printing.to_repr,
+        "_repr_html_": _display.to_html,
         "__str__": _printing.to_str,
     }
     functions: tuple[Callable[..., Any], ...] = (
