@@ -11,6 +11,11 @@ import numpy as np
 from harness import Row, alike, close, equal
 
 
+@ib.fuse
+def fused_calibration(raw: ib.Array, bias: ib.Array, flat: ib.Array) -> ib.Array:
+    return ib.where(ib.isfinite(raw), (raw - bias) / flat, 0)
+
+
 def _row(
     peer: ModuleType, title: str, work: Callable[..., Any], *hosts: Any, agree: Callable[..., bool] = equal
 ) -> Row:
@@ -25,7 +30,8 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
     wide = rng.random(n)
     noise = rng.standard_normal(n)
     holes = np.where(b < 0.01, np.nan, a)
-    frames, image = a.reshape(16, -1), a.reshape(2 ** (n.bit_length() // 2), -1)
+    stack = rng.random((16, 1024, 1024), np.float32)
+    image = a.reshape(2 ** (n.bit_length() // 2), -1)
 
     for title, raw in (("`>f4`", a.astype(">f4")), ("`>i2`", (a * 1000).astype(">i2"))):
         yield Row(
@@ -40,16 +46,30 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
         ("float64, zero mean", noise),
     ):
         yield row(f"exact `sum`, {title}", lambda xp, x: x.sum(), values, agree=close)
-    yield row("exact `mean` down 16 frames", lambda xp, x: x.mean(axis=0), frames, agree=close)
+    yield row("exact `sum` down 16 × 1024²", lambda xp, x: x.sum(axis=0), stack, agree=close)
     yield row("exact `sum` of each row", lambda xp, x: x.sum(axis=1), image, agree=close)
+    yield row("exact `var`", lambda xp, x: x.var(), a, agree=close)
+    yield row("exact `dot`", lambda xp, x, y: xp.dot(x, y), a, b, agree=close)
+    yield row("`cumsum`, float64", lambda xp, x: x.cumsum(), wide, agree=close)
     yield row("`max`", lambda xp, x: x.max(), a)
+    yield row("`argmax`", lambda xp, x: x.argmax(), a)
     yield row("`isfinite`", lambda xp, x: xp.isfinite(x), holes)
     yield row("`a + b`", lambda xp, x, y: x + y, a, b)
     yield row("`where(isfinite(a), a, 0)`", lambda xp, x: xp.where(xp.isfinite(x), x, 0), holes)
     yield row("`isclose`", lambda xp, x, y: xp.isclose(x, y), a, holes)
+    yield Row(
+        "fused calibration",
+        partial(fused_calibration, *map(ib.asarray, (holes, b, a + 1))),
+        partial(
+            lambda raw, bias, flat: peer.where(peer.isfinite(raw), (raw - bias) / flat, 0),
+            *map(peer.asarray, (holes, b, a + 1)),
+        ),
+    )
     for name, values in itertools.product(("exp", "log", "sin"), (a * 20 + 1, wide * 20 + 1)):
         title = f"`{name}`, {values.dtype}"
         yield row(title, lambda xp, x, name=name: getattr(xp, name)(x), values, agree=close)
+    yield row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5)
+    yield row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
     yield row("transposed copy", lambda xp, x: x.T.copy(), image)
     yield row("`rfft2`", lambda xp, x: xp.fft.rfft2(x), image[:2048, :2048], agree=close)
     rngs = {xp: xp.random.default_rng(1) for xp in (ib, peer)}
