@@ -17,8 +17,8 @@ def test_every_dtype_and_side(device, sample):
 def test_every_table_length_on_each_instruction_set():
     source = """
         for n in [*range(140), 4097, 70_000]:
-            for dtype in ("uint16", "float32", "int64", "float64"):
-                table = (np.arange(n) // 3 * 2).astype(dtype)
+            for dtype in ("uint8", "uint16", "float32", "float64"):
+                table = np.sort((np.arange(n) // 3 * 2).astype(dtype))
                 x = np.arange(-2, n + 2).astype(dtype)
                 for side in ("left", "right"):
                     for values in (x, np.random.default_rng(n).permutation(x)):

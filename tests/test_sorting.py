@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gpusim import control
 from sorting_support import mixed
-from support import DTYPES, FLOATS, assert_same, layouts, ordinary, script
+from support import DTYPES, FLOATS, INTEGERS, assert_same, layouts, ordinary, script
 
 
 def check(host, axis=-1, note=""):
@@ -107,6 +107,22 @@ def test_partition(device):
     assert_same(values[:, 3], np.partition(host, 3)[:, 3])
     assert_same(np.take_along_axis(host, order.get(), -1), values)
     assert_same(x[1], np.partition(host, 1, axis=0)[1])
+
+
+def test_a_long_lane_is_split_about_its_kth_element(device, sample):
+    for dtype in sample(["bool", *INTEGERS, *FLOATS], 1):
+        host = mixed(dtype, (2, 140_001 if device == "cpu" else 66_001))
+        if dtype in FLOATS:
+            host[1] = np.nan
+        x, ranked = ib.asarray(host), np.sort(host)
+        for kth in sample([0, 777, host.shape[1] // 2, -1], 1):
+            values, order = ib.partition(x, kth), ib.argpartition(x, kth).get()
+            with np.errstate(invalid="ignore"):
+                pivot = np.where(ranked != ranked, np.inf, ranked) if dtype in FLOATS else ranked
+                groups = np.where(host < pivot[:, [kth]], 0, np.where(host == pivot[:, [kth]], 1, 2))
+                np.testing.assert_array_equal(values[:, kth].get(), ranked[:, kth])
+            assert_same(order, np.argsort(groups, kind="stable"), f"{dtype} {kth}")
+            assert_same(values, np.take_along_axis(host, order, -1))
 
 
 def test_bad_input(device):

@@ -49,18 +49,24 @@ static ib_status clear(const ib_array *array, ib_error *err) {
     return ib_expr_store(&zero, 1, (int[]){ib_expr_integer(&zero, array->type, 0)}, &array, err);
 }
 
-ib_status ib_expr_sort(ib_expr *expr, int value, bool descending, bool gives_order, ib_array *result,
-                       ib_error *err) {
+ib_status ib_expr_sort(ib_expr *expr, int value, bool descending, bool gives_order, const ib_array *pivots,
+                       ib_array *result, ib_error *err) {
     const ib_dtype type = ib_expr_type(expr, value);
     IB_TRY(ib_array_create(result, expr->device, gives_order ? IB_i64 : type, expr->ndim, expr->shape, NULL,
                            err));
     const int64_t count = ib_array_size(result), length = expr->ndim ? expr->shape[expr->ndim - 1] : 1;
     if (count == 0) return IB_OK;
+    if (pivots) IB_TRY(check_table(expr, pivots, type, count / length, err));
     ib_array x;
     IB_TRY(lay_out(expr, value, &x, err));
-    const ib_sort_job job = {ib_size_of(type), gives_order, key_rule(type, descending),
-                             count / length,   length,      x.data,
-                             result->data};
+    const ib_sort_job job = {.size = ib_size_of(type),
+                             .gives_order = gives_order,
+                             .rule = key_rule(type, descending),
+                             .lanes = count / length,
+                             .length = length,
+                             .x = x.data,
+                             .out = result->data,
+                             .pivots = pivots ? pivots->data : NULL};
     const ib_status status = x.device->backend->sort(x.device, &job, err);
     ib_array_release(&x);
     return status;
@@ -91,8 +97,8 @@ ib_status ib_expr_search(ib_expr *expr, int value, const ib_array *sorted, bool 
 }
 
 static ib_tally_format exact_format(const ib_tally *how) {
-    const int first = (int)(ib_tally_place(how->smallest) / IB_TALLY_BITS);
-    const int last = (int)ib_max(ib_tally_place(how->largest) / IB_TALLY_BITS, first);
+    const int first = (int)(ib_tally_place(how->lowest_exponent) / IB_TALLY_BITS);
+    const int last = (int)ib_max(ib_tally_place(how->highest_exponent) / IB_TALLY_BITS, first);
     return (ib_tally_format){IB_TALLY_INFINITIES + last - first + IB_TALLY_TOP_LIMBS, first, how->narrow};
 }
 

@@ -5,9 +5,11 @@
 
 #include "core/expr.h"
 
-/* Stably sorts along the last axis, with NaN last. Gives the elements, or the int64 places they came from. */
-ib_status ib_expr_sort(ib_expr *expr, int value, bool descending, bool gives_order, ib_array *result,
-                       ib_error *err);
+/* Stably sorts along the last axis, with NaN last. Gives the elements, or the int64 places they came from.
+ * `pivots` may be NULL. If not, elements are only told apart as below their lane's, equal to it or above it.
+ */
+ib_status ib_expr_sort(ib_expr *expr, int value, bool descending, bool gives_order, const ib_array *pivots,
+                       ib_array *result, ib_error *err);
 
 /* Where each element would go in `sorted`, which is dense, on the same device and of the same type. */
 ib_status ib_expr_search(ib_expr *expr, int value, const ib_array *sorted, bool after_ties, ib_array *result,
@@ -16,10 +18,10 @@ ib_status ib_expr_search(ib_expr *expr, int value, const ib_array *sorted, bool 
 /* Its arrays are dense and on the expression's device. */
 typedef struct {
     int64_t bins;
-    const ib_array *edges;    /* bins + 1 of the value's type; if NULL, the value is the bin's number */
-    const ib_array *weights;  /* int64 or float64, one for each element; if NULL, ones */
-    double smallest, largest; /* bounds on the magnitudes of the finite, non-zero float weights */
-    bool narrow;              /* the sums will be cast to a narrower float */
+    const ib_array *edges;   /* bins + 1 of the value's type; if NULL, the value is the bin's number */
+    const ib_array *weights; /* int64 or float64, one for each element; if NULL, ones */
+    uint16_t lowest_exponent, highest_exponent; /* biased; they bound the finite, non-zero float weights */
+    bool narrow;                                /* the sums will be cast to a narrower float */
 } ib_tally;
 
 /* The total weight in each bin. A float64 one is exact, rounded once. Elements in no bin are left out. */

@@ -36,36 +36,18 @@ typedef struct {
     int64_t *tables;
 } tally;
 
-static void add_batch(int64_t *restrict table, const ib_tally_job *job, const int64_t *found, int64_t first,
-                      int64_t n) {
-    const uint64_t first_bin = (uint64_t)job->first_bin, bins = (uint64_t)job->bins;
-    const ib_tally_format format = job->format;
-    const void *weights = job->weights;
-    for (int64_t i = 0; i < n; i++) {
-        const uint64_t bin = (uint64_t)found[i] - first_bin;
-        /* A spare bin takes the strays, since a branch on them could not be predicted. */
-        const uint64_t kept = bin < bins ? bin : bins;
-        if (format.words == 1) {
-            ((uint64_t *)table)[kept] += weights ? ((const uint64_t *)weights)[first + i] : 1;
-            continue;
-        }
-        const ib_deposit deposit = ib_deposit_of(((const double *)weights)[first + i], format);
-        int64_t *words = table + kept * (uint64_t)format.words + deposit.word;
-        for (int k = 0; k < 3; k++) words[k] += deposit.amount[k];
-    }
-}
-
 static void tally_stretch(void *context, int thread) {
     const tally *t = context;
     const ib_search_job *search = &t->job->search;
+    const ib_key_loops *keys = ib_key_loops_for(search->size);
     int64_t *table = memset(t->tables + thread * t->spacing, 0, (size_t)t->spacing * sizeof(int64_t));
     _Alignas(IB_CACHE_LINE) int64_t found[IB_SEARCH_BATCH];
     const int64_t end = stretch_start(search->count, t->copies, thread + 1);
     for (int64_t at = stretch_start(search->count, t->copies, thread); at < end; at += IB_SEARCH_BATCH) {
         const int64_t n = ib_min(IB_SEARCH_BATCH, end - at);
         const bool ready = !search->sorted && search->size == sizeof(int64_t);
-        if (!ready) ib_key_loops_for(search->size)->find_bins(found, search, at, n);
-        add_batch(table, t->job, ready ? (const int64_t *)search->x + at : found, at, n);
+        if (!ready) keys->find_bins(found, search, at, n);
+        keys->add_weights(table, t->job, ready ? (const int64_t *)search->x + at : found, at, n);
     }
 }
 

@@ -277,6 +277,10 @@ static ib_status share_each_lane(ib_device *device, const ib_sort_job *job, int 
 }
 
 ib_status ib_cpu_sort(ib_device *device, const ib_sort_job *job, ib_error *err) {
+    if (job->pivots) {
+        ib_cpu_split(job);
+        return IB_OK;
+    }
     const int64_t threads = ib_min(ib_max(job->lanes * job->length / THREAD_SHARE, 1), ib_thread_count());
     const int64_t parts = ib_min(ib_min(job->length / THREAD_SHARE, threads), MAX_PARTS);
     if (job->lanes < parts && !counts_out(job)) return share_each_lane(device, job, (int)parts, err);

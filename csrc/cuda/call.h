@@ -37,8 +37,9 @@ typedef struct {
     int64_t lanes, length;
     const void *keys; /* left as they are */
     void *sorted_keys;
-    int64_t *order;   /* where in its lane each sorted key was; may be NULL */
-    ib_key_rule rule; /* by which each key is read; all zeros takes it as it is */
+    int64_t *order;     /* where in its lane each sorted key was; may be NULL */
+    ib_key_rule rule;   /* by which each key is read; all zeros takes it as it is */
+    const void *pivots; /* as in an ib_sort_job; they take one pass */
 } ib_sort;
 
 ib_status ib_gpu_sort(ib_gpu *gpu, const ib_sort *sort, ib_error *err);

@@ -17,7 +17,8 @@ ib_status ib_call_scatter(ib_call *call, ib_error *err) {
                           (const void *)plan->address[sink->slot - 1],
                           offsets,
                           order,
-                          {0, 0}};
+                          {0, 0},
+                          NULL};
     call->launch.offsets = offsets;
     call->launch.order = order;
     ib_status status = ib_gpu_sort(call->gpu, &sort, err);

@@ -9,6 +9,7 @@ static ib_status run_passes(ib_gpu *gpu, const ib_sort *sort, int passes, char *
                          .chunks = ib_divide_up(sort->length, IB_SORT_CHUNK),
                          .keys = sort->keys,
                          .counts = (int64_t *)scratch,
+                         .pivots = sort->pivots,
                          .rule = sort->rule};
     const int64_t scanners = pass.chunks <= IB_SORT_FEW_CHUNKS ? 1 : IB_BLOCK;
     int64_t *spare_order = pass.counts + sort->lanes * IB_BLOCK * (pass.chunks + 1);

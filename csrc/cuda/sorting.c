@@ -21,7 +21,7 @@ static ib_status launch(ib_gpu *gpu, int file, int size, const void *argument, i
 }
 
 static ib_status sort(ib_gpu *gpu, const ib_sort_job *job, ib_error *err) {
-    if (job->length <= IB_SORT_CHUNK) {
+    if (job->length <= IB_SORT_CHUNK && !job->pivots) {
         const ib_short_sort argument = {*job, ib_bits_for(job->length)};
         return launch(gpu, IB_SHORT_SORT_FILE, job->size, &argument,
                       ib_divide_up(job->lanes, IB_SORT_CHUNK >> argument.length_bits), err);
@@ -30,13 +30,14 @@ static ib_status sort(ib_gpu *gpu, const ib_sort_job *job, ib_error *err) {
     if (job->gives_order)
         IB_TRY(ib_gpu_allocate(gpu, &unwanted, (size_t)(job->lanes * job->length * job->size), err));
     const ib_sort radix = {.type = unsigned_of(job->size),
-                           .last_bit = 8 * job->size,
+                           .last_bit = job->pivots ? IB_DIGIT_BITS : 8 * job->size,
                            .lanes = job->lanes,
                            .length = job->length,
                            .keys = job->x,
                            .sorted_keys = job->gives_order ? (void *)(uintptr_t)unwanted : job->out,
                            .order = job->gives_order ? job->out : NULL,
-                           .rule = job->rule};
+                           .rule = job->rule,
+                           .pivots = job->pivots};
     const ib_status status = ib_gpu_sort(gpu, &radix, err);
     ib_gpu_free(gpu, unwanted);
     return status;

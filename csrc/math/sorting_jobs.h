@@ -14,6 +14,7 @@ typedef struct ib_sort_job {
     int64_t lanes, length;
     const void *x;
     void *out;
+    const void *pivots; /* NULL, or one for each lane: then all below it tie, and so do all above it */
 } ib_sort_job;
 
 /* For each element, how many of the sorted ones come before it. */

@@ -24,28 +24,24 @@ typedef struct {
     int64_t amount[3];
 } ib_deposit;
 
-/* Of a double's last bit, counted from 2^-1074. */
-IB_INLINE uint32_t ib_tally_place(double x) {
-    const uint32_t exponent = (uint32_t)(ib_bits_f64(x) >> 52) & 0x7ff;
-    return exponent - (exponent != 0);
-}
+/* Of the last bit of a double with this biased exponent, counted from 2^-1074. */
+IB_INLINE uint32_t ib_tally_place(uint32_t exponent) { return exponent - (exponent != 0); }
 
-/* Whatever x is, the words are among the bin's. */
+/* Whatever x is, the words are among the bin's. It has no branches, so that a loop over it vectorises. */
 IB_INLINE ib_deposit ib_deposit_of(double x, ib_tally_format format) {
-    const uint64_t bits = ib_bits_f64(x), fraction = bits & 0xfffffffffffffull;
-    const uint32_t place = ib_tally_place(x), shift = place % IB_TALLY_BITS;
-    if (place == 2046) {
-        const ib_deposit special = {0, {fraction || !(bits >> 63), fraction || bits >> 63, 0}};
-        return special;
-    }
+    const uint64_t bits = ib_bits_f64(x), fraction = bits & 0xfffffffffffffull, negative = bits >> 63;
+    const uint32_t place = ib_tally_place((uint32_t)(bits >> 52) & 0x7ff);
+    const uint64_t shift = place % IB_TALLY_BITS, is_nan = fraction != 0;
     const uint64_t significand = fraction | (uint64_t)(bits << 1 >> 53 != 0) << 52;
-    const int64_t whole = bits >> 63 ? -(int64_t)significand : (int64_t)significand;
-    const int64_t upper = whole >> (IB_TALLY_BITS - shift);
+    const int64_t whole = (int64_t)((significand ^ (0 - negative)) + negative);
+    const int64_t lower = (int64_t)((uint64_t)whole << shift), upper = whole >> (IB_TALLY_BITS - shift);
     const uint32_t limb = place / IB_TALLY_BITS - (uint32_t)format.first_limb;
     const bool inside = limb <= (uint32_t)(format.words - IB_TALLY_INFINITIES - IB_TALLY_TOP_LIMBS);
-    const ib_deposit deposit = {
-        IB_TALLY_INFINITIES + (inside ? (int)limb : 0),
-        {(int64_t)((uint64_t)whole << shift & IB_TALLY_MASK), upper & IB_TALLY_MASK, upper >> IB_TALLY_BITS}};
+    const bool finite = place != 2046;
+    const ib_deposit deposit = {finite ? IB_TALLY_INFINITIES + (inside ? (int)limb : 0) : 0,
+                                {finite ? lower & IB_TALLY_MASK : (int64_t)(is_nan | (negative ^ 1)),
+                                 finite ? upper & IB_TALLY_MASK : (int64_t)(is_nan | negative),
+                                 finite ? upper >> IB_TALLY_BITS : 0}};
     return deposit;
 }
 
@@ -53,14 +49,14 @@ IB_INLINE ib_deposit ib_deposit_of(double x, ib_tally_format format) {
 IB_INLINE bool ib_tally_carry(int64_t *limb, int count) {
     int64_t carry = 0;
     for (int k = 0; k < count; k++) carry = (limb[k] + carry) >> IB_TALLY_BITS;
-    const bool negative = carry < 0;
+    const int64_t sign = carry >> 63;
     carry = 0;
     for (int k = 0; k < count; k++) {
-        const int64_t total = (negative ? -limb[k] : limb[k]) + carry;
+        const int64_t total = (limb[k] ^ sign) - sign + carry;
         limb[k] = total & IB_TALLY_MASK;
         carry = total >> IB_TALLY_BITS;
     }
-    return negative;
+    return sign != 0;
 }
 
 /* The bits of a bin's sum, rounded once. An exact zero is +0. Spends the words. */
@@ -91,8 +87,7 @@ IB_INLINE uint64_t ib_tally_round(int64_t *words, ib_tally_format format) {
     return sign | (last_place >= 2046 ? infinity : ((uint64_t)last_place << 52) + rounded);
 }
 
-/* Joins a bin's copies, which are `spacing` words apart, and gives the bits of its int64 or float64 result.
- */
+/* Joins a bin's copies, which are `spacing` words apart. Gives the bits of its int64 or float64 result. */
 IB_INLINE uint64_t ib_tally_result(int64_t *words, int copies, int64_t spacing, ib_tally_format format) {
     uint64_t *total = (uint64_t *)words;
     for (int copy = 1; copy < copies; copy++)

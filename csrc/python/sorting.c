@@ -19,16 +19,24 @@ static PyObject *end(const ib_py_trace *trace, PyObject *result, PyThreadState *
     return result;
 }
 
+static int optional_array(ib_expr *expr, const ib_array **array, PyObject *object, const char *argument) {
+    if (object != Py_None && ib_py_require_array(expr, object, argument) < 0) return -1;
+    *array = object == Py_None ? NULL : ib_py_unwrap(object);
+    return 0;
+}
+
 static PyObject *sort(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *result;
+    PyObject *object, *given = Py_None, *result;
+    const ib_array *pivots;
     int descending, gives_order, value;
-    if (!PyArg_ParseTuple(args, "Opp", &object, &descending, &gives_order) ||
-        !(result = begin(self, &value, object)))
+    if (!PyArg_ParseTuple(args, "Opp|O", &object, &descending, &gives_order, &given) ||
+        optional_array(&self->expr, &pivots, given, "kth") < 0 || !(result = begin(self, &value, object)))
         return NULL;
     ib_error err;
     PyThreadState *thread = PyEval_SaveThread();
     return end(self, result, thread,
-               ib_expr_sort(&self->expr, value, descending, gives_order, ib_py_unwrap(result), &err), &err);
+               ib_expr_sort(&self->expr, value, descending, gives_order, pivots, ib_py_unwrap(result), &err),
+               &err);
 }
 
 static PyObject *search(ib_py_trace *self, PyObject *args) {
@@ -45,19 +53,13 @@ static PyObject *search(ib_py_trace *self, PyObject *args) {
         &err);
 }
 
-static int optional_array(ib_expr *expr, const ib_array **array, PyObject *object, const char *argument) {
-    if (object != Py_None && ib_py_require_array(expr, object, argument) < 0) return -1;
-    *array = object == Py_None ? NULL : ib_py_unwrap(object);
-    return 0;
-}
-
 static PyObject *tally(ib_py_trace *self, PyObject *args) {
     PyObject *object, *edges, *weights, *result;
     long long bins;
     int narrow, value;
     ib_tally how;
-    if (!PyArg_ParseTuple(args, "OLOO(dd)p", &object, &bins, &edges, &weights, &how.smallest, &how.largest,
-                          &narrow) ||
+    if (!PyArg_ParseTuple(args, "OLOO(HH)p", &object, &bins, &edges, &weights, &how.lowest_exponent,
+                          &how.highest_exponent, &narrow) ||
         optional_array(&self->expr, &how.edges, edges, "bins") < 0 ||
         optional_array(&self->expr, &how.weights, weights, "weights") < 0 ||
         !(result = begin(self, &value, object)))

@@ -91,6 +91,7 @@ from ._matrices import (
 from ._moments import mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
+from ._partition import argpartition, partition
 from ._products import cross, kron, outer
 from ._quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._reductions import all, any, count_nonzero, max, min, prod, sum
@@ -125,7 +126,7 @@ from ._sets import (
     unique_inverse,
     unique_values,
 )
-from ._sorting import argpartition, argsort, lexsort, partition, sort
+from ._sorting import argsort, lexsort, sort
 from ._spacing import geomspace, linspace, logspace
 from ._splitting import array_split, dsplit, hsplit, split, unstack, vsplit
 from ._strict import TransferError, strict_transfers

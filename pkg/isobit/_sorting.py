@@ -1,7 +1,6 @@
 """Sorts. All are stable: NaN of either sign goes last, the two zeros tie, and elements keep their bits."""
 
-import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _ufuncs as u
 from ._assembly import array_list
-from ._axes import moveaxis
+from ._axes import moveaxis, with_ndim
 from ._core import Array, Trace, allocate
 from ._creation import zeros
-from ._ingest import asarray
 from ._operands import as_array, require_array
 from ._reductions import any as any_of
 from ._views import ravel
@@ -80,22 +78,29 @@ def _moved(x: Array, source: int, destination: int) -> Array:
     return x if source % x.ndim == destination % x.ndim else moveaxis(x, source, destination)
 
 
-def _along(function: str, a: Array, axis: int | None, descending: bool, gives_order: bool) -> Array:
-    a = as_array(a, function, "a")
-    if axis is None or (gives_order and not a.ndim):
-        a, axis = ravel(a), axis or 0
+def along_axis(function: str, a: Array, axis: int | None, arrange: Callable[[Array], Array]) -> Array:
+    """Applies a function of the last axis to another, or to the flat array. The result is in C order."""
+    if axis is None:
+        return arrange(ravel(a))
     axis = normalize_axis_index(axis, a.ndim, function)
-    lanes = _moved(a, axis, -1)
-    result = (
-        order_by(function, [lanes], descending) if gives_order else sort_lanes(function, lanes, descending)
-    )
-    return result if axis == a.ndim - 1 else dense(moveaxis(result, -1, axis))
+    return dense(_moved(arrange(_moved(a, axis, -1)), -1, axis))
 
 
-def _check_options(function: str, a: Array, kind: str | None, order: None, stable: bool | None) -> None:
-    as_array(a, function, "a")
+def in_place(function: str, a: Array, axis: int, arrange: Callable[[Array], Array]) -> None:
+    """As `along_axis`, with the result written back."""
+    if not require_array(a, function, "a")._writeable:
+        raise ValueError(f"{function}: the array is read-only")
+    lanes = _moved(a, normalize_axis_index(axis, a.ndim, function), -1)
+    lanes[...] = arrange(lanes)
+
+
+def refuse_fields(function: str, order: None) -> None:
     if order is not None:
         raise ValueError(f"{function}: `order` names fields, and isobit arrays have none: use lexsort")
+
+
+def _check_options(function: str, kind: str | None, order: None, stable: bool | None) -> None:
+    refuse_fields(function, order)
     if kind is not None and stable is not None:
         raise ValueError(f"{function}: give `kind` or `stable`, not both")
     if kind is not None and not (isinstance(kind, str) and kind[:1].lower() in ("q", "m", "h", "s")):
@@ -117,8 +122,9 @@ def sort(
 
     NaN goes last in either direction. Complex numbers go by real part, then by imaginary part.
     """
-    _check_options("sort", a, kind, order, stable)
-    return _along("sort", a, axis, descending, False)
+    a = as_array(a, "sort", "a")
+    _check_options("sort", kind, order, stable)
+    return along_axis("sort", a, axis, lambda lanes: sort_lanes("sort", lanes, descending))
 
 
 def argsort(
@@ -131,13 +137,9 @@ def argsort(
     descending: bool = False,
 ) -> Array:
     """The int64 indices that sort an array, as `sort` does. Equal elements stay in their order."""
-    _check_options("argsort", a, kind, order, stable)
-    return _along("argsort", a, axis, descending, True)
-
-
-def _require_writeable(function: str, a: Array) -> None:
-    if not require_array(a, function, "a")._writeable:
-        raise ValueError(f"{function}: the array is read-only")
+    a = with_ndim(as_array(a, "argsort", "a"), 1)
+    _check_options("argsort", kind, order, stable)
+    return along_axis("argsort", a, axis, lambda lanes: order_by("argsort", [lanes], descending))
 
 
 def sort_in_place(
@@ -150,10 +152,8 @@ def sort_in_place(
     descending: bool = False,
 ) -> None:
     """Sort the array in place along an axis, as `isobit.sort` does."""
-    _require_writeable("sort", a)
-    _check_options("sort", a, kind, order, stable)
-    lanes = _moved(a, normalize_axis_index(axis, a.ndim, "sort"), -1)
-    lanes[...] = sort_lanes("sort", lanes, descending)
+    _check_options("sort", kind, order, stable)
+    in_place("sort", a, axis, lambda lanes: sort_lanes("sort", lanes, descending))
 
 
 def lexsort(keys: Any, axis: int = -1) -> Array:
@@ -167,44 +167,3 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
         return zeros((), np.int64, device=arrays[0].device)
     axis = normalize_axis_index(axis, arrays[0].ndim, "lexsort")
     return dense(_moved(order_by("lexsort", [_moved(key, axis, -1) for key in arrays]), -1, axis))
-
-
-def _check_partition(function: str, a: Array, kth: Any, axis: int | None, kind: str, order: None) -> None:
-    a = as_array(a, function, "a")
-    _check_options(function, a, None, order, None)
-    if kind != "introselect":
-        raise ValueError(f"{function}: kind must be 'introselect', not {kind!r}")
-    length = a.size if axis is None or not a.ndim else a.shape[normalize_axis_index(axis, a.ndim, function)]
-    places = asarray(kth, device="cpu") if not isinstance(kth, Array) else kth
-    if places.dtype.kind not in "iu":
-        raise TypeError(f"{function}: kth must be integers, not {places.dtype}")
-    if places.ndim > 1:
-        raise ValueError(f"{function}: kth must have one axis at most, but has shape {places.shape}")
-    for place in map(operator.index, ravel(places).tolist()):
-        if a.size and not -length <= place < length:
-            raise ValueError(f"{function}: kth {place} is out of bounds for length {length}")
-
-
-def partition(
-    a: Array, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
-) -> Array:
-    """A copy with each `kth` element in its sorted place, and none larger before it. It is fully sorted."""
-    _check_partition("partition", a, kth, axis, kind, order)
-    return _along("partition", a, axis, False, False)
-
-
-def argpartition(
-    a: Array, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
-) -> Array:
-    """The indices that partition an array. They are those of `argsort`."""
-    _check_partition("argpartition", a, kth, axis, kind, order)
-    return _along("argpartition", a, axis, False, True)
-
-
-def partition_in_place(
-    a: Array, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
-) -> None:
-    """Partition the array in place along an axis, as `isobit.partition` does."""
-    _require_writeable("partition", a)
-    _check_partition("partition", a, kth, axis, kind, order)
-    sort_in_place(a, axis)

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _ufuncs as u
 from ._assembly import array_on
-from ._core import Array, Trace, allocate, call_in_ieee_mode
+from ._core import Array, Trace, allocate, ufunc
 from ._creation import zeros
 from ._operands import as_array
 from ._searching import require_real
@@ -15,22 +15,22 @@ from ._sorting import dense
 
 # With this many weights a bin, room for every exponent costs less than finding those that occur.
 _CROWDED = 1024
+_TOP_EXPONENT = 2046
 
 
-def _magnitude(weights: Array, op: Any, neutral: float) -> float:
-    trace = Trace("weights")
-    size = abs(trace.value(weights, "weights"))
-    value = u.where((size > 0) & (size < np.inf), size, neutral)
-    return float(trace.reduce(value, op, weights.dtype, 1, False).item())
-
-
-def _magnitudes(weights: Array, bins: int) -> tuple[float, float]:
-    """Bounds on the finite weights that are not zero. They set how many words a bin's sum takes."""
-    info = np.finfo(weights.dtype)
-    low, high = (call_in_ieee_mode(float, limit) for limit in (info.smallest_subnormal, info.max))
+def _exponents(weights: Array, bins: int) -> tuple[int, int]:
+    """Bounds on the biased exponents of the float64 weights that are finite and not zero."""
     if not weights.size or weights.size >= _CROWDED * bins:
-        return low, high
-    return _magnitude(weights, u.minimum, high), _magnitude(weights, u.maximum, 0)
+        return 0, _TOP_EXPONENT
+
+    def extreme(op: ufunc, shift: int) -> int:
+        """Doubling drops the sign, and the shift wraps those that do not count to the other end."""
+        trace = Trace("weights")
+        bits = trace.value(weights.view(np.uint64), "weights")
+        found = trace.reduce(bits + bits + shift % 2**64, op, np.uint64, 1, False)
+        return min(max(int(found.item()) - shift, 0) >> 53, _TOP_EXPONENT)
+
+    return extreme(u.minimum, -1), extreme(u.maximum, 2**53)
 
 
 def totals(
@@ -47,16 +47,13 @@ def totals(
         for out, part in ((result.real, weights.real), (result.imag, weights.imag)):
             out[...] = totals(function, x, bins, edges, part, out.dtype)
         return result
-    magnitudes = (0.0, 0.0)
     if weights is not None:
-        if dtype.kind == "f":
-            weights = weights if weights.dtype.kind == "f" else weights.astype(np.float64)
-            magnitudes = _magnitudes(weights, bins)
         weights = dense(weights, np.dtype(np.float64 if dtype.kind == "f" else np.int64))
+    exponents = _exponents(weights, bins) if weights is not None and dtype.kind == "f" else (0, 0)
     common = x.dtype if edges is None else np.promote_types(x.dtype, edges.dtype)
     common = np.dtype(np.uint8) if common.kind == "b" else common
     edges, trace = None if edges is None else dense(edges, common), Trace(function)
-    result = trace.tally(trace.value(x, "a", common), bins, edges, weights, magnitudes, dtype.itemsize < 8)
+    result = trace.tally(trace.value(x, "a", common), bins, edges, weights, exponents, dtype.itemsize < 8)
     return result.astype(dtype, copy=False)
 
 

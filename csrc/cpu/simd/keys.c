@@ -1,6 +1,8 @@
 /* The loops over sort keys, for each width of element. */
 #include "cpu/simd/sorting.h"
 
+#define CACHED_WORDS (1 << 17) /* a larger table is prefetched */
+
 #define BITS 8
 #include "cpu/simd/keys_template.h"
 #define BITS 16
@@ -10,10 +12,45 @@
 #define BITS 64
 #include "cpu/simd/keys_template.h"
 
+/* The spare bin takes the strays, since a branch on them could not be predicted. */
+static void add_weights(int64_t *restrict table, const ib_tally_job *job, const int64_t *bins, int64_t first,
+                        int64_t n) {
+    const uint64_t first_bin = (uint64_t)job->first_bin, spare = (uint64_t)job->bins;
+    const ib_tally_format format = job->format;
+    _Alignas(IB_CACHE_LINE) uint64_t word[IB_SEARCH_BATCH];
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t bin = (uint64_t)bins[i] - first_bin;
+        word[i] = bin < spare ? bin : spare;
+    }
+    ib_prefetch_after(bins, 8 * n);
+    if (!job->weights) {
+        for (int64_t i = 0; i < n; i++) table[word[i]]++;
+        return;
+    }
+    if (format.words == 1) {
+        const uint64_t *weights = (const uint64_t *)job->weights + first;
+        for (int64_t i = 0; i < n; i++) ((uint64_t *)table)[word[i]] += weights[i];
+        return;
+    }
+    const double *weights = (const double *)job->weights + first;
+    _Alignas(IB_CACHE_LINE) int64_t amount[3][IB_SEARCH_BATCH];
+    for (int64_t i = 0; i < n; i++) {
+        const ib_deposit deposit = ib_deposit_of(weights[i], format);
+        word[i] = word[i] * (uint64_t)format.words + (uint64_t)deposit.word;
+        for (int k = 0; k < 3; k++) amount[k][i] = deposit.amount[k];
+    }
+    ib_prefetch_after(weights, 8 * n);
+    if (job->bins * format.words > CACHED_WORDS)
+        for (int64_t i = 0; i < n; i++) __builtin_prefetch(table + word[i] + 1, 1);
+    for (int64_t i = 0; i < n; i++)
+        for (int k = 0; k < 3; k++) table[word[i] + k] += amount[k][i];
+}
+
 #define LOOPS(bits)                                                                                          \
     {                                                                                                        \
         in_order_##bits, encode_##bits, decode_##bits, restore_ties_##bits, span_##bits, tag_##bits,         \
-            retag_##bits, search_##bits, find_bins_##bits                                                    \
+            retag_##bits, count_groups_##bits, write_groups_##bits, search_##bits, find_bins_##bits,         \
+            add_weights                                                                                      \
     }
 static const ib_key_loops loops[] = {LOOPS(8), LOOPS(16), LOOPS(32), LOOPS(64)};
 const ib_key_loops *const IB_FOR_THIS_ISA(ib_keys) = loops;

@@ -96,8 +96,62 @@ static void NAME(retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rul
     }
 }
 
+static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t lane, int64_t first,
+                               int64_t end) {
+    const ib_key_rule rule = job->rule;
+    const T *x = (const T *)job->x + lane * job->length, pivot = KEY(((const T *)job->pivots)[lane]);
+    int64_t below = 0, above = 0;
+    for (int64_t i = first; i < end; i++) below += KEY(x[i])<pivot, above += KEY(x[i])> pivot;
+    counts[0] = below, counts[1] = end - first - below - above, counts[2] = above;
+}
+
+/* Each group of a batch is read off a mask, which spares a branch on every element. */
+static void NAME(write_groups)(const int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
+                               int64_t end) {
+    const ib_key_rule rule = job->rule;
+    const int64_t origin = lane * job->length;
+    const T *x = (const T *)job->x + origin, pivot = KEY(((const T *)job->pivots)[lane]);
+    int64_t next[IB_GROUPS] = {places[0], places[1], places[2]};
+    for (; first < end; first += 64) {
+        const int64_t n = ib_min(64, end - first);
+        uint64_t below = 0, above = 0;
+        for (int64_t k = 0; k < n; k++) {
+            below |= (uint64_t)(KEY(x[first + k]) < pivot) << k;
+            above |= (uint64_t)(KEY(x[first + k]) > pivot) << k;
+        }
+        const uint64_t members[IB_GROUPS] = {below, ~(below | above) << (64 - n) >> (64 - n), above};
+        for (int group = 0; group < IB_GROUPS; group++) {
+            uint64_t left = members[group];
+            int64_t to = origin + next[group];
+            next[group] += __builtin_popcountll(left);
+            if (next[group] > job->length) return; /* another thread has changed the input */
+            if (job->gives_order)
+                for (int64_t *out = job->out; left; left &= left - 1)
+                    out[to++] = first + __builtin_ctzll(left);
+            else
+                for (T *out = job->out; left; left &= left - 1) out[to++] = x[first + __builtin_ctzll(left)];
+        }
+    }
+}
+
 IB_INLINE bool NAME(precedes)(T ours, T key, bool after_ties) {
     return after_ties ? ours <= key : ours < key;
+}
+
+/* The steps that the lowest and the highest key both take are those of every key between, so a batch of
+ * neighbouring values takes them once. Moves `start` by them, and returns the length of the next. */
+IB_INLINE int64_t NAME(shared_steps)(int64_t *start, const ib_search_job *job, T low, T high,
+                                     bool after_ties) {
+    const T *sorted = job->sorted;
+    const ib_key_rule rule = job->rule;
+    const int64_t gap = ib_search_gap(job->length);
+    for (int64_t half = gap / 2; half > 0; half /= 2) {
+        const int64_t end = ib_min(*start + half, job->length);
+        const bool passed = NAME(precedes)(KEY(sorted[end - 1]), low, after_ties);
+        if (passed != NAME(precedes)(KEY(sorted[end - 1]), high, after_ties)) return half;
+        *start = passed ? end : *start;
+    }
+    return 0;
 }
 
 /* The whole batch takes each step together, so that its cache misses overlap. */
@@ -107,13 +161,29 @@ IB_INLINE void NAME(search_side)(int64_t *restrict out, const ib_search_job *job
     const ib_key_rule rule = job->rule;
     const int64_t length = job->length, gap = ib_search_gap(length);
     _Alignas(IB_CACHE_LINE) T keys[IB_SEARCH_BATCH], passed[IB_SEARCH_BATCH], probes[IB_SEARCH_BATCH];
-    for (int64_t i = 0; i < n; i++) keys[i] = KEY(x[i]), passed[i] = 0;
-    for (int64_t place = gap; place <= length; place += gap) {
-        const T pivot = KEY(sorted[place - 1]);
-        for (int64_t i = 0; i < n; i++) passed[i] += NAME(precedes)(pivot, keys[i], after_ties);
+    ib_prefetch_after(x, n * (int64_t)sizeof(T));
+    T low = (T)-1, high = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const T key = keys[i] = KEY(x[i]);
+        low = key < low ? key : low;
+        high = key > high ? key : high;
     }
-    for (int64_t i = 0; i < n; i++) out[i] = passed[i] * gap;
-    for (int64_t half = gap / 2; half > 0; half /= 2) {
+    T pivots[IB_SEARCH_PIVOTS];
+    int64_t start = 0, half = gap / 2;
+    int open = 0; /* the pivots that some keys pass and some do not */
+    for (int64_t end = gap; end <= length; end += gap) {
+        const T pivot = KEY(sorted[end - 1]);
+        if (NAME(precedes)(pivot, low, after_ties))
+            start += gap;
+        else if (NAME(precedes)(pivot, high, after_ties))
+            pivots[open++] = pivot;
+    }
+    if (open == 0) half = NAME(shared_steps)(&start, job, low, high, after_ties);
+    for (int64_t i = 0; i < n; i++) passed[i] = 0;
+    for (int k = 0; k < open; k++)
+        for (int64_t i = 0; i < n; i++) passed[i] += NAME(precedes)(pivots[k], keys[i], after_ties);
+    for (int64_t i = 0; i < n; i++) out[i] = start + passed[i] * gap;
+    for (; half > 0; half /= 2) {
         _Alignas(IB_CACHE_LINE) int64_t ends[IB_SEARCH_BATCH];
         for (int64_t i = 0; i < n; i++) ends[i] = ib_min(out[i] + half, length);
         for (int64_t i = 0; i < n; i++) probes[i] = sorted[ends[i] - 1];

@@ -9,6 +9,15 @@
 /* The most elements that one call searches for. */
 #define IB_SEARCH_BATCH 256
 
+/* Below a pivot, equal to it and above it. */
+#define IB_GROUPS 3
+
+/* Asks for the batch after this one, which the processor would fetch too late by itself. */
+static inline void ib_prefetch_after(const void *batch, int64_t bytes) {
+    for (int64_t k = bytes; k < 2 * bytes; k += IB_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)batch + (uintptr_t)k));
+}
+
 typedef struct ib_word_loops {
     void (*sort)(void *words, int64_t lanes, int64_t length);
     /* Puts the words that are below the pivot first, and returns how many they are. */
@@ -43,11 +52,22 @@ typedef struct ib_key_loops {
     void (*tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule, ib_tagging tagging);
     /* Tags afresh the elements that these tags stand for. */
     void (*retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging);
+    /* For elements [first, end) of a lane: how many are in each group about its pivot. */
+    void (*count_groups)(int64_t *counts, const ib_sort_job *job, int64_t lane, int64_t first, int64_t end);
+    /* Writes the results of those elements, each group's from its place in the lane on. */
+    void (*write_groups)(const int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
+                         int64_t end);
     /* The results of a job for its elements from `first` on. */
     void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* The same for their bins in a tally. A number beyond the bins stands for none. */
     void (*find_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
+    /* Adds the weights of those elements to their bins in a table, which has a spare bin at its end. */
+    void (*add_weights)(int64_t *table, const ib_tally_job *job, const int64_t *bins, int64_t first,
+                        int64_t n);
 } ib_key_loops;
+
+/* Runs a job that has pivots. */
+void ib_cpu_split(const ib_sort_job *job);
 
 static inline const ib_key_loops *ib_key_loops_for(int size) { return &ib_simd.keys[ib_bits_for(size)]; }
 static inline const ib_word_loops *ib_word_loops_for(int size) { return &ib_simd.words[size == 8]; }

@@ -1,11 +1,13 @@
 /* The vector operations of a sort, which no compiler finds by itself. `size`, the bytes of a word, is a
  * constant 4 or 8. Without AVX2, a vector is one word.
  *
- * load_some:  the first `count` words, which may be any number, and then the largest word.
- * swapped:    word k of the result is word k ^ pattern.
- * exchanged:  each word meets the one that `swapped` gives, and the one with `bit` in its place takes the
- * larger. split:      writes the words below the pivot from `left` on, and the rest up to `right`. It may
- * spoil a vector's room at each. Returns how many went left. */
+ * load_some    The first `count` words, which may be any number, and then the largest word.
+ * swapped      Word k of the result is word k ^ pattern.
+ * blended      The words of b whose place has `bit`, and the others of a.
+ * exchanged    Each word meets the one that `swapped` gives. The place that has `bit` takes the larger.
+ * zipped       The first or the second half of a0 b0 a1 b1 and so on.
+ * split        Writes the words below the pivot from `left` on, and the rest up to `right`. It may spoil a
+ *              vector's room at each. Returns how many went left. */
 #ifndef IB_CPU_SIMD_WORD_VECTORS_H
 #define IB_CPU_SIMD_WORD_VECTORS_H
 
@@ -45,9 +47,20 @@ IB_INLINE vector swapped(vector v, int pattern, int size) {
     const vector places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
     return _mm512_permutexvar_epi32(places ^ repeated(p, 4), v);
 }
+IB_INLINE unsigned places_with(int bit) { return 0xffff / ((1u << bit) + 1) << bit; }
+IB_INLINE vector blended(vector a, vector b, int bit, int size) {
+    return size == 4 ? _mm512_mask_blend_epi32((__mmask16)places_with(bit), a, b)
+                     : _mm512_mask_blend_epi64((__mmask8)places_with(bit), a, b);
+}
+IB_INLINE vector zipped(vector a, vector b, int half, int size) {
+    const vector start = repeated(half * WIDTH_OF(size) / 2, size);
+    if (size == 8) return _mm512_permutex2var_epi64(a, start | _mm512_set_epi64(11, 3, 10, 2, 9, 1, 8, 0), b);
+    const vector places = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+    return _mm512_permutex2var_epi32(a, start | places, b);
+}
 IB_INLINE vector exchanged(vector v, int pattern, int bit, int size) {
     const vector other = swapped(v, pattern, size), low = smaller(v, other, size);
-    const unsigned upper = 0xffff / ((1u << bit) + 1) << bit;
+    const unsigned upper = places_with(bit);
     return size == 4 ? _mm512_mask_max_epi32(low, (__mmask16)upper, v, other)
                      : _mm512_mask_max_epi64(low, (__mmask8)upper, v, other);
 }
@@ -103,10 +116,20 @@ IB_INLINE vector larger(vector a, vector b, int size) {
 IB_INLINE vector swapped(vector v, int pattern, int size) {
     return _mm256_permutevar8x32_epi32(v, PLACES ^ repeated(pattern * (size / 4), 4));
 }
+IB_INLINE vector places_with(int bit, int size) {
+    return exceeds(PLACES & repeated(bit * (size / 4), 4), repeated(0, 4), 4);
+}
+IB_INLINE vector blended(vector a, vector b, int bit, int size) {
+    return a ^ ((a ^ b) & places_with(bit, size));
+}
+IB_INLINE vector zipped(vector a, vector b, int half, int size) {
+    const vector low = size == 4 ? _mm256_unpacklo_epi32(a, b) : _mm256_unpacklo_epi64(a, b);
+    const vector high = size == 4 ? _mm256_unpackhi_epi32(a, b) : _mm256_unpackhi_epi64(a, b);
+    return half ? _mm256_permute2x128_si256(low, high, 0x31) : _mm256_permute2x128_si256(low, high, 0x20);
+}
 IB_INLINE vector exchanged(vector v, int pattern, int bit, int size) {
     const vector other = swapped(v, pattern, size);
-    const vector upper = exceeds(PLACES & repeated(bit * (size / 4), 4), repeated(0, 4), 4);
-    return v ^ ((v ^ other) & (exceeds(v, other, size) ^ upper));
+    return v ^ ((v ^ other) & (exceeds(v, other, size) ^ places_with(bit, size)));
 }
 
 /* For each mask of eight, in four bits each: the places whose bit is set, and then the others. */
@@ -147,6 +170,8 @@ IB_INLINE void store_some(void *to, vector v, int64_t count, int size) {
 IB_INLINE vector smaller(vector a, vector b, int size) { return (void)size, ib_min(a, b); }
 IB_INLINE vector larger(vector a, vector b, int size) { return (void)size, ib_max(a, b); }
 IB_INLINE vector swapped(vector v, int pattern, int size) { return (void)pattern, (void)size, v; }
+IB_INLINE vector blended(vector a, vector b, int bit, int size) { return (void)b, swapped(a, bit, size); }
+IB_INLINE vector zipped(vector a, vector b, int half, int size) { return (void)size, half ? b : a; }
 IB_INLINE vector exchanged(vector v, int pattern, int bit, int size) {
     return (void)bit, swapped(v, pattern, size);
 }

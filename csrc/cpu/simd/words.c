@@ -1,6 +1,7 @@
 /* Sorts of 32-bit and of 64-bit words. */
 #include "cpu/simd/sorting.h"
 #include "cpu/simd/word_vectors.h"
+#include "math/network.h"
 
 #define BITS 32
 #include "cpu/simd/words_template.h"

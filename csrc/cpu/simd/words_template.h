@@ -1,5 +1,5 @@
-/* Template: a quicksort of words that have BITS bits. It partitions a vector at a time, and ends in a bitonic
- * network over up to 16 vectors. */
+/* Template: a quicksort of words that have BITS bits. It partitions a vector at a time, and ends in a network
+ * over up to 16 vectors. */
 #define T IB_PASTE(ib_i, BITS)
 #define NAME(name) IB_PASTE(name##_, BITS)
 #define SIZE (BITS / 8)
@@ -16,29 +16,60 @@ IB_INLINE vector NAME(merge_within)(vector v, int levels) {
     return v;
 }
 
-/* Merges each pair of sorted runs of 2^level vectors. */
-IB_INLINE void NAME(merge_across)(vector *v, int count, int level) {
-    if (1 << level >= count) return;
+IB_INLINE void NAME(order)(vector *low, vector *high) {
+    const vector a = *low, b = *high;
+    *low = smaller(a, b, SIZE);
+    *high = larger(a, b, SIZE);
+}
+
+/* A column is the words that have one place in each of 2^bits vectors. */
+IB_INLINE void NAME(sort_columns)(vector *v, int bits) {
     UNROLLED
-    for (int k = 0; k < count; k++) {
-        if (k >> level & 1) continue;
-        const int mirror = k ^ ((2 << level) - 1);
-        const vector other = swapped(v[mirror], WIDTH - 1, SIZE);
-        v[mirror] = swapped(larger(v[k], other, SIZE), WIDTH - 1, SIZE);
-        v[k] = smaller(v[k], other, SIZE);
-    }
-    UNROLLED
-    for (int step = level - 1; step >= 0; step--) {
+    for (int major = 3; major >= 0; major--) {
         UNROLLED
-        for (int k = 0; k < count; k++) {
-            if (k >> step & 1) continue;
-            const vector other = v[k + (1 << step)];
-            v[k + (1 << step)] = larger(v[k], other, SIZE);
-            v[k] = smaller(v[k], other, SIZE);
+        for (int minor = 4; minor > 0; minor--) {
+            if (minor > bits || minor <= major) continue;
+            const ib_stage stage = ib_network_stage(bits, major, minor);
+            UNROLLED
+            for (int j = 0; j < 8; j++) {
+                const int row = ib_stage_row(stage, j);
+                if (row + stage.reach < 1 << bits) NAME(order)(v + row, v + row + stage.reach);
+            }
         }
     }
+}
+
+/* A bitonic merge of each pair of sorted runs of 2^level columns. */
+IB_INLINE void NAME(merge_columns)(vector *v, int bits, int level) {
+    if (1 << level >= WIDTH) return;
+    const int count = 1 << bits, mirror = (2 << level) - 1;
     UNROLLED
-    for (int k = 0; k < count; k++) v[k] = NAME(merge_within)(v[k], __builtin_ctz(WIDTH));
+    for (int k = 0; k < count / 2; k++) {
+        vector low = v[k], high = swapped(v[count - 1 - k], mirror, SIZE);
+        NAME(order)(&low, &high);
+        v[k] = NAME(merge_within)(blended(low, high, 1 << level, SIZE), level);
+        v[count - 1 - k] =
+            NAME(merge_within)(swapped(blended(high, low, 1 << level, SIZE), mirror, SIZE), level);
+    }
+    UNROLLED
+    for (int step = bits - 1; step >= 0; step--) {
+        UNROLLED
+        for (int k = 0; k < count; k++)
+            if (!(k >> step & 1)) NAME(order)(v + k, v + k + (1 << step));
+    }
+}
+
+/* Lays the columns out one after another. */
+IB_INLINE void NAME(transpose)(vector *v, int bits) {
+    const int count = 1 << bits;
+    UNROLLED
+    for (int round = 0; round < bits; round++) {
+        vector old[16];
+        UNROLLED
+        for (int k = 0; k < count; k++) old[k] = v[k];
+        UNROLLED
+        for (int k = 0; k < count; k++) v[k] = zipped(old[k / 2], old[(k + count) / 2], k % 2, SIZE);
+    }
 }
 
 IB_INLINE vector NAME(sort_within)(vector v) {
@@ -48,16 +79,19 @@ IB_INLINE vector NAME(sort_within)(vector v) {
     return v;
 }
 
-IB_INLINE void NAME(network)(T *x, int64_t n, int count) {
+/* The order runs down the columns, so that the most frequent exchanges need no shuffle. */
+IB_INLINE void NAME(network)(T *x, int64_t n, int bits) {
+    const int count = 1 << bits;
     vector v[16];
     UNROLLED
     for (int k = 0; k < count; k++)
-        v[k] = NAME(sort_within)(k < count / 2 ? load(x + k * WIDTH, SIZE)
-                                               : load_some(x + k * WIDTH, n - k * WIDTH, SIZE));
-    NAME(merge_across)(v, count, 0);
-    NAME(merge_across)(v, count, 1);
-    NAME(merge_across)(v, count, 2);
-    NAME(merge_across)(v, count, 3);
+        v[k] = k < count / 2 ? load(x + k * WIDTH, SIZE) : load_some(x + k * WIDTH, n - k * WIDTH, SIZE);
+    NAME(sort_columns)(v, bits);
+    NAME(merge_columns)(v, bits, 0);
+    NAME(merge_columns)(v, bits, 1);
+    NAME(merge_columns)(v, bits, 2);
+    NAME(merge_columns)(v, bits, 3);
+    NAME(transpose)(v, bits);
     UNROLLED
     for (int k = 0; k < count; k++)
         store_some(x + k * WIDTH, v[k], k < count / 2 ? WIDTH : n - k * WIDTH, SIZE);
@@ -65,11 +99,11 @@ IB_INLINE void NAME(network)(T *x, int64_t n, int count) {
 
 static void NAME(sort_short)(T *x, int64_t n) {
     switch (ib_bits_for((n + WIDTH - 1) / WIDTH)) {
-    case 0: NAME(network)(x, n, 1); break;
-    case 1: NAME(network)(x, n, 2); break;
-    case 2: NAME(network)(x, n, 4); break;
-    case 3: NAME(network)(x, n, 8); break;
-    default: NAME(network)(x, n, 16);
+    case 0: store_some(x, NAME(sort_within)(load_some(x, n, SIZE)), n, SIZE); break;
+    case 1: NAME(network)(x, n, 1); break;
+    case 2: NAME(network)(x, n, 2); break;
+    case 3: NAME(network)(x, n, 3); break;
+    default: NAME(network)(x, n, 4);
     }
 }
 

@@ -89,6 +89,7 @@ typedef struct {
     const int64_t *order;  /* where each key began; NULL on the first pass */
     int64_t *sorted_order; /* may be NULL */
     int64_t *counts;       /* [lane][digit][chunks + 1] */
+    const void *pivots;    /* as in an ib_sort_job */
     ib_key_rule rule;
 } ib_sort_pass;
 

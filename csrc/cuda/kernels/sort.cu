@@ -8,8 +8,13 @@
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH_KEY _Pragma("unroll") for (int k = 0; k < IB_SORT_KEYS_A_THREAD; k++)
 
-IB_INLINE uint32_t ib_digit(ib_key bits, const ib_sort_pass &pass) {
-    return (uint32_t)(IB_PASTE(ib_sort_key_, IB_RESULT_TAG)(bits, pass.rule) >> pass.shift) % IB_BLOCK;
+IB_INLINE ib_key ib_key_of(ib_key bits, const ib_sort_pass &pass) {
+    return IB_PASTE(ib_sort_key_, IB_RESULT_TAG)(bits, pass.rule);
+}
+
+IB_INLINE uint32_t ib_digit(ib_key bits, ib_key pivot, const ib_sort_pass &pass) {
+    const ib_key key = ib_key_of(bits, pass);
+    return pass.pivots ? (key >= pivot) + (key > pivot) : (uint32_t)(key >> pass.shift) % IB_BLOCK;
 }
 
 /* As ib_scan_counts, by one thread. */
@@ -51,16 +56,29 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     const int64_t first = chunk * IB_SORT_CHUNK + warp * (IB_SORT_CHUNK / IB_WARPS) + member;
     int64_t *const counts = pass.counts + (lane * IB_BLOCK + threadIdx.x) * (pass.chunks + 1);
 
+    const ib_key pivot = pass.pivots ? ib_key_of(((const ib_key *)pass.pivots)[lane], pass) : 0;
     ib_key keys[IB_SORT_KEYS_A_THREAD];
     IB_EACH_KEY keys[k] =
         first + k * IB_WARP < pass.length ? ((const ib_key *)pass.keys)[origin + first + k * IB_WARP] : 0;
     for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] = 0;
     __syncthreads();
 
+    if (pass.step == IB_STEP_COUNT) { /* needs no ranks */
+        IB_EACH_KEY {
+            if (first + k * IB_WARP < pass.length)
+                atomicAdd(&tally[warp][ib_digit(keys[k], pivot, pass)], 1u);
+        }
+        __syncthreads();
+        uint32_t count = 0;
+        for (int other = 0; other < IB_WARPS; other++) count += tally[other][threadIdx.x];
+        counts[chunk] = count;
+        return;
+    }
+
     uint32_t ranks[IB_SORT_KEYS_A_THREAD]; /* among the warp's keys with the same digit */
     IB_EACH_KEY {
         const bool present = first + k * IB_WARP < pass.length;
-        const uint32_t digit = ib_digit(keys[k], pass), peers = ib_peers(digit, present);
+        const uint32_t digit = ib_digit(keys[k], pivot, pass), peers = ib_peers(digit, present);
         ranks[k] = tally[warp][digit] + __popc(peers & ((1u << member) - 1));
         __syncwarp();
         if (peers >> member == 1) tally[warp][digit] = ranks[k] + 1;
@@ -72,10 +90,6 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
         const uint32_t count = tally[other][threadIdx.x];
         tally[other][threadIdx.x] = in_chunk;
         in_chunk += count;
-    }
-    if (pass.step == IB_STEP_COUNT) {
-        counts[chunk] = in_chunk;
-        return;
     }
 
     __shared__ ib_key ordered[IB_SORT_CHUNK];
@@ -91,7 +105,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     IB_EACH_KEY {
         const int64_t from = first + k * IB_WARP;
         if (from >= pass.length) continue;
-        const uint32_t slot = tally[warp][ib_digit(keys[k], pass)] + ranks[k];
+        const uint32_t slot = tally[warp][ib_digit(keys[k], pivot, pass)] + ranks[k];
         ordered[slot] = keys[k];
         source[slot] = (uint16_t)(from - chunk_start);
     }
@@ -99,7 +113,8 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     IB_EACH_KEY {
         const uint32_t slot = k * IB_BLOCK + threadIdx.x;
         if (slot >= present) continue;
-        const int64_t from = chunk_start + source[slot], to = start[ib_digit(ordered[slot], pass)] + slot;
+        const int64_t from = chunk_start + source[slot],
+                      to = start[ib_digit(ordered[slot], pivot, pass)] + slot;
         ((ib_key *)pass.sorted_keys)[to] = ordered[slot];
         if (pass.sorted_order) pass.sorted_order[to] = pass.order ? pass.order[origin + from] : from;
     }
