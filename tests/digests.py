@@ -12,6 +12,7 @@ from functools import partial
 import fp_mode
 import isobit as ib
 import numpy as np
+import sorting_digests
 from support import DTYPES, FLOATS, INTEGERS, awkward, operands, ordinary, random_bits
 
 
@@ -52,6 +53,7 @@ def cases():
         yield f"arange {dtype}", partial(ib.arange, 0.1, 9, 0.7, dtype), []
         yield f"tiny range {dtype}", partial(draw, dtype, *np.array([tiny, 9 * tiny], dtype)), []
         yield f"list {dtype}", partial(ib.asarray, [tiny, 0.1], dtype), []
+    yield from sorting_digests.cases()
 
 
 def digest(function, hosts):

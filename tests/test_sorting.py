@@ -118,8 +118,9 @@ def test_a_long_lane_is_split_about_its_kth_element(device, sample):
         for kth in sample([0, 777, host.shape[1] // 2, -1], 1):
             values, order = ib.partition(x, kth), ib.argpartition(x, kth).get()
             with np.errstate(invalid="ignore"):
-                pivot = np.where(ranked != ranked, np.inf, ranked) if dtype in FLOATS else ranked
-                groups = np.where(host < pivot[:, [kth]], 0, np.where(host == pivot[:, [kth]], 1, 2))
+                largest = np.max(ranked, 1, where=ranked == ranked, initial=ranked[0, 0])
+                pivot = np.where(ranked[:, kth] == ranked[:, kth], ranked[:, kth], largest)[:, None]
+                groups = np.where(host < pivot, 0, np.where(host == pivot, 1, 2))
                 np.testing.assert_array_equal(values[:, kth].get(), ranked[:, kth])
             assert_same(order, np.argsort(groups, kind="stable"), f"{dtype} {kth}")
             assert_same(values, np.take_along_axis(host, order, -1))

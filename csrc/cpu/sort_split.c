@@ -1,5 +1,5 @@
 /* The sort of a job with pivots. Each thread counts the groups in one part of a lane, which tells it where
- * to put that part's elements. */
+ * to put that part's elements. Threads that one lane cannot keep busy take the next lanes. */
 #include "cpu/cpu.h"
 #include "cpu/simd/sorting.h"
 #include "cpu/threads.h"
@@ -8,38 +8,42 @@
 
 typedef struct {
     const ib_sort_job *job;
-    int64_t lane;
-    int parts;
+    int64_t first_lane;
+    int parts; /* of each lane */
+    bool writes;
     int64_t next[IB_MAX_THREADS][IB_GROUPS]; /* counts, and then places in the lane */
 } split;
 
-static int64_t part_start(const split *s, int part) {
-    return ib_min(ib_divide_up(s->job->length, s->parts) * part, s->job->length);
-}
-
-static void count_part(void *context, int part) {
+static void take_part(void *context, int thread) {
     split *s = context;
-    ib_key_loops_for(s->job->size)
-        ->count_groups(s->next[part], s->job, s->lane, part_start(s, part), part_start(s, part + 1));
+    const ib_key_loops *keys = ib_key_loops_for(s->job->size);
+    const int64_t lane = s->first_lane + thread / s->parts, share = ib_divide_up(s->job->length, s->parts);
+    const int64_t first = thread % s->parts * share, end = ib_min(first + share, s->job->length);
+    if (s->writes)
+        keys->write_groups(s->next[thread], s->job, lane, first, end);
+    else
+        keys->count_groups(s->next[thread], s->job, lane, first, end);
 }
 
-static void write_part(void *context, int part) {
-    const split *s = context;
-    ib_key_loops_for(s->job->size)
-        ->write_groups(s->next[part], s->job, s->lane, part_start(s, part), part_start(s, part + 1));
+static void counts_to_places(int64_t (*next)[IB_GROUPS], int parts) {
+    int64_t place = 0;
+    for (int group = 0; group < IB_GROUPS; group++) {
+        for (int part = 0; part < parts; part++) {
+            place += next[part][group];
+            next[part][group] = place - next[part][group];
+        }
+    }
 }
 
 void ib_cpu_split(const ib_sort_job *job) {
-    split s = {job, .parts = (int)ib_min(ib_divide_up(job->length, THREAD_SHARE), ib_thread_count())};
-    for (; s.lane < job->lanes; s.lane++) {
-        ib_parallel(s.parts, count_part, &s);
-        int64_t place = 0;
-        for (int group = 0; group < IB_GROUPS; group++) {
-            for (int part = 0; part < s.parts; part++) {
-                place += s.next[part][group];
-                s.next[part][group] = place - s.next[part][group];
-            }
-        }
-        ib_parallel(s.parts, write_part, &s);
+    const int threads = ib_thread_count();
+    split s = {job, .parts = (int)ib_min(ib_divide_up(job->length, THREAD_SHARE), threads)};
+    for (; s.first_lane < job->lanes; s.first_lane += threads / s.parts) {
+        const int busy = s.parts * (int)ib_min(threads / s.parts, job->lanes - s.first_lane);
+        s.writes = false;
+        ib_parallel(busy, take_part, &s);
+        for (int thread = 0; thread < busy; thread += s.parts) counts_to_places(s.next + thread, s.parts);
+        s.writes = true;
+        ib_parallel(busy, take_part, &s);
     }
 }

@@ -17,8 +17,8 @@ from ._views import ravel
 
 
 def dense(x: Array, dtype: np.dtype[Any] | None = None) -> Array:
-    """`x` in C order, copied only if it must be."""
-    if x.flags.c_contiguous and (dtype is None or dtype == x.dtype):
+    """`x` in C order and aligned, copied only if it must be."""
+    if x.flags.c_contiguous and x._address % x.itemsize == 0 and (dtype is None or dtype == x.dtype):
         return x
     trace = Trace("copy")
     return trace.evaluate(trace.value(x, "a", dtype), True)
