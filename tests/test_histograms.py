@@ -138,6 +138,7 @@ def test_several_dimensions(device):
         agrees("histogram2d", x, y, bins)
     agrees("histogram2d", x.astype(np.float32), y, 7, [(-3, 3), None], True, abs(weights))
     agrees("histogram2d", np.where(x > 4, np.nan, x), np.where(y < -4, np.inf, y), 6, [(-3, 3), (0, 9)])
+    agrees("histogram2d", x, y, [0, 1, np.nan])
     agrees("histogram2d", x[:0], y[:0])
     agrees("histogramdd", points, (2, 3, [-1, 2, 5]), weights=weights)
     agrees("histogramdd", points, (2, [1.0], 3))
@@ -185,6 +186,7 @@ def test_bad_input(device):
         (lambda: ib.histogram(x, 9, (1, 1 + 2**-52)), ValueError, "too many bins"),
         (lambda: ib.histogram(1j), TypeError, "real"),
         (lambda: ib.histogram2d(x, x[1:]), ValueError, "one length"),
+        (lambda: ib.histogramdd(ib.asarray([-1e308, 1e308])), ValueError, "overflows float64"),
         (lambda: ib.histogram2d(x, x, "auto"), TypeError, "only histogram"),
         (lambda: ib.histogram2d(x, x, range=[(0, 1)]), ValueError, "one entry"),
         (lambda: ib.histogramdd([x, x], [1, 2, 3]), ValueError, "one entry"),

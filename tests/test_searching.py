@@ -60,6 +60,8 @@ def test_digitize(device):
     ):
         agrees("digitize", x, bins, right)
         agrees("digitize", x, np.array(bins), right=right)
+    agrees("digitize", x, [0, 1, np.nan])
+    agrees("digitize", x, [np.nan, 1])
     agrees("digitize", 1.5, np.array([1.0, 2]))
 
 

@@ -69,6 +69,8 @@ def _axis_edges(function: str, x: Array, bins: Any, given: Any) -> Array:
     if not isinstance(edges, Array):
         ends = call_in_ieee_mode(outer_edges, function, x, given)
         edges = linspace(*ends, edges + 1, device=x.device)
+        if not u.isfinite(edges).all().item():
+            raise ValueError(f"{function}: the width of [{ends[0]}, {ends[1]}] overflows {edges.dtype}")
     if not edges.size:
         raise ValueError(f"{function}: `bins` must have at least one edge")
     return edges
@@ -78,7 +80,8 @@ def _cells(function: str, outer: Array | None, x: Array, edges: Array) -> Array:
     """Each point's flat cell, from its cell on the axes before this one. It is negative outside the grid."""
     trace, count = Trace(function), edges.size - 1
     cell = trace.value(places(function, edges[:-1], x, True), "sample") - 1
-    inside = (cell >= 0) & (trace.value(x, "sample", np.promote_types(x.dtype, edges.dtype)) <= edges[-1])
+    value = trace.value(x, "sample", np.promote_types(x.dtype, edges.dtype))
+    inside = (cell >= 0) & (value == value) & ~(value > edges[-1])
     if outer is not None:
         cell = u.maximum(trace.value(outer, "sample"), -1) * count + cell
     return trace.evaluate(u.where(inside, cell, -1))

@@ -79,6 +79,13 @@ def searchsorted(a: Array, v: Operand, side: Literal["left", "right"] = "left", 
     return places("searchsorted", a if sorter is None else _arranged(a, sorter), v, side == "right")
 
 
+def _ever_before(first: Array, second: Array) -> bool:
+    """Whether any element sorts before its counterpart."""
+    trace = Trace("digitize")
+    a, b = trace.value(first, "bins"), trace.value(second, "bins")
+    return bool(any_of(trace.evaluate((a == a) & ~(a >= b))).item())
+
+
 def digitize(x: Operand, bins: Any, right: bool = False) -> Array:
     """The int64 number of each element's bin, for edges that rise or that fall.
 
@@ -88,8 +95,8 @@ def digitize(x: Operand, bins: Any, right: bool = False) -> Array:
     edges = require_real(parameter_array(bins, x.device, "digitize", "bins"), "digitize", "bins")
     if edges.ndim != 1:
         raise ValueError(f"digitize: `bins` must have 1 axis, but has shape {edges.shape}")
-    if not any_of(edges[1:] < edges[:-1]).item():
+    if not _ever_before(edges[1:], edges[:-1]):
         return places("digitize", edges, x, not right)
-    if any_of(edges[1:] > edges[:-1]).item():
+    if _ever_before(edges[:-1], edges[1:]):
         raise ValueError("digitize: bins must be monotonically increasing or decreasing")
     return edges.size - places("digitize", edges[::-1], x, not right)
