@@ -24,6 +24,26 @@ def distributed(name, dtype, *parameters):
     return getattr(ib.random.default_rng(1).advance(3), name)(*parameters, dtype=dtype)
 
 
+def robust_cases():
+    """Lanes of each length take another way to their order statistics."""
+    works = {
+        "nanmedian": partial(ib.nanmedian, axis=0),
+        "nanquantile": partial(ib.nanquantile, q=[0.1, 0.7], axis=0),
+        "clipped stats": lambda x: ib.stack(ib.stats.sigma_clipped_stats(x, sigma=1.7, axis=0)),
+        "clipping bounds": lambda x: ib.stack(
+            ib.stats.sigma_clip(x, 2, cenfunc="mean", stdfunc="mad_std", axis=0, return_bounds=True)[1:]
+        ),
+        "combine": lambda x: ib.stats.combine(x[:99], sigma=2, weights=range(1, len(x[:99]) + 1)).image,
+    }
+    for name, dtype, length in itertools.product(works, FLOATS, [7, 16, 100, 17_000]):
+        values = np.concatenate([awkward(dtype), ordinary(dtype, 34_000 - len(awkward(dtype)))])
+        yield (
+            f"{name} {dtype} {length}",
+            works[name],
+            [values[: values.size // length * length].reshape(length, -1)],
+        )
+
+
 def cases():
     """Yield a name, a function and its host arguments."""
     for (name, ufunc), dtype in itertools.product(ib._core.ufuncs.items(), DTYPES):
@@ -38,6 +58,7 @@ def cases():
         ):
             reduce = partial(getattr(ib, name), axis=axis)
             yield f"{name} {kind} {dtype} {axis}", reduce, [arrays[kind].reshape(70, -1)]
+    yield from robust_cases()
     for dtype in INTEGERS + FLOATS:
         yield f"uniform {dtype}", partial(draw, dtype), []
     spread = np.geomspace(1e-3, 1e3, 9001)

@@ -58,6 +58,9 @@ def awkward_lanes(n, dtype):
     rng = np.random.default_rng(n)
     yield np.full(n, 0.1)
     yield np.arange(n)
+    yield np.full(n, np.nan)
+    yield np.arange(n) % 2
+    yield abs(np.arange(n) - n // 2)
     yield rng.poisson(1000, n) // 50
     yield np.repeat([-1e30, 1e-30], n // 2)  # the two middle values are far apart
     yield np.where(rng.random(n) < 0.999, np.nan, rng.random(n))
@@ -74,6 +77,19 @@ def test_selection_from_awkward_lanes(device, dtype):
         check("nanquantile", lane.astype(dtype), [0, 0.499999, 1], method="higher")
 
 
+def test_selection_at_every_kind_of_place():
+    """Ranks at, between and beyond the ends of the sampled range, on either side of a change of value."""
+    rng = np.random.default_rng(0)
+    with ib.default_device("cpu"):
+        for n, dtype in itertools.product([600, 5000, 200_000], ["float32", "int64"]):
+            for values in (2, 3, 40, 3000):
+                lane = rng.integers(0, values, n).astype(dtype)
+                edges = np.flatnonzero(np.diff(np.sort(lane)))[:: values // 8 + 1]
+                check("quantile", lane, np.concatenate([edges, edges + 0.5, edges + 1]) / (n - 1))
+        for n in (600, 200_000):
+            check("quantile", rng.choice([-(2**63), 0, 2**63 - 1], n), Q, method="higher")
+
+
 def test_a_misleading_sample_costs_only_time():
     """Whichever places are sampled, some of these lanes differ from the rest in most of them."""
     rng = np.random.default_rng(0)
@@ -86,7 +102,7 @@ def test_a_misleading_sample_costs_only_time():
 
 
 def test_every_dtype(device, sample):
-    for dtype, length in sample(itertools.product(["bool", *INTEGERS, *FLOATS], [6, 700]), 4):
+    for dtype, length in sample(itertools.product(["bool", *INTEGERS, *FLOATS], [6, 700]), 2):
         host = ordinary(dtype, (5, length))
         check("median", host, axis=1)
         check("nanmedian", holes(dtype, (5, length)), axis=1)

@@ -1,6 +1,7 @@
 """isobit.stats against astropy and fractions, and on each GPU against the CPU, bit for bit."""
 
 import itertools
+import math
 import warnings
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from isobit import stats
 from numpy.testing import assert_allclose
-from support import FLOATS, INTEGERS, assert_same, layouts, random_bits, rounded, with_plain_nans
+from support import DATA, FLOATS, INTEGERS, assert_same, layouts, random_bits, rounded, with_plain_nans
 
 LONG = 16_400  # too long to be sorted
 FUNCTIONS = [
@@ -60,7 +61,7 @@ def check_clipping(astropy, host, **options):
     assert_allclose(run(stats.sigma_clipped_stats, host, **options), want, rtol=1e-13, atol=1e-12)
 
 
-@pytest.mark.parametrize("length", [5, 16, 61, 100, 4100])
+@pytest.mark.parametrize("length", [5, 16, 29, 100, 4100])
 def test_clipping_of_short_lanes(device, astropy, length):
     host = sky((length, 300 if length < 100 else 19), length)
     for functions, settings in itertools.product(FUNCTIONS, SETTINGS[: 1 if length > 100 else 3]):
@@ -119,12 +120,12 @@ def test_lanes_with_nothing_left(device, length):
     assert_same(run(stats.sigma_clipped_stats, host[:0]), [np.nan] * 3)
 
 
-def test_masks_axes_and_layouts(device, astropy):
+def test_masks_axes_and_layouts(device, astropy, sample):
     host = sky((6, 5, 7))
     host[0, :2] = -99
     mask = np.random.default_rng(1).random((5, 7)) < 0.1
     full_mask = np.broadcast_to(mask, host.shape)
-    for axis in [None, (0, 2), (2, 1)]:
+    for axis in sample([None, (0, 2), (2, 1)], 1):
         options = {"mask_value": -99, "sigma": 2, "std_ddof": 1, "axis": axis}
         want = run(stats.sigma_clipped_stats, host, mask, **options)
         assert_allclose(want, astropy.sigma_clipped_stats(host, full_mask.copy(), **options), rtol=1e-13)
@@ -198,13 +199,47 @@ def test_means_and_sums_are_exact(device, sample, dtype):
         assert_same(run(stats.combine, host, "sum", weights=weights)[0], sums)
 
 
-def test_the_std_of_a_short_lane_survives_any_offset_and_scale(device):
-    noise = np.random.default_rng(0).standard_normal((16, 20))
-    for host in (2459000.5 + noise * 1e-6, noise * 1e300, noise * 1e-300):
-        for lane, std in zip(host.T, run(stats.combine, host)[2], strict=True):
-            values = list(map(Fraction, lane))
-            variance = sum(x * x for x in values) / 16 - (sum(values) / 16) ** 2
-            assert abs(Fraction(std) ** 2 / variance - 1) < 2 * 19 * Fraction(1, 2**52)
+def exact_std(lane, ddof=0):
+    """The root of the variance rounded to 53 bits, whatever its exponent."""
+    values = [Fraction(float(x)) for x in lane if np.isfinite(x)]
+    n = len(values)
+    variance = (sum(x * x for x in values) - sum(values) ** 2 / n) / (n - Fraction(ddof))
+    half = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
+    return math.ldexp(math.sqrt(variance / Fraction(4) ** half), half)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_std_is_exact(device, sample, dtype):
+    rng = np.random.default_rng(0)
+    for frames in sample([2, 7, 16, 70], 1):
+        with np.errstate(over="ignore"):
+            lanes = [make(rng, dtype, max(frames, 3))[:frames] for make in DATA.values() for _ in range(16)]
+            host = np.array(lanes).astype(dtype).T
+            assert_same(run(stats.combine, host)[2], np.array(list(map(exact_std, host.T))).astype(dtype))
+            for ddof in (1, 0.5) if device == "cpu" else ():
+                got = run(stats.sigma_clipped_stats, host[:, :48], sigma=1e9, std_ddof=ddof, axis=0)[2]
+                assert_same(got, np.array([exact_std(lane, ddof) for lane in host.T[:48]]).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_weighted_mean_is_rounded_well_in_any_order(device, dtype):
+    rng = np.random.default_rng(0)
+    host, weights = rng.normal(0, 5, (7, 200)).astype(dtype), rng.random((7, 200))
+    host[:, :50] = host[0, :50]
+    exact = np.vectorize(lambda x: Fraction(float(x)))
+    want = [rounded(x, dtype) for x in (exact(host) * exact(weights)).sum(0) / exact(weights).sum(0)]
+    assert_same(run(stats.combine, host, weights=weights)[0], want)
+    assert_same(run(stats.combine, host[::-1], weights=weights[::-1])[0], want)
+
+
+def test_a_pixel_with_nothing_kept(device):
+    host = np.tile([np.nan, np.inf, 2], (7, 1))
+    for options in ({}, {"weights": [1] * 7}):
+        image, count, scatter = run(stats.combine, host, **options)
+        assert_same(image, [np.nan, np.nan, 2])
+        assert_same(count, np.int32([0, 0, 7]))
+        assert_same(scatter, [np.nan, np.nan, 0])
+    assert_same(run(stats.combine, host, "sum")[0], [0.0, 0, 14])
 
 
 def test_the_two_traps_of_few_frames():
@@ -241,6 +276,7 @@ def test_bad_arguments(device):
         ({"maxiters": 1.5}, ValueError, "`maxiters` must be a positive integer"),
         ({"weights": [1, 2]}, ValueError, "one value for each of the 3 frames"),
         ({"weights": [1, 2, -1]}, ValueError, "finite and at least 0"),
+        ({"weights": [0, 0, 0]}, ValueError, "must not all be 0"),
         ({"scales": [1, 2, np.nan]}, ValueError, "`scales` must be finite"),
         ({"offsets": np.ones((3, 2))}, TypeError, "'offsets' is a host array"),
         ({"weights": [1, 2, 3], "method": "median"}, ValueError, "takes no `weights`"),

@@ -18,6 +18,7 @@ unsigned ib_program_request(const ib_program *program) {
         request |= 1u << sink->op;
         if ((sink->op == IB_KEPT_SUM || sink->op == IB_KEPT_MEAN) && sink->type != IB_f64)
             request |= IB_NARROW;
+        if (sink->op == IB_KEPT_STD && sink->type == IB_f32) request |= IB_FLOAT32_STD;
     }
     return request;
 }
@@ -60,6 +61,7 @@ static bool is_sound(const ib_expr *expr, int value, const ib_statistics *how) {
         sound &= has_shape(expr, how->outputs[k], how->axes, ranks, false) &&
                  can_hold(how->outputs[k]->type, k, type);
     }
+    sound &= !(how->outputs[IB_KEPT_SUM] && how->outputs[IB_KEPT_MEAN]);
     if (how->ranks)
         return sound && request == (1 << IB_AT_RANK | 1 << IB_AFTER_RANK) && how->ranks->type == IB_i64 &&
                has_shape(expr, how->ranks, how->axes, ranks, true);

@@ -68,6 +68,20 @@ static void load_group(lanes_worker *worker, const ib_tile *group) {
     }
 }
 
+/* Has memory bring one bundle's share of the next group, while this one is worked on. Only a stack needs it:
+ * the processor follows a few streams by itself. */
+static void fetch_ahead(const lanes_job *job, const ib_tile *group, int64_t col) {
+    const ib_plan *plan = job->tiling.plan;
+    const int64_t across = plan->axis[job->tiling.col_axis].stride[plan->lead], bytes = group->cols * across;
+    if (job->tiling.rows > 1 || plan->ndim - plan->kept > 1 || across > (int64_t)sizeof(double)) return;
+    const int64_t end = ib_min(col + IB_BUNDLE_WIDTH, group->cols) * job->length / group->cols;
+    for (int64_t row = col * job->length / group->cols; row < end; row++) {
+        const uintptr_t start =
+            group->origin[plan->lead] + (uintptr_t)(row * plan->axis[plan->kept].stride[plan->lead]);
+        for (int64_t at = bytes; at < 2 * bytes; at += IB_CACHE_LINE) ib_fetch_soon(start + (uintptr_t)at);
+    }
+}
+
 /* Does the bundle that starts at column `col`, for the rank with this number. */
 static void run_bundle(lanes_worker *worker, const ib_tile *group, int64_t col, int64_t number) {
     const lanes_job *job = worker->job;
@@ -75,7 +89,10 @@ static void run_bundle(lanes_worker *worker, const ib_tile *group, int64_t col, 
     const int64_t start = col / IB_BUNDLE_WIDTH * job->pitch;
     const ib_bundle bundle = {job->length, worker->keys + start * job->key_size,
                               worker->weights ? worker->weights + start : NULL, worker->given};
-    if (number == 0) job->loops->sort(&bundle);
+    if (number == 0) {
+        fetch_ahead(job, group, col);
+        job->loops->sort(&bundle);
+    }
     int64_t ranks[IB_BUNDLE_WIDTH];
     if (ib_asks_for(job->request, IB_AT_RANK)) {
         const int64_t stride = plan->axis[job->tiling.col_axis].stride[plan->operand_count - 1];
@@ -144,7 +161,8 @@ bool ib_cpu_lanes(const ib_plan *plan, unsigned *faults) {
                      .length = (int)ib_plan_size(plan, plan->kept, plan->ndim),
                      .key_size = ib_key_size(program)};
     job.loops = ib_order_loops_for(job.key_size);
-    job.pitch = (job.length | 1) * IB_BUNDLE_WIDTH; /* odd, so that a row's parts spread over the cache */
+    /* An odd number of rows, so that a tile's parts spread over the cache. */
+    job.pitch = (ib_divide_up(job.length, IB_SORTED_BLOCK) * IB_SORTED_BLOCK + 1) * IB_BUNDLE_WIDTH;
     const int64_t capacity = ib_tile_capacity(program);
     int threads = ib_threads_for(plan, capacity / 4); /* a tile is more work than most */
     choose_tiling(&job, plan, capacity, threads);

@@ -1,8 +1,9 @@
-/* The select primitive: radix selection, which narrows a range of keys until it is one key.
+/* The select primitive, which narrows a range of keys until what is inside fits a buffer.
  *
- * A survey is one pass over a lane. It counts the keys below a range, and collects those inside. If they fit
- * its buffer, the narrowing goes on in there; if not, their tally gives the range for another survey.
- * A sample suggests the first range, so that one survey is nearly always enough. A bad guess costs only time.
+ * A survey is one pass over a lane. It counts the keys up to each end of a range, and collects those between.
+ * If they fit the buffer, a quickselect goes on in there; if not, their tally gives the range for another
+ * survey. A sample suggests the first range, so that one survey is nearly always enough. A bad guess costs
+ * only time. The ends are only counted because whole-number data has a great many keys that equal them.
  *
  * A team is the threads that share a lane: all of them, or one if there are lanes enough. */
 #include <stdatomic.h>
@@ -10,6 +11,7 @@
 
 #include "core/fp_mode.h"
 #include "cpu/cpu.h"
+#include "cpu/simd/sorting.h"
 #include "cpu/statistics.h"
 #include "cpu/threads.h"
 
@@ -18,6 +20,8 @@
 #define SAMPLE_RUN 4      /* neighbours that are sampled together */
 #define SAMPLE_SPACING 1024
 #define MAX_SAMPLE_RUNS 4096
+#define SORTED_WHOLE 128 /* so few keys end a quickselect */
+#define PIVOT_SAMPLES 15
 #define WIDE_ROW 128
 #define MAX_RUN 64
 
@@ -38,13 +42,13 @@ typedef struct {
     ib_key_counts counts;
     bool has_tallied;
     int64_t bins[IB_TALLY_BINS];
-    uint64_t sifted[IB_TILE_BYTES / sizeof(uint64_t)];
+    uint64_t sifted[(IB_TILE_BYTES + IB_CACHE_LINE) / sizeof(uint64_t)];
 } member;
 
 typedef struct {
     select_job *job;
     member *members;
-    char *keys, *spare; /* each with the job's room */
+    char *keys; /* with the job's room */
     ib_tile lane;
     /* The last survey. If the keys inside did not fit, the first member has their tally. */
     ib_key_range range;
@@ -57,10 +61,6 @@ static int shift_for(ib_key_range range) {
     return (int)ib_max(64 - __builtin_clzll(width | 1) - IB_SELECT_DIGIT_BITS, 0);
 }
 
-static size_t bytes_of_bins(ib_key_range range) {
-    return ((((uint64_t)range.high - (uint64_t)range.low) >> shift_for(range)) + 1) * sizeof(int64_t);
-}
-
 /* The keys of the bin that holds this rank among the tallied keys. */
 static ib_key_range find_bin(const int64_t *bins, ib_key_range range, int64_t rank) {
     const int shift = shift_for(range);
@@ -70,23 +70,47 @@ static ib_key_range find_bin(const int64_t *bins, ib_key_range range, int64_t ra
     return (ib_key_range){(int64_t)low, (int64_t)(low + (width < left ? width : left))};
 }
 
-/* The keys of two ranks among the first n of the team's buffer, which is left as it is. */
+static int64_t key_at(const void *keys, int64_t k, int size) {
+    return size == 4 ? ((const int32_t *)keys)[k] : ((const int64_t *)keys)[k];
+}
+
+/* A key that is likely to lie just beyond the rank, as seen from the nearer end. */
+static int64_t choose_pivot(const void *keys, int64_t n, int64_t rank, int size) {
+    int64_t samples[PIVOT_SAMPLES];
+    const int64_t spacing = (n / PIVOT_SAMPLES - 1) | 1;
+    for (int k = 0; k < PIVOT_SAMPLES; k++) samples[k] = key_at(keys, spacing / 2 + k * spacing, size);
+    ib_word_loops_for(sizeof *samples)->sort(samples, 1, PIVOT_SAMPLES);
+    return samples[1 + rank * (PIVOT_SAMPLES - 2) / n];
+}
+
+/* The keys of two ranks among the first n of the team's buffer, which it reorders. Once `patience` is spent,
+ * pivots halve the range of the keys, which bounds the work. */
 static ib_key_range select_collected(const team *t, int64_t n, ib_rank_pair ranks) {
+    const int size = t->job->key_size;
     const ib_order_loops *loops = t->job->loops;
-    int64_t bins[IB_TALLY_BINS];
-    for (const char *keys = t->keys;; keys = t->spare) {
-        const ib_key_range range = loops->extremes(keys, n, loops->all_keys);
+    const ib_word_loops *words = ib_word_loops_for(size);
+    char *keys = t->keys;
+    ib_key_range range = loops->all_keys;
+    for (int patience = 2 * ib_bits_for(n); n > SORTED_WHOLE; patience--) {
         if (range.low == range.high) return range;
-        memset(bins, 0, bytes_of_bins(range));
-        loops->tally(bins, keys, n, range.low, shift_for(range));
-        const ib_key_range lower = find_bin(bins, range, ranks.lower),
-                           upper = find_bin(bins, range, ranks.upper);
-        if (lower.low != upper.low)
-            return (ib_key_range){loops->extremes(keys, n, lower).high, loops->extremes(keys, n, upper).low};
-        ib_key_counts counts = {0, 0};
-        n = loops->sift(t->spare, keys, n, true, lower, &counts);
-        ranks = (ib_rank_pair){ranks.lower - counts.below, ranks.upper - counts.below};
+        const int64_t pivot = ib_max(range.low + 1, patience > 0 ? choose_pivot(keys, n, ranks.lower, size)
+                                                                 : (range.low >> 1) + (range.high >> 1));
+        const int64_t below = words->partition(keys, n, pivot);
+        if (ranks.upper < below) {
+            n = below;
+            range.high = pivot - 1;
+        } else if (ranks.lower >= below) {
+            keys += below * size;
+            n -= below;
+            ranks = (ib_rank_pair){ranks.lower - below, ranks.upper - below};
+            range.low = pivot;
+        } else {
+            return (ib_key_range){loops->extremes(keys, below).high,
+                                  loops->extremes(keys + below * size, n - below).low};
+        }
     }
+    words->sort(keys, 1, n);
+    return (ib_key_range){key_at(keys, ranks.lower, size), key_at(keys, ranks.upper, size)};
 }
 
 static int64_t sift_tile(const select_job *job, member *m, const ib_tile *tile, void *out,
@@ -116,7 +140,7 @@ static void survey_tiles(void *context, int task) {
     const select_job *job = t->job;
     const ib_plan *plan = job->tiling.plan;
     member *m = &t->members[task];
-    m->counts = (ib_key_counts){0, 0};
+    m->counts = (ib_key_counts){0};
     m->has_tallied = false;
     const int64_t run = ib_min(ib_divide_up(job->tiles, 4 * (int64_t)job->team_size), MAX_RUN);
     for (int64_t first; (first = atomic_fetch_add(&t->next_tile, run)) < job->tiles;) {
@@ -136,19 +160,27 @@ static void survey(team *t, ib_key_range range) {
     if (t->inside > job->room) tally(t, t->members, t->keys, job->room);
     t->counts = t->members->counts;
     for (const member *m = t->members + 1; m < t->members + job->team_size; m++) {
-        t->counts.below += m->counts.below;
-        t->counts.present += m->counts.present;
+        ib_add_key_counts(&t->counts, m->counts);
         for (int k = 0; m->has_tallied && k < IB_TALLY_BINS; k++) t->members->bins[k] += m->bins[k];
     }
 }
 
-/* The range in which the last survey places a rank. */
+/* Whether the last survey collected the key of a rank. */
+static bool has_collected(const team *t, int64_t rank) {
+    return t->inside <= t->job->room && rank >= t->counts.through_low &&
+           rank < t->counts.through_low + t->inside;
+}
+
+/* The least range to which the last survey confines a rank. */
 static ib_key_range place(const team *t, int64_t rank) {
-    const ib_key_range all = t->job->loops->all_keys;
-    if (rank < t->counts.below) return (ib_key_range){all.low, t->range.low - 1};
-    if (rank >= t->counts.below + t->inside) return (ib_key_range){t->range.high + 1, all.high};
-    return t->inside <= t->job->room ? t->range
-                                     : find_bin(t->members->bins, t->range, rank - t->counts.below);
+    const ib_key_range all = t->job->loops->all_keys, range = t->range;
+    const int64_t among = rank - t->counts.through_low;
+    if (has_collected(t, rank)) return select_collected(t, t->inside, (ib_rank_pair){among, among});
+    if (rank < t->counts.below) return (ib_key_range){all.low, range.low - 1};
+    if (among < 0) return (ib_key_range){range.low, range.low};
+    if (among < t->inside) return find_bin(t->members->bins, range, among);
+    if (rank < t->counts.through_high) return (ib_key_range){range.high, range.high};
+    return (ib_key_range){range.high + 1, all.high};
 }
 
 static ib_key_range pursue(team *t, ib_rank_pair ranks);
@@ -161,11 +193,11 @@ static ib_key_range search(team *t, ib_key_range range, ib_rank_pair ranks) {
 
 /* The keys of two ranks, going on from the last survey. */
 static ib_key_range pursue(team *t, ib_rank_pair ranks) {
-    const ib_rank_pair among = {ranks.lower - t->counts.below, ranks.upper - t->counts.below};
-    if (t->inside <= t->job->room && among.lower >= 0 && among.upper < t->inside)
-        return select_collected(t, t->inside, among);
+    const int64_t before = t->counts.through_low;
+    if (has_collected(t, ranks.lower) && has_collected(t, ranks.upper))
+        return select_collected(t, t->inside, (ib_rank_pair){ranks.lower - before, ranks.upper - before});
     const ib_key_range lower = place(t, ranks.lower), upper = place(t, ranks.upper);
-    if (lower.low == upper.low) return search(t, lower, ranks);
+    if (lower.low == upper.low && lower.high == upper.high) return search(t, lower, ranks);
     const int64_t low = search(t, lower, (ib_rank_pair){ranks.lower, ranks.lower}).low;
     return (ib_key_range){low, search(t, upper, (ib_rank_pair){ranks.upper, ranks.upper}).low};
 }
@@ -182,7 +214,7 @@ static ib_key_range guess(const team *t, const int64_t *rank) {
     const int64_t runs = ib_min(job->length / SAMPLE_SPACING, MAX_SAMPLE_RUNS);
     const int64_t spacing = ib_tile_count(&fine, plan->kept, plan->ndim) / runs;
     int64_t n = 0;
-    t->members->counts = (ib_key_counts){0, 0};
+    t->members->counts = (ib_key_counts){0};
     for (int64_t k = 0; k < runs; k++) {
         /* Irregular steps, so as not to stay in one column of an image. */
         const uint64_t jitter = ib_multiply_high((uint64_t)k * 0x9e3779b97f4a7c15u, (uint64_t)spacing);
@@ -192,18 +224,19 @@ static ib_key_range guess(const team *t, const int64_t *rank) {
         ib_tile_advance(&tile, &fine, plan->kept, plan->ndim, k * spacing + (int64_t)jitter);
         n += sift_tile(job, t->members, &tile, t->keys + n * job->key_size, range);
     }
-    const int64_t present = t->members->counts.present;
-    if (!rank && present < n && !plan->rule->skips_nan) return (ib_key_range){range.high, range.high};
+    const int64_t sampled = t->members->counts.through_high, present = t->members->counts.present;
+    if (present < sampled && !plan->rule->skips_nan) return (ib_key_range){range.high, range.high};
+    if (n == 0) return range;
     const int64_t within = rank ? ib_ranks_from(*rank, job->length).lower : 0;
-    const int64_t centre = rank ? (int64_t)((double)within / (double)job->length * (double)n) : present / 2;
+    const int64_t centre =
+        rank ? (int64_t)((double)within / (double)job->length * (double)sampled) : present / 2;
     /* Four standard errors, or two if neighbours are alike. */
-    const int64_t margin = (int64_t)((double)n / sqrt((double)runs));
-    const int64_t first = ib_min(centre - margin, present - 1), last = centre + margin;
+    const int64_t margin = (int64_t)((double)sampled / sqrt((double)runs));
+    const int64_t skipped = t->members->counts.through_low;
+    const int64_t first = ib_min(centre - margin - skipped, n - 1),
+                  last = ib_max(centre + margin - skipped, 0);
     if (first > 0) range.low = select_collected(t, n, (ib_rank_pair){first, first}).low;
-    if (last < present)
-        range.high = select_collected(t, n, (ib_rank_pair){last, last}).low;
-    else if (present < n)
-        range.high--; /* leaves NaN out */
+    if (last < n) range.high = select_collected(t, n, (ib_rank_pair){last, last}).low;
     return range;
 }
 
@@ -221,7 +254,7 @@ static void run_lane(team *t, int64_t index) {
         const int64_t count = t->counts.present;
         if (count == 0 && plan->rule->warns) t->members->machine.faults |= IB_FAULT_ALL_NAN;
         const ib_key_range pair =
-            !ib_can_rank(plan->rule, count, job->length)
+            count < ib_values_needed(plan->rule, job->length)
                 ? (ib_key_range){missing, missing}
                 : pursue(t, rank ? ib_ranks_from(*rank, count) : ib_middle_ranks(count));
         ib_bundle_results results;
@@ -238,13 +271,12 @@ static void take_lanes(void *context, int task) {
     const size_t key_bytes = (size_t)(job->room * job->key_size);
     team t = {.job = job,
               .members = aligned_alloc(_Alignof(member), (size_t)job->team_size * sizeof(member)),
-              .keys = malloc(2 * key_bytes)};
+              .keys = malloc(key_bytes)};
     int started = 0;
     while (t.members && t.keys && started < job->team_size &&
            ib_machine_start(&t.members[started].machine, &job->tiling, job->first_sink))
         started++;
     if (started == job->team_size) {
-        t.spare = t.keys + key_bytes;
         for (int64_t index; (index = atomic_fetch_add(&job->next_lane, 1)) < job->lanes;) run_lane(&t, index);
     } else {
         job->out_of_memory = true;

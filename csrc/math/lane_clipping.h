@@ -2,91 +2,101 @@
 #ifndef IB_MATH_LANE_CLIPPING_H
 #define IB_MATH_LANE_CLIPPING_H
 
-#include "math/lane_measures.h"
+#include "math/lane_sums.h"
 
 #define IB_MAD_TO_STD 1.482602218505602 /* 1 / the normal distribution's upper quartile */
 
 typedef struct {
     ib_span kept;
     double low[IB_WIDTH], high[IB_WIDTH];
+    double median[IB_WIDTH], std[IB_WIDTH]; /* of what is kept; the std is rough */
 } ib_clipping;
 
-/* Keeps the finite values within the bounds. With `again`, those that had gone may come back. */
-IB_INLINE void ib_apply_bounds(const ib_bundle *bundle, ib_clipping *state, bool again) {
+/* Keeps the finite values within the bounds. With `again`, those that had gone may come back.
+ * Returns whether that changed any lane. */
+IB_INLINE bool ib_apply_bounds(const ib_bundle *bundle, ib_clipping *state, bool again) {
     ib_span *kept = &state->kept;
+    int first[IB_WIDTH], count[IB_WIDTH], changed = 0;
     IB_EACH_LANE {
         const ib_key from = ib_key_at_least(state->low[w]), to = ib_key_at_most(state->high[w]);
-        kept->from[w] = again || from > kept->from[w] ? from : kept->from[w];
-        kept->to[w] = again || to < kept->to[w] ? to : kept->to[w];
+        kept->from[w] = again | (from > kept->from[w]) ? from : kept->from[w];
+        kept->to[w] = again | (to < kept->to[w]) ? to : kept->to[w];
+        first[w] = kept->first[w], count[w] = kept->count[w];
     }
     ib_span_locate(bundle, kept);
+    for (int w = 0; w < IB_WIDTH; w++) changed |= (first[w] ^ kept->first[w]) | (count[w] ^ kept->count[w]);
+    return changed;
 }
 
-/* Returns whether any lane lost a value. One that did not would get the same bounds in every later round,
- * so it does not matter how long its neighbours go on. */
-IB_INLINE bool ib_clip_once(const ib_bundle *bundle, const ib_lane_rule *rule, ib_clipping *state) {
+IB_INLINE void ib_set_bounds(const ib_bundle *bundle, const ib_lane_rule *rule, ib_clipping *state) {
     double centre[IB_WIDTH], spread[IB_WIDTH];
-    int before[IB_WIDTH], lost = 0;
-    ib_span_median(bundle, &state->kept, centre);
-    if (rule->by_mad)
-        ib_span_mad(bundle, &state->kept, centre, spread);
-    else
-        ib_span_std(bundle, &state->kept, centre, 0, spread);
-    if (rule->about_mean) ib_span_sum(bundle, &state->kept, IB_SUM_VALUES, true, false, centre);
+    IB_EACH_LANE centre[w] = state->median[w], spread[w] = state->std[w];
+    if (rule->by_mad) ib_span_mad(bundle, &state->kept, state->median, spread);
+    if (rule->about_mean) ib_span_sum(bundle, &state->kept, true, false, centre);
     const double to_std = rule->by_mad ? IB_MAD_TO_STD : 1, down = rule->sigma_lower, up = rule->sigma_upper;
     IB_EACH_LANE {
-        before[w] = state->kept.count[w];
-        const bool moves = before[w] > 0; /* a lane with nothing left keeps its bounds */
+        const bool moves = state->kept.count[w] > 0; /* a lane with nothing left keeps its bounds */
         state->low[w] = moves ? centre[w] - spread[w] * to_std * down : state->low[w];
         state->high[w] = moves ? centre[w] + spread[w] * to_std * up : state->high[w];
     }
-    ib_apply_bounds(bundle, state, false);
-    for (int w = 0; w < IB_WIDTH; w++) lost |= before[w] ^ state->kept.count[w];
-    return lost;
 }
 
-IB_INLINE void ib_kept_total(const ib_bundle *bundle, const ib_span *kept, unsigned request, bool mean,
-                             uint64_t *result) {
-    const bool narrow = request & IB_NARROW;
-    double total[IB_WIDTH], weight[IB_WIDTH];
-    if (!(request & IB_WEIGHTED)) {
-        ib_span_sum(bundle, kept, IB_SUM_VALUES, mean, narrow, total);
-    } else {
-        ib_span_sum(bundle, kept, IB_SUM_PRODUCTS, false, narrow && !mean, total);
-        if (mean) {
-            ib_span_sum(bundle, kept, IB_SUM_WEIGHTS, false, false, weight);
-            IB_EACH_LANE total[w] /= weight[w];
+/* A lane that lost nothing would get the same bounds in every later round, so it does not matter how long its
+ * neighbours go on. */
+IB_INLINE void ib_clip(const ib_bundle *bundle, const ib_lane_rule *rule, ib_clipping *state) {
+    ib_span *kept = &state->kept;
+    IB_EACH_LANE {
+        state->low[w] = state->high[w] = state->std[w] = ib_nan_f64();
+        kept->from[w] = -IB_INFINITE_KEY, kept->to[w] = IB_INFINITE_KEY - 1;
+    }
+    ib_span_locate(bundle, kept);
+    bool done = rule->rounds == 0;
+    IB_NO_UNROLL
+    for (int64_t round = 1;; round++) {
+        ib_span_median(bundle, kept, state->median);
+        if (done || !rule->by_mad) ib_span_rough_std(bundle, kept, state->median, state->std);
+        if (done) return;
+        ib_set_bounds(bundle, rule, state);
+        bool changed = ib_apply_bounds(bundle, state, false);
+        done = !changed || round == rule->rounds;
+        if (done && rule->reapplies && round > 1) changed |= ib_apply_bounds(bundle, state, true);
+        if (!changed && !rule->by_mad) return;
+    }
+}
+
+/* Makes the std as exact as its dtype can show. */
+IB_INLINE void ib_kept_std(const ib_bundle *bundle, double ddof, unsigned request, ib_clipping *state) {
+    if (ddof != 0) {
+        IB_EACH_LANE {
+            const double n = state->kept.count[w];
+            state->std[w] = n > ddof ? state->std[w] * ib_root_f64(n / (n - ddof)) : ib_nan_f64();
         }
     }
-    IB_EACH_LANE result[w] = ib_word(total[w]);
+    if (!(request & IB_FLOAT32_STD) || !ib_rough_std_suffices(bundle, state->std))
+        ib_span_std(bundle, &state->kept, ddof, state->std);
 }
 
 IB_INLINE void ib_lanes_clip(const ib_bundle *bundle, const ib_lane_rule *rule, unsigned request,
                              ib_result_row *results) {
     ib_clipping state;
-    IB_EACH_LANE state.low[w] = state.high[w] = ib_nan_f64(), state.kept.from[w] = state.kept.to[w] = 0;
-    ib_apply_bounds(bundle, &state, true);
-    int64_t round = 0;
-    IB_NO_UNROLL
-    while (round < rule->rounds && ib_clip_once(bundle, rule, &state)) round++;
-    if (rule->reapplies && round > 0) ib_apply_bounds(bundle, &state, true);
-
+    ib_clip(bundle, rule, &state);
+    const bool mean = ib_asks_for(request, IB_KEPT_MEAN);
+    if (mean || ib_asks_for(request, IB_KEPT_SUM)) {
+        double total[IB_WIDTH];
+        if (request & IB_WEIGHTED)
+            ib_span_weighted_sum(bundle, &state.kept, mean, request & IB_NARROW, total);
+        else
+            ib_span_sum(bundle, &state.kept, mean, request & IB_NARROW, total);
+        IB_EACH_LANE results[IB_KEPT_SUM][w] = results[IB_KEPT_MEAN][w] = ib_word(total[w]);
+    }
+    if (ib_asks_for(request, IB_KEPT_STD)) ib_kept_std(bundle, rule->ddof, request, &state);
     IB_EACH_LANE {
         results[IB_LOW_BOUND][w] = ib_word(state.low[w]);
         results[IB_HIGH_BOUND][w] = ib_word(state.high[w]);
         results[IB_KEPT_COUNT][w] = ib_bits_f64(state.kept.count[w]);
+        results[IB_KEPT_MEDIAN][w] = ib_word(state.median[w]);
+        results[IB_KEPT_STD][w] = ib_word(state.std[w]);
     }
-    if (ib_asks_for(request, IB_KEPT_MEDIAN) || ib_asks_for(request, IB_KEPT_STD)) {
-        double median[IB_WIDTH], std[IB_WIDTH];
-        ib_span_median(bundle, &state.kept, median);
-        ib_span_std(bundle, &state.kept, median, rule->ddof, std);
-        IB_EACH_LANE results[IB_KEPT_MEDIAN][w] = ib_word(median[w]),
-                     results[IB_KEPT_STD][w] = ib_word(std[w]);
-    }
-    if (ib_asks_for(request, IB_KEPT_SUM))
-        ib_kept_total(bundle, &state.kept, request, false, results[IB_KEPT_SUM]);
-    if (ib_asks_for(request, IB_KEPT_MEAN))
-        ib_kept_total(bundle, &state.kept, request, true, results[IB_KEPT_MEAN]);
 }
 
 #endif

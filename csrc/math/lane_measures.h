@@ -1,13 +1,7 @@
-/* The centre and the spread of a span of each lane in a bundle (see lanes.h), in float64.
- *
- * For sums, the back end also defines two functions that give the lane's elements as ib_given, in any order:
- *   ib_given_in_row(bundle, k, w)  with weights, where k comes from IB_EACH_ROW
- *   ib_given_again(bundle, k, w)   for any k below the length; it is rarely called
- * An ib_given has a `key` and, if the request is weighted, a `weight`. */
+/* The centre and the spread of a span of each lane in a bundle (see lanes.h), in float64. */
 #ifndef IB_MATH_LANE_MEASURES_H
 #define IB_MATH_LANE_MEASURES_H
 
-#include "math/exact_round.h"
 #include "math/lanes.h"
 
 /* The keys in [from, to], which have the ranks [first, first + count). */
@@ -22,14 +16,16 @@ IB_INLINE bool ib_in_span(const ib_span *span, ib_key key, int w) {
 
 /* Sets the ranks from the keys. */
 IB_INLINE void ib_span_locate(const ib_bundle *bundle, ib_span *span) {
-    IB_EACH_LANE span->first[w] = span->count[w] = 0;
+    int first[IB_WIDTH], beyond[IB_WIDTH];
+    IB_EACH_LANE first[w] = beyond[w] = 0;
     IB_EACH_ROW(bundle) {
         IB_EACH_LANE {
             const ib_key key = ib_key_in_row(bundle, k, w);
-            span->first[w] += key < span->from[w];
-            span->count[w] += ib_in_span(span, key, w);
+            first[w] += key < span->from[w];
+            beyond[w] += key <= span->to[w];
         }
     }
+    IB_EACH_LANE span->first[w] = first[w], span->count[w] = beyond[w] > first[w] ? beyond[w] - first[w] : 0;
 }
 
 /* The values whose ranks are base + offset. */
@@ -65,9 +61,10 @@ IB_INLINE void ib_span_scale(const ib_bundle *bundle, const ib_span *span, doubl
 }
 
 /* About the mean, from the sums of the differences from the median and of their squares, in rising order.
- * The mean is within one std of the median, so the subtraction cancels one bit at most. */
-IB_INLINE void ib_span_std(const ib_bundle *bundle, const ib_span *span, const double *median, double ddof,
-                           double *std) {
+ * The mean is within one std of the median, so the subtraction cancels one bit at most, and the relative
+ * error of n values is below (3n + 10) 2^-53. */
+IB_INLINE void ib_span_rough_std(const ib_bundle *bundle, const ib_span *span, const double *median,
+                                 double *std) {
     double scale[IB_WIDTH], sum[IB_WIDTH], squares[IB_WIDTH];
     ib_span_scale(bundle, span, scale);
     IB_EACH_LANE sum[w] = squares[w] = 0;
@@ -83,8 +80,8 @@ IB_INLINE void ib_span_std(const ib_bundle *bundle, const ib_span *span, const d
     }
     IB_EACH_LANE {
         const double n = span->count[w];
-        const double root = ib_root_f64((n * squares[w] - sum[w] * sum[w]) / (n * (n - ddof)));
-        std[w] = n > ddof ? (IB_KEY_BITS == 32 ? root : root / scale[w]) : ib_nan_f64();
+        const double root = ib_root_f64((n * squares[w] - sum[w] * sum[w]) / (n * n));
+        std[w] = IB_KEY_BITS == 32 ? root : root / scale[w];
     }
 }
 
@@ -118,65 +115,6 @@ IB_INLINE void ib_span_mad(const ib_bundle *bundle, const ib_span *span, const d
         const double lower = down > up ? down : up, upper = next_down < next_up ? next_down : next_up;
         mad[w] = span->count[w] & 1 ? lower : ib_midpoint(lower, upper);
     }
-}
-
-typedef enum { IB_SUM_VALUES, IB_SUM_WEIGHTS, IB_SUM_PRODUCTS } ib_summand;
-
-IB_INLINE double ib_sum_with_ledger(const ib_bundle *bundle, const ib_span *span, int w, ib_summand what,
-                                    int divisor, bool narrow) {
-    ib_chain chain = {0, 0};
-    ib_ledger ledger;
-    ledger.load = 0;
-    IB_NO_UNROLL
-    for (int k = 0; k < bundle->length; k++) {
-        const ib_given given = ib_given_again(bundle, k, w);
-        const double x = what == IB_SUM_WEIGHTS ? given.weight : ib_value_of_key(given.key);
-        const double factor = what == IB_SUM_PRODUCTS ? given.weight : 1;
-        if (!ib_in_span(span, given.key, w)) continue;
-        if (ib_isfinite_f64(given.weight))
-            ib_ledger_add_product(&ledger, x, factor);
-        else
-            chain.hi += x * factor;
-    }
-    return ib_exact_result(chain, &ledger, divisor, narrow);
-}
-
-/* The exact sum or mean, rounded once as exact_round.h says. */
-IB_INLINE void ib_span_sum(const ib_bundle *bundle, const ib_span *span, ib_summand what, bool mean,
-                           bool narrow, double *result) {
-    double hi[IB_WIDTH], lo[IB_WIDTH];
-    int spills[IB_WIDTH];
-    IB_EACH_LANE hi[w] = lo[w] = 0, spills[w] = false;
-    IB_EACH_ROW(bundle) {
-        IB_EACH_LANE {
-            const bool plain = what == IB_SUM_VALUES;
-            const ib_key key = plain ? ib_key_in_row(bundle, k, w) : ib_given_in_row(bundle, k, w).key;
-            const double weight = plain ? 1 : ib_given_in_row(bundle, k, w).weight;
-            const bool kept = ib_in_span(span, key, w);
-            const double x = !kept ? 0 : what == IB_SUM_WEIGHTS ? weight : ib_value_of_key(key);
-            ib_chain chain = {hi[w], lo[w]};
-            if (what == IB_SUM_PRODUCTS) {
-                const ib_chain product = ib_split_product(x, kept ? weight : 0);
-                spills[w] |= ib_product_is_extreme(x, weight);
-                spills[w] |= ib_must_spill(ib_chain_add_small(&chain, product.hi));
-                spills[w] |= ib_must_spill(ib_chain_add_small(&chain, product.lo));
-            } else {
-                const bool small = plain && IB_KEY_BITS == 32;
-                spills[w] |= ib_must_spill(small ? ib_chain_add_small(&chain, x) : ib_chain_add(&chain, x));
-            }
-            hi[w] = chain.hi, lo[w] = chain.lo;
-        }
-    }
-    IB_EACH_LANE {
-        const ib_chain chain = {hi[w], lo[w]};
-        spills[w] |= !ib_chain_can_divide(chain);
-        result[w] = !mean            ? ib_chain_round(chain, narrow)
-                    : span->count[w] ? ib_chain_quotient(chain, span->count[w], narrow)
-                                     : ib_nan_f64();
-    }
-    for (int w = 0; w < IB_WIDTH; w++)
-        if (spills[w])
-            result[w] = ib_sum_with_ledger(bundle, span, w, what, mean ? span->count[w] : 1, narrow);
 }
 
 #endif

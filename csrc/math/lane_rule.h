@@ -13,7 +13,7 @@ typedef enum {
     IB_LOW_BOUND,
     IB_HIGH_BOUND,
     IB_KEPT_COUNT,
-    IB_KEPT_SUM,
+    IB_KEPT_SUM, /* or the next, but not both */
     IB_KEPT_MEAN,
     IB_KEPT_MEDIAN,
     IB_KEPT_STD,
@@ -42,6 +42,7 @@ enum {
     IB_OF_INTEGERS = 1 << IB_STATISTIC_COUNT, /* the values are int64 */
     IB_WEIGHTED = IB_OF_INTEGERS << 1,
     IB_NARROW = IB_OF_INTEGERS << 2, /* the sum or mean goes on to a narrower float */
+    IB_FLOAT32_STD = IB_OF_INTEGERS << 3,
 };
 
 IB_INLINE bool ib_asks_for(unsigned request, ib_statistic statistic) { return request >> statistic & 1; }
@@ -64,9 +65,9 @@ IB_INLINE ib_rank_pair ib_ranks_from(int64_t rank, int64_t count) {
     return pair;
 }
 
-/* Whether a lane has order statistics, if `count` of its values are not NaN. */
-IB_INLINE bool ib_can_rank(const ib_lane_rule *rule, int64_t count, int64_t length) {
-    return count >= (rule->skips_nan ? 1 : length);
+/* A lane has order statistics if this many of its values are not NaN. */
+IB_INLINE int64_t ib_values_needed(const ib_lane_rule *rule, int64_t length) {
+    return rule->skips_nan ? 1 : length;
 }
 
 #endif

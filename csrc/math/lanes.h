@@ -2,10 +2,10 @@
  * On the CPU the loops over a row become vector instructions. On a GPU a thread has a bundle of one lane.
  *
  * The back end includes math/order_keys.h, and defines:
- *   ib_bundle                          which has a `length`; any rows beyond it hold IB_MISSING
- *   IB_EACH_ROW(bundle), IB_EACH_LANE  loops over k and w
- *   ib_key_in_row(bundle, k, w)        where k comes from IB_EACH_ROW
- *   ib_key_of_rank(bundle, rank, w)    for any rank below the length */
+ *   ib_bundle                            which has a `length`; any rows beyond it hold IB_MISSING
+ *   IB_EACH_ROW(bundle), IB_EACH_LANE    loops over k and w
+ *   ib_key_in_row(bundle, k, w)          where k comes from IB_EACH_ROW
+ *   ib_keys_of_ranks(bundle, rank, key)  for a rank of each lane, below the length */
 #ifndef IB_MATH_LANES_H
 #define IB_MATH_LANES_H
 
@@ -21,17 +21,20 @@ IB_INLINE void ib_lanes_count(const ib_bundle *bundle, unsigned request, int *co
 /* The keys of ranks that may lie beyond either end, and then give some key of the lane. */
 IB_INLINE void ib_lanes_pick(const ib_bundle *bundle, const int *rank, ib_key *key) {
     const int top = bundle->length - 1;
-    IB_EACH_LANE key[w] = ib_key_of_rank(bundle, rank[w] < 0 ? 0 : rank[w] < top ? rank[w] : top, w);
+    int within[IB_WIDTH];
+    IB_EACH_LANE within[w] = rank[w] < 0 ? 0 : rank[w] < top ? rank[w] : top;
+    ib_keys_of_ranks(bundle, within, key);
 }
 
 /* Fills in the median, or else the values at and after each lane's rank. */
 IB_INLINE void ib_lanes_order(const ib_bundle *bundle, const ib_lane_rule *rule, unsigned request,
                               const int *count, const int64_t *rank, ib_result_row *results) {
     const bool median = ib_asks_for(request, IB_MEDIAN), integers = request & IB_OF_INTEGERS;
+    const int needed = (int)ib_values_needed(rule, bundle->length);
     int lower_rank[IB_WIDTH], upper_rank[IB_WIDTH];
     IB_EACH_LANE {
         const ib_rank_pair pair = median ? ib_middle_ranks(count[w]) : ib_ranks_from(rank[w], count[w]);
-        const bool spoilt = !ib_can_rank(rule, count[w], bundle->length); /* so its last key is missing */
+        const bool spoilt = count[w] < needed; /* so its last key is missing */
         lower_rank[w] = spoilt ? bundle->length : (int)pair.lower;
         upper_rank[w] = spoilt ? bundle->length : (int)pair.upper;
     }

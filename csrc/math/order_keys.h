@@ -11,8 +11,17 @@ typedef IB_PASTE(ib_u, IB_KEY_BITS) ib_key_bits;
 typedef IB_PASTE(ib_f, IB_KEY_BITS) ib_keyed_float;
 #define IB_KEYED(name) IB_PASTE(ib_##name##_f, IB_KEY_BITS)
 
+/* An element of a lane that is summed. */
+typedef struct {
+    ib_key key;
+    double weight;
+} ib_addend;
+
 #define IB_MISSING ((ib_key)(~(ib_key_bits)0 >> 1))
 #define IB_INFINITE_KEY ((ib_key)IB_KEYED(bits)(IB_KEYED(inf)()))
+
+/* Both keys are read, so this compiles to a select and never to a load from a chosen address. */
+IB_INLINE ib_key ib_either(bool is_second, ib_key first, ib_key second) { return is_second ? second : first; }
 
 /* Takes a float's bits to its key, and back. */
 IB_INLINE ib_key ib_flip_negative(ib_key x) { return x ^ (x >> (IB_KEY_BITS - 1) & IB_MISSING); }

@@ -197,6 +197,8 @@ def _host_numbers(given: Any, argument: str, stack: Array) -> Array:
     if not np.isfinite(numbers).all() or (argument == "weights" and (numbers < 0).any()):
         also = " and at least 0" if argument == "weights" else ""
         raise ValueError(f"combine: `{argument}` must be finite{also}")
+    if argument == "weights" and not numbers.any():
+        raise ValueError("combine: `weights` must not all be 0")
     return asarray(numbers, np.float64, device=stack.device)
 
 

@@ -5,10 +5,11 @@
 #include "math/lane_rule.h"
 
 #define IB_BUNDLE_WIDTH 16
+#define IB_SORTED_BLOCK 8
 #define IB_SELECT_DIGIT_BITS 11
 #define IB_TALLY_BINS (1 << IB_SELECT_DIGIT_BITS)
 
-/* Each array is `length` rows of IB_BUNDLE_WIDTH elements. */
+/* Each array is `length` rows of IB_BUNDLE_WIDTH elements. The keys have room for whole blocks of rows. */
 typedef struct {
     int length;
     void *keys;
@@ -17,6 +18,9 @@ typedef struct {
     void *given;
 } ib_bundle;
 
+/* Into the L2 cache. A wrong guess cannot fault. */
+IB_INLINE void ib_fetch_soon(uintptr_t address) { __builtin_prefetch((const void *)address, 0, 2); }
+
 typedef uint64_t ib_bundle_results[IB_STATISTIC_COUNT][IB_BUNDLE_WIDTH];
 
 /* Both ends are included. */
@@ -24,10 +28,17 @@ typedef struct {
     int64_t low, high;
 } ib_key_range;
 
-/* How many keys lie below a range, and how many are not missing. */
+/* How many keys lie below a range, up to each of its ends, and are not missing. */
 typedef struct {
-    int64_t below, present;
+    int64_t below, through_low, through_high, present;
 } ib_key_counts;
+
+IB_INLINE void ib_add_key_counts(ib_key_counts *counts, ib_key_counts more) {
+    counts->below += more.below;
+    counts->through_low += more.through_low;
+    counts->through_high += more.through_high;
+    counts->present += more.present;
+}
 
 typedef struct ib_order_loops {
     ib_key_range all_keys; /* the highest is that of NaN */
@@ -42,12 +53,11 @@ typedef struct ib_order_loops {
     void (*clip)(const ib_bundle *bundle, const ib_lane_rule *rule, unsigned request,
                  ib_bundle_results results);
 
-    /* Packs the keys that are in the range into `out`, which may be `x`, and returns how many there are.
-     * Adds to the counts. */
+    /* Packs the keys that lie strictly between the range's ends into `out`, and returns how many there are.
+     * It may spoil a cache line after them. Adds to the counts. */
     int64_t (*sift)(void *out, const void *x, int64_t n, bool as_is, ib_key_range range,
                     ib_key_counts *counts);
-    /* The least and the greatest of the keys that are in the range. */
-    ib_key_range (*extremes)(const void *keys, int64_t n, ib_key_range range);
+    ib_key_range (*extremes)(const void *keys, int64_t n);
     /* Counts each key in bin (key - low) >> shift. */
     void (*tally)(int64_t *bins, const void *keys, int64_t n, int64_t low, int shift);
     /* Fills in the first lane's order statistics from the keys of its two ranks. */

@@ -1,5 +1,5 @@
 /* Template: the loops of order.h, for keys of IB_KEY_BITS bits. */
-#include "cpu/simd/simd.h"
+#include "cpu/simd/word_vectors.h"
 #include "math/network.h"
 #include "math/order_keys.h"
 
@@ -10,27 +10,45 @@
 #else /* gcc would unroll so short a loop before it tries to vectorise it */
 #define IB_EACH_LANE _Pragma("omp simd") for (int w = 0; w < IB_WIDTH; w++)
 #endif
+#define UNROLLED _Pragma("GCC unroll 16")
 
-typedef struct {
-    ib_key key;
-    double weight;
-} ib_given;
+typedef ib_key key_row[IB_WIDTH];
 
 IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int w) {
     return ((const ib_key *)bundle->keys + (int64_t)k * IB_WIDTH)[w];
 }
 
-IB_INLINE ib_key ib_key_of_rank(const ib_bundle *bundle, int rank, int w) {
-    return ((const ib_key *)bundle->keys)[rank * IB_WIDTH + w];
+#define FEW_ROWS 64 /* are quicker to look through than to gather from */
+
+IB_INLINE ib_key one_of_four(const key_row *rows, int rank, int w) {
+    return ib_either(rank & 2, ib_either(rank & 1, rows[0][w], rows[1][w]),
+                     ib_either(rank & 1, rows[2][w], rows[3][w]));
 }
 
-IB_INLINE ib_given ib_given_in_row(const ib_bundle *bundle, int k, int w) {
+/* The key in the block's row that the rank's last three bits number. */
+IB_INLINE ib_key one_of_block(const key_row *rows, int rank, int w) {
+    return ib_either(rank & 4, one_of_four(rows, rank, w), one_of_four(rows + 4, rank, w));
+}
+
+IB_INLINE void ib_keys_of_ranks(const ib_bundle *bundle, const int *rank, ib_key *key) {
+    if (bundle->length > FEW_ROWS) {
+        IB_EACH_LANE key[w] = ((const ib_key *)bundle->keys)[rank[w] * IB_WIDTH + w];
+        return;
+    }
+    const key_row *rows = (const key_row *)bundle->keys;
+    IB_EACH_LANE key[w] = one_of_block(rows, rank[w], w);
+    for (int k = IB_SORTED_BLOCK; k < bundle->length; k += IB_SORTED_BLOCK) {
+        IB_EACH_LANE key[w] = ib_either(rank[w] >= k, key[w], one_of_block(rows + k, rank[w], w));
+    }
+}
+
+#define IB_EACH_ADDEND IB_EACH_ROW
+#define ib_any_addend ib_addend_in_row
+
+IB_INLINE ib_addend ib_addend_in_row(const ib_bundle *bundle, int k, int w, bool weighted) {
     const int64_t row = (int64_t)k * IB_WIDTH;
-    return (ib_given){((const ib_key *)bundle->given + row)[w], (bundle->weights + row)[w]};
-}
-
-IB_INLINE ib_given ib_given_again(const ib_bundle *bundle, int k, int w) {
-    return bundle->weights ? ib_given_in_row(bundle, k, w) : (ib_given){ib_key_in_row(bundle, k, w), 1};
+    if (!weighted) return (ib_addend){ib_key_in_row(bundle, k, w), 1};
+    return (ib_addend){((const ib_key *)bundle->given + row)[w], (bundle->weights + row)[w]};
 }
 
 #include "math/lane_clipping.h"
@@ -52,20 +70,59 @@ static void deal(void *rows_out, int64_t pitch, const void *tile, int64_t rows, 
     }
 }
 
+#define BLOCK_BITS 3
+_Static_assert(IB_SORTED_BLOCK == 1 << BLOCK_BITS, "the network is for a power of two");
+
+/* The stages of one `major` of the network, in registers. */
+IB_INLINE void run_stages(ib_key *keys, int bits, int major) {
+    UNROLLED
+    for (int minor = bits; minor > major; minor--) {
+        const ib_stage stage = ib_network_stage(bits, major, minor);
+        UNROLLED
+        for (int j = 0; j < 1 << (bits - 1); j++) {
+            const int k = ib_stage_row(stage, j);
+            if (k + stage.reach >= 1 << bits) continue;
+            const ib_key a = keys[k], b = keys[k + stage.reach];
+            keys[k] = a < b ? a : b;
+            keys[k + stage.reach] = a < b ? b : a;
+        }
+    }
+}
+
+IB_INLINE void sort_block(key_row *rows, int w) {
+    ib_key keys[IB_SORTED_BLOCK];
+    UNROLLED
+    for (int k = 0; k < IB_SORTED_BLOCK; k++) keys[k] = rows[k][w];
+    run_stages(keys, BLOCK_BITS, 2), run_stages(keys, BLOCK_BITS, 1), run_stages(keys, BLOCK_BITS, 0);
+    UNROLLED
+    for (int k = 0; k < IB_SORTED_BLOCK; k++) rows[k][w] = keys[k];
+}
+
+/* The network's last stages merge its even rows with its odd ones. */
+IB_INLINE void merge_blocks(key_row *first, key_row *second, int w) {
+    ib_key keys[2 * IB_SORTED_BLOCK];
+    UNROLLED
+    for (int k = 0; k < IB_SORTED_BLOCK; k++) keys[2 * k] = first[k][w], keys[2 * k + 1] = second[k][w];
+    run_stages(keys, BLOCK_BITS + 1, 0);
+    UNROLLED
+    for (int k = 0; k < IB_SORTED_BLOCK; k++) first[k][w] = keys[k], second[k][w] = keys[IB_SORTED_BLOCK + k];
+}
+
+/* A network sorts sorted blocks too, with a merge for each exchange. That takes a third of the stores. */
 static void sort(const ib_bundle *bundle) {
-    ib_key(*const rows)[IB_WIDTH] = bundle->keys;
-    const int length = bundle->length, bits = ib_bits_for(length);
+    key_row *const rows = bundle->keys;
+    const int length = bundle->length, blocks = (int)ib_divide_up(length, IB_SORTED_BLOCK);
     if (bundle->weights) memcpy(bundle->given, rows, (size_t)length * sizeof *rows);
+    for (int k = length; k < blocks * IB_SORTED_BLOCK; k++) IB_EACH_LANE rows[k][w] = IB_MISSING;
+    for (int64_t k = 0; k < blocks; k++) IB_EACH_LANE sort_block(rows + k * IB_SORTED_BLOCK, w);
+    const int bits = ib_bits_for(blocks);
     for (int major = bits - 1; major >= 0; major--) {
         for (int minor = bits; minor > major; minor--) {
             const ib_stage stage = ib_network_stage(bits, major, minor);
-            for (int j = 0, k; (k = ib_stage_row(stage, j)) + stage.reach < length; j++) {
-                ib_key *restrict first = rows[k], *restrict second = rows[k + stage.reach];
-                IB_EACH_LANE {
-                    const ib_key a = first[w], b = second[w];
-                    first[w] = a < b ? a : b;
-                    second[w] = a < b ? b : a;
-                }
+            for (int j = 0, k; (k = ib_stage_row(stage, j)) + stage.reach < blocks; j++) {
+                key_row *first = rows + (int64_t)k * IB_SORTED_BLOCK;
+                key_row *second = first + (int64_t)stage.reach * IB_SORTED_BLOCK;
+                IB_EACH_LANE merge_blocks(first, second, w);
             }
         }
     }
@@ -94,36 +151,29 @@ static void clip(const ib_bundle *given, const ib_lane_rule *given_rule, unsigne
 }
 
 #define SIFTED_AT_ONCE 256
+#define SIFT_AHEAD 4096 /* bytes; memory would otherwise stand idle while keys are packed */
+#define VECTOR WIDTH_OF((int)sizeof(ib_key))
 
-/* A bit for each of 64 bytes that are 0 or 1, in little-endian order. */
-IB_INLINE uint64_t as_bits(const uint8_t *flags) {
-    uint64_t bits = 0;
-    for (int k = 0; k < 64; k += 8) {
-        uint64_t bytes;
-        memcpy(&bytes, flags + k, sizeof bytes);
-        bits |= bytes * 0x0102040810204080u >> 56 << k;
-    }
-    return bits;
-}
-
-/* Few keys pass as a rule, so a vector loop marks them, and only those are visited. */
 IB_INLINE int64_t sift_block(ib_key *out, const ib_key *x, int n, bool as_is, ib_key low, ib_key high,
                              ib_key_counts *counts) {
-    uint8_t inside[SIFTED_AT_ONCE];
-    ib_key below = 0, present = 0;
+    _Alignas(IB_CACHE_LINE) ib_key marked[SIFTED_AT_ONCE + VECTOR], dropped[VECTOR];
+    ib_key below = 0, through_low = 0, through_high = 0, present = 0;
     for (int i = 0; i < n; i++) {
         const ib_key key = ib_key_of_bits(x[i], as_is);
         below += key < low;
+        through_low += key <= low;
+        through_high += key <= high;
         present += as_is | (key != IB_MISSING);
-        inside[i] = (ib_key_bits)key - (ib_key_bits)low <= (ib_key_bits)high - (ib_key_bits)low;
+        marked[i] = key <= low ? IB_MISSING : key;
     }
-    if (n < SIFTED_AT_ONCE) memset(inside + n, 0, (size_t)(SIFTED_AT_ONCE - n));
-    counts->below += below;
-    counts->present += present;
+    for (int i = 0; i < VECTOR; i++) marked[n + i] = IB_MISSING;
+    ib_add_key_counts(counts, (ib_key_counts){below, through_low, through_high, present});
     int64_t found = 0;
-    for (int i = 0; i < n; i += 64)
-        for (uint64_t bits = as_bits(inside + i); bits; bits &= bits - 1)
-            out[found++] = ib_key_of_bits(x[i + __builtin_ctzll(bits)], as_is);
+    const vector pivot = repeated(high, sizeof *x);
+    for (int i = 0; i < n; i += VECTOR) {
+        if (i % (IB_CACHE_LINE / sizeof *x) == 0) ib_fetch_soon((uintptr_t)(x + i) + SIFT_AHEAD);
+        found += split(out + found, dropped + VECTOR, load(marked + i, sizeof *x), pivot, sizeof *x);
+    }
     return found;
 }
 
@@ -141,17 +191,14 @@ static int64_t sift(void *out, const void *x, int64_t n, bool as_is, ib_key_rang
     return found;
 }
 
-static ib_key_range extremes(const void *keys, int64_t n, ib_key_range range) {
-    const ib_key low = (ib_key)range.low, high = (ib_key)range.high;
-    /* As distances from each end, which wrap around for a key beyond that end. */
-    ib_key_bits up = ~(ib_key_bits)0, down = ~(ib_key_bits)0;
+static ib_key_range extremes(const void *keys, int64_t n) {
+    ib_key low = IB_MISSING, high = ~IB_MISSING;
     for (int64_t i = 0; i < n; i++) {
-        const ib_key_bits key = ((const ib_key_bits *)keys)[i];
-        const ib_key_bits above = key - (ib_key_bits)low, under = (ib_key_bits)high - key;
-        up = above < up ? above : up;
-        down = under < down ? under : down;
+        const ib_key key = ((const ib_key *)keys)[i];
+        low = key < low ? key : low;
+        high = key > high ? key : high;
     }
-    return (ib_key_range){(ib_key)((ib_key_bits)low + up), (ib_key)((ib_key_bits)high - down)};
+    return (ib_key_range){low, high};
 }
 
 static void tally(int64_t *bins, const void *keys, int64_t n, int64_t low, int shift) {

@@ -15,12 +15,16 @@ struct ib_bundle {
 IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int) {
     return bundle->keys[k << bundle->lane_bits];
 }
-IB_INLINE ib_key ib_key_of_rank(const ib_bundle *bundle, int rank, int) {
-    return ib_key_in_row(bundle, rank, 0);
+IB_INLINE void ib_keys_of_ranks(const ib_bundle *bundle, const int *rank, ib_key *key) {
+    *key = ib_key_in_row(bundle, *rank, 0);
 }
 
-IB_INLINE ib_given ib_given_in_row(const ib_bundle *bundle, int k, int) {
-    return ib_read_element(bundle->args, bundle->lane, k);
+#define IB_EACH_ADDEND IB_EACH_ROW
+#define ib_any_addend ib_addend_in_row
+
+IB_INLINE ib_addend ib_addend_in_row(const ib_bundle *bundle, int k, int, bool weighted) {
+    return weighted ? ib_read_element(bundle->args, bundle->lane, k)
+                    : ib_addend{ib_key_in_row(bundle, k, 0), 1};
 }
 
 IB_INLINE void ib_sort_together(ib_key *keys, int length, int lane_bits, int lanes) {

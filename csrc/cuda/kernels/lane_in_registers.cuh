@@ -23,16 +23,53 @@ IB_INLINE ib_state ib_read_row(const ib_bundle &bundle, int k) {
     return state;
 }
 
-IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int) { return bundle->keys[k]; }
-
-IB_INLINE ib_key ib_key_of_rank(const ib_bundle *bundle, int rank, int) {
-    ib_key key = 0;
-    IB_EACH_ROW(bundle) key |= k == rank ? bundle->keys[k] : 0;
+/* Hides where a key came from. Otherwise all that a pass makes of it is kept in registers for the next. */
+IB_INLINE ib_key ib_opaque(ib_key key) {
+#if IB_KEY_BITS == 32
+    asm volatile("" : "+r"(key));
+#else
+    asm volatile("" : "+l"(key));
+#endif
     return key;
 }
 
-IB_INLINE ib_given ib_given_in_row(const ib_bundle *bundle, int k, int) {
-    return {bundle->given[k], ib_read_row(*bundle, k).weight[0]};
+IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int) { return ib_opaque(bundle->keys[k]); }
+
+/* keys[row], where `row` is a variable whose remainder by `step` is a constant. */
+template <int step> IB_INLINE ib_key ib_choose(const ib_key (&keys)[IB_LENGTH], int row) {
+    ib_key key = 0;
+#pragma unroll
+    for (int first = 0; first < IB_LENGTH; first += step) {
+        ib_key candidate = keys[first];
+#pragma unroll
+        for (int k = 1; k < step; k++)
+            candidate = ib_either((row & (step - 1)) == k, candidate, keys[first + k]);
+        key = ib_either(row >= first, key, candidate);
+    }
+    return key;
+}
+
+IB_INLINE void ib_keys_of_ranks(const ib_bundle *bundle, const int *rank, ib_key *key) {
+    *key = ib_choose<1>(bundle->keys, *rank);
+}
+
+/* An exact sum takes many instructions a row, so its loop is unrolled only by a step. */
+#define IB_ADDEND_STEP 4
+#define IB_EACH_ADDEND(bundle)                                                                               \
+    IB_NO_UNROLL for (int steps = 0; steps < IB_LENGTH / IB_ADDEND_STEP; steps++)                            \
+        _Pragma("unroll") for (int i = 0, k; k = steps * IB_ADDEND_STEP | i, i < IB_ADDEND_STEP; i++)
+
+template <int step> IB_INLINE ib_addend ib_choose_addend(const ib_bundle *bundle, int k, bool weighted) {
+    if (!weighted) return {ib_choose<step>(bundle->keys, k), 1};
+    return {ib_choose<step>(bundle->given, k), ib_read_row(*bundle, k).weight[0]};
+}
+
+IB_INLINE ib_addend ib_addend_in_row(const ib_bundle *bundle, int k, int, bool weighted) {
+    return ib_choose_addend<IB_ADDEND_STEP>(bundle, k, weighted);
+}
+
+IB_INLINE ib_addend ib_any_addend(const ib_bundle *bundle, int k, int, bool weighted) {
+    return ib_choose_addend<1>(bundle, k, weighted);
 }
 
 IB_INLINE void ib_sort_and_finish(const ib_args &args) {

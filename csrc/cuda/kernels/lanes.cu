@@ -5,12 +5,7 @@
 #define IB_WIDTH 1
 #define IB_EACH_LANE for (int w = 0; w < 1; w++)
 
-struct ib_given {
-    ib_key key;
-    double weight;
-};
-
-IB_INLINE ib_given ib_read_element(const ib_args &args, const ib_place &lane, int k) {
+IB_INLINE ib_addend ib_read_element(const ib_args &args, const ib_place &lane, int k) {
     ib_state state;
     ib_program(args, ib_find_pack(lane, args, args.launch.kept, k), state);
     return {state.key(0), state.weight[0]};
@@ -30,10 +25,6 @@ IB_INLINE void ib_finish(const ib_bundle &bundle);
 #else
 #include "cuda/kernels/lane_in_memory.cuh"
 #endif
-
-IB_INLINE ib_given ib_given_again(const ib_bundle *bundle, int k, int) {
-    return ib_read_element(bundle->args, bundle->lane, k);
-}
 
 #include "math/lane_clipping.h"
 

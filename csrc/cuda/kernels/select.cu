@@ -76,7 +76,7 @@ IB_INLINE void ib_narrow(const ib_args &args, const ib_place &lane, int64_t numb
 }
 
 IB_INLINE void ib_report(const ib_args &args, const ib_place &lane, int64_t number, const ib_search &search) {
-    const bool ranked = ib_can_rank(&args.launch.rule, search.count, args.launch.lane_length);
+    const bool ranked = search.count >= ib_values_needed(&args.launch.rule, args.launch.lane_length);
     const ib_key lower = ranked ? (ib_key)(search.prefix[0] ^ IB_SIGN) : IB_MISSING;
     const ib_key upper = ranked ? (ib_key)(search.prefix[1] ^ IB_SIGN) : IB_MISSING;
     uint64_t results[IB_STATISTIC_COUNT][1];

@@ -1,0 +1,224 @@
+/* The exact sum, mean and std of a span of each lane in a bundle, with the very bits of moments.h.
+ * Each tries the cheapest way that can prove its result, then chains, and then for single lanes the ledger.
+ *
+ * Beside what lanes.h lists, the back end gives a lane's addends, in any order:
+ *   IB_EACH_ADDEND(bundle)                    loops over k
+ *   ib_addend_in_row(bundle, k, w, weighted)  where k comes from that loop; the weight is 1 if not `weighted`
+ *   ib_any_addend(bundle, k, w, weighted)     for any k below the length; it is rarely called */
+#ifndef IB_MATH_LANE_SUMS_H
+#define IB_MATH_LANE_SUMS_H
+
+#include "math/lane_measures.h"
+#include "math/moments.h"
+
+/* Exact where the doubt is 0. */
+typedef struct {
+    double hi[IB_WIDTH], lo[IB_WIDTH], doubt[IB_WIDTH];
+} ib_chains;
+
+IB_INLINE void ib_chains_clear(ib_chains *chains) {
+    IB_EACH_LANE chains->hi[w] = chains->lo[w] = chains->doubt[w] = 0;
+}
+
+IB_INLINE ib_chain ib_chain_of(const ib_chains *chains, int w) {
+    const ib_chain chain = {chains->hi[w], chains->lo[w]};
+    return chain;
+}
+
+/* An overflow, or a term that is not finite, makes the doubt NaN. */
+IB_INLINE void ib_chains_add(ib_chains *chains, int w, double x) {
+    ib_chain chain = ib_chain_of(chains, w);
+    chains->doubt[w] += ib_magnitude_f64(ib_chain_add_small(&chain, x));
+    chains->hi[w] = chain.hi, chains->lo[w] = chain.lo;
+}
+
+IB_INLINE void ib_chains_add_product(ib_chains *values, ib_chains *errors, int w, double a, double b) {
+    ib_chains_add(values, w, a * b);
+    ib_chains_add(errors, w, ib_fma_f64(a, b, -(a * b)));
+    const double x = ib_magnitude_f64(a), y = ib_magnitude_f64(b), smaller = x < y ? x : y;
+    errors->doubt[w] += x * y < 0x1p-900 ? smaller : 0; /* the error may have underflowed */
+}
+
+IB_INLINE double ib_doubt_of(const ib_chains *chains, int w) {
+    return chains->doubt[w] + ib_doubt_of_size(chains->hi[w], 0x1p900);
+}
+
+IB_INLINE bool ib_any_doubt(const double *doubt) {
+    uint64_t any = 0;
+    for (int w = 0; w < IB_WIDTH; w++) any |= ib_bits_f64(doubt[w]);
+    return any;
+}
+
+IB_INLINE double ib_kept_value(const ib_span *span, ib_key key, int w) {
+    return ib_value_of_key(ib_in_span(span, key, w) ? key : 0);
+}
+
+typedef enum { IB_SUM_VALUES, IB_SUM_WEIGHTS, IB_SUM_PRODUCTS, IB_SUM_SQUARES } ib_summand;
+
+/* Replaces the results that are in doubt. Products are of each value less `about`, if that is given. */
+IB_INLINE void ib_settle_doubts(const ib_bundle *bundle, const ib_span *span, ib_summand what,
+                                const double *about, ib_formula formula, const double *doubt,
+                                double *result) {
+    if (!ib_any_doubt(doubt)) return;
+    for (int w = 0; w < IB_WIDTH; w++) {
+        if (doubt[w] == 0) continue;
+        ib_sum sums[2] = {{{0, 0}, {0, 0}}, {{0, 0}, {0, 0}}};
+        ib_ledger ledgers[2];
+        ledgers[0].load = ledgers[1].load = 0;
+        IB_NO_UNROLL
+        for (int k = 0; k < bundle->length; k++) {
+            const ib_addend addend =
+                ib_any_addend(bundle, k, w, what == IB_SUM_WEIGHTS || what == IB_SUM_PRODUCTS);
+            if (!ib_in_span(span, addend.key, w)) continue;
+            const double x = what == IB_SUM_WEIGHTS ? 1 : ib_value_of_key(addend.key);
+            const double factor = what == IB_SUM_SQUARES ? x : addend.weight;
+            if (ib_isfinite_f64(factor))
+                ib_ledger_add_product(ledgers, x, factor);
+            else
+                sums[0].values.hi += x * factor;
+            if (what == IB_SUM_SQUARES) ib_ledger_add(ledgers + 1, x);
+            if (about && ib_isfinite_f64(factor)) ib_ledger_add_product(ledgers, -about[w], factor);
+        }
+        result[w] = ib_formula_exactly(sums, ledgers, formula.divides ? span->count[w] : 1, formula);
+    }
+}
+
+/* Adds float32 values in double, and returns whether they were near enough in size for that to be exact.
+ * Their mean then narrows rightly too: a quotient by so few cannot round onto a tie of a narrower float. */
+IB_INLINE bool ib_span_plain_sum(const ib_bundle *bundle, const ib_span *span, bool mean, double *result) {
+    double sum[IB_WIDTH];
+    uint32_t largest[IB_WIDTH], smallest[IB_WIDTH];
+    IB_EACH_LANE sum[w] = 0, largest[w] = 0, smallest[w] = ~0u;
+    IB_EACH_ROW(bundle) {
+        IB_EACH_LANE {
+            const ib_key key = ib_key_in_row(bundle, k, w), kept = ib_in_span(span, key, w) ? key : 0;
+            const uint32_t size = (uint32_t)(ib_flip_negative(kept) & IB_MISSING);
+            largest[w] = size > largest[w] ? size : largest[w];
+            smallest[w] = size - 1 < smallest[w] ? size - 1 : smallest[w];
+            sum[w] += ib_value_of_key(kept);
+        }
+    }
+    IB_EACH_LANE result[w] = mean ? sum[w] / span->count[w] : sum[w];
+    int count_bits = 0, inexact = false;
+    IB_NO_UNROLL
+    while (1 << count_bits < bundle->length) count_bits++;
+    for (int w = 0; w < IB_WIDTH; w++)
+        inexact |= !ib_double_holds_f32_sum(largest[w], smallest[w], count_bits);
+    return !inexact;
+}
+
+/* ib_formula_quickly of one lane. `errors` is NULL without products, and `values` without a variance. */
+IB_INLINE void ib_finish_chains(const ib_chains *first, const ib_chains *errors, const ib_chains *values,
+                                double n, ib_formula formula, int w, double *doubt, double *result) {
+    const ib_chain none = {0, 0};
+    const ib_sum sums[2] = {{ib_chain_of(first, w), errors ? ib_chain_of(errors, w) : none},
+                            {values ? ib_chain_of(values, w) : none, none}};
+    double quick;
+    const double unsure = ib_formula_quickly(&quick, sums, n, formula) + ib_doubt_of(first, w) +
+                          (errors ? errors->doubt[w] : 0) + (values ? values->doubt[w] : 0);
+    const bool lacks = (n < 1) | (n <= formula.ddof);
+    result[w] = lacks ? ib_nan_f64() : quick;
+    doubt[w] = lacks ? 0 : unsure;
+}
+
+/* A total or a mean. Each way of rounding has a loop of its own, or neither would be vectorised. */
+IB_INLINE void ib_finish_totals(const ib_chains *first, const ib_chains *errors, const ib_span *span,
+                                ib_formula formula, double *doubt, double *result) {
+    const ib_formula wide = {1, errors != 0, true, false, false, 0},
+                     narrow = {1, errors != 0, true, true, false, 0};
+    double n[IB_WIDTH];
+    IB_EACH_LANE n[w] = 1;
+    if (formula.divides) IB_EACH_LANE n[w] = span->count[w];
+    if (formula.narrow) {
+        IB_EACH_LANE ib_finish_chains(first, errors, 0, n[w], narrow, w, doubt, result);
+    } else {
+        IB_EACH_LANE ib_finish_chains(first, errors, 0, n[w], wide, w, doubt, result);
+    }
+}
+
+/* The sum or the mean. With `narrow`, it is fit to be cast to a narrower float. */
+IB_INLINE void ib_span_sum(const ib_bundle *bundle, const ib_span *span, bool mean, bool narrow,
+                           double *result) {
+    if (IB_KEY_BITS == 32 && ib_span_plain_sum(bundle, span, mean, result)) return;
+    ib_chains values;
+    ib_chains_clear(&values);
+    IB_EACH_ADDEND(bundle) {
+        IB_EACH_LANE ib_chains_add(&values, w,
+                                   ib_kept_value(span, ib_addend_in_row(bundle, k, w, false).key, w));
+    }
+    const ib_formula formula = {1, false, mean, narrow, false, 0};
+    double doubt[IB_WIDTH];
+    ib_finish_totals(&values, 0, span, formula, doubt, result);
+    ib_settle_doubts(bundle, span, IB_SUM_VALUES, 0, formula, doubt, result);
+}
+
+/* The sum of the weights, or of their unrounded products with each value less `about`, if that is given. */
+IB_INLINE void ib_span_weigh(const ib_bundle *bundle, const ib_span *span, ib_summand what,
+                             const double *about, bool narrow, double *result) {
+    ib_chains terms, errors;
+    ib_chains_clear(&terms), ib_chains_clear(&errors);
+    IB_EACH_ADDEND(bundle) {
+        IB_EACH_LANE {
+            const ib_key key = ib_addend_in_row(bundle, k, w, true).key;
+            const double given = ib_addend_in_row(bundle, k, w, true).weight;
+            const double weight = ib_in_span(span, key, w) ? given : 0;
+            if (what == IB_SUM_WEIGHTS)
+                ib_chains_add(&terms, w, weight);
+            else
+                ib_chains_add_product(&terms, &errors, w, ib_kept_value(span, key, w), weight);
+            if (about) ib_chains_add_product(&terms, &errors, w, -about[w], weight);
+        }
+    }
+    const ib_formula formula = {1, true, false, narrow, false, 0};
+    double doubt[IB_WIDTH];
+    ib_finish_totals(&terms, what == IB_SUM_WEIGHTS ? 0 : &errors, span, formula, doubt, result);
+    ib_settle_doubts(bundle, span, what, about, formula, doubt, result);
+}
+
+/* The mean is that of isobit.average: the quotient of two float64 sums and, unless it is to be narrowed, a
+ * correction by the exact sum of what that has missed. */
+IB_INLINE void ib_span_weighted_sum(const ib_bundle *bundle, const ib_span *span, bool mean, bool narrow,
+                                    double *result) {
+    ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, 0, narrow && !mean, result);
+    if (!mean) return;
+    double total[IB_WIDTH], rough[IB_WIDTH], missed[IB_WIDTH];
+    ib_span_weigh(bundle, span, IB_SUM_WEIGHTS, 0, false, total);
+    IB_EACH_LANE result[w] /= total[w];
+    if (narrow) return;
+    IB_EACH_LANE rough[w] = ib_isfinite_f64(result[w]) ? result[w] : 0;
+    ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, rough, false, missed);
+    IB_EACH_LANE {
+        const double better = result[w] + missed[w] / total[w];
+        result[w] = ib_isfinite_f64(better) ? better : result[w];
+    }
+}
+
+/* Whether each of ib_span_rough_std's results gives the same float32 as the exact one. */
+IB_INLINE bool ib_rough_std_suffices(const ib_bundle *bundle, const double *std) {
+    const double error = (bundle->length + 8) * 0x1p-50;
+    int differs = false;
+    for (int w = 0; w < IB_WIDTH; w++)
+        differs |= (float)(std[w] * (1 - error)) < (float)(std[w] * (1 + error));
+    return !differs;
+}
+
+IB_INLINE void ib_span_std(const ib_bundle *bundle, const ib_span *span, double ddof, double *std) {
+    ib_chains values, squares, errors;
+    ib_chains_clear(&values), ib_chains_clear(&squares), ib_chains_clear(&errors);
+    IB_EACH_ADDEND(bundle) {
+        IB_EACH_LANE {
+            const double x = ib_kept_value(span, ib_addend_in_row(bundle, k, w, false).key, w);
+            ib_chains_add(&values, w, x);
+            if (IB_KEY_BITS == 32)
+                ib_chains_add(&squares, w, x * x);
+            else
+                ib_chains_add_product(&squares, &errors, w, x, x);
+        }
+    }
+    const ib_formula formula = {2, true, true, false, true, ddof};
+    double doubt[IB_WIDTH];
+    IB_EACH_LANE ib_finish_chains(&squares, &errors, &values, span->count[w], formula, w, doubt, std);
+    ib_settle_doubts(bundle, span, IB_SUM_SQUARES, 0, formula, doubt, std);
+}
+
+#endif
