@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _core, _toolkit
 from ._core import Array
+from ._ufuncs import conjugate
 
 MAX_RANK = 3
 
@@ -18,12 +19,16 @@ def _run(x: Array, axes: Sequence[int], inverse: bool, real_length: int = 0) -> 
     order = [axis for axis in range(x.ndim) if axis not in axes] + list(axes)
     x = x.transpose(order)
     if real_length:
-        x = x.copy()  # cuFFT destroys it
+        # cuFFT destroys its input, and has only the inverse direction.
+        x = x.copy() if inverse else conjugate(x, _core.allocate(x.shape, x.dtype, x.device))
         # NumPy ignores these parts, which are zero in a real signal's spectrum. cuFFT may not.
         x.imag[..., 0] = 0
         if real_length % 2 == 0:
             x.imag[..., -1] = 0
-    return _core.cufft(x, len(axes), inverse, real_length).transpose([order.index(a) for a in range(x.ndim)])
+    result = _core.cufft(x, len(axes), inverse, real_length)
+    if inverse and x.dtype.kind == "f":  # from real data, it has only the forward direction
+        conjugate(result, result)
+    return result.transpose([order.index(axis) for axis in range(x.ndim)])
 
 
 def _long(x: Array, axes: Sequence[int]) -> list[int]:
@@ -39,17 +44,17 @@ def complex_to_complex(x: Array, axes: Sequence[int], inverse: bool) -> Array:
     return x
 
 
-def real_to_complex(x: Array, axes: Sequence[int]) -> Array:
+def real_to_complex(x: Array, axes: Sequence[int], inverse: bool) -> Array:
     if x.shape[axes[-1]] == 1:
-        return complex_to_complex(x, axes, False)
+        return complex_to_complex(x, axes, inverse)
     others = _long(x, axes[:-1])
     later, together = others[: 1 - MAX_RANK], others[1 - MAX_RANK :]
-    x = _run(x, [*together, axes[-1]], False)
-    return complex_to_complex(x, later, False) if later else x
+    x = _run(x, [*together, axes[-1]], inverse)
+    return complex_to_complex(x, later, inverse) if later else x
 
 
-def complex_to_real(x: Array, axes: Sequence[int], length: int) -> Array:
+def complex_to_real(x: Array, axes: Sequence[int], length: int, inverse: bool) -> Array:
     """The other axes go first: only a 1-D transform to real data is defined for every input."""
     if _long(x, axes[:-1]) or x.dtype.kind != "c":
-        x = complex_to_complex(x, axes[:-1], True)
-    return x.real.copy() if length == 1 else _run(x, axes[-1:], True, length)
+        x = complex_to_complex(x, axes[:-1], inverse)
+    return x.real.copy() if length == 1 else _run(x, axes[-1:], inverse, length)

@@ -4,6 +4,8 @@
 
 #include <cufft.h>
 
+#define MOST_TABLE_ENTRIES ((size_t)1 << 24) /* so that lengths past 2^32 still plan */
+
 /* A side's layout as the planner was given it. Without `advanced`, data is packed and the rest is ignored. */
 typedef struct {
     size_t embed[3], stride, distance;
@@ -17,7 +19,7 @@ typedef struct {
     Embedding input, output;
     CUstream stream;
     uint64_t work_area, work_size;
-    Allocation *own_area;
+    Allocation *own_area, *tables;
     Position last_run;
     uint64_t last_area;
     int setter;    /* the thread that has set the stream or work area and not yet run the plan, or 0 */
@@ -79,17 +81,18 @@ cufftResult cufftCreate(cufftHandle *handle) {
     return CUFFT_SUCCESS;
 }
 
-static void free_own_area(Plan *plan) {
-    if (!plan->own_area) return;
+static void free_owned(const Plan *plan, Allocation **owned) {
+    if (!*owned) return;
     run_device(plan->device);
-    device_free(plan->own_area);
-    plan->own_area = NULL;
+    device_free(*owned);
+    *owned = NULL;
     finish_wait();
 }
 
 cufftResult cufftDestroy(cufftHandle handle) {
     ENTER_PLAN(__func__, handle);
-    free_own_area(plan);
+    free_owned(plan, &plan->own_area);
+    free_owned(plan, &plan->tables);
     plan->live = false;
     counters.live.plans--;
     return CUFFT_SUCCESS;
@@ -114,7 +117,7 @@ cufftResult cufftSetStream(cufftHandle handle, cudaStream_t stream) {
 cufftResult cufftSetWorkArea(cufftHandle handle, void *area) {
     ENTER_PLAN(__func__, handle);
     REQUIRE(plan->made, CUFFT_INVALID_PLAN, "this must come after the plan is made");
-    free_own_area(plan);
+    free_owned(plan, &plan->own_area);
     note_setting(plan, (uintptr_t)area != plan->work_area);
     plan->work_area = (uintptr_t)area;
     return CUFFT_SUCCESS;
@@ -186,6 +189,14 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long
     if (!status && plan->advanced) status = read_embedding(plan, false, rank, inembed, istride, idist);
     if (!status && plan->advanced) status = read_embedding(plan, true, rank, onembed, ostride, odist);
     if (status) return status;
+
+    /* A plan holds device memory even without a work area: roots of unity, and more for a chirp. */
+    size_t entries = 0;
+    for (int axis = 3 - rank; axis < 3; axis++)
+        entries += plan->n[axis] * (has_only_small_factors(plan->n[axis]) ? 1 : 5);
+    if (entries > MOST_TABLE_ENTRIES) entries = MOST_TABLE_ENTRIES;
+    if (!plan->tables) plan->tables = device_allocate(plan->device, entries * complex_size(type));
+    if (!plan->tables) return CUFFT_ALLOC_FAILED;
 
     /* As in cuFFT, some small transforms need no work area at all. */
     const bool small = rank == 1 && plan->n[2] <= 64 && (plan->n[2] & (plan->n[2] - 1)) == 0;

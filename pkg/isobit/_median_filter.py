@@ -1,0 +1,80 @@
+"""`median_filter`: the lanes primitive, over a view of every window."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from . import _ufuncs as u
+from ._clipping import require_choice
+from ._core import Array, Trace
+from ._lanes import Rule, Statistic, statistics, working_dtype
+from ._operands import host_number
+from ._padding import pad
+from ._pixels import one_for_each_axis, require_image
+from ._quantiles import median_of, quantile
+from ._reductions import axis_bits
+from ._strides import sliding_window_view
+
+_NAME = "median_filter"
+# scipy.ndimage's names, and those of `pad` for the same margins.
+_MODES = {
+    "reflect": "symmetric",
+    "mirror": "reflect",
+    "nearest": "edge",
+    "wrap": "wrap",
+    "constant": "constant",
+}
+
+
+def _window(size: int | Sequence[int], ndim: int) -> list[int]:
+    lengths = one_for_each_axis(size, ndim, _NAME, "size")
+    if not all(hasattr(n, "__index__") for n in lengths):
+        raise TypeError(f"{_NAME}: `size` must hold integers, but is {size!r}")
+    if min(lengths) < 1:
+        raise ValueError(f"{_NAME}: `size` must be at least 1, but is {size!r}")
+    return [operator.index(n) for n in lengths]
+
+
+def _upper_median(windows: Array, axes: tuple[int, ...]) -> Array:
+    """Of the floats that are not NaN."""
+    trace = Trace(_NAME)
+    value = trace.value(windows, "image")
+    ranks = trace.reduce(value == value, u.add, np.int64, axis_bits(axes), True)
+    ranks >>= 1
+    value = Trace(_NAME).value(windows, "image", working_dtype(windows.dtype))
+    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
+    return statistics(value, axes, wanted, Rule(), ranks=ranks[None])[0].astype(windows.dtype, copy=False)
+
+
+def median_filter(
+    image: Array,
+    size: int | Sequence[int],
+    *,
+    mode: Literal["reflect", "mirror", "nearest", "wrap", "constant"] = "reflect",
+    cval: float = 0,
+) -> Array:
+    """The median of the values that are not NaN in a box around each pixel, in the image's dtype.
+
+    Without NaN it equals `scipy.ndimage.median_filter`, whose `mode` and `cval` these are. So a box of an
+    even number of pixels gives the upper of two middle values, and any other box gives `nanmedian`'s answer.
+    A box that holds only NaN gives NaN.
+    """
+    image = require_image(image, _NAME, "image")
+    window = _window(size, image.ndim)
+    require_choice(_NAME, mode, "mode", *_MODES)
+    cval = host_number(cval, _NAME, "cval")
+    if not image.size:
+        return image.copy()
+    margins = [(n // 2, (n - 1) // 2) for n in window]
+    padded = pad(image, margins, _MODES[mode], constant_values=cval if mode == "constant" else None)
+    windows, axes = sliding_window_view(padded, window), tuple(range(image.ndim, 2 * image.ndim))
+    if image.dtype.kind != "f":
+        result = quantile(windows, 0.5, axes, method="higher")
+    elif math.prod(window) % 2:
+        result = median_of(Trace(_NAME).value(windows, "image"), axes, image.dtype, Rule())
+    else:
+        result = _upper_median(windows, axes)
+    return result.reshape(image.shape)

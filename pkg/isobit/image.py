@@ -1,0 +1,12 @@
+"""Convolution, registration and filtering of images with missing pixels, on the device throughout.
+
+NaN marks a missing pixel. What is built on the FFT is within its error bound on every device, and
+`median_filter` has the same bits.
+"""
+
+from ._convolution import convolve_fft
+from ._median_filter import median_filter
+from ._registration import register
+from ._shifting import shift
+
+__all__ = ["convolve_fft", "median_filter", "register", "shift"]

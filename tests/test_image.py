@@ -1,0 +1,298 @@
+"""isobit.image against astropy, SciPy and frames whose offsets are known."""
+
+import itertools
+
+import isobit as ib
+import numpy as np
+import pytest
+import star_fields
+from gpusim import control
+from scipy import ndimage
+from support import DTYPES, assert_same, layouts, ordinary, script
+
+convolution = pytest.importorskip("astropy.convolution")
+NAN = np.nan
+
+
+def holed(shape, dtype="float32", seed=0):
+    rng = np.random.default_rng(seed)
+    host = rng.normal(10, 3, shape)
+    host[rng.random(shape) < 0.1] = NAN
+    host.flat[1] = np.inf
+    return host.astype(dtype)
+
+
+def lumpy(shape):
+    return np.random.default_rng(1).uniform(0.2, 1, shape)
+
+
+def check_convolution(host, kernel, x=None, **options):
+    x = ib.asarray(host) if x is None else x
+    on_device = {key: ib.asarray(value) if key == "mask" else value for key, value in options.items()}
+    ours = kernel if isinstance(kernel, convolution.Kernel) else ib.asarray(kernel)
+    with ib.strict_transfers():
+        got = ib.image.convolve_fft(x, ours, **on_device).get()
+    assert_same(x, host)
+    assert got.dtype == (np.result_type(host, "f4") if host.dtype.kind == "f" else float)
+    want = convolution.convolve_fft(host.astype(float), np.array(kernel), **options)
+    weight, fill = 1, options.get("fill_value", 0)
+    if options.get("nan_treatment") != "fill":
+        valid = np.isfinite(host) & (options.get("mask", 0) == 0)
+        boundary, outside = options.get("boundary", "fill"), float(np.isfinite(fill))
+        weight = convolution.convolve_fft(valid, np.array(kernel), boundary, outside, "fill")
+    size = max(abs(host[np.isfinite(host)]).max(), np.nan_to_num(abs(fill)), np.nanmax(abs(want)))
+    bound = 2 * np.finfo(got.dtype).eps * np.log2(2 * host.size) * float(size) / abs(weight)
+    assert np.array_equal(np.isnan(got), np.isnan(want)), options
+    assert not (abs(got - want) > bound).any(), options
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_convolution_options(sample, dtype):
+    choices = {
+        "boundary": ["fill", "wrap"],
+        "fill_value": [0, 7.5, NAN],
+        "nan_treatment": ["interpolate", "fill"],
+        "normalize_kernel": [True, False, np.max],
+        "preserve_nan": [False, True],
+        "min_wt": [0, 0.8],
+    }
+    for values in sample(itertools.product(*choices.values()), 25):
+        options = dict(zip(choices, values, strict=True))
+        host = holed((23, 18), dtype)
+        if options["nan_treatment"] == "fill" and np.isnan(options["fill_value"]):
+            host = ordinary(dtype, (23, 18))
+        check_convolution(host, lumpy((5, 4)), **options)
+
+
+@pytest.mark.parametrize("boundary", ["fill", "wrap"])
+def test_convolution_shapes(device, boundary):
+    for shape, window in [(40, 7), (40, 6), ((9, 8), (1, 3)), ((6, 31), (13, 2)), ((5, 6, 7), (3, 4, 5))]:
+        host = holed(shape) if np.prod(window) > 3 else ordinary("float32", shape)
+        check_convolution(host, lumpy(window), boundary=boundary, fill_value=2)
+
+
+def test_convolution_inputs(device):
+    host = holed((20, 21))
+    for x in layouts(host):
+        check_convolution(host, convolution.Gaussian2DKernel(1.5), x=x)
+    check_convolution(host, lumpy((3, 3)), mask=ordinary("int8", host.shape) > 15)
+    check_convolution(host, np.where(np.eye(5), NAN, lumpy((5, 5))))
+    check_convolution(host, np.array([[1.0, 0, -1]]), normalize_kernel=False, nan_treatment="fill")
+    for dtype in ("uint16", "float16"):
+        check_convolution(ordinary(dtype, (9, 9)), lumpy((3, 3)))
+    for scale in (1e37, 1e-37):
+        check_convolution(host * np.float32(scale), lumpy((3, 3)))
+    assert ib.image.convolve_fft(ib.ones((0, 3)), ib.ones((1, 1))).shape == (0, 3)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_wide_hole_gives_neither_inf_nor_noise(device, dtype):
+    host = np.random.default_rng(2).uniform(99, 101, (200, 200)).astype(dtype)
+    host[20:180, 20:180] = NAN
+    kernel = convolution.Gaussian2DKernel(2, x_size=41, y_size=41)
+    got = ib.image.convolve_fft(ib.asarray(host), kernel, fill_value=NAN).get()
+    assert ((got == 0) | (abs(got - 100) < 5)).all()
+    assert (got[41:159, 41:159] == 0).all()
+    assert (got[:27] != 0).all()
+    strict = ib.image.convolve_fft(ib.asarray(host), kernel, fill_value=NAN, min_wt=1e-30).get()
+    assert np.array_equal(np.isnan(strict), got == 0)
+
+
+@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap", "constant"])
+def test_median_filter_equals_scipys(device, mode):
+    for shape, size in [((17, 22), 3), ((17, 22), (2, 4)), ((17, 22), 9), ((3, 4), (5, 1)), (50, 5)]:
+        host = ordinary("float32", shape)
+        got = ib.image.median_filter(ib.asarray(host), size, mode=mode, cval=2)
+        assert_same(got, ndimage.median_filter(host, size, mode=mode, cval=2), (shape, size))
+
+
+def test_median_filter_keeps_every_real_dtype(sample):
+    for dtype, size in sample(itertools.product(DTYPES[:-2], [3, 2]), 4):
+        host = ordinary(dtype, (4, 6, 7))
+        want = ndimage.median_filter(host.astype(float), (1, size, 3)).astype(dtype)
+        if host.itemsize == 8 and host.dtype.kind != "f":  # beyond what a float holds
+            host, want = host + 2**62, want + 2**62
+        assert_same(ib.image.median_filter(ib.asarray(host), (1, size, 3)), want, dtype)
+
+
+@pytest.mark.parametrize("size", [3, (2, 4)])
+def test_median_filter_leaves_nan_out(device, size):
+    def median(window):
+        values = np.sort(window[~np.isnan(window)]).astype("float32")
+        if not len(values):
+            return NAN
+        return np.median(values) if len(window) % 2 else values[len(values) // 2]
+
+    host = holed((19, 23))
+    host[5:12, 5:12] = NAN
+    for x in layouts(host):
+        assert_same(ib.image.median_filter(x, size), ndimage.generic_filter(host, median, size))
+
+
+def test_median_filter_makes_no_copy_for_each_place_in_the_window():
+    source = """
+        import resource
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        x = ib.ones((400, 400), "float32", device="cpu")
+        before = peak()
+        for size in (11, 12):
+            ib.image.median_filter(x, size)
+        print((peak() - before) / x.nbytes)
+    """
+    assert float(script(source)) < 30  # windows would take 144
+
+
+def stars_moved_by(offset, dtype="float32"):
+    places = np.random.default_rng(3).uniform(8, 56, (12, 2))
+    sky = 100 + 2 * (np.arange(72) - offset[1]) - (np.arange(64)[:, None] - offset[0])
+    return (star_fields.render((64, 72), places + offset, 2e4, 4) + sky).astype(dtype)
+
+
+@pytest.mark.parametrize("offset", [(0.5, -0.25), (-3.7, 2.2), (0, 4.5)])
+def test_shift_draws_the_sky_at_its_new_place(device, offset):
+    host, want = stars_moved_by((0, 0)), stars_moved_by(offset)
+    got = ib.image.shift(ib.asarray(host), offset).get()
+    assert got.dtype == "float32"
+    covered = ndimage.shift(np.ones(host.shape), offset, order=1, cval=0) > 0.999
+    assert np.array_equal(~np.isnan(got), covered)
+    assert abs(got - want)[covered].max() < 1e-3 * want.max()
+
+
+def test_shift_keeps_holes_small_and_quiet(device):
+    host, offset = stars_moved_by((0, 0)), (1.5, -2.25)
+    host[0:3, 30:50] = host[61, 4] = host[:, 69] = NAN
+    host[2, 3] = np.inf
+    got = ib.image.shift(ib.asarray(host), offset, fill_value=NAN).get()
+    touched = ndimage.shift(1.0 * ~np.isfinite(host), offset, order=1, cval=1) > 1e-6
+    assert np.array_equal(np.isnan(got), touched)
+    assert abs(got - stars_moved_by(offset))[~touched].max() < 1e-3 * np.nanmax(got)
+
+
+def test_shift_copies_whole_pixels(device):
+    host = holed((7, 9))
+    x = ib.asarray(host)
+    for offset in [(0, 0), (2, -3), (-6, 8), (7, 0), (1, -100)]:
+        want = ndimage.shift(host, offset, order=0, cval=-1)
+        assert_same(ib.image.shift(x, offset, fill_value=-1), want)
+        assert_same(ib.image.shift(x, offset, boundary="wrap"), np.roll(host, offset, (0, 1)))
+    assert not ib.shares_memory(x, ib.image.shift(x, 0, boundary="wrap"))
+
+
+def test_shift_with_wrap_is_the_fourier_shift(device):
+    host, offset = ordinary("float64", (5, 9, 15)), (0.5, -11.3, 2.75)
+    want = np.fft.ifftn(ndimage.fourier_shift(np.fft.fftn(host), offset)).real
+    got = ib.image.shift(ib.asarray(host), offset, boundary="wrap").get()
+    assert abs(got - want).max() < 1e-12
+
+
+def registration_error(reference, moved, offset, **options):
+    with ib.strict_transfers():
+        return abs(ib.image.register(ib.asarray(reference), ib.asarray(moved), **options) - offset).max()
+
+
+def test_register_on_every_device(device):
+    assert registration_error(*star_fields.pair(0, side=90, flux=2e4, reach=6)) <= 0.05
+
+
+@pytest.fixture
+def cpu():
+    """For what tests the method rather than a device."""
+    with ib.default_device("cpu"):
+        yield
+
+
+@pytest.mark.parametrize("scene", star_fields.SCENES)
+def test_register_to_a_twentieth_of_a_pixel(cpu, scene):
+    for seed in range(3):
+        assert registration_error(*star_fields.pair(seed, **star_fields.SCENES[scene])) <= 0.05, seed
+
+
+def test_faint_broad_stars_win_over_a_fixed_pattern(cpu):
+    for seed in range(3):
+        frames = star_fields.pair(seed, fwhm=12, flux=600, reach=40, pattern=25)
+        assert registration_error(*frames) < 1.5
+
+
+def test_shift_applies_what_register_finds(cpu):
+    reference, moved = (ib.asarray(stars_moved_by(d, "uint16")) for d in [(0, 0), (2.3, -4.6)])
+    offset = ib.image.register(reference, moved)
+    assert offset == pytest.approx((-2.3, 4.6), abs=0.05)
+    assert ib.nanmax(abs(ib.image.shift(moved, offset) - reference)) < 0.02 * reference.max()
+    assert ib.image.register(reference, moved, upsample=1) == (-2, 5)
+    assert ib.image.register(reference, reference) == (0, 0)
+
+
+def test_register_takes_any_scale_and_texture(cpu):
+    noise = np.random.default_rng(4).normal(size=(61, 75))
+    for offset in np.array([(0, 0), (0.3, -0.45), (5, -7)]):
+        moved = np.fft.ifft2(ndimage.fourier_shift(np.fft.fft2(noise), -offset)).real
+        assert registration_error(noise, moved, offset) <= 0.05
+        assert registration_error(noise * 1e200, moved + 1e9, offset) <= 0.05
+
+
+def test_stars_of_one_pixel_need_despike_off(cpu):
+    points = 1.0 * (np.random.default_rng(5).random((64, 64)) < 0.004)
+    frames = points, np.roll(points, (-3, 4), (0, 1)), np.array([3, -4])
+    assert registration_error(*frames, despike=False) <= 0.05
+    with pytest.raises(ValueError, match="despike=False"):
+        registration_error(*frames)
+
+
+@pytest.mark.simulator
+def test_no_image_leaves_the_device():
+    reference, moved, _ = star_fields.pair(0, side=64, reach=3)
+    reference, moved, kernel = map(ib.asarray, (reference, moved, lumpy((5, 5))))
+    with control.counting() as used:
+        ib.image.shift(moved, ib.image.register(reference, moved))
+        ib.image.median_filter(ib.image.convolve_fft(reference, kernel), 3)
+    assert used.bytes_to_device == 0
+    assert used.bytes_to_host < reference.nbytes / 4  # scalars, and two cuts through the correlation's peak
+
+
+HOST = np.ones((16, 16))
+convolve_fft, median_filter = ib.image.convolve_fft, ib.image.median_filter
+register, shift = ib.image.register, ib.image.shift
+
+
+@pytest.mark.parametrize(
+    ("attempt", "error", "cause"),
+    [
+        (lambda x: convolve_fft(HOST, x), TypeError, "'image' is a host array"),
+        (lambda x: convolve_fft(x, HOST), TypeError, "'kernel' is a host array"),
+        (lambda x: convolve_fft(x, x, mask=HOST), TypeError, "'mask' is a host array"),
+        (lambda x: register(HOST, x), TypeError, "'reference' is a host array"),
+        (lambda x: register(x, HOST), TypeError, "'moved' is a host array"),
+        (lambda x: shift(HOST, 1), TypeError, "'image' is a host array"),
+        (lambda x: median_filter(HOST, 3), TypeError, "'image' is a host array"),
+        (lambda x: convolve_fft(x * 1j, x), TypeError, "real numbers"),
+        (lambda x: convolve_fft(x, x[0]), ValueError, "number of dimensions"),
+        (lambda x: convolve_fft(x, x, mask=x[0]), ValueError, "mask has shape"),
+        (lambda x: convolve_fft(x, x, "extend"), ValueError, "`boundary`"),
+        (lambda x: convolve_fft(x, x, nan_treatment="skip"), ValueError, "`nan_treatment`"),
+        (lambda x: convolve_fft(x, x * 0), ValueError, "can't be normalized"),
+        (lambda x: convolve_fft(x, x * 0, normalize_kernel=False), ValueError, "unnormalizable"),
+        (lambda x: convolve_fft(x, x, normalize_kernel=lambda k: 0), ValueError, "divided by 0"),
+        (lambda x: convolve_fft(x * NAN, x, "fill", NAN, "fill"), ValueError, "finite fill_value"),
+        (lambda x: register(x, x[1:]), ValueError, "one shape"),
+        (lambda x: register(x[1:], x[1:]), ValueError, "at least 16"),
+        (lambda x: register(x, x, 0), ValueError, "`upsample`"),
+        (lambda x: register(x, x), ValueError, "`reference` is blank"),
+        (lambda x: register(x * NAN, x), ValueError, "`reference` is blank"),
+        (lambda x: shift(x, (1, 2, 3)), ValueError, "3 values"),
+        (lambda x: shift(x, (NAN, 0)), ValueError, "finite"),
+        (lambda x: shift(x[0, 0], 1), ValueError, "at least one axis"),
+        (lambda x: median_filter(x, 0), ValueError, "at least 1"),
+        (lambda x: median_filter(x, 2.5), TypeError, "integers"),
+        (lambda x: median_filter(x, 3, mode="edge"), ValueError, "`mode`"),
+    ],
+)
+def test_bad_input_names_its_cause(device, attempt, error, cause):
+    with pytest.raises(error, match=cause):
+        attempt(ib.asarray(HOST))
+
+
+def test_an_array_of_another_device(gpu):
+    x, other = ib.asarray(HOST), ib.asarray(HOST, device="cpu")
+    for attempt in (convolve_fft, register, lambda x, other: convolve_fft(x, x, mask=other)):
+        with pytest.raises(TypeError, match="to_device"):
+            attempt(x, other)
