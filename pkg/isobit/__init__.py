@@ -6,7 +6,20 @@
 0.30000001192092896
 """
 
-from . import _core, _devices, _kernel_cache, _methods, _operands, fft, image, lib, linalg, random, stats
+from . import (
+    _core,
+    _devices,
+    _kernel_cache,
+    _methods,
+    _operands,
+    fft,
+    fits,
+    image,
+    lib,
+    linalg,
+    random,
+    stats,
+)
 from ._array_api import __array_api_version__, __array_namespace_info__
 from ._average import average
 from ._axes import (

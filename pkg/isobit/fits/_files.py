@@ -1,0 +1,126 @@
+"""The bytes of a file, and errors that name it.
+
+Files are read and never mapped: a mapped page that has been truncated away is a bus error.
+"""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ._boxes import PIECE_BYTES, Host
+from ._extra import need
+
+_borrowed = threading.RLock()  # a file object has one position, whoever reads it
+
+
+class FileError(OSError):
+    """An OSError whose message names the file already."""
+
+
+@contextlib.contextmanager
+def blaming(name: str, problem: str = "cannot be read") -> Iterator[None]:
+    """astropy and the decompressors fail on a bad file with errors of any type, which do not name it."""
+    try:
+        yield
+    except (FileError, ImportError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise OSError(error.errno, error.strerror, name) from error
+        cause = str(error.args[0]) if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise FileError(f"{name} {problem}: {cause.strip()}") from error
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def name_of(source: Any) -> str:
+    name: Any = source if is_path(source) else getattr(source, "name", None)
+    return os.fsdecode(name) if is_path(name) else f"<{type(source).__name__}>"
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class File:
+    """A path or a file object. A path is open only while it is read, so any number can be in use."""
+
+    def __init__(self, source: Any, name: str | None = None) -> None:
+        self.name = name or name_of(source)
+        self.path: str | None = None
+        self._handle = None
+        opener = need("astropy.io.fits.file")._File  # knows every compression and URL that astropy opens
+        with blaming(self.name):
+            if hasattr(source, "seek"):
+                source.seek(0)  # astropy looks for a compression's signature where the file stands
+            handle = opener(os.fsdecode(source) if is_path(source) else source, memmap=False)
+            # The number of bytes, unless only decompressing them all would tell.
+            self.size: int | None = None if handle.compression else handle.size
+            if is_path(source) and not handle.file_like:
+                with handle:
+                    self.path = os.path.abspath(handle.name)
+                    self._version = _version(os.stat(self.path))
+            elif handle.writeonly:
+                raise ValueError("it must be open for reading, and able to seek")
+            else:
+                self._handle = handle
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `read_at` works."""
+        return self.path is not None and self.size is not None
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[Any]:
+        """astropy's handle on the decompressed bytes, at their start."""
+        with blaming(self.name):
+            if self._handle is not None:
+                with _borrowed:
+                    self._handle.seek(0)
+                    yield self._handle
+            else:
+                assert self.path
+                with need("astropy.io.fits.file")._File(self.path, memmap=False) as handle:
+                    yield handle
+                self._require_unchanged(os.stat(self.path))
+
+    def require_bytes(self, needed: int, found: int | None) -> None:
+        if found is not None and found < needed:
+            raise FileError(
+                f"{self.name} is truncated, or its header claims too much: "
+                f"the data should end at byte {needed}, but the file ends at byte {found}"
+            )
+
+    def _require_unchanged(self, status: os.stat_result) -> None:
+        if _version(status) != self._version:
+            what = "truncated" if status.st_size < self._version[1] else "changed"
+            raise FileError(f"{self.name} was {what} while it was being read")
+
+    def read_at(self, offset: int, count: int) -> Host:
+        """Bytes of a plain file, from any thread."""
+        assert self.path
+        # A pooled block has its pages already, and is likely to be in cache.
+        buffer = _core.share_with_numpy(_core.allocate(max(count, PIECE_BYTES), np.uint8, "cpu"))[:count]
+        with blaming(self.name), open(self.path, "rb") as stream:
+            stream.seek(offset)
+            found = stream.readinto(buffer.data)
+            self._require_unchanged(os.fstat(stream.fileno()))
+        self.require_bytes(offset + count, offset + found)
+        return buffer
+
+    def read_from(self, handle: Any, offset: int, count: int) -> Host:
+        """Bytes through a handle from `opened`, which is quick only going forwards."""
+        stream, parts = handle._file, []  # the handle's own `read` hides gzip's errors
+        stream.seek(offset)
+        while count and (part := stream.read(count)):
+            parts.append(part)
+            count -= len(part)
+        self.require_bytes(stream.tell() + count, stream.tell())
+        return np.frombuffer(b"".join(parts), np.uint8)

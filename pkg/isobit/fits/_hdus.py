@@ -1,0 +1,206 @@
+"""Finding an HDU in a file.
+
+Each header is checked before astropy builds anything from it, since astropy loops over its counts.
+"""
+
+import contextlib
+import itertools
+import math
+import operator
+import re
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
+
+from ._extra import Header, astropy_fits, need
+from ._files import File, FileError, is_path, name_of
+
+Ext: TypeAlias = SupportsIndex | str | tuple[str, int] | None
+Kind: TypeAlias = Literal[
+    "an image", "tiles", "a table", "random groups", "no data", "data of an unknown type"
+]
+
+BLOCK = 2880
+MAX_COUNT = 999  # of axes or columns, by the standard
+MAX_BYTES = 2**62
+STORED = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
+
+
+def count_in(header: Header, keyword: str, default: int | None = None, most: int = MAX_BYTES) -> int:
+    value = header.get(keyword, default)
+    if not isinstance(value, int) or not 0 <= value <= most:
+        claim = f"has no {keyword}" if value is None else f"claims {keyword} = {value!r}"
+        raise ValueError(f"its header {claim}, which must be a whole number from 0 to {most}")
+    return value
+
+
+def shape_in(header: Header, prefix: str = "") -> tuple[int, ...]:
+    axes = count_in(header, f"{prefix}NAXIS", 0, MAX_COUNT)
+    return tuple(count_in(header, f"{prefix}NAXIS{k}") for k in range(axes, 0, -1))
+
+
+def kind_of(header: Header) -> Kind:
+    extension = str(header.get("XTENSION", "IMAGE")).strip()
+    if extension in ("BINTABLE", "A3DTABLE", "TABLE"):
+        if not header.get("ZIMAGE"):
+            return "a table"
+        return "tiles" if header.get("NAXIS2") and header.get("ZNAXIS") else "no data"
+    if header.get("GROUPS") is True and not header.get("NAXIS1"):
+        return "random groups"
+    if not header.get("NAXIS"):
+        return "no data"
+    return "an image" if extension == "IMAGE" else "data of an unknown type"
+
+
+def _data_bytes(header: Header) -> int:
+    shape = shape_in(header)
+    for keyword in ("TFIELDS", "ZNAXIS"):
+        count_in(header, keyword, 0, MAX_COUNT)
+    if not shape:
+        return 0
+    if header.get("BITPIX") not in STORED:
+        raise ValueError(f"its header claims BITPIX = {header.get('BITPIX')!r}, not one of {list(STORED)}")
+    elements = math.prod(shape[:-1] if kind_of(header) == "random groups" else shape)
+    if "XTENSION" in header or kind_of(header) == "random groups":
+        elements = (elements + count_in(header, "PCOUNT", 0)) * count_in(header, "GCOUNT", 1)
+    size: int = elements * abs(header["BITPIX"]) // 8
+    if size > MAX_BYTES:
+        raise ValueError(f"its header claims {size} bytes of data, which no file holds")
+    return size
+
+
+class Stored(NamedTuple):
+    """An HDU as it lies in a file."""
+
+    file: File
+    number: int
+    header: Header
+    kind: Kind
+    start: int  # of its data
+    end: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.file.name}[{self.number}]" if self.number else self.file.name
+
+    @contextlib.contextmanager
+    def in_astropy(self) -> Iterator[Any]:
+        """astropy's own HDU, which does not scale images."""
+        with self.file.opened() as handle:
+            yield astropy_fits().open(handle, do_not_scale_image_data=True, lazy_load_hdus=True)[self.number]
+
+
+class Loaded(NamedTuple):
+    """One of astropy's HDUs whose data is what counts, since it may differ from any file's."""
+
+    hdu: Any
+    name: str
+    header: Header
+    kind: Kind
+
+
+def _walk(file: File) -> Generator[Stored, None, None]:
+    with file.opened() as handle:
+        stream = handle._file
+        if not re.match(rb"SIMPLE\s*=\s*[TF]", signature := stream.read(30)):
+            cause = "it does not begin with a SIMPLE card" if signature else "it is empty"
+            raise FileError(f"{file.name} is not a FITS file: {cause}")
+        position = 0
+        for number in itertools.count():
+            stream.seek(position)
+            if number and stream.read(8) != b"XTENSION":
+                return
+            stream.seek(position)
+            try:
+                header = astropy_fits().Header.fromfile(stream)
+            except (OSError, ValueError, EOFError) as error:
+                raise FileError(
+                    f"{file.name} is truncated or corrupt in the header of HDU {number}: {error}"
+                ) from error
+            start, size = stream.tell(), _data_bytes(header)
+            file.require_bytes(start + size, file.size)
+            yield Stored(file, number, header, kind_of(header), start, start + size)
+            position = start + size + -size % BLOCK
+
+
+def _is_named(header: Header, number: int, name: str) -> bool:
+    names = [header["EXTNAME", k] for k in range(header.count("EXTNAME"))] if "EXTNAME" in header else []
+    return name.strip().upper() in [str(n).strip().upper() for n in names] + ["PRIMARY"] * (number == 0)
+
+
+def _choose(headers: Iterator[Header], ext: Ext, name: str, is_default: Callable[[int, Header], bool]) -> int:
+    """The number of the HDU, having read no more headers than it takes to know."""
+    seen: list[Header] = []
+
+    def numbered() -> Iterator[tuple[int, Header]]:
+        for header in headers:
+            seen.append(header)
+            yield len(seen) - 1, header
+
+    if ext is None:
+        return next((k for k, header in numbered() if is_default(k, header)), 0)
+    if isinstance(ext, str | tuple):
+        label, version = (ext, 1) if isinstance(ext, str) else ext
+        named = []
+        for k, header in numbered():
+            if _is_named(header, k, label):
+                named.append(k)
+                if header.get("EXTVER", 1) == version:
+                    return k
+        if named and isinstance(ext, str):
+            return named[0]
+        known = [(h["EXTNAME"], h.get("EXTVER", 1)) for h in seen if "EXTNAME" in h]
+        raise KeyError(f"{name} has no extension {ext!r}. Its named ones are {known}")
+    number = operator.index(ext)
+    if any(k == number for k, _ in numbered()) or -len(seen) <= number < 0:
+        return number % len(seen)
+    raise IndexError(f"{name} has no HDU {number}: its last is HDU {len(seen) - 1}")
+
+
+def _in_file(file: File, ext: Ext, is_default: Callable[[int, Header], bool]) -> Stored:
+    with contextlib.closing(_walk(file)) as walk:
+        searched, again = itertools.tee(walk)
+        number = _choose((hdu.header for hdu in searched), ext, file.name, is_default)
+        return next(itertools.islice(again, number, None))
+
+
+def _with_data_at(file: File, start: int) -> Stored:
+    with contextlib.closing(_walk(file)) as walk:
+        for hdu in walk:
+            if hdu.start == start:
+                return hdu
+    raise FileError(f"{file.name} was truncated or changed after astropy opened it")
+
+
+def _from_astropy(hdu: Any) -> Stored | Loaded:
+    info = hdu.fileinfo()
+    name = name_of(info["file"]) if info else f"<{type(hdu).__name__} {hdu.name}>"
+    is_loaded = "data" in vars(hdu)
+    if info and not info["file"].closed:
+        file = File(info["file"]._file, name)
+        has_options = getattr(hdu, "_do_not_scale_image_data", False) or not getattr(hdu, "_uint", True)
+        ignores_blank = getattr(hdu, "_blank", None) is None and "BLANK" in hdu.header
+        if info["file"].memmap or not is_loaded:  # what astropy has mapped must still be there
+            stored = _with_data_at(file, info["datLoc"])
+            if not (is_loaded or has_options or ignores_blank):
+                return stored
+    elif info and not is_loaded:
+        raise ValueError(f"{name} was closed before this HDU's data was read. Pass its path instead")
+    return Loaded(hdu, name, hdu.header, kind_of(hdu.header))
+
+
+def find(source: Any, ext: Ext, is_default: Callable[[int, Header], bool]) -> Stored | Loaded:
+    """An HDU of a path, file object or HDUList, or one of astropy's own. Without `ext`, the first that is a
+    default, or else HDU 0."""
+    is_pair = isinstance(ext, tuple) and len(ext) == 2 and isinstance(ext[0], str)
+    if not (ext is None or is_pair or isinstance(ext, str | SupportsIndex)):
+        raise TypeError(f"`ext` must be a number, a name or (name, version), not {ext!r}")
+    if isinstance(source, astropy_fits().HDUList):
+        name = source.filename() or "<HDUList>"
+        return _from_astropy(source[_choose((hdu.header for hdu in source), ext, name, is_default)])
+    if isinstance(source, need("astropy.io.fits.hdu.base")._BaseHDU):
+        if ext is not None:
+            raise TypeError(f"`ext` is {ext!r}, but an HDU has no extensions. Pass its HDUList or its path")
+        return _from_astropy(source)
+    if not (is_path(source) or hasattr(source, "read")):
+        raise TypeError(f"expected a path, a file object, an HDUList or an HDU, not {type(source).__name__}")
+    return _in_file(File(source), ext, is_default)

@@ -1,0 +1,92 @@
+"""Threads that each read a piece, send it to the device and scale it there, so that the three overlap."""
+
+import contextlib
+import contextvars
+import functools
+import itertools
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
+
+from .. import _core
+from .._core import Array
+from .._ingest import asarray
+from ._boxes import Box, Host, within
+from ._images import Image
+from ._pixels import Run
+from ._scaling import Scaling
+
+Job: TypeAlias = tuple[Run, Callable[[Box, Host], None]]  # pieces, and what to do with each
+Advance: TypeAlias = Callable[[int], object]  # is told of each piece's number of elements
+
+MAX_READERS = 8
+
+
+def reader_count() -> int:
+    return min(_core.cpu_info()[0], MAX_READERS)
+
+
+def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
+    """An error or Ctrl-C stops every thread after its current piece, and leaves no file open."""
+    jobs = iter(jobs)
+    first = list(itertools.islice(jobs, reader_count()))
+    queue, lock, stop = itertools.chain(first, jobs), threading.Lock(), threading.Event()
+
+    def take() -> Job | None:
+        with lock:
+            return None if stop.is_set() else next(queue, None)
+
+    def work() -> None:
+        try:
+            for run, deliver in iter(take, None):
+                with contextlib.closing(run):
+                    for part, host in run:
+                        deliver(part, host)
+                        with lock:
+                            advance(host.size)
+                        del host  # so that the next piece reuses its block
+                        if stop.is_set():
+                            return
+        except BaseException:
+            stop.set()
+            raise
+
+    with ThreadPoolExecutor(MAX_READERS, "isobit.fits") as pool:
+        try:
+            others = [pool.submit(contextvars.copy_context().run, work) for _ in first[1:]]
+            work()
+            for other in others:
+                other.result()
+        finally:
+            stop.set()
+
+
+def send(host: Host, scaling: Scaling, out: Array, counts_blanks: bool) -> bool:
+    """Fill `out` with the physical values. Returns whether blanks were counted, and found."""
+    raw = asarray(host, device=out.device)
+    scaling.store(raw, out)
+    return counts_blanks and bool((raw == scaling.blank).any())
+
+
+def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int) -> None:
+    """Fill each array, which has the shape of the box, from its image."""
+    with_blanks = set()
+
+    def deliver(image: Image, out: Array, part: Box, host: Host) -> None:
+        if send(host, image.scaling, out[within(part, box)], image.scaling.hides_blanks(out.dtype)):
+            with_blanks.add(image.name)
+
+    def jobs() -> Iterator[Job]:
+        for image, out in images:
+            for run in image.pixels.runs(box):
+                yield run, functools.partial(deliver, image, out)
+
+    work_through(jobs(), advance)
+    for name in sorted(with_blanks):
+        warnings.warn(
+            f"{name} has BLANK pixels, which look like data in an integer dtype. "
+            "Pass a float `dtype` to get NaN there",
+            stacklevel=3,
+        )
