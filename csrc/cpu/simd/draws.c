@@ -25,11 +25,16 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
 #define PARAMETERS_AT(i, count)                                                                              \
     { count > 0 ? a[i] : 0, count > 1 ? b[i] : 0, count > 2 ? c[i] : 0 }
 
-/* All first attempts in a loop that vectorises, then the rare retries. */
+/* One retry by itself costs about as much as this many elements of a vector loop. */
+#define RETRY_COST 64
+
+/* All first attempts in a loop that vectorises; the whole tile again while many are rejected; then the rest
+ * one by one. */
 #define PLAIN(name, T, word_count, parameter_count, P)                                                       \
     IB_DEFINE_RETRY(name, T, word_count, P)                                                                  \
     SIGNATURE(name) {                                                                                        \
         _Alignas(64) uint32_t buffer[MAX_WORDS];                                                             \
+        uint8_t waits[MAX_WORDS];                                                                            \
         generate(buffer, key, 0, position, n *word_count, result);                                           \
         const uint32_t *words = buffer + position % 4;                                                       \
         const P *a = parameters[0], *b = parameters[1], *c = parameters[2];                                  \
@@ -38,13 +43,24 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
         IB_INDEPENDENT                                                                                       \
         for (int64_t i = 0; i < n; i++) {                                                                    \
             const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
-            rejected += !ib_try_##name(out + i, words + i * word_count, own);                                \
+            rejected += waits[i] = !ib_try_##name(out + i, words + i * word_count, own);                     \
         }                                                                                                    \
-        for (int64_t i = 0; rejected > 0; i++) {                                                             \
+        for (uint64_t subsequence = 1; rejected * RETRY_COST > n; subsequence++) {                           \
+            generate(buffer, key, subsequence, position, n *word_count, result);                             \
+            rejected = 0;                                                                                    \
+            IB_INDEPENDENT                                                                                   \
+            for (int64_t i = 0; i < n; i++) {                                                                \
+                const P own[3] = PARAMETERS_AT(i, parameter_count);                                          \
+                T value, before = out[i];                                                                    \
+                const bool accepted = ib_try_##name(&value, words + i * word_count, own);                    \
+                out[i] = waits[i] ? value : before;                                                          \
+                rejected += waits[i] &= !accepted;                                                           \
+            }                                                                                                \
+        }                                                                                                    \
+        for (int64_t i = 0; rejected > 0; rejected--, i++) {                                                 \
+            i = (uint8_t *)memchr(waits + i, 1, (size_t)(n - i)) - waits;                                    \
             const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
-            if (ib_try_##name(out + i, words + i * word_count, own)) continue;                               \
             out[i] = ib_retry_##name(key, position + (uint64_t)i * word_count, own[0], own[1], own[2]);      \
-            rejected--;                                                                                      \
         }                                                                                                    \
     }
 

@@ -1,5 +1,5 @@
 /* Exponentials by inversion, and normals by the method of Box and Muller. They use libm's reductions and
- * polynomials without its special cases and low parts, and are within 4 ULP of their formulas. */
+ * polynomials without its special cases and low parts, and are within a few ULP of their formulas. */
 #ifndef IB_MATH_SAMPLERS_NORMAL_H
 #define IB_MATH_SAMPLERS_NORMAL_H
 
