@@ -59,7 +59,7 @@ static void NAME(restore_ties)(void *sorted, const void *elements, int64_t n, ib
         const int64_t count = ib_min(64, n - start);
         uint64_t ties = 0;
         for (int64_t k = 0; k < count; k++)
-            ties |= (uint64_t)(NAME(is_zero)(x[start + k]) | NAME(is_nan)(x[start + k], rule)) << k;
+            ties |= ((uint64_t)NAME(is_zero)(x[start + k]) | NAME(is_nan)(x[start + k], rule)) << k;
         for (; ties; ties &= ties - 1) {
             const T bits = x[start + __builtin_ctzll(ties)];
             const bool is_zero = NAME(is_zero)(bits);
