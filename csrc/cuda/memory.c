@@ -45,6 +45,14 @@ void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory) {
     }
 }
 
+ib_status ib_cuda_free_bytes(ib_device *device, size_t *bytes, ib_error *err) {
+    ib_gpu *gpu = ib_gpu_of(device);
+    IB_TRY(ib_gpu_enter(gpu, err));
+    ib_gpu_trim(gpu);
+    size_t total_bytes;
+    return ib_gpu_leave(IB_CUDA(gpu, err, cuMemGetInfo_v2, bytes, &total_bytes));
+}
+
 ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err) {
     ib_gpu *gpu = ib_gpu_of(device);
     IB_TRY(ib_gpu_enter(gpu, err));

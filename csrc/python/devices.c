@@ -91,6 +91,18 @@ static PyObject *cuda_open(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *cuda_free_bytes(PyObject *Py_UNUSED(module), PyObject *name) {
+    ib_device *device;
+    if (!ib_py_to_device(name, &device)) return NULL;
+    if (device == &ib_host) return PyErr_Format(PyExc_ValueError, "cuda_free_bytes needs a GPU");
+    size_t bytes;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = ib_cuda_free_bytes(device, &bytes, &err);
+    PyEval_RestoreThread(thread);
+    return ib_py_check(status, &err) < 0 ? NULL : PyLong_FromSize_t(bytes);
+}
+
 static int load_library(PyObject *path, ib_status (*load)(const char *, ib_error *)) {
     PyObject *encoded;
     if (!PyUnicode_FSConverter(path, &encoded)) return -1;
@@ -180,6 +192,7 @@ PyMethodDef ib_py_device_functions[] = {
      "The number of GPUs and the driver's version, 0 if there is none."},
     {"cuda_describe", cuda_describe, METH_VARARGS, "A GPU's name, architecture and bytes of memory."},
     {"cuda_open", cuda_open, METH_VARARGS, "Make a GPU ready for work."},
+    {"cuda_free_bytes", cuda_free_bytes, METH_O, "The bytes that a GPU has free."},
     {"load_nvrtc", load_nvrtc, METH_O,
      "Load NVRTC from a path, and return its version and the architectures that it knows."},
     {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},

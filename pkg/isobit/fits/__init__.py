@@ -3,6 +3,10 @@
 astropy parses headers and decodes compression; isobit moves and scales the pixels.
 """
 
+from ._combine import combine
 from ._getdata import getdata
+from ._gettable import gettable
+from ._stack import stack
+from ._writeto import writeto
 
-__all__ = ["getdata"]
+__all__ = ["combine", "getdata", "gettable", "stack", "writeto"]

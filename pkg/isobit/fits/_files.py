@@ -32,6 +32,7 @@ def blaming(name: str, problem: str = "cannot be read") -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise OSError(error.errno, error.strerror, name) from error
+        problem = "is truncated" if isinstance(error, EOFError) else problem
         cause = str(error.args[0]) if isinstance(error, KeyError) else str(error) or type(error).__name__
         raise FileError(f"{name} {problem}: {cause.strip()}") from error
 

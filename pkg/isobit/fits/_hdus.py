@@ -25,6 +25,11 @@ MAX_BYTES = 2**62
 STORED = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 
 
+def values_in(header: Header, keyword: str) -> list[Any]:
+    """One for each card, since a sloppy header repeats keywords."""
+    return [header[keyword, k] for k in range(header.count(keyword))] if keyword in header else []
+
+
 def count_in(header: Header, keyword: str, default: int | None = None, most: int = MAX_BYTES) -> int:
     value = header.get(keyword, default)
     if not isinstance(value, int) or not 0 <= value <= most:
@@ -123,7 +128,7 @@ def _walk(file: File) -> Generator[Stored, None, None]:
 
 
 def _is_named(header: Header, number: int, name: str) -> bool:
-    names = [header["EXTNAME", k] for k in range(header.count("EXTNAME"))] if "EXTNAME" in header else []
+    names = values_in(header, "EXTNAME")
     return name.strip().upper() in [str(n).strip().upper() for n in names] + ["PRIMARY"] * (number == 0)
 
 

@@ -66,5 +66,5 @@ def allocate(name: str, shape: tuple[int, ...], dtype: DType, device: str) -> Ar
         return _core.allocate(shape, dtype, device)
     except (MemoryError, ValueError) as error:
         raise MemoryError(
-            f"{name}: there is no room for the shape {shape} that is claimed: {error}"
+            f"{name}: the shape {shape} is too large, or its header claims too much: {error}"
         ) from None

@@ -16,7 +16,6 @@ from .._ingest import asarray
 from ._boxes import Box, Host, within
 from ._images import Image
 from ._pixels import Run
-from ._scaling import Scaling
 
 Job: TypeAlias = tuple[Run, Callable[[Box, Host], None]]  # pieces, and what to do with each
 Advance: TypeAlias = Callable[[int], object]  # is told of each piece's number of elements
@@ -32,7 +31,8 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
     """An error or Ctrl-C stops every thread after its current piece, and leaves no file open."""
     jobs = iter(jobs)
     first = list(itertools.islice(jobs, reader_count()))
-    queue, lock, stop = itertools.chain(first, jobs), threading.Lock(), threading.Event()
+    queue, lock = itertools.chain(first, jobs), threading.Lock()
+    start, stop = threading.Event(), threading.Event()
 
     def take() -> Job | None:
         with lock:
@@ -40,6 +40,7 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
 
     def work() -> None:
         try:
+            start.wait()  # until the pool knows of every thread, and so would wait for it
             for run, deliver in iter(take, None):
                 with contextlib.closing(run):
                     for part, host in run:
@@ -56,18 +57,13 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
     with ThreadPoolExecutor(MAX_READERS, "isobit.fits") as pool:
         try:
             others = [pool.submit(contextvars.copy_context().run, work) for _ in first[1:]]
+            start.set()
             work()
             for other in others:
                 other.result()
         finally:
             stop.set()
-
-
-def send(host: Host, scaling: Scaling, out: Array, counts_blanks: bool) -> bool:
-    """Fill `out` with the physical values. Returns whether blanks were counted, and found."""
-    raw = asarray(host, device=out.device)
-    scaling.store(raw, out)
-    return counts_blanks and bool((raw == scaling.blank).any())
+            start.set()
 
 
 def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int) -> None:
@@ -75,7 +71,9 @@ def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int
     with_blanks = set()
 
     def deliver(image: Image, out: Array, part: Box, host: Host) -> None:
-        if send(host, image.scaling, out[within(part, box)], image.scaling.hides_blanks(out.dtype)):
+        raw = asarray(host, device=out.device)
+        image.scaling.store(raw, out[within(part, box)])
+        if image.scaling.hides_blanks(out.dtype) and (raw == image.scaling.blank).any():
             with_blanks.add(image.name)
 
     def jobs() -> Iterator[Job]:

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _ufuncs as u
 from .._core import Array, Trace
 from ._extra import Header, astropy_fits
+from ._hdus import values_in
 
 # The stored dtype and zero that stand for an integer dtype which FITS lacks.
 _SHIFTED = {("u1", -(2**7)): "i1", ("i2", 2**15): "u2", ("i4", 2**31): "u4", ("i8", 2**63): "u8"}
@@ -47,11 +48,18 @@ def shifted_dtype(stored: np.dtype[Any], scale: float, zero: float) -> np.dtype[
     return None if code is None else np.dtype(code)
 
 
-def number_in(header: Header, keyword: str, default: int) -> float:
-    value = header.get(keyword, default)
-    if not isinstance(value, int | float):
-        raise ValueError(f"its header has {keyword} = {value!r}, which is not a number")
-    return value
+def _warn(message: str) -> None:
+    warnings.warn(message, astropy_fits().verify.VerifyWarning, stacklevel=2)
+
+
+def _card(header: Header, keyword: str, default: int | None, name: str) -> Any:
+    """Of several, astropy scales by the last, though its header shows the first."""
+    values = values_in(header, keyword) or [default]
+    if len(set(values)) > 1:
+        _warn(f"{name} has several {keyword} cards, {values}. The last is used")
+    if default is not None and not isinstance(values[-1], int | float):
+        raise ValueError(f"its header has {keyword} = {values[-1]!r}, which is not a number")
+    return values[-1]
 
 
 def if_storable(blank: int | None, stored: np.dtype[Any]) -> int | None:
@@ -59,13 +67,10 @@ def if_storable(blank: int | None, stored: np.dtype[Any]) -> int | None:
 
 
 def image_scaling(header: Header, stored: np.dtype[Any], name: str) -> Scaling:
-    scale, zero, blank = number_in(header, "BSCALE", 1), number_in(header, "BZERO", 0), header.get("BLANK")
+    scale, zero = _card(header, "BSCALE", 1, name), _card(header, "BZERO", 0, name)
+    blank = _card(header, "BLANK", None, name)
     if blank is not None and (stored.kind == "f" or not isinstance(blank, int)):
-        warnings.warn(
-            f"{name}: BLANK = {blank!r} is ignored, since it must be an integer in an image of integers",
-            astropy_fits().verify.VerifyWarning,
-            stacklevel=2,
-        )
+        _warn(f"{name}: BLANK = {blank!r} is ignored, since it must be an integer in an image of integers")
         blank = None
     dtype = stored.newbyteorder("=")
     if (scale, zero, blank) != (1, 0, None):

@@ -1,0 +1,138 @@
+"""`stats.combine` for a stack that need not fit in memory."""
+
+import contextlib
+import math
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core, stats
+from .._core import Array
+from .._creation import zeros
+from .._devices import resolve
+from .._lanes import MAX_SORTED
+from .._operands import host_number
+from .._strides import stretched
+from .._typing import Operand
+from ._boxes import PIECE_BYTES, Box, as_index, cut, shape_of, size_of, strides_of, whole
+from ._extra import need
+from ._frames import find_frames, progress_bar
+from ._hdus import Ext
+from ._images import Image, allocate
+from ._loading import load, reader_count
+from ._spool import spooled
+
+AMPLE_STRIP_BYTES = 256 << 20  # a larger strip is no faster, unless it has more frames than pieces
+LEAST_SHARE = 8  # strips get at least this fraction of the budget, however much the results take
+
+
+def _budget(memory: float | None, device: str) -> int:
+    if memory is None:
+        free = need("psutil").virtual_memory().available if device == "cpu" else _core.cuda_free_bytes(device)
+        return int(free * 3 // 4)  # the rest is for kernels, their scratch and the allocator's rounding
+    if not 0 < (memory := host_number(memory, "combine", "memory")) < math.inf:
+        raise ValueError(f"combine: `memory` must be a positive number of bytes, not {memory}")
+    return int(memory)
+
+
+def _cube_dtype(frames: list[Image]) -> np.dtype[Any]:
+    """That of `stack` or, to hold blanks, the float in which the frames are combined anyway."""
+    dtype = np.result_type(*{frame.scaling.dtype for frame in frames})
+    return (
+        np.promote_types(dtype, np.float32) if any(f.scaling.hides_blanks(dtype) for f in frames) else dtype
+    )
+
+
+def _strip_pixels(frames: list[Image], dtype: np.dtype[Any], result_bytes: int, budget: int) -> int:
+    """How many pixels of each frame a strip holds. A pixel's results take `result_bytes`."""
+    pixels, stored = math.prod(frames[0].pixels.shape), max(frame.pixels.dtype.itemsize for frame in frames)
+    # A strip's results count twice, since the allocator keeps those of a shorter last strip apart.
+    each = len(frames) * dtype.itemsize + 2 * result_bytes
+    if budget < each:
+        raise ValueError(
+            f"combine: `memory` is {budget} bytes, but one pixel of {len(frames)} frames takes {each}"
+        )
+    room = max(budget - pixels * result_bytes, budget // LEAST_SHARE)
+    room = min(room, max(AMPLE_STRIP_BYTES, len(frames) * PIECE_BYTES))
+    pieces = 2 * reader_count()  # each is on the host and on the device
+    return max((room - pieces * PIECE_BYTES) // each, room // (each + pieces * stored), 1)
+
+
+def _per_pixel(given: dict[str, Any], shape: tuple[int, ...]) -> dict[str, Array]:
+    """The arguments that must be cut as the stack is. The rest hold for every strip."""
+    return {
+        name: stretched(value, shape, f"combine: `{name}`")
+        for name, value in given.items()
+        if isinstance(value, Array) and (name == "mask" or value.ndim == len(shape))
+    }
+
+
+def combine(
+    paths: Iterable[Any],
+    method: Literal["mean", "median", "sum"] = "mean",
+    sigma: float | None = None,
+    weights: ArrayLike | None = None,
+    scales: ArrayLike | None = None,
+    offsets: ArrayLike | None = None,
+    mask: Operand | None = None,
+    *,
+    sigma_lower: float | None = None,
+    sigma_upper: float | None = None,
+    maxiters: int | None = 5,
+    cenfunc: Literal["median", "mean"] = "median",
+    stdfunc: Literal["std", "mad_std"] = "std",
+    ext: Ext = None,
+    memory: float | None = None,
+    device: str | None = None,
+    progress: bool = True,
+) -> stats.Combined:
+    """`stats.combine(stack(paths), ...)`, a strip at a time. BLANK pixels are left out.
+
+    The strips and the three results stay within `memory` bytes, by default of what the device has free, and
+    every budget gives the same bits. If the results alone exceed it, strips take an eighth of it besides.
+    Compressed files that take several strips are first decoded to the temporary folder.
+    """
+    device = resolve(device)
+    budget, frames = _budget(memory, device), find_frames("combine", paths, ext, progress, MAX_SORTED)
+    shape, dtype = frames[0].pixels.shape, _cube_dtype(frames)
+    given: dict[str, Any] = {"weights": weights, "scales": scales, "offsets": offsets, "mask": mask}
+    per_pixel = _per_pixel(given, (len(frames), *shape))
+
+    def combine_strip(cube: Array, box: Box) -> stats.Combined:
+        parts = {name: value[:, *as_index(box)] for name, value in per_pixel.items()}
+        return stats.combine(
+            cube,
+            method,
+            sigma,
+            **given | parts,
+            sigma_lower=sigma_lower,
+            sigma_upper=sigma_upper,
+            maxiters=maxiters,
+            cenfunc=cenfunc,
+            stdfunc=stdfunc,
+        )
+
+    # One pixel shows a bad argument before any work, and the results' dtypes.
+    corner = tuple(axis[:1] for axis in whole(shape))
+    trial = combine_strip(zeros((len(frames), *shape_of(corner)), dtype, device=device), corner)
+    most = _strip_pixels(frames, dtype, sum(result.itemsize for result in trial), budget)
+    pixels = math.prod(shape)
+    results = stats.Combined(*(allocate(frames[0].name, shape, result.dtype, device) for result in trial))
+    room = allocate(frames[0].name, (len(frames) * min(most, pixels),), dtype, device)
+    decoded = sum(frame.pixels.is_sequential for frame in frames) if most < pixels else 0
+    with (
+        progress_bar("combine", (len(frames) + decoded) * pixels, "px", progress) as bar,
+        spooled(frames, bar.update) if decoded else contextlib.nullcontext(frames) as frames,
+    ):
+        for box in cut(whole(shape), strides_of(shape, 1), most):
+            cube = room[: len(frames) * size_of(box)].reshape(len(frames), *shape_of(box))
+            load(zip(frames, cube, strict=True), box, bar.update)
+            _place(combine_strip(cube, box), results, box)
+    return results
+
+
+def _place(strip: stats.Combined, results: stats.Combined, box: Box) -> None:
+    for part, result in zip(strip, results, strict=True):
+        result[as_index(box)] = part

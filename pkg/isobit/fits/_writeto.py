@@ -1,0 +1,74 @@
+"""An array to a file, whole or not at all."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._core import Array
+from .._operands import require_array
+from ._extra import Header, astropy_fits
+from ._files import blaming, is_path, name_of
+
+# These describe the bytes that the header came with.
+STALE = ("BSCALE", "BZERO", "BLANK", "CHECKSUM", "DATASUM", "ZBLANK", "ZHECKSUM", "ZDATASUM")
+
+
+def _fresh(header: Header | Mapping[str, Any] | None) -> Header:
+    cards = astropy_fits().Header(() if header is None else header, copy=True)
+    for keyword in STALE:
+        cards.remove(keyword, ignore_missing=True, remove_all=True)
+    return cards
+
+
+def _require_room(target: Path, name: str, overwrite: bool) -> None:
+    """As in astropy, an empty file is there to be filled."""
+    if not target.exists():
+        return
+    if not target.is_file():
+        raise OSError(f"{name} cannot be written: it is not a regular file")
+    if not overwrite and target.stat().st_size:
+        raise FileExistsError(errno.EEXIST, "File already exists. Pass overwrite=True to replace it", name)
+
+
+def _replace(target: Path, name: str, hdu: Any, overwrite: bool) -> None:
+    with tempfile.TemporaryDirectory(prefix=".isobit-", dir=target.parent) as folder:
+        draft = Path(folder, os.path.basename(name))  # astropy compresses by the name's ending
+        hdu.writeto(draft, output_verify="fix")
+        with draft.open("rb") as written:
+            os.fsync(written.fileno())  # a full disk may show only now
+        _require_room(target, name, overwrite)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def writeto(
+    path: Any, data: Array, header: Header | Mapping[str, Any] | None = None, overwrite: bool = False
+) -> None:
+    """Write an image that astropy reads back unchanged; bool is written as uint8.
+
+    The header's BSCALE, BZERO, BLANK and checksum cards are left out, and the header itself is not changed.
+    A path gets the whole new file or keeps the old one. A file object is written to directly.
+    """
+    name, data = name_of(path), require_array(data, "writeto", "data")
+    if not (is_path(path) or hasattr(path, "write")):
+        raise TypeError(f"writeto: expected a path or a file object, not {type(path).__name__}")
+    if data.dtype.kind == "c" or data.dtype == "float16":
+        cure = "Write .real and .imag" if data.dtype.kind == "c" else "Use .astype(ib.float32)"
+        raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {cure}")
+    if data.ndim == 0:
+        raise ValueError(f"{name} cannot be written: a FITS image cannot be 0-d. Use .reshape(1)")
+    target = Path(name).expanduser().resolve() if is_path(path) else None
+    if target:
+        _require_room(target, name, overwrite)
+    pixels = (data.astype("uint8") if data.dtype == bool else data).get()
+    with blaming(name, "cannot be written"):
+        hdu = astropy_fits().PrimaryHDU(pixels, _fresh(header))
+        if target:
+            _replace(target, name, hdu, overwrite)
+        else:
+            hdu.writeto(path, output_verify="fix", overwrite=overwrite)

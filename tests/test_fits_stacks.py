@@ -1,0 +1,217 @@
+"""fits.stack and fits.combine."""
+
+import os
+import signal
+import tempfile
+import threading
+
+import isobit as ib
+import numpy as np
+import pytest
+from astropy.io import fits
+from fits_support import open_files, pixels, write
+from gpusim import control
+from isobit.fits import _frames, _loading
+from support import assert_same, script
+
+SHAPE = (11, 14)
+
+
+def sky(count, shape=SHAPE):
+    rng = np.random.default_rng(count)
+    cube = rng.normal(1000, 30, (count, *shape))
+    return np.where(rng.random(cube.shape) < 0.03, 40_000, cube).astype("u2")
+
+
+def write_all(folder, cube):
+    return [write(folder / f"frame{k}.fits", frame) for k, frame in enumerate(cube)]
+
+
+def write_mixed(folder, cube):
+    paths = write_all(folder, cube)
+    paths[1] = write(folder / "frame1.fits.gz", cube[1])
+    fits.CompImageHDU(cube[2]).writeto(paths[2], overwrite=True)
+    return paths
+
+
+def assert_combined(got, want):
+    assert type(got) is ib.stats.Combined
+    for ours, theirs in zip(got, want, strict=True):
+        assert_same(ours, theirs)
+
+
+def test_stack(device, tmp_path):
+    cube = sky(5)
+    paths = write_mixed(tmp_path, cube)
+    assert_same(ib.fits.stack(iter(paths)), cube)
+    assert_same(ib.fits.stack(paths, section=np.s_[::-2, 3], dtype="f4"), cube[:, ::-2, 3].astype("f4"))
+    write(paths[3], pixels("i2", SHAPE), BSCALE=0.1, BZERO=3)
+    assert_same(ib.fits.stack(paths), np.stack([fits.getdata(path) for path in paths]))
+
+
+@pytest.mark.parametrize("function", [ib.fits.stack, ib.fits.combine])
+def test_bad_frames_are_named_before_any_pixel_is_read(tmp_path, monkeypatch, function):
+    paths = write_all(tmp_path, sky(4))
+    monkeypatch.setattr(_loading, "asarray", lambda *_, **__: pytest.fail("work has started"))
+    write(paths[3], pixels("i2", (14, 11)))
+    with pytest.raises(ValueError, match=r"frame3\.fits has shape \(14, 11\), but .*frame0\.fits has shape"):
+        function(paths)
+    os.truncate(paths[2], 2900)
+    with pytest.raises(OSError, match=r"frame2\.fits is truncated"):
+        function(paths)
+    with pytest.raises(ValueError, match="empty"):
+        function([])
+    with pytest.raises(TypeError, match="must be a list"):
+        function("frame*.fits")
+
+
+def test_bad_arguments(tmp_path):
+    paths = write_all(tmp_path, sky(4))
+    for options, cause in [
+        ({"method": "mode"}, "method"),
+        ({"weights": [1, 2]}, "weights"),
+        ({"mask": ib.zeros((3, 3), bool)}, "mask"),
+        ({"memory": 0}, "positive"),
+        ({"memory": np.nan}, "positive"),
+        ({"memory": 8}, "one pixel of 4 frames takes"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            ib.fits.combine(paths, **options)
+    with pytest.raises(ValueError, match="the limit is 16384 frames"):
+        ib.fits.combine(["missing.fits"] * 16385)
+
+
+@pytest.mark.parametrize("memory", [None, 1e9, 6000, 2500, 1000])  # one strip, rows, and parts of rows
+def test_every_budget_gives_the_same_bits(device, tmp_path, memory):
+    cube = sky(12)
+    paths = write_mixed(tmp_path, cube)
+    assert_combined(
+        ib.fits.combine(paths, sigma=3, memory=memory), ib.stats.combine(ib.asarray(cube), sigma=3)
+    )
+
+
+def test_every_option_reaches_every_strip(device, tmp_path):
+    cube = sky(9, (2, 5, 6))
+    paths, rng = write_all(tmp_path, cube), np.random.default_rng(0)
+    factors = {
+        "weights": ib.asarray(rng.random(cube.shape)),
+        "scales": list(1 + rng.random(9) / 100),
+        "offsets": ib.asarray(rng.random((1, 2, 1, 6))),
+        "mask": ib.asarray(rng.random((5, 6)) < 0.2),
+    }
+    rule = {"sigma_lower": 1, "sigma_upper": 2, "maxiters": 1, "cenfunc": "mean", "stdfunc": "mad_std"}
+    for options in (factors | {"method": "sum"}, rule | {"method": "median"}):
+        assert_combined(
+            ib.fits.combine(paths, memory=1500, **options), ib.stats.combine(ib.asarray(cube), **options)
+        )
+
+
+def test_blanks_of_unsigned_frames(device, tmp_path):
+    cube = sky(3)
+    paths = write_all(tmp_path, cube)
+    write(paths[1], (cube[1].astype(int) - 2**15).astype("i2"), BZERO=2**15, BLANK=40_000 - 2**15)
+    with pytest.warns(UserWarning, match=r"frame1\.fits has BLANK"):
+        assert_same(ib.fits.stack(paths), cube)
+    want = cube.astype("f4")
+    want[1, cube[1] == 40_000] = np.nan
+    assert_combined(ib.fits.combine(paths), ib.stats.combine(ib.asarray(want)))
+
+
+def test_more_files_than_may_be_open(tmp_path):
+    cube = sky(60, (4, 4))
+    write_mixed(tmp_path, cube)[1].replace(tmp_path / "frame1.fits")
+    script(f"""
+        import resource, astropy.io.fits
+        paths = [f"{tmp_path}/frame{{k}}.fits" for k in range(60)]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        np.save("{tmp_path}/cube", ib.fits.stack(paths, device="cpu").get())
+        np.save("{tmp_path}/sum", ib.fits.combine(paths, "sum", memory=1500, device="cpu").image.get())
+    """)
+    assert_same(np.load(tmp_path / "cube.npy"), cube)
+    assert_same(np.load(tmp_path / "sum.npy"), cube.sum(0).astype("f4"))
+
+
+def test_peak_memory_is_the_budget(tmp_path):
+    write(tmp_path / "frame.fits", sky(1, (1024, 1024))[0])
+    printed = script(f"""
+        def resident(field):
+            return next(int(line.split()[1]) for line in open("/proc/self/status") if field in line) << 10
+
+        paths = ["{tmp_path}/frame.fits"] * 48
+        ib.fits.getdata(paths[0], section=0, device="cpu")
+        before = resident("VmRSS")
+        ib.fits.combine(paths, memory=48 << 20, device="cpu", progress=False)
+        print((resident("VmHWM") - before) / (48 << 20))
+    """)
+    assert float(printed) < 1.2
+
+
+@pytest.mark.simulator
+def test_the_default_budget_is_what_the_gpu_has_free(tmp_path):
+    frame = sky(1, (100, 500))[0]
+    write(tmp_path / "frame.fits", frame)
+    script(
+        f"""
+        import pytest
+        paths, ballast = ["{tmp_path}/frame.fits"] * 12, ib.zeros(6 << 20, "u1")
+        with pytest.raises(MemoryError, match="frame.fits"):
+            ib.fits.stack(paths * 2)
+        np.save("{tmp_path}/mean", ib.fits.combine(paths * 2, progress=False).image.get())
+        """,
+        GPUSIM_MEMORY="8M",
+    )
+    assert_same(np.load(tmp_path / "mean.npy"), frame.astype("f4"))
+
+
+@pytest.mark.simulator
+def test_each_pixel_is_sent_once_and_none_comes_back(gpu, tmp_path):
+    cube = sky(12)
+    paths = write_mixed(tmp_path, cube)
+    with control.counting() as used:
+        ib.fits.combine(paths, sigma=3, memory=6000)
+    assert (used.bytes_to_device, used.bytes_to_host) == (cube.nbytes, 0)
+
+
+@pytest.mark.parametrize("function", [ib.fits.stack, ib.fits.combine])
+def test_only_long_work_shows_a_bar(tmp_path, monkeypatch, capsys, function):
+    paths = write_all(tmp_path, sky(3))
+    monkeypatch.setattr(_frames, "QUIET_SECONDS", 1000)
+    function(paths)
+    monkeypatch.setattr(_frames, "QUIET_SECONDS", 0)
+    function(paths, progress=False)
+    assert not capsys.readouterr().err
+    function(paths)
+    assert f"{function.__name__}: 100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [None, {"memory": 20_000}])
+def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, options):
+    cube = sky(12)
+    paths, sent, first = write_mixed(tmp_path, cube) * 10, [], threading.Lock()
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    handled = threading.Event()
+
+    def on_ctrl_c(*_):
+        handled.set()
+        raise KeyboardInterrupt
+
+    def interrupt(*args, **options):
+        sent.append(args)
+        if first.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        assert handled.wait(30)
+        return ib.asarray(*args, **options)
+
+    monkeypatch.setattr(_loading, "asarray", interrupt)
+    previous = signal.signal(signal.SIGINT, on_ctrl_c)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ib.fits.combine(paths, **options) if options else ib.fits.stack(paths)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert len(sent) < len(paths) / 2
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("isobit.fits")]
+    assert not open_files(tmp_path)
+    assert not list(scratch.iterdir())
+    assert_same(ib.fits.stack(paths[:12]), cube)
