@@ -61,7 +61,7 @@ def _host_peers() -> tuple[Callable[[int | None], Peers], Peers, Peers]:
     return (
         lambda axis: {
             "NumPy": partial(np.nanmedian, axis=axis),
-            "bottleneck": partial(bottleneck.nanmedian, axis=axis),
+            "bottleneck": lambda x: np.asarray(bottleneck.nanmedian(x, axis=axis), x.dtype),
         },
         {"astropy": lambda x: astropy.stats.sigma_clip(x, axis=0).mean(0).filled(np.nan)},
         {"astropy": lambda x: np.array(astropy.stats.sigma_clipped_stats(x))},
