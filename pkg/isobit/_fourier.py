@@ -126,18 +126,19 @@ def _resized(x: Array, shape: tuple[int, ...]) -> Array:
 
 
 @functools.lru_cache(256)
-def _scipy_call(step: _Step) -> tuple[Callable[..., Any], Any, Any]:
+def _scipy_call(step: _Step, ndim: int) -> tuple[Callable[..., Any], Any, Any]:
     """A function and its lengths and axes, in the form that SciPy spends the least time on checking."""
     import scipy.fft  # takes longer to import than all of isobit
 
     implied = step.kind not in _TO_REAL or step.lengths[-1] % 2 == 0
     if len(step.axes) == 1:
         return getattr(scipy.fft, step.kind), None if implied else step.lengths[0], step.axes[0]
-    return getattr(scipy.fft, f"{step.kind}n"), None if implied else step.lengths, step.axes
+    axes = None if step.axes == tuple(range(ndim)) else step.axes
+    return getattr(scipy.fft, f"{step.kind}n"), None if implied else step.lengths, axes
 
 
 def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool) -> Array:
-    function, lengths, axes = _scipy_call(step)
+    function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
     return _core.share_from_numpy(
         _core.call_in_ieee_mode(function, host, lengths, axes, norm, is_ours, _THREADS)
