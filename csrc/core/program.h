@@ -28,10 +28,13 @@ typedef enum {
     IB_UPDATE, /* the same, but `op` of that element and arg[0], in the type of arg[0] */
     IB_KEEP,   /* arg[0] where the bool arg[1] is true, densely */
     IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
-    /* An exact reduction is some of the next two, and then IB_SUM. */
-    IB_TERM,  /* adds a float32 or float64, or the product of two float64, to sum `slot`; it has no type */
-    IB_COUNT, /* counts where the bool arg[0] is true, which replaces the plan's divisor */
-    IB_SUM,   /* the formula (math/moments.h) of `op` sums */
+    /* An exact reduction is some of the next five, and then IB_SUM. */
+    IB_TERM,   /* adds a float32 or float64, or the product of two float64, to sum `slot`; it has no type */
+    IB_ERROR,  /* adds a float64 to the errors of sum 0 */
+    IB_ENTRY,  /* adds an entry (math/partial_sum.h) to the ledger of sum `slot` */
+    IB_EXPORT, /* makes the result the one sum itself, in `room` dense planes (math/partial_sum.h) */
+    IB_COUNT,  /* counts where the bool arg[0] is true, which replaces the plan's divisor */
+    IB_SUM,    /* the formula (math/moments.h) of `op` sums */
     /* Several of these may follow each other, all with the same arguments. */
     IB_STATISTIC, /* the ib_statistic `op` of each lane of arg[0], with the weights arg[1] if there are two */
 } ib_instruction_kind;
@@ -122,7 +125,7 @@ static inline bool ib_program_can_fault(const ib_program *program) {
 static inline bool ib_program_has_products(const ib_program *program) {
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind == IB_TERM && program->code[i].arg_count == 2) return true;
-    return false;
+    return ib_program_has(program, IB_ERROR);
 }
 
 /* The number of elements that axes [first, last) span. */

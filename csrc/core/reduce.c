@@ -17,6 +17,7 @@ static ib_status run_sink(ib_expr *expr, ib_instruction sink, const ib_reduction
     plan.divisor = how->moment == IB_TOTAL ? 1 : lane;
     plan.ddof = how->ddof;
     plan.root = how->root;
+    plan.room = how->planes;
     return expr->device->backend->run(expr->device, &plan, &expr->faults, err);
 }
 
@@ -104,6 +105,22 @@ static void drop_axes(ib_array *array, ib_axis_set axes) {
     array->ndim = kept;
 }
 
+/* `shape` is that of a plane, with the reduced axes kept. */
+static ib_status export_sum(ib_expr *expr, int value, const ib_reduction *how, const int64_t *shape,
+                            int64_t lane, ib_array *result, ib_error *err) {
+    if (how->type != IB_f64 || how->planes <= IB_CHAIN_PLANES || lane == 0 || expr->ndim == IB_MAX_AXES)
+        return ib_fail(err, IB_EVALUE, "%s: cannot export this sum", expr->name);
+    int64_t stacked[IB_MAX_AXES] = {how->planes};
+    memcpy(stacked + 1, shape, (size_t)expr->ndim * sizeof *shape);
+    IB_TRY(ib_array_create(result, expr->device, IB_f64, expr->ndim + 1, stacked, NULL, err));
+    ib_array first = *result;
+    drop_axes(&first, 1);
+    const ib_status status = reduce_into(expr, value, how, lane, &first, err);
+    if (status != IB_OK) ib_array_release(result);
+    if (!how->keepdims) drop_axes(result, how->axes << 1);
+    return status;
+}
+
 ib_status ib_expr_reduce(ib_expr *expr, int value, const ib_reduction *how, ib_array *result, ib_error *err) {
     IB_TRY(ib_check_shape(expr->ndim, expr->shape, IB_b8, err));
     int64_t shape[IB_MAX_AXES], lane = 1;
@@ -112,11 +129,13 @@ ib_status ib_expr_reduce(ib_expr *expr, int value, const ib_reduction *how, ib_a
         shape[a] = reduced ? 1 : expr->shape[a];
         if (reduced) lane *= expr->shape[a];
     }
+    if (how->partial.sums && lane > 0) lane = how->partial.count;
     if (lane >= MAX_LANE)
         return ib_fail(err, IB_EVALUE, "%s: cannot reduce 2**50 or more elements", expr->name);
     if (lane == 0 && is_extreme(how->op))
         return ib_fail(err, IB_EVALUE, "%s: a zero-size axis has no %s (the shape is %s)", expr->name,
                        ib_ops[how->op].name, ib_format_shape(expr->ndim, expr->shape).text);
+    if (how->planes) return export_sum(expr, value, how, shape, lane, result, err);
     IB_TRY(ib_array_create(result, expr->device, how->type, expr->ndim, shape, NULL, err));
     const ib_status status = reduce_into(expr, value, how, lane, result, err);
     if (status != IB_OK) ib_array_release(result);

@@ -3,10 +3,18 @@
 #define IB_CORE_REDUCE_H
 
 #include "core/plan.h"
+#include "math/partial_sum.h"
 
 #define IB_NO_VALUE (-1)
 
 typedef enum { IB_TOTAL, IB_MEAN, IB_VARIANCE } ib_moment;
+
+/* Values that hold the parts of exported sums (math/partial_sum.h), to be added up again. */
+typedef struct {
+    int sums; /* 0 if there are none; otherwise as in math/moments.h */
+    int errors, values[IB_MAX_SUMS], entries[IB_MAX_SUMS];
+    int64_t count; /* of the elements that went into them */
+} ib_partial_sums;
 
 typedef struct ib_reduction {
     ib_op op;      /* see ib_op_can_reduce */
@@ -19,6 +27,8 @@ typedef struct ib_reduction {
     int counted; /* a bool value that says which elements count, or IB_NO_VALUE; the others must be 0 */
     double ddof; /* of a variance */
     bool root;   /* take the square root of a real result */
+    ib_partial_sums partial; /* these take the place of the value, for a real result */
+    int planes;              /* if not 0, a float64 total is exported along a new first axis of this length */
 } ib_reduction;
 
 /* Whether the op has an identity, and gives the same bits of this type in any order. */

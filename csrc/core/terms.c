@@ -52,10 +52,26 @@ static void add_products(term_list *list, ib_expr *expr, pieces x, pieces y) {
     }
 }
 
+static void add_part(term_list *list, ib_instruction_kind kind, int sum, int value) {
+    add_term(list, sum, 1, value, 0);
+    list->code[list->count - 1].kind = (uint8_t)kind;
+}
+
+static void add_partial_sums(term_list *list, const ib_partial_sums *partial) {
+    if (partial->errors != IB_NO_VALUE) add_part(list, IB_ERROR, 0, partial->errors);
+    for (int s = 0; s < partial->sums; s++) {
+        add_part(list, IB_TERM, s, partial->values[s]);
+        add_part(list, IB_ENTRY, s, partial->entries[s]);
+    }
+}
+
 int ib_expr_emit_terms(ib_expr *expr, int value, const ib_reduction *how, bool imaginary) {
     term_list list = {0};
     int sums = 1;
-    if (how->moment == IB_VARIANCE) {
+    if (how->partial.sums) {
+        sums = how->partial.sums;
+        add_partial_sums(&list, &how->partial);
+    } else if (how->moment == IB_VARIANCE) {
         for (int part = 0; part <= is_complex(expr, value); part++) {
             const pieces x = pieces_of(expr, value, part);
             add_products(&list, expr, x, x);
@@ -75,6 +91,7 @@ int ib_expr_emit_terms(ib_expr *expr, int value, const ib_reduction *how, bool i
     if (how->counted != IB_NO_VALUE)
         list.code[list.count++] =
             (ib_instruction){.kind = IB_COUNT, .arg_count = 1, .arg = {(uint8_t)how->counted}};
+    if (how->planes) list.code[list.count++] = (ib_instruction){.kind = IB_EXPORT};
     for (int k = 0; k < list.count; k++) ib_expr_emit(expr, list.code[k]);
     return sums;
 }

@@ -108,6 +108,10 @@ void ib_accumulator_merge(ib_accumulator *acc, const ib_accumulator *other) {
 
 void ib_accumulator_write(ib_accumulator *acc, const ib_tile *outputs) {
     const ib_dtype to = acc->sink->type;
+    if (is_sum(acc) && acc->exports) {
+        ib_sums_export(acc, ib_operand_rectangle(acc->machine.tiling, outputs, acc->sink->slot));
+        return;
+    }
     if (is_sum(acc)) ib_sums_finish(acc);
     if (acc->type != to)
         ib_simd.casts->cast[acc->type][to](acc->scratch, acc->results, NULL, NULL, acc->cols);

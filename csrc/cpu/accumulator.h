@@ -18,7 +18,7 @@ typedef struct {
     ib_chain_columns chains[2 * IB_MAX_SUMS];
     double *counts, *errors;
     ib_ledger *ledgers;
-    bool counts_elements, spilled;
+    bool counts_elements, exports, spilled;
 } ib_accumulator;
 
 /* Returns false, holding nothing, if memory runs out. */
@@ -41,5 +41,7 @@ void ib_sums_add(ib_accumulator *acc, int64_t n);
 void ib_sums_join(ib_accumulator *acc, const ib_accumulator *from, int64_t first, int64_t n);
 /* Leaves a double for each column in `results`. */
 void ib_sums_finish(ib_accumulator *acc);
+/* Instead of that, writes each column's sum to every plane. `outputs` is in the first. */
+void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs);
 
 #endif

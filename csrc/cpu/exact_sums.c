@@ -1,5 +1,6 @@
 /* An accumulator's exact sums. One column takes a tile at a time; several take a row of slots at a time. */
 #include "cpu/accumulator.h"
+#include "math/partial_sum.h"
 
 static const ib_plan *plan_of(const ib_accumulator *acc) { return acc->machine.tiling->plan; }
 static bool has_one_slot(const ib_accumulator *acc) { return acc->machine.tiling->cols == 1; }
@@ -13,6 +14,7 @@ static bool is_used(const ib_accumulator *acc, int chain) {
 void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     const ib_plan *plan = plan_of(acc);
     acc->counts_elements = ib_program_has(plan->program, IB_COUNT);
+    acc->exports = ib_program_has(plan->program, IB_EXPORT);
     acc->formula = (ib_formula){acc->sink->op,
                                 ib_program_has_products(plan->program),
                                 acc->counts_elements || plan->divisor > 1,
@@ -79,6 +81,11 @@ static void add_products(ib_accumulator *acc, const double *a, const double *b, 
     add_values(acc, 1, acc->errors, IB_f64, n);
 }
 
+static void add_entries(ib_accumulator *acc, int sum, const double *entries, int64_t n) {
+    for (int64_t i = 0; i < n; i++)
+        if (entries[i] != 0) ib_ledger_add_entry(ledger_of(acc, i % acc->cols, sum), entries[i]);
+}
+
 static void add_to_counts(ib_accumulator *acc, const double *counts, int64_t n) {
     ib_simd.ops->op[IB_OP_add][IB_f64](acc->counts, acc->counts, counts, NULL, n);
 }
@@ -100,9 +107,13 @@ void ib_sums_add(ib_accumulator *acc, int64_t n) {
     for (const ib_instruction *term = program->code + acc->machine.count; term < acc->sink; term++) {
         if (term->kind == IB_COUNT)
             count(acc, value[term->arg[0]], n);
+        else if (term->kind == IB_ERROR)
+            add_values(acc, 1, value[term->arg[0]], IB_f64, n);
+        else if (term->kind == IB_ENTRY)
+            add_entries(acc, term->slot, value[term->arg[0]], n);
         else if (term->arg_count == 2)
             add_products(acc, value[term->arg[0]], value[term->arg[1]], n);
-        else
+        else if (term->kind == IB_TERM)
             add_values(acc, 2 * term->slot, value[term->arg[0]], ib_value_type(program, term->arg[0]), n);
     }
 }
@@ -141,4 +152,12 @@ void ib_sums_finish(ib_accumulator *acc) {
         acc->results[col] = ib_formula_exactly(sums, ledger_of(acc, col, 0), acc->counts[col], acc->formula);
         if (ib_formula_lacks_values(acc->counts[col], acc->formula)) acc->machine.faults |= IB_FAULT_TOO_FEW;
     }
+}
+
+void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs) {
+    const ib_plan *plan = plan_of(acc);
+    const int64_t plane = ib_plan_size(plan, 0, plan->kept);
+    for (int64_t col = 0; col < acc->cols; col++)
+        ib_sum_export((double *)ib_element(outputs, 0, col), plane, (int)plan->room,
+                      (ib_sum){chain_at(acc, 0, col), chain_at(acc, 1, col)}, ledger_of(acc, col, 0));
 }

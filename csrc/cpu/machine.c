@@ -119,6 +119,9 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
     case IB_STATISTIC:
     case IB_FOLD:
     case IB_TERM:
+    case IB_ERROR:
+    case IB_ENTRY:
+    case IB_EXPORT:
     case IB_COUNT:
     case IB_SUM: break; /* the caller's to do */
     }

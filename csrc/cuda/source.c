@@ -74,7 +74,10 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
         write_arguments(out, instruction, "");
         fputs(", at);", out);
         break;
+    case IB_ERROR: fprintf(out, "state.add_errors(v%d, at);", arg[0]); break;
+    case IB_ENTRY: fprintf(out, "state.add_entries(%d, v%d, at);", slot, arg[0]); break;
     case IB_COUNT: fprintf(out, "IB_EACH_THERE state.count += v%d[k] != 0;", arg[0]); break;
+    case IB_EXPORT:
     case IB_SUM: break;
     case IB_STATISTIC:
         if (i < program->count - 1) break;
@@ -91,6 +94,7 @@ static void write_reducer(FILE *out, const ib_program *program) {
     if (sink->kind == IB_SUM) {
         fprintf(out, "#define IB_SUMS %d\n#define IB_COUNTS %d\n#define IB_HAS_PRODUCTS %d\n", sink->op,
                 ib_program_has(program, IB_COUNT), ib_program_has_products(program));
+        fprintf(out, "#define IB_EXPORTS %d\n", ib_program_has(program, IB_EXPORT));
         fputs("#include \"cuda/kernels/sum.cuh\"\n", out);
         return;
     }

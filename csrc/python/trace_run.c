@@ -65,15 +65,35 @@ static int optional_value(ib_py_trace *trace, int *value, PyObject *object, cons
     return object == Py_None ? 0 : ib_py_trace_value(trace, value, object, "a", type);
 }
 
+/* From (count, errors or None, values, entries, ...), with a pair for each sum. */
+static int partial_sums(ib_py_trace *trace, ib_partial_sums *partial, PyObject *tuple) {
+    PyObject *errors, *pairs[2 * IB_MAX_SUMS] = {0};
+    long long count;
+    const ib_dtype type = IB_f64;
+    if (!PyArg_ParseTuple(tuple, "LOOO|OOOO", &count, &errors, pairs, pairs + 1, pairs + 2, pairs + 3,
+                          pairs + 4, pairs + 5) ||
+        optional_value(trace, &partial->errors, errors, &type) < 0)
+        return -1;
+    partial->count = count;
+    partial->sums = (int)PyTuple_GET_SIZE(tuple) / 2 - 1;
+    for (int s = 0; s < partial->sums; s++)
+        if (ib_py_trace_value(trace, &partial->values[s], pairs[2 * s], "a", &type) < 0 ||
+            ib_py_trace_value(trace, &partial->entries[s], pairs[2 * s + 1], "a", &type) < 0)
+            return -1;
+    return 0;
+}
+
 static PyObject *reduce(ib_py_trace *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"", "", "", "", "", "moment", "factor", "counted", "ddof", "root", NULL};
-    PyObject *object, *factor = Py_None, *counted = Py_None;
+    static char *names[] = {"",        "",     "",     "",        "",       "moment", "factor",
+                            "counted", "ddof", "root", "partial", "planes", NULL};
+    PyObject *object, *factor = Py_None, *counted = Py_None, *partial = NULL;
     unsigned long long axes;
     int keepdims, moment = IB_TOTAL, root = false, value;
     ib_reduction how = {0};
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO&O&Kp|$iOOdp", names, &object, ib_py_to_op, &how.op,
-                                     ib_py_to_dtype, &how.type, &axes, &keepdims, &moment, &factor, &counted,
-                                     &how.ddof, &root) ||
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO&O&Kp|$iOOdpO!i", names, &object, ib_py_to_op,
+                                     &how.op, ib_py_to_dtype, &how.type, &axes, &keepdims, &moment, &factor,
+                                     &counted, &how.ddof, &root, &PyTuple_Type, &partial, &how.planes) ||
+        (partial && partial_sums(self, &how.partial, partial) < 0) ||
         ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
         optional_value(self, &how.factor, factor, NULL) < 0 ||
         optional_value(self, &how.counted, counted, &(ib_dtype){IB_b8}) < 0)

@@ -6,8 +6,11 @@
 0.30000001192092896
 """
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from . import (
     _core,
+    _dask_chunks,
     _devices,
     _kernel_cache,
     _methods,
@@ -157,3 +160,14 @@ amax, amin, around = max, min, round
 
 _core.set_hooks(_devices.resolve, _kernel_cache.find_cubin, _operands.explain)
 _methods.attach()
+_dask_chunks.register()
+
+if _TYPE_CHECKING:
+    from . import dask
+else:
+
+    def __getattr__(name: str) -> object:
+        """Dask is optional and slow to import, so `isobit.dask` is loaded at first use."""
+        if name != "dask":
+            raise AttributeError(f"module 'isobit' has no attribute {name!r}")
+        return __import__("isobit.dask").dask

@@ -404,6 +404,8 @@ class Trace:
         counted: Traced | None = None,
         ddof: float = 0,
         root: bool = False,
+        partial: tuple[int | Traced | None, ...] = ...,
+        planes: int = 0,
     ) -> Array: ...
     def scatter(
         self, value: Traced, target: Array, offsets: Array, span: int, op: ufunc = ..., /

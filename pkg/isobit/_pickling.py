@@ -14,6 +14,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array, DeviceError
+from ._dask_chunks import in_worker
 from ._devices import resolve
 
 FORMAT = 1
@@ -29,8 +30,9 @@ def check_format(version: int) -> None:
 
 
 def usable_or_default(device: str) -> str:
+    """In a Dask worker, another's GPU stands for the worker's own device, where its other chunks are."""
     try:
-        return resolve(device)
+        return resolve(None if device != "cpu" and in_worker() else device)
     except DeviceError:
         return resolve(None)
 

@@ -1,7 +1,7 @@
 /* The reducer for exact sums. reduce.cu describes the interface. Each thread keeps its chains in registers,
  * and ledgers in local memory that ordinary data never touches. */
 #include "cuda/kernels/team.cuh"
-#include "math/moments.h"
+#include "math/partial_sum.h"
 
 #define IB_EACH_SUM _Pragma("unroll") for (int s = 0; s < IB_SUMS; s++)
 
@@ -73,6 +73,14 @@ struct ib_state {
         }
     }
 
+    __device__ __forceinline__ void add_errors(const double (&pack)[IB_PACK], const ib_place &at) {
+        IB_EACH_THERE ib_exact_add(&sums[0].errors, ledgers, pack[k]);
+    }
+
+    __device__ __forceinline__ void add_entries(int s, const double (&pack)[IB_PACK], const ib_place &at) {
+        IB_EACH_THERE if (pack[k] != 0) ib_ledger_add_entry(ledgers + s, pack[k]);
+    }
+
     __device__ __forceinline__ void add_record(const char *address) {
         const record &other = *(const record *)address;
         count += other.count;
@@ -121,6 +129,9 @@ struct ib_state {
     }
 
     __device__ __forceinline__ void write_result(char *output, const ib_launch &launch) {
+#if IB_EXPORTS
+        ib_sum_export((double *)output, launch.outputs, (int)launch.room, sums[0], ledgers);
+#else
         const double n = IB_COUNTS ? count : launch.divisor;
         const ib_formula formula = {IB_SUMS,          IB_HAS_PRODUCTS,
                                     n != 1,           sizeof(result_type) < sizeof(double),
@@ -135,5 +146,6 @@ struct ib_state {
         }
         if (IB_COUNTS && ib_formula_lacks_values(n, formula)) atomicOr(launch.faults, IB_KERNEL_TOO_FEW);
         *(result_type *)output = IB_PASTE(IB_PASTE(ib_, IB_RESULT_TAG), _from_f64)(result);
+#endif
     }
 };

@@ -1,0 +1,39 @@
+"""Makes isobit arrays chunks that Dask knows, in every process that imports both: a client or a worker."""
+
+import sys
+
+from ._core import Array
+from ._import_hooks import when_imported
+
+
+def _register_size() -> None:
+    from dask.sizeof import sizeof
+
+    sizeof.register(Array, lambda x: x.nbytes)
+
+
+def _register_chunk_type() -> None:
+    from dask.array import register_chunk_type
+    from dask.array.dispatch import numel_lookup
+
+    from ._creation import full
+
+    def count(x: Array, **options: object) -> Array:
+        """Dask's own count is a host array, which could not divide a total."""
+        counts = numel_lookup.dispatch(object)(x, **options)
+        return full(counts.shape, counts.flat[0] if counts.size else 0, counts.dtype, device=x.device)
+
+    register_chunk_type(Array)
+    Array.__array_priority__ = 0.0  # type: ignore[attr-defined]  # NumPy's own; Dask's `tensordot` needs one
+    numel_lookup.register(Array, count)
+
+
+def register() -> None:
+    when_imported("dask.sizeof", _register_size)
+    when_imported("dask.array", _register_chunk_type)
+
+
+def in_worker() -> bool:
+    """Whether this process runs a worker. `get_worker` cannot say, since chunks arrive outside any task."""
+    worker = getattr(sys.modules.get("distributed.worker"), "Worker", None)
+    return bool(getattr(worker, "_instances", None))

@@ -1,0 +1,15 @@
+"""Dask arrays whose chunks are isobit arrays, with results that no chunking or cluster can change.
+
+docs/dask.md describes them. Dask's own functions take such arrays without this module.
+"""
+
+try:
+    import dask.array as _  # noqa: F401
+except ImportError as error:
+    raise ImportError(f"isobit.dask needs Dask ({error}): pip install 'isobit[dask]'") from error
+
+from ._combine import combine
+from ._random import random
+from ._reductions import mean, std, sum, var
+
+__all__ = ["combine", "mean", "random", "std", "sum", "var"]

@@ -1,0 +1,74 @@
+"""`ib.dask.combine` and `from_fits`."""
+
+import dask
+import dask.array as da
+import isobit as ib
+import numpy as np
+import pytest
+from support import assert_same
+from test_dask import _in_this_thread, computed, lazy  # noqa: F401
+
+SHAPE = (7, 12, 10)
+
+
+def night():
+    rng = np.random.default_rng(6)
+    cube = rng.normal(1000, 30, SHAPE).astype("float32")
+    cube[rng.random(SHAPE) < 0.05] = 60_000
+    cube[rng.random(SHAPE) < 0.05] = np.nan
+    return cube
+
+
+def assert_combined(got, want):
+    assert type(got) is ib.stats.Combined
+    for lazy_part, part in zip(got, want, strict=True):
+        assert_same(computed(lazy_part), part)
+
+
+@pytest.mark.parametrize("chunks", [(1, 12, 10), (3, 5, 4), -1])
+def test_combine_has_the_bits_of_the_whole(device, chunks):
+    cube, options = night(), {"sigma": 2, "stdfunc": "mad_std"}
+    got = ib.dask.combine(lazy(cube, chunks), "median", **options)
+    assert_combined(got, ib.stats.combine(ib.asarray(cube), "median", **options))
+    assert_same(computed(ib.dask.combine(lazy(cube, chunks)).count), np.isfinite(cube).sum(0, np.int32))
+
+
+def test_combine_takes_numbers_device_arrays_and_lazy_ones(device):
+    rng, cube = np.random.default_rng(7), night()
+    mask, weights, scales = rng.random(SHAPE[1:]) < 0.2, rng.random((7, 12, 1)), 1 + rng.random(7)
+    on_device = {"mask": ib.asarray(mask), "weights": ib.asarray(weights), "scales": ib.asarray(scales)}
+    want = ib.stats.combine(ib.asarray(cube), sigma=2, offsets=range(7), **on_device)
+    for arrays in (
+        on_device,
+        {"mask": lazy(mask, 7), "weights": lazy(weights, 2), "scales": lazy(scales, 3)},
+    ):
+        assert_combined(ib.dask.combine(lazy(cube, (2, 5, 4)), sigma=2, offsets=range(7), **arrays), want)
+
+
+def test_combine_keeps_to_dasks_chunk_size(device):
+    with dask.config.set({"array.chunk-size": "1000B"}):
+        got = ib.dask.combine(lazy(night(), (1, 12, 10)))
+    assert 7 * 4 * np.prod(got.image.chunksize) <= 1000
+    assert_combined(dask.optimize(got)[0], ib.stats.combine(ib.asarray(night())))
+
+
+def test_combine_of_one_pixel(device):
+    assert computed(ib.dask.combine(lazy(np.float32([1, 2, np.nan, 6]), 3)).image).item() == 3
+
+
+def test_bad_combines_are_refused_before_any_work(device):
+    cube = lazy(night(), 3)
+    for error, message, options in [
+        (ValueError, "method", {"method": "mode"}),
+        (ValueError, "one value for each of the 7 frames", {"weights": [1, 2]}),
+        (ValueError, "the median takes no `weights`", {"method": "median", "weights": ib.ones(7)}),
+        (ValueError, r"`mask` has shape \(3,\), which does not fit", {"mask": ib.ones(3, bool)}),
+        (TypeError, "'mask' is a host array", {"mask": np.ones(SHAPE, bool)}),
+        (TypeError, "sigmas", {"sigmas": 3}),
+    ]:
+        with pytest.raises(error, match=message):
+            ib.dask.combine(cube, **options)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        ib.dask.combine(cube[cube > 0])
+    with pytest.raises(TypeError, match=r"cube\.map_blocks\(isobit\.asarray\)"):
+        ib.dask.combine(da.ones(SHAPE)).image.compute()
