@@ -27,6 +27,8 @@ STRICT_FLOATS = [
 # ISOBIT_CFLAGS comes last. It is for development: -O0, -Werror, sanitizers.
 EXTRA = shlex.split(os.environ.get("ISOBIT_CFLAGS", ""))
 COMPILE = ["-std=c11", "-Wall", "-Wextra", "-fvisibility=hidden", "-fno-strict-aliasing", "-fopenmp-simd"]
+# `a | b` on truth values keeps the inner loops free of branches, and clang would warn of each.
+COMPILE += ["-Wno-bitwise-instead-of-logical", "-Wno-bitwise-conditional-parentheses"]
 
 INSTRUCTION_SETS = {"baseline": []}
 if platform.machine() == "x86_64":

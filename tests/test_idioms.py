@@ -74,3 +74,20 @@ def test_kaiser_windows(device, beta):
     # I0 magnifies a relative error in its argument by beta.
     np.testing.assert_allclose(ib.kaiser(9, beta).get(), want, rtol=(4 + abs(beta)) * 2.0**-52)
     assert [ib.kaiser(n, beta).tolist() for n in (0, 1)] == [[], [1]]
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        lambda x: x.astype(int),
+        lambda x: divmod(ib.ones(2, int), 0),
+        lambda x: (x * 1j).astype(float),
+        lambda x: np.nanmean(x),
+        lambda x: ib.nanmedian(x),
+        lambda x: ib.nanmax(x),
+    ],
+)
+def test_a_warning_names_the_line_that_caused_it(device, cause):
+    with pytest.warns(RuntimeWarning) as caught:
+        cause(ib.full(2, np.nan))
+    assert {(w.filename, w.lineno) for w in caught} == {(__file__, cause.__code__.co_firstlineno)}

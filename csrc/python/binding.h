@@ -31,6 +31,9 @@ int ib_py_check(ib_status status, const ib_error *err);
 /* Raises the faults of the call `name`, or passes them on to np.errstate. */
 int ib_py_report_faults(const char *name, unsigned faults);
 int ib_py_warn_of_dropped_imaginary(void);
+bool ib_py_is_our_frame(PyFrameObject *frame);
+/* The stacklevel of the line outside isobit that led here. */
+int ib_py_callers_level(void);
 
 /* module.c */
 

@@ -2,14 +2,17 @@
 #include "python/binding.h"
 
 PyObject *ib_py_device_error;
-static PyObject *complex_warning;
+static PyObject *complex_warning, *geterr;
 
 int ib_py_errors_init(PyObject *module) {
     PyObject *exceptions = PyImport_ImportModule("numpy.exceptions");
     if (!exceptions) return -1;
     complex_warning = PyObject_GetAttrString(exceptions, "ComplexWarning");
     Py_DECREF(exceptions);
-    if (!complex_warning) return -1;
+    PyObject *numpy = complex_warning ? PyImport_ImportModule("numpy") : NULL;
+    geterr = numpy ? PyObject_GetAttrString(numpy, "geterr") : NULL;
+    Py_XDECREF(numpy);
+    if (!geterr) return -1;
     ib_py_device_error = PyErr_NewExceptionWithDoc(
         "isobit.DeviceError", "A device, or a library that it needs, is missing or has failed.",
         PyExc_RuntimeError, NULL);
@@ -31,6 +34,33 @@ int ib_py_check(ib_status status, const ib_error *err) {
     return -1;
 }
 
+bool ib_py_is_our_frame(PyFrameObject *frame) {
+    PyObject *globals = PyFrame_GetGlobals(frame), *package = PyDict_GetItemString(globals, "__package__");
+    const char *name = package && PyUnicode_Check(package) ? PyUnicode_AsUTF8(package) : NULL;
+    const bool ours = name && (strcmp(name, "isobit") == 0 || strncmp(name, "isobit.", 7) == 0);
+    Py_DECREF(globals);
+    return ours;
+}
+
+int ib_py_callers_level(void) {
+    int level = 1;
+    PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
+    for (; frame && ib_py_is_our_frame(frame); level++) Py_SETREF(frame, PyFrame_GetBack(frame));
+    Py_XDECREF(frame);
+    return level;
+}
+
+/* As np.errstate says. NumPy would lay a warning on our own line, where only the first one shows. */
+static int give_error(const char *name, int error, const char *kind, const char *text) {
+    PyObject *state = PyObject_CallNoArgs(geterr);
+    if (!state) return -1;
+    PyObject *action = PyDict_GetItemString(state, kind);
+    const bool warns = action && PyUnicode_CompareWithASCIIString(action, "warn") == 0;
+    Py_DECREF(state);
+    if (!warns) return PyUFunc_GiveFloatingpointErrors(name, error);
+    return PyErr_WarnFormat(PyExc_RuntimeWarning, ib_py_callers_level(), "%s encountered in %s", text, name);
+}
+
 int ib_py_report_faults(const char *name, unsigned faults) {
     if (faults & IB_FAULT_INDEX) {
         PyErr_Format(PyExc_IndexError, "%s: an index is out of bounds", name);
@@ -45,17 +75,18 @@ int ib_py_report_faults(const char *name, unsigned faults) {
         return -1;
     }
     if (faults & IB_FAULT_TOO_FEW &&
-        PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
+        PyErr_WarnFormat(PyExc_RuntimeWarning, ib_py_callers_level(),
                          "%s: Mean of empty slice, or Degrees of freedom <= 0 for slice", name) < 0)
         return -1;
-    if (faults & IB_FAULT_ALL_NAN &&
-        PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "All-NaN slice encountered in %s", name) < 0)
+    if (faults & IB_FAULT_ALL_NAN && PyErr_WarnFormat(PyExc_RuntimeWarning, ib_py_callers_level(),
+                                                      "All-NaN slice encountered in %s", name) < 0)
         return -1;
-    if (faults & IB_FAULT_DIVIDE && PyUFunc_GiveFloatingpointErrors(name, NPY_FPE_DIVIDEBYZERO) < 0)
+    if (faults & IB_FAULT_DIVIDE && give_error(name, NPY_FPE_DIVIDEBYZERO, "divide", "divide by zero") < 0)
         return -1;
-    return faults & IB_FAULT_CAST ? PyUFunc_GiveFloatingpointErrors("cast", NPY_FPE_INVALID) : 0;
+    return faults & IB_FAULT_CAST ? give_error("cast", NPY_FPE_INVALID, "invalid", "invalid value") : 0;
 }
 
 int ib_py_warn_of_dropped_imaginary(void) {
-    return PyErr_WarnEx(complex_warning, "Casting complex values to real discards the imaginary part", 1);
+    return PyErr_WarnEx(complex_warning, "Casting complex values to real discards the imaginary part",
+                        ib_py_callers_level());
 }

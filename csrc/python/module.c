@@ -68,7 +68,12 @@ static PyObject *sampler_words(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     return words;
 }
 
+static PyObject *callers_level(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return PyLong_FromLong(ib_py_callers_level());
+}
+
 static PyMethodDef functions[] = {
+    {"callers_level", callers_level, METH_NOARGS, "The stacklevel of the line outside isobit that led here."},
     {"set_hooks", set_hooks, METH_VARARGS, "Register resolve_device, find_cubin and explain_operand."},
     {"call_in_ieee_mode", IB_METHOD(call_in_ieee_mode), METH_FASTCALL | METH_KEYWORDS,
      "Call a function with subnormals kept and rounding to nearest, whatever the thread's mode."},

@@ -77,11 +77,8 @@ static PyObject *get_trace(ib_py_traced *self, void *Py_UNUSED(closure)) { retur
 
 /* isinstance(x, isobit.Array) holds in users' code, which must take the same branch fused as unfused. */
 static PyObject *get_class(PyObject *self, void *Py_UNUSED(closure)) {
-    PyObject *globals = PyEval_GetGlobals();
-    PyObject *package = globals ? PyDict_GetItemString(globals, "__package__") : NULL;
-    const bool ours =
-        package && PyUnicode_Check(package) && !PyUnicode_CompareWithASCIIString(package, "isobit");
-    return Py_NewRef(ours ? Py_TYPE(self) : ib_py_array_type);
+    PyFrameObject *frame = PyEval_GetFrame();
+    return Py_NewRef(frame && ib_py_is_our_frame(frame) ? Py_TYPE(self) : ib_py_array_type);
 }
 
 static PyObject *freeze(ib_py_traced *self, PyObject *Py_UNUSED(unused)) {

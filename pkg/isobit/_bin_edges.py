@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._core import Array, Trace, call_in_ieee_mode
+from ._core import Array, Trace, call_in_ieee_mode, callers_level
 from ._moments import mean, std
 from ._operands import explain
 from ._quantiles import percentile
@@ -144,7 +144,9 @@ def _stone(x: Array, ends: Ends) -> Any:
 
     most = max(100, math.isqrt(n))
     if (best := min(range(1, most + 1), key=risk)) == most:
-        warnings.warn("The number of bins estimated may be suboptimal.", RuntimeWarning, stacklevel=6)
+        warnings.warn(
+            "The number of bins estimated may be suboptimal.", RuntimeWarning, stacklevel=callers_level()
+        )
     return spread / best
 
 

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import overload
 
 from . import _core, _toolkit
-from ._core import DeviceError
+from ._core import DeviceError, callers_level
 
 OLDEST_ARCHITECTURE = 75
 
@@ -60,7 +60,7 @@ def _usable_gpus() -> Iterator[str]:
 
 @functools.cache
 def _warn_once(problem: str) -> None:
-    warnings.warn(f"isobit cannot use a GPU: {problem}", RuntimeWarning, stacklevel=2)
+    warnings.warn(f"isobit cannot use a GPU: {problem}", RuntimeWarning, stacklevel=callers_level())
 
 
 @functools.cache

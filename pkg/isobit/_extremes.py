@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core, _reductions
 from . import _ufuncs as u
-from ._core import Array, Trace, Traced, ufunc
+from ._core import Array, Trace, Traced, callers_level, ufunc
 from ._joining import concatenate
 from ._operands import as_array, deliver
 from ._reductions import as_lanes, axis_bits, parse_axes
@@ -82,7 +82,7 @@ def nanargmax(
 
 def _warned(result: Array, name: str) -> Array:
     if isinstance(result, Array) and result.dtype.kind in "fc" and u.isnan(result).any().item():
-        warnings.warn(f"{name}: All-NaN slice encountered", RuntimeWarning, stacklevel=3)
+        warnings.warn(f"{name}: All-NaN slice encountered", RuntimeWarning, stacklevel=callers_level())
     return result
 
 

@@ -11,7 +11,7 @@ from . import _ufuncs as u
 from ._assembly import array_list, array_on, as_arrays
 from ._axes import with_ndim
 from ._bin_edges import edges_for, outer_edges, parse_bins
-from ._core import Array, Trace, call_in_ieee_mode
+from ._core import Array, Trace, call_in_ieee_mode, callers_level
 from ._differences import diff
 from ._operands import as_array
 from ._searching import places, require_real
@@ -33,7 +33,11 @@ def _flat_weights(function: str, weights: Array | None, data: Array) -> Array | 
 def _flat_data(function: str, a: Operand, weights: Array | None) -> tuple[Array, Array | None]:
     x = require_real(as_array(a, function, "a"), function, "a")
     if x.dtype == bool:
-        warnings.warn("Converting input from bool to uint8 for compatibility.", RuntimeWarning, stacklevel=3)
+        warnings.warn(
+            "Converting input from bool to uint8 for compatibility.",
+            RuntimeWarning,
+            stacklevel=callers_level(),
+        )
         x = x.astype(np.uint8)
     return ravel(x), _flat_weights(function, weights, x)
 

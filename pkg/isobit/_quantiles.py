@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _moments
 from . import _ufuncs as u
-from ._core import Array, Trace, Traced
+from ._core import Array, Trace, Traced, callers_level
 from ._creation import full
 from ._ingest import asarray
 from ._lanes import Rule, Statistic, kept_shape, lane_length, statistics, working_dtype
@@ -45,7 +45,7 @@ def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool
     shape = value.shape if run.joined else run.trace.shape
     axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind == "f"
     if lane_length(shape, axes) == 0:
-        warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=3)
+        warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=callers_level())
 
     def finish(value: Traced) -> Array:
         result = median_of(value, axes, median_dtype(value.dtype), Rule(skips_nan=skips_nan, warns=skips_nan))
