@@ -15,11 +15,10 @@ from astropy.io import fits
 from astropy.io.fits.verify import VerifyWarning
 from fits_support import STORED, open_files, patch, pixels, write
 from gpusim import control
-from isobit.fits import _loading
+from isobit.fits import _loading, _pixels
 from support import assert_same, script
 
 SHIFTED = {"u1": -128, "i2": 2**15, "i4": 2**31, "i8": 2**63}
-LARGE = (3, 500, 1100)  # a plane of int16 takes two pieces
 
 
 @pytest.fixture
@@ -162,6 +161,9 @@ def test_paths_and_file_objects(device, path):
         for source in (str(path), os.fsencode(path), io.BytesIO(content), stream, both, unpacked):
             assert_same(ib.fits.getdata(source), want)
             assert not getattr(source, "closed", False)
+    assert_same(ib.fits.getdata(stream), want)  # closed, so opened again by name
+    with path.open("ab") as stream, pytest.raises(OSError, match=r"frame\.fits.*open for reading"):
+        ib.fits.getdata(stream)
     assert path.read_bytes() == content
     assert not open_files(path.parent)
     with pytest.raises(TypeError, match=r"expected a path.*not ndarray"):
@@ -205,8 +207,9 @@ def test_scaled_tiles_with_blanks(device, path):
 
 
 @pytest.mark.parametrize("kind", ["plain", "gzip", "tiles"])
-def test_sections_of_an_image_of_many_pieces(device, path, kind):
-    want = pixels("u2", LARGE) & 0x8FF
+def test_sections_of_an_image_of_many_pieces(device, path, monkeypatch, kind):
+    monkeypatch.setattr(_pixels, "PIECE_BYTES", 1 << 19)  # less than a plane
+    want = pixels("u2", (3, 500, 1100)) & 0x8FF
     (fits.CompImageHDU(want, tile_shape=(1, 70, 1100)) if kind == "tiles" else fits.PrimaryHDU(want)).writeto(
         path
     )
@@ -279,6 +282,16 @@ def test_a_truncated_file(path, kind):
     assert not open_files(path.parent)
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_truncation_is_not_taken_for_a_missing_extension(path, pack):
+    content = io.BytesIO()
+    fits.HDUList([fits.PrimaryHDU(pixels("i2")), fits.ImageHDU(pixels("i2"), name="SCI")]).writeto(content)
+    for length in (3000, 5764, 6000):
+        path.write_bytes(pack(content.getvalue()[:length]))
+        with pytest.raises(OSError, match=r"frame\.fits is truncated"):
+            ib.fits.getdata(path, "SCI")
+
+
 def test_a_gzip_file_with_a_wrong_bit(path):
     content = bytearray(gzip.compress(write(path, pixels("i2", (100, 100))).read_bytes(), 0))
     content[5000] ^= 1
@@ -289,8 +302,9 @@ def test_a_gzip_file_with_a_wrong_bit(path):
 
 @pytest.mark.parametrize("change", ["truncated", "changed"])
 def test_a_file_that_changes_while_it_is_read(device, path, monkeypatch, change):
-    write(path, np.zeros((12, 500, 1000), "i2"))
-    other, first = write(path.with_name("new"), np.ones((12, 500, 1000), "i2")), threading.Lock()
+    monkeypatch.setattr(_pixels, "PIECE_BYTES", 1000)
+    write(path, np.zeros((100, 500), "i2"))
+    other, first = write(path.with_name("new"), np.ones((100, 500), "i2")), threading.Lock()
 
     def meddle(*args, **options):
         if first.acquire(blocking=False):

@@ -78,7 +78,7 @@ def test_scaled_columns(device, path, code, stored, cards):
     assert table["x"].dtype != stored
 
 
-@pytest.mark.parametrize("rows", [0, 200_000])
+@pytest.mark.parametrize("rows", [0, 500_000])
 def test_no_rows_and_many_pieces(device, path, rows):
     write(path, Column("x", "D", array=pixels("f8", rows)), Column("n", "I", array=pixels("i2", rows)))
     assert_as_astropy(ib.fits.gettable(path), path, ["x", "n"])

@@ -76,6 +76,8 @@ def test_refusals(path):
     ]:
         with pytest.raises(error, match=cause):
             ib.fits.writeto(path, data)
+    with pytest.raises(TypeError, match="`header` must be"):
+        ib.fits.writeto(path, ib.ones(2), True)
     with pytest.raises(FileNotFoundError, match=r"nowhere/out\.fits"):
         ib.fits.writeto(path.parent / "nowhere" / path.name, ib.ones(2))
     assert not list(path.parent.iterdir())

@@ -24,8 +24,9 @@ from ._images import Image, allocate
 from ._loading import load, reader_count
 from ._spool import spooled
 
-AMPLE_STRIP_BYTES = 256 << 20  # a larger strip is no faster, unless it has more frames than pieces
-LEAST_SHARE = 8  # strips get at least this fraction of the budget, however much the results take
+# A larger strip is no faster, unless its share of each frame would be small.
+AMPLE_STRIP_BYTES, AMPLE_SHARE_BYTES = 256 << 20, 1 << 20
+LEAST_SHARE = 8  # strips get at least one part in this many of the budget, however much the results take
 
 
 def _budget(memory: float | None, device: str) -> int:
@@ -55,8 +56,8 @@ def _strip_pixels(frames: list[Image], dtype: np.dtype[Any], result_bytes: int, 
             f"combine: `memory` is {budget} bytes, but one pixel of {len(frames)} frames takes {each}"
         )
     room = max(budget - pixels * result_bytes, budget // LEAST_SHARE)
-    room = min(room, max(AMPLE_STRIP_BYTES, len(frames) * PIECE_BYTES))
-    pieces = 2 * reader_count()  # each is on the host and on the device
+    room = min(room, max(AMPLE_STRIP_BYTES, len(frames) * AMPLE_SHARE_BYTES))
+    pieces = 2 * reader_count()  # each is on the host and on the device, or its block is rounded up
     return max((room - pieces * PIECE_BYTES) // each, room // (each + pieces * stored), 1)
 
 

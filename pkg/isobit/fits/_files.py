@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ._boxes import PIECE_BYTES, Host
+from ._boxes import Host
 from ._extra import need
 
 _borrowed = threading.RLock()  # a file object has one position, whoever reads it
@@ -58,8 +58,12 @@ class File:
         self.path: str | None = None
         self._handle = None
         opener = need("astropy.io.fits.file")._File  # knows every compression and URL that astropy opens
+        if getattr(source, "closed", False) and is_path(getattr(source, "name", None)):
+            source = source.name  # as in astropy
         with blaming(self.name):
-            if hasattr(source, "seek"):
+            if hasattr(source, "readable") and not source.readable():
+                raise ValueError("it is not open for reading")
+            if hasattr(source, "seekable") and source.seekable():
                 source.seek(0)  # astropy looks for a compression's signature where the file stands
             handle = opener(os.fsdecode(source) if is_path(source) else source, memmap=False)
             # The number of bytes, unless only decompressing them all would tell.
@@ -68,8 +72,6 @@ class File:
                 with handle:
                     self.path = os.path.abspath(handle.name)
                     self._version = _version(os.stat(self.path))
-            elif handle.writeonly:
-                raise ValueError("it must be open for reading, and able to seek")
             else:
                 self._handle = handle
 
@@ -92,6 +94,13 @@ class File:
                     yield handle
                 self._require_unchanged(os.stat(self.path))
 
+    @contextlib.contextmanager
+    def verified(self) -> Iterator[Any]:
+        """`opened`, and then read to the end, where a compressed file's checksum is."""
+        with self.opened() as handle:
+            yield handle
+            handle._file.seek(0, os.SEEK_END)
+
     def require_bytes(self, needed: int, found: int | None) -> None:
         if found is not None and found < needed:
             raise FileError(
@@ -107,8 +116,9 @@ class File:
     def read_at(self, offset: int, count: int) -> Host:
         """Bytes of a plain file, from any thread."""
         assert self.path
-        # A pooled block has its pages already, and is likely to be in cache.
-        buffer = _core.share_with_numpy(_core.allocate(max(count, PIECE_BYTES), np.uint8, "cpu"))[:count]
+        # A pooled block has its pages already. Powers of two keep the pool to a few of them.
+        block = _core.allocate(1 << (count - 1).bit_length(), np.uint8, "cpu")
+        buffer = _core.share_with_numpy(block)[:count]
         with blaming(self.name), open(self.path, "rb") as stream:
             stream.seek(offset)
             found = stream.readinto(buffer.data)

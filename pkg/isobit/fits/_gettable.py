@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import Array
+from .._core import Array, Trace
 from .._creation import arange
 from .._devices import resolve
 from .._ingest import asarray
 from ._boxes import Box, Host, as_index, whole
-from ._files import blaming
+from ._files import FileError, blaming
 from ._hdus import Ext, Loaded, Stored, find, kind_of
 from ._images import allocate
 from ._loading import work_through
@@ -71,13 +71,15 @@ class _Field(NamedTuple):
             bits = arange(out.shape[1], device=out.device)
             out[...] = (raw.reshape(len(rows), -1)[:, bits >> 3] << (bits & 7)) & 0x80
         else:
-            self.scaling.store(raw, out)
+            self.scaling.store(Trace("gettable").value(raw, "raw"), out)
         return self.null is not None and bool((raw == self.null).any())
 
 
 def _field(hdu: Stored, column: Any, stored: np.dtype[Any], device: str) -> _Field:
     code, shape = column.format.format, stored.shape
     scale, zero = 1 if column.bscale in ("", None) else column.bscale, column.bzero or 0
+    if not (isinstance(scale, int | float) and isinstance(zero, int | float)):
+        raise FileError(f"{hdu.name}: column {column.name!r} has a TSCAL or TZERO that is not a number")
     dtype = stored.base.newbyteorder("=")
     if code in "LX":
         dtype, shape = np.dtype(bool), (column.format.repeat,) if code == "X" else shape

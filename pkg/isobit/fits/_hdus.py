@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 
 from ._extra import Header, astropy_fits, need
-from ._files import File, FileError, is_path, name_of
+from ._files import File, FileError, blaming, is_path, name_of
 
 Ext: TypeAlias = SupportsIndex | str | tuple[str, int] | None
 Kind: TypeAlias = Literal[
@@ -58,7 +58,7 @@ def kind_of(header: Header) -> Kind:
 
 def _data_bytes(header: Header) -> int:
     shape = shape_in(header)
-    for keyword in ("TFIELDS", "ZNAXIS"):
+    for keyword in ("TFIELDS", "ZNAXIS") if header.get("XTENSION", "IMAGE") != "IMAGE" else ():
         count_in(header, keyword, 0, MAX_COUNT)
     if not shape:
         return 0
@@ -81,7 +81,6 @@ class Stored(NamedTuple):
     header: Header
     kind: Kind
     start: int  # of its data
-    end: int
 
     @property
     def name(self) -> str:
@@ -90,7 +89,7 @@ class Stored(NamedTuple):
     @contextlib.contextmanager
     def in_astropy(self) -> Iterator[Any]:
         """astropy's own HDU, which does not scale images."""
-        with self.file.opened() as handle:
+        with self.file.verified() as handle:
             yield astropy_fits().open(handle, do_not_scale_image_data=True, lazy_load_hdus=True)[self.number]
 
 
@@ -109,10 +108,11 @@ def _walk(file: File) -> Generator[Stored, None, None]:
         if not re.match(rb"SIMPLE\s*=\s*[TF]", signature := stream.read(30)):
             cause = "it does not begin with a SIMPLE card" if signature else "it is empty"
             raise FileError(f"{file.name} is not a FITS file: {cause}")
-        position = 0
+        position = end = 0
         for number in itertools.count():
             stream.seek(position)
-            if number and stream.read(8) != b"XTENSION":
+            file.require_bytes(end, stream.tell())  # a compressed file's length shows only now
+            if number and not b"XTENSION".startswith(stream.read(8) or b"none"):
                 return
             stream.seek(position)
             try:
@@ -121,10 +121,11 @@ def _walk(file: File) -> Generator[Stored, None, None]:
                 raise FileError(
                     f"{file.name} is truncated or corrupt in the header of HDU {number}: {error}"
                 ) from error
-            start, size = stream.tell(), _data_bytes(header)
-            file.require_bytes(start + size, file.size)
-            yield Stored(file, number, header, kind_of(header), start, start + size)
-            position = start + size + -size % BLOCK
+            start = stream.tell()
+            end = start + _data_bytes(header)
+            file.require_bytes(end, file.size)
+            yield Stored(file, number, header, kind_of(header), start)
+            position = end + -end % BLOCK
 
 
 def _is_named(header: Header, number: int, name: str) -> bool:
@@ -147,10 +148,11 @@ def _choose(headers: Iterator[Header], ext: Ext, name: str, is_default: Callable
         label, version = (ext, 1) if isinstance(ext, str) else ext
         named = []
         for k, header in numbered():
-            if _is_named(header, k, label):
-                named.append(k)
-                if header.get("EXTVER", 1) == version:
-                    return k
+            with blaming(f"{name}[{k}]"):
+                if _is_named(header, k, label):
+                    named.append(k)
+                    if header.get("EXTVER", 1) == version:
+                        return k
         if named and isinstance(ext, str):
             return named[0]
         known = [(h["EXTNAME"], h.get("EXTVER", 1)) for h in seen if "EXTNAME" in h]

@@ -8,10 +8,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from .. import _core
-from .._core import Array
+from .._core import Array, Trace, Traced
 from .._ingest import asarray
 from ._boxes import Box, Host, within
 from ._images import Image
@@ -66,14 +66,22 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
             start.set()
 
 
+def _send(host: Host, device: str) -> Traced:
+    """A piece as a value on the device. The CPU has it already, and swaps it in the pass that scales it."""
+    trace = Trace("fits")
+    if device != "cpu" or not host.flags.aligned:
+        return trace.value(asarray(host, device=device), "pixels")
+    value = trace.value(asarray(host.view(host.dtype.newbyteorder("=")), device=device, copy=False), "pixels")
+    return value if host.dtype.isnative else cast(Traced, _core.hidden_ufuncs["byteswap"](value))
+
+
 def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int) -> None:
     """Fill each array, which has the shape of the box, from its image."""
     with_blanks = set()
 
     def deliver(image: Image, out: Array, part: Box, host: Host) -> None:
-        raw = asarray(host, device=out.device)
-        image.scaling.store(raw, out[within(part, box)])
-        if image.scaling.hides_blanks(out.dtype) and (raw == image.scaling.blank).any():
+        image.scaling.store(_send(host, out.device), out[within(part, box)])
+        if image.scaling.hides_blanks(out.dtype) and (host == image.scaling.blank).any():
             with_blanks.add(image.name)
 
     def jobs() -> Iterator[Job]:

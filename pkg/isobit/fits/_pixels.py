@@ -53,9 +53,8 @@ class Flat(NamedTuple):
             yield part, np.ndarray(shape_of(part), self.dtype, buffer, strides=steps)
 
     def _stream(self, parts: Iterable[Box]) -> Run:
-        with self.file.opened() as handle:
+        with self.file.verified() as handle:
             yield from self._read(parts, functools.partial(self.file.read_from, handle))
-            handle._file.seek(0, 2)  # a compressed file's checksum is at its end
 
 
 class Tiles(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _ufuncs as u
-from .._core import Array, Trace
+from .._core import Array, Traced
 from ._extra import Header, astropy_fits
 from ._hdus import values_in
 
@@ -20,10 +20,9 @@ class Scaling(NamedTuple):
     zero: float = 0
     blank: int | None = None  # the stored number that means no value
 
-    def store(self, raw: Array, out: Array) -> None:
+    def store(self, stored: Traced, out: Array) -> None:
         """Write the physical values, cast to `out`'s dtype. Blanks are NaN in any float."""
-        trace = Trace("fits")
-        stored = trace.value(raw, "raw")
+        trace = stored.trace
         value = trace.value(stored, "raw", self.dtype)
         if self.dtype.kind in "iu":
             if self.zero:  # half the range, so adding it flips the top bit
@@ -31,7 +30,7 @@ class Scaling(NamedTuple):
         elif (self.scale, self.zero) != (1, 0):
             value = value * float(self.scale) if self.scale != 1 else value
             value = value + float(self.zero) if self.zero != 0 else value
-            if raw.dtype == self.dtype:  # a NaN keeps its bits, as in astropy
+            if stored.dtype == self.dtype:  # a NaN keeps its bits, as in astropy
                 value = u.where(u.isnan(stored), stored, value)
         if self.blank is not None and not self.hides_blanks(out.dtype):
             floats = self.dtype if self.dtype.kind == "f" else out.dtype

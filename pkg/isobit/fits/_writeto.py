@@ -18,7 +18,11 @@ STALE = ("BSCALE", "BZERO", "BLANK", "CHECKSUM", "DATASUM", "ZBLANK", "ZHECKSUM"
 
 
 def _fresh(header: Header | Mapping[str, Any] | None) -> Header:
-    cards = astropy_fits().Header(() if header is None else header, copy=True)
+    if isinstance(header, astropy_fits().Header):
+        cards = header.copy()
+    else:
+        cards = astropy_fits().Header()
+        cards.update(header or {})
     for keyword in STALE:
         cards.remove(keyword, ignore_missing=True, remove_all=True)
     return cards
@@ -57,6 +61,8 @@ def writeto(
     name, data = name_of(path), require_array(data, "writeto", "data")
     if not (is_path(path) or hasattr(path, "write")):
         raise TypeError(f"writeto: expected a path or a file object, not {type(path).__name__}")
+    if not (header is None or isinstance(header, astropy_fits().Header | Mapping)):
+        raise TypeError(f"writeto: `header` must be an astropy Header or a dict, not {type(header).__name__}")
     if data.dtype.kind == "c" or data.dtype == "float16":
         cure = "Write .real and .imag" if data.dtype.kind == "c" else "Use .astype(ib.float32)"
         raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {cure}")
