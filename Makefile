@@ -10,9 +10,10 @@ C_FILES := $(shell find csrc tests/gpusim -name '*.[ch]' -o -name '*.cu' -o -nam
 
 EXTRAS_demo := astro$(and $(DRIVER),$(shell echo ,)$(CUDA))
 EXTRAS_test := test,$(CUDA)
+EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests gpu-bench
+.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
 
@@ -33,8 +34,8 @@ test: .venv/test/installed
 test-all: PYTEST_FLAGS += --all
 test-all: test
 
-bench: .venv/test/installed
-	.venv/test/bin/python benchmarks/cpu.py
+bench: .venv/bench/installed
+	.venv/bench/bin/python benchmarks/cpu.py $(BENCH_FLAGS)
 
 # Needs clang-format 14 and cppcheck. isobit carves typed buffers from bytes, and relies on gcc's, clang's
 # and NVRTC's arithmetic right shift.
@@ -57,7 +58,8 @@ ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg$${PYTHONPATH:+:$$PYTHONPATH} ISOBIT_DEVI
 PART := timeout 540
 # These start other processes or run other libraries' kernels.
 NOT_SANITIZED := --ignore=tests/test_same_bits.py --ignore=tests/test_commands.py --ignore=tests/test_cupy_and_torch.py
-GPU_PARTS := gpu-tests gpu-bench $(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
+GPU_PARTS := gpu-tests $(addprefix gpu-bench-,arrays statistics sorting images random) \
+	$(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
 
 gpu-check: gpu-build
 	@for part in $(GPU_PARTS); do \
@@ -77,5 +79,5 @@ gpu-sanitize-%: gpu-build
 	$(ON_THE_CARD) $(PART) compute-sanitizer --tool $* --target-processes all --error-exitcode 1 \
 		$(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(NOT_SANITIZED)
 
-gpu-bench: gpu-build
-	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py
+gpu-bench-%: gpu-build
+	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py --suite $*

@@ -1,13 +1,16 @@
-"""isobit's CPU back end beside NumPy."""
-
-from functools import partial
+"""isobit's CPU back end beside its peers."""
 
 import harness
 import isobit as ib
 import numpy as np
-import workloads
+import specialist_workloads
+import suites
 
 if __name__ == "__main__":
     threads, isa, _ = ib._core.cpu_info()
     with ib.default_device("cpu"):
-        harness.main(partial(workloads.rows, np), f"NumPy {np.__version__}", f"{threads} threads, {isa}")
+        harness.main(
+            suites.beside(np) | {"specialists": specialist_workloads.rows},
+            f"NumPy {np.__version__}",
+            f"{threads} threads, {isa}",
+        )

@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,9 @@ class Row:
     peer: str = ""  # if it is not the table's
 
 
+Suite = Callable[[int], Iterable[Row]]  # takes the number of elements
+
+
 def _seconds(work: Work, calls: int, wait: Work) -> float:
     wait()
     start = time.perf_counter()
@@ -64,19 +67,24 @@ def _text(seconds: float) -> str:
     return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
 
 
-def main(rows: Callable[[int], Iterable[Row]], peer: str, machine: str, wait: Work = lambda: None) -> None:
-    """Print a Markdown table. `rows` takes the number of elements; `wait` lets queued work finish."""
-    parser = argparse.ArgumentParser(description=f"Time isobit beside {peer}.")
-    parser.add_argument("words", nargs="*", help="run only the rows whose title has one of these")
-    parser.add_argument("--bits", type=int, default=25, help="use 2**BITS elements (default: 25)")
-    arguments = parser.parse_args()
-    print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}\n")
-    print(f"| work | isobit | {peer} | speed-up |\n|---|---|---|---|")
-    for row in rows(2**arguments.bits):
-        if arguments.words and not any(word in row.title for word in arguments.words):
-            continue
+def _print_table(rows: Iterable[Row], peer: str, wait: Work) -> None:
+    print(f"\n| work | isobit | {peer} | speed-up |\n|---|---|---|---|")
+    for row in rows:
         if not row.agree(to_host(row.ours()), to_host(row.theirs())):
             raise SystemExit(f"{row.title}: isobit and {row.peer or peer} disagree")
         ours, theirs = _best_times(row, wait)
         who = f" ({row.peer})" if row.peer else ""
         print(f"| {row.title} | {_text(ours)} | {_text(theirs)}{who} | {theirs / ours:.2f}× |", flush=True)
+
+
+def main(suites: Mapping[str, Suite], peer: str, machine: str, wait: Work = lambda: None) -> None:
+    """Print a Markdown table for each suite. `wait` lets queued work finish."""
+    parser = argparse.ArgumentParser(description=f"Time isobit beside {peer}.")
+    parser.add_argument("words", nargs="*", help="run only the rows whose title has one of these")
+    parser.add_argument("--suite", choices=suites, action="append", help="run only this; may be repeated")
+    parser.add_argument("--bits", type=int, default=25, help="use 2**BITS elements (default: 25)")
+    arguments = parser.parse_args()
+    print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}")
+    for name in arguments.suite or suites:
+        rows = suites[name](2**arguments.bits)
+        _print_table((r for r in rows if any(w in r.title for w in arguments.words or [""])), peer, wait)

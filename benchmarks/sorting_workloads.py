@@ -6,11 +6,11 @@ from types import ModuleType
 
 import numpy as np
 from harness import Row, close
-from workloads import _row
+from workloads import twin_row
 
 
 def rows(peer: ModuleType, n: int) -> Iterator[Row]:
-    row = partial(_row, peer)
+    row = partial(twin_row, peer)
     rng = np.random.default_rng(0)
     wide, other = rng.standard_normal((2, n))
     a, b = wide.astype(np.float32), other.astype(np.float32)

@@ -8,7 +8,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
-from harness import Row, alike, close, equal
+from harness import Row, close, equal
 
 
 @ib.fuse
@@ -16,7 +16,7 @@ def fused_calibration(raw: ib.Array, bias: ib.Array, flat: ib.Array) -> ib.Array
     return ib.where(ib.isfinite(raw), (raw - bias) / flat, 0)
 
 
-def _row(
+def twin_row(
     peer: ModuleType, title: str, work: Callable[..., Any], *hosts: Any, agree: Callable[..., bool] = equal
 ) -> Row:
     """`work` takes a namespace, then that namespace's copy of each host array."""
@@ -24,7 +24,7 @@ def _row(
 
 
 def rows(peer: ModuleType, n: int) -> Iterator[Row]:
-    row = partial(_row, peer)
+    row = partial(twin_row, peer)
     rng = np.random.default_rng(0)
     a, b = rng.random((2, n), np.float32)
     wide = rng.random(n)
@@ -71,8 +71,4 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
     yield row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5)
     yield row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
     yield row("transposed copy", lambda xp, x: x.T.copy(), image)
-    yield row("`rfft2`", lambda xp, x: xp.fft.rfft2(x), image[:2048, :2048], agree=close)
-    rngs = {xp: xp.random.default_rng(1) for xp in (ib, peer)}
-    yield row("`random`, float32", lambda xp: rngs[xp].random(n, np.float32), agree=alike)
-    yield row("`integers`, uint16", lambda xp: rngs[xp].integers(0, 10, n, np.uint16), agree=alike)
     yield row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])
