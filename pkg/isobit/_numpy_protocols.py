@@ -14,9 +14,6 @@ from ._operands import explain, is_foreign_gpu_array
 from ._strict import check_implicit
 from ._typing import DType
 
-# These mean the same in the main namespace. linalg's `diagonal`, `trace` and `cross` do not.
-_LINALG_IN_MAIN = {"matmul", "matrix_transpose", "outer", "tensordot", "vecdot"}
-
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
     if copy is False:
@@ -43,8 +40,6 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
     for child in path:
         home = getattr(home, child, None)
     ours = getattr(home, name, None)
-    if ours is None and module == "numpy.linalg" and name in _LINALG_IN_MAIN:
-        ours = getattr(main, name, None)
     return None if ours is function else ours
 
 

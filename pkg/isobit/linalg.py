@@ -5,17 +5,30 @@ import operator
 
 import numpy as np
 
-from . import _reductions
+from . import _matrices, _products, _reductions
 from . import _ufuncs as u
+from ._assembly import as_arrays
 from ._contraction import matmul, tensordot, vecdot
 from ._core import Array, Trace, call_in_ieee_mode
 from ._operands import as_array
 from ._products import outer
 from ._reductions import axis_bits, parse_axes
-from ._typing import Axes, Operand
+from ._typing import Axes, DType, Operand
 from ._views import matrix_transpose
 
-__all__ = ["matmul", "matrix_norm", "matrix_transpose", "norm", "outer", "tensordot", "vecdot", "vector_norm"]
+__all__ = [
+    "cross",
+    "diagonal",
+    "matmul",
+    "matrix_norm",
+    "matrix_transpose",
+    "norm",
+    "outer",
+    "tensordot",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]
 
 
 def _vector_norm(name: str, x: Array, ord: float, axes: tuple[int, ...], keepdims: bool) -> Array:
@@ -79,3 +92,19 @@ def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fr
     """The norm of each matrix in the last two axes."""
     x = as_array(x, "matrix_norm", "x")
     return _matrix_norm("matrix_norm", x, ord, parse_axes((-2, -1), x.ndim), keepdims)
+
+
+def diagonal(x: Operand, /, *, offset: int = 0) -> Array:
+    """A diagonal of each matrix in the last two axes."""
+    return _matrices.diagonal(as_array(x, "diagonal", "x"), offset, -2, -1)
+
+
+def trace(x: Operand, /, *, offset: int = 0, dtype: DType | None = None) -> Array:
+    """The sum of that diagonal."""
+    return _matrices.trace(as_array(x, "trace", "x"), offset, -2, -1, dtype)
+
+
+def cross(x1: Operand, x2: Operand, /, *, axis: int = -1) -> Array:
+    """The cross product of vectors of three elements along an axis."""
+    first, second = as_arrays("cross", {"x1": x1, "x2": x2})
+    return _products.cross(first, second, axis=axis)
