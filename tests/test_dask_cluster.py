@@ -11,6 +11,7 @@ import pytest
 from distributed import Client, LocalCluster
 from gpusim import control
 from support import DATA, assert_same
+from test_dask_frames import write_frames
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -88,6 +89,14 @@ def test_exact_sums_across_workers(client, axis):
     d, x = dealt(client, host, 7), ib.asarray(host)
     for name in ("sum", "mean", "std"):
         assert_same(getattr(ib.dask, name)(d, axis).compute(), getattr(x, name)(axis), name)
+
+
+def test_a_night_from_files_to_one_image(client, tmp_path):
+    paths, cube = write_frames(tmp_path)
+    options = {"method": "median", "sigma": 2, "stdfunc": "mad_std"}
+    (got,) = da.compute(ib.dask.combine(ib.dask.from_fits(paths, chunks=(1, 5, -1)), **options))
+    for part, want in zip(got, ib.stats.combine(ib.asarray(cube), **options), strict=True):
+        assert_same(part, want)
 
 
 def test_a_worker_that_is_killed_midway_changes_no_bit(client, tmp_path):

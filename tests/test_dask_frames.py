@@ -5,6 +5,7 @@ import dask.array as da
 import isobit as ib
 import numpy as np
 import pytest
+from astropy.io import fits
 from support import assert_same
 from test_dask import _in_this_thread, computed, lazy  # noqa: F401
 
@@ -17,6 +18,16 @@ def night():
     cube[rng.random(SHAPE) < 0.05] = 60_000
     cube[rng.random(SHAPE) < 0.05] = np.nan
     return cube
+
+
+def write_frames(folder):
+    """Files that hold the night in several ways, and astropy's reading of them."""
+    paths = [folder / f"{k}.fits{'.gz' * (k == 3)}" for k in range(SHAPE[0])]
+    for k, (path, frame) in enumerate(zip(paths, night(), strict=True)):
+        counts = np.nan_to_num(frame).astype("uint16")
+        hdus = [fits.PrimaryHDU(counts if k % 2 == 0 else frame)]
+        fits.HDUList([fits.PrimaryHDU(), fits.CompImageHDU(counts)] if k == 4 else hdus).writeto(path)
+    return paths, np.stack([fits.getdata(path, memmap=False) for path in paths])
 
 
 def assert_combined(got, want):
@@ -72,3 +83,54 @@ def test_bad_combines_are_refused_before_any_work(device):
         ib.dask.combine(cube[cube > 0])
     with pytest.raises(TypeError, match=r"cube\.map_blocks\(isobit\.asarray\)"):
         ib.dask.combine(da.ones(SHAPE)).image.compute()
+
+
+@pytest.mark.parametrize("chunks", [None, (3, 5, 4), (-1, (2, 0, 10), -1), "auto"])
+def test_from_fits_has_astropys_values(device, tmp_path, chunks):
+    paths, want = write_frames(tmp_path)
+    cube = ib.dask.from_fits(iter(paths), chunks=chunks)
+    assert_same(computed(cube), want)
+    assert chunks or cube.chunksize == (1, 12, 10)
+
+
+def test_from_fits_takes_an_extension_a_dtype_and_relative_paths(device, tmp_path, monkeypatch):
+    frame = np.arange(6, dtype="int16").reshape(2, 3)
+    fits.HDUList([fits.PrimaryHDU(frame), fits.ImageHDU(-frame, name="ERR")]).writeto(tmp_path / "a.fits")
+    monkeypatch.chdir(tmp_path)
+    cubes = [ib.dask.from_fits(["a.fits"], ext, dtype="float32") for ext in (None, "ERR")]
+    monkeypatch.undo()
+    assert_same(computed(da.concatenate(cubes)), np.float32([frame, -frame]))
+
+
+def test_from_fits_reads_pixels_late_and_only_those_needed(device, tmp_path):
+    paths, want = write_frames(tmp_path)
+    cube = ib.dask.from_fits(paths)
+    fits.writeto(paths[0], np.zeros((20, 20)), overwrite=True)
+    paths[1].unlink()
+    assert_same(computed(cube[2:]), want[2:])
+    with pytest.raises(ValueError, match=r"0\.fits has shape \(20, 20\) now"):
+        cube[0].compute()
+    with pytest.raises(FileNotFoundError, match=r"1\.fits"):
+        cube[1].compute()
+
+
+def test_a_rewritten_file_is_another_cube(tmp_path):
+    paths, want = write_frames(tmp_path)
+    name = ib.dask.from_fits(paths).name
+    assert ib.dask.from_fits(paths).name == name
+    ib.fits.writeto(paths[1], ib.asarray(want[0], device="cpu"), overwrite=True)
+    assert ib.dask.from_fits(paths).name != name
+
+
+def test_bad_files_are_named_at_once(tmp_path):
+    paths, _ = write_frames(tmp_path)
+    fits.writeto(tmp_path / "small.fits", np.zeros((2, 2)))
+    for error, message, given in [
+        (ValueError, r"small\.fits.* has shape \(2, 2\)", [*paths, tmp_path / "small.fits"]),
+        (FileNotFoundError, r"gone\.fits", [*paths, tmp_path / "gone.fits"]),
+        (ValueError, "`paths` is empty", []),
+        (TypeError, "must be a list", paths[0]),
+        (TypeError, "must hold paths, not PrimaryHDU", [fits.PrimaryHDU(np.zeros(2))]),
+    ]:
+        with pytest.raises(error, match=message):
+            ib.dask.from_fits(given)

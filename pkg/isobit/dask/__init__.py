@@ -9,7 +9,8 @@ except ImportError as error:
     raise ImportError(f"isobit.dask needs Dask ({error}): pip install 'isobit[dask]'") from error
 
 from ._combine import combine
+from ._from_fits import from_fits
 from ._random import random
 from ._reductions import mean, std, sum, var
 
-__all__ = ["combine", "mean", "random", "std", "sum", "var"]
+__all__ = ["combine", "from_fits", "mean", "random", "std", "sum", "var"]
