@@ -1,5 +1,6 @@
 """searchsorted, digitize and interp against NumPy, bit for bit."""
 
+import bisect
 import itertools
 
 import isobit as ib
@@ -34,6 +35,19 @@ def test_both_sides_are_promoted(device):
     for v in (0.1, 0.7, np.float32(0.1), np.array([0.1, 0.7]), np.array([], np.float32)):
         agrees("searchsorted", table, v)
     agrees("searchsorted", np.array([0, 255], np.uint8), np.array([-1.0, 0.5, 300]))
+
+
+def test_uint64_and_signed_integers_compare_exactly(device):
+    near = [1237648720693755918 + k for k in range(3)]
+    signed, unsigned = [-(2**63), -1, 0, *near, 2**63 - 1], [0, *near, 2**63 - 1, 2**63, 2**64 - 1]
+    for table, v in itertools.permutations([np.int64(signed), np.uint64(unsigned)]):
+        a, x = ib.asarray(table), ib.asarray(v)
+        for side, find in (("left", bisect.bisect_left), ("right", bisect.bisect_right)):
+            want = np.array([find(table.tolist(), value) for value in v.tolist()])
+            assert_same(ib.searchsorted(a, x, side), want)
+            assert_same(ib.digitize(x, a, side == "left"), want)
+            assert_same(ib.digitize(x, a[::-1], side == "left"), len(table) - want)
+    assert int(ib.searchsorted(ib.asarray(near, ib.uint64), near[2])) == 2
 
 
 def test_a_sorter_and_every_layout(device):

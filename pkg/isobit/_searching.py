@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from . import _ufuncs as u
 from ._assembly import array_on, as_arrays, device_of
 from ._core import Array, Trace
 from ._indexing import Axis, checked_offsets
@@ -51,6 +52,15 @@ def places(function: str, table: Array, x: Array, after_ties: bool) -> Array:
     return trace.search(trace.value(x, "v", dtype), dense(table, dtype), after_ties)
 
 
+def _exact_places(function: str, table: Array, x: Array, after_ties: bool) -> Array:
+    """As `places`, but uint64 and signed integers do not meet in float64, which would round identifiers."""
+    if {table.dtype.kind, x.dtype.kind} != {"i", "u"} or np.uint64 not in (table.dtype, x.dtype):
+        return places(function, table, x, after_ties)
+    signed = table.dtype.kind == "i"
+    found = places(function, table, x.astype(np.int64 if signed else np.uint64), after_ties)
+    return u.where(x >= 2**63, table.size, found) if signed else u.where(x < 0, 0, found)
+
+
 def _arranged(a: Array, sorter: Any) -> Array:
     order = parameter_array(sorter, a.device, "searchsorted", "sorter")
     if order.dtype.kind not in "iu" and order.size:
@@ -76,7 +86,7 @@ def searchsorted(a: Array, v: Operand, side: Literal["left", "right"] = "left", 
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     if a.ndim != 1:
         raise ValueError(f"searchsorted: the sorted array must have 1 axis, but has shape {a.shape}")
-    return places("searchsorted", a if sorter is None else _arranged(a, sorter), v, side == "right")
+    return _exact_places("searchsorted", a if sorter is None else _arranged(a, sorter), v, side == "right")
 
 
 def _ever_before(first: Array, second: Array) -> bool:
@@ -96,7 +106,7 @@ def digitize(x: Operand, bins: Any, right: bool = False) -> Array:
     if edges.ndim != 1:
         raise ValueError(f"digitize: `bins` must have 1 axis, but has shape {edges.shape}")
     if not _ever_before(edges[1:], edges[:-1]):
-        return places("digitize", edges, x, not right)
+        return _exact_places("digitize", edges, x, not right)
     if _ever_before(edges[:-1], edges[1:]):
         raise ValueError("digitize: bins must be monotonically increasing or decreasing")
-    return edges.size - places("digitize", edges[::-1], x, not right)
+    return edges.size - _exact_places("digitize", edges[::-1], x, not right)
