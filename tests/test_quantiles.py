@@ -160,7 +160,15 @@ def test_nothing_overflows_or_wraps(device):
     for dtype in FLOATS:
         top = np.finfo(dtype).max
         assert_same(ib.median(ib.asarray([top, top], dtype)), top)
+        ends, half = ib.asarray([-top, top], dtype), top / 2
+        assert_same(ib.percentile(ends, 25), -half)
+        assert_same(ib.quantile(ends, [0, 0.5, 0.75, 1]), np.float64([-top, 0, half, top]))
     assert float(ib.quantile(ib.asarray([-100, 100], ib.int8), 0.25)) == -50
+
+
+def test_next_to_an_infinity(device):
+    for method in ("linear", "lower"):
+        check("quantile", np.array([-np.inf, 1, 2, 3, np.inf]), np.linspace(0, 1, 17), method=method)
 
 
 def test_empty_and_all_nan(device):

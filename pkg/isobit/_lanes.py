@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._core import Array, Traced
+from ._core import Array, Trace, Traced
 from ._reductions import axis_bits
 from ._typing import DType
 
@@ -76,3 +76,19 @@ def statistics(
     results = {which: _core.allocate(stacked, dtype, trace.device) for which, dtype in wanted.items()}
     trace.statistics(value, axis_bits(axes), tuple(map(results.get, Statistic)), ranks, weights, rule)
     return [result.reshape(shape) if ranks is None else result for result in results.values()]
+
+
+def at_ranks(name: str, a: Array, axes: tuple[int, ...], ranks: Array, rule: Rule) -> list[Array]:
+    """The values at the ranks and after them, in a dtype that `restored` takes back to that of `a`."""
+    trace = Trace(name)
+    if a.dtype == np.uint64:
+        value = trace.value(a, "a", np.int64) ^ -(2**63)
+    else:
+        value = trace.value(a, "a", a.dtype if a.dtype == np.int64 else working_dtype(a.dtype))
+    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
+    return statistics(value, axes, wanted, rule, ranks=ranks)
+
+
+def restored(trace: Trace, found: Array, dtype: np.dtype[Any]) -> Traced:
+    value = trace.value(found, "a")
+    return trace.value(value ^ -(2**63) if dtype == np.uint64 else value, "a", dtype)

@@ -9,9 +9,9 @@ from ._axes import with_ndim
 from ._core import Array, Trace
 from ._creation import full
 from ._ingest import asarray
-from ._lanes import Rule, Statistic, statistics, working_dtype
+from ._lanes import Rule, at_ranks, restored
 from ._operands import as_array
-from ._sorting import along_axis, dense, in_place, order_by, refuse_fields, sort_lanes
+from ._sorting import along_axis, in_place, order_by, refuse_fields, sort_lanes
 from ._views import ravel
 
 _LONGEST_SORTED = 2**16  # a longer lane is split about its kth element, in three groups that keep their order
@@ -19,15 +19,10 @@ _LONGEST_SORTED = 2**16  # a longer lane is split about its kth element, in thre
 
 def _pivots(function: str, lanes: Array, place: int) -> Array:
     """Each lane's element of this rank. If that is NaN its largest number serves, since NaN goes after."""
-    trace, unsigned = Trace(function), lanes.dtype == np.uint64
-    wide = lanes.dtype.kind in "iu" and lanes.itemsize == 8
-    value = trace.value(lanes, "a", np.int64 if wide else working_dtype(lanes.dtype))
     ranks = full((1,) * (lanes.ndim + 1), place, np.int64, device=lanes.device)
-    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
-    found, _ = statistics(
-        value ^ -(2**63) if unsigned else value, (lanes.ndim - 1,), wanted, Rule(), ranks=ranks
-    )
-    return dense(found ^ -(2**63) if unsigned else found, lanes.dtype)
+    found, _ = at_ranks(function, lanes, (lanes.ndim - 1,), ranks, Rule())
+    trace = Trace(function)
+    return trace.evaluate(restored(trace, found, lanes.dtype), True)
 
 
 def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool) -> Callable[[Array], Array]:

@@ -12,7 +12,7 @@ from . import _ufuncs as u
 from ._core import Array, Trace, Traced, callers_level
 from ._creation import full
 from ._ingest import asarray
-from ._lanes import Rule, Statistic, kept_shape, lane_length, statistics, working_dtype
+from ._lanes import Rule, Statistic, at_ranks, kept_shape, lane_length, restored, statistics, working_dtype
 from ._operands import as_array, deliver, explain, hides_elements, is_quantity
 from ._passes import Pass
 from ._quantile_methods import METHODS, Method
@@ -95,31 +95,21 @@ def _fractions(name: str, q: Any) -> np.ndarray[Any, Any]:
     return fractions
 
 
-def _at_ranks(name: str, a: Array, axes: tuple[int, ...], ranks: Array, rule: Rule) -> list[Array]:
-    """The values at the ranks and after them, in a dtype that `_restore` takes back to that of `a`."""
-    trace = Trace(name)
-    if a.dtype == np.uint64:
-        value = trace.value(a, "a", np.int64) ^ -(2**63)
-    else:
-        value = trace.value(a, "a", a.dtype if a.dtype == np.int64 else working_dtype(a.dtype))
-    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
-    return statistics(value, axes, wanted, rule, ranks=ranks)
-
-
-def _restore(trace: Trace, found: Array, dtype: np.dtype[Any]) -> Traced:
-    value = trace.value(found, "a")
-    return trace.value(value ^ -(2**63) if dtype == np.uint64 else value, "a", dtype)
-
-
 def _interpolate(low: Traced, high: Traced, share: Traced, dtype: np.dtype[Any]) -> Traced:
-    """From the nearer end, as NumPy does. But the gap between two integers cannot wrap."""
+    """From the nearer end, as NumPy does. But the gap between two finite values cannot wrap or overflow."""
 
     def cast(value: Traced, to: DType = dtype) -> Traced:
         return low.trace.value(value, "a", to)
 
-    exact = low.dtype if low.dtype.kind == "f" else np.dtype(f"u{low.dtype.itemsize}")
-    gap = cast(cast(high, exact) - cast(low, exact))
-    return u.where(share >= 0.5, cast(high) - gap * cast(1 - share), cast(low) + gap * cast(share))
+    from_high = share >= 0.5
+    part = cast(u.where(from_high, 1 - share, share))
+    if low.dtype.kind == "f":
+        unit = cast(u.where(u.isinf(high - low), 2, 1), low.dtype)
+        step = cast(high / unit - low / unit) * (part * cast(unit))
+    else:
+        unsigned = np.dtype(f"u{low.dtype.itemsize}")
+        step = cast(cast(high, unsigned) - cast(low, unsigned)) * part
+    return u.where(from_high, cast(high) - step, cast(low) + step)
 
 
 def _quantiles_of(
@@ -140,13 +130,13 @@ def _quantiles_of(
 
     trace = Trace(name)
     ranks = trace.evaluate(trace.value(u.floor(locate(trace)[0]), "q", np.int64), True)
-    lower, upper = _at_ranks(name, a, axes, ranks, Rule(skips_nan=skips_nan, warns=skips_nan))
+    lower, upper = at_ranks(name, a, axes, ranks, Rule(skips_nan=skips_nan, warns=skips_nan))
     trace = Trace(name)
-    low = _restore(trace, lower, a.dtype)
+    low = restored(trace, lower, a.dtype)
     if method.share is None:
         return trace.evaluate(low, True)
     position, top = locate(trace)
-    high = u.where(position < 0, low, _restore(trace, upper, a.dtype))
+    high = u.where(position < 0, low, restored(trace, upper, a.dtype))
     # Beyond either end the share is NumPy's too, though it can only show in the sign of a zero.
     below = u.where(position >= top, -1, u.maximum(u.floor(position), 0))
     share = method.share(position - (u.floor(position) if method is METHODS["midpoint"] else below))
