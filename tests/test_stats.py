@@ -232,6 +232,26 @@ def test_a_weighted_mean_is_rounded_well_in_any_order(device, dtype):
     assert_same(run(stats.combine, host[::-1], weights=weights[::-1])[0], want)
 
 
+@pytest.mark.parametrize("copies", [1, 35])
+def test_a_weighted_mean_survives_sums_beyond_the_range(device, copies):
+    top, least = np.finfo(float).max, 2.0**-1074
+    cases = [
+        ([2.0**1023, 1.5 * 2.0**1023], [1, 1], 1.25 * 2.0**1023),
+        ([2.0**-700, 3 * 2.0**-700], [2.0**-700] * 2, 2.0**-699),
+        ([1, 3], [top, top], 2),
+        ([1.25, 3], [least, least], 2.125),
+        ([2.0**1000, 0], [2.0**-1000, 2.0**1000], 2.0**-1000),
+        *(([-top, -top], [2.0**-600 * k / 7, 2.0**-600 / 3], -top) for k in range(1, 20)),
+        ([1, 3], [1, np.inf], np.nan),
+        ([1, 3], [-top, top], np.inf),
+    ]
+    values, weights, want = (np.array(column, float).T for column in zip(*cases, strict=True))
+    values, weights = np.tile(values, (copies, 1)), np.tile(weights, (copies, 1))
+    assert_same(run(stats.combine, values, weights=weights)[0], want)
+    narrow = run(stats.combine, values[:, 2:4].astype("f"), weights=weights[:, 2:4])[0]
+    assert_same(narrow, want[2:4].astype("f"))
+
+
 def test_a_pixel_with_nothing_kept(device):
     host = np.tile([np.nan, np.inf, 2], (7, 1))
     for options in ({}, {"weights": [1] * 7}):
@@ -283,6 +303,11 @@ def test_bad_arguments(device):
     ]:
         with pytest.raises(error, match=message):
             stats.combine(x, **options)
+    for ddof, length in itertools.product([np.nan, -np.inf], [2, LONG]):
+        with pytest.raises(ValueError, match="`std_ddof` must be a finite count"):
+            stats.sigma_clipped_stats(ib.ones(length), std_ddof=ddof)
+    with pytest.raises(TypeError, match="write sigma=3"):
+        stats.sigma_clipped_stats(x, 3)
     for shape in [(), (0, 2), (LONG, 1)]:
         with pytest.raises(ValueError, match="1 to 16384 frames"):
             stats.combine(ib.ones(shape))

@@ -55,30 +55,40 @@ IB_INLINE double ib_kept_value(const ib_span *span, ib_key key, int w) {
 
 typedef enum { IB_SUM_VALUES, IB_SUM_WEIGHTS, IB_SUM_PRODUCTS, IB_SUM_SQUARES } ib_summand;
 
-/* Replaces the results that are in doubt. Products are of each value less `about`, if that is given. */
+/* Starts a ledger with one lane's terms, and for squares a second with its values. Products are of each value
+ * less `about`. Returns the sum of the terms whose weight is not finite. */
+IB_INLINE double ib_fill_ledgers(const ib_bundle *bundle, const ib_span *span, int w, ib_summand what,
+                                 double about, ib_ledger *ledgers) {
+    double beyond = 0;
+    ledgers[0].load = 0;
+    if (what == IB_SUM_SQUARES) ledgers[1].load = 0;
+    IB_NO_UNROLL
+    for (int k = 0; k < bundle->length; k++) {
+        const ib_addend addend =
+            ib_any_addend(bundle, k, w, what == IB_SUM_WEIGHTS || what == IB_SUM_PRODUCTS);
+        if (!ib_in_span(span, addend.key, w)) continue;
+        const double x = what == IB_SUM_WEIGHTS ? 1 : ib_value_of_key(addend.key);
+        const double factor = what == IB_SUM_SQUARES ? x : addend.weight;
+        if (!ib_isfinite_f64(factor)) {
+            beyond += x * factor;
+            continue;
+        }
+        ib_ledger_add_product(ledgers, x, factor);
+        if (what == IB_SUM_SQUARES) ib_ledger_add(ledgers + 1, x);
+        if (about != 0) ib_ledger_add_product(ledgers, -about, factor);
+    }
+    return beyond;
+}
+
+/* Replaces the results that are in doubt. */
 IB_INLINE void ib_settle_doubts(const ib_bundle *bundle, const ib_span *span, ib_summand what,
-                                const double *about, ib_formula formula, const double *doubt,
-                                double *result) {
+                                ib_formula formula, const double *doubt, double *result) {
     if (!ib_any_doubt(doubt)) return;
     for (int w = 0; w < IB_WIDTH; w++) {
         if (doubt[w] == 0) continue;
         ib_sum sums[2] = {{{0, 0}, {0, 0}}, {{0, 0}, {0, 0}}};
         ib_ledger ledgers[2];
-        ledgers[0].load = ledgers[1].load = 0;
-        IB_NO_UNROLL
-        for (int k = 0; k < bundle->length; k++) {
-            const ib_addend addend =
-                ib_any_addend(bundle, k, w, what == IB_SUM_WEIGHTS || what == IB_SUM_PRODUCTS);
-            if (!ib_in_span(span, addend.key, w)) continue;
-            const double x = what == IB_SUM_WEIGHTS ? 1 : ib_value_of_key(addend.key);
-            const double factor = what == IB_SUM_SQUARES ? x : addend.weight;
-            if (ib_isfinite_f64(factor))
-                ib_ledger_add_product(ledgers, x, factor);
-            else
-                sums[0].values.hi += x * factor;
-            if (what == IB_SUM_SQUARES) ib_ledger_add(ledgers + 1, x);
-            if (about && ib_isfinite_f64(factor)) ib_ledger_add_product(ledgers, -about[w], factor);
-        }
+        sums[0].values.hi = ib_fill_ledgers(bundle, span, w, what, 0, ledgers);
         result[w] = ib_formula_exactly(sums, ledgers, formula.divides ? span->count[w] : 1, formula);
     }
 }
@@ -149,12 +159,13 @@ IB_INLINE void ib_span_sum(const ib_bundle *bundle, const ib_span *span, bool me
     const ib_formula formula = {1, false, mean, narrow, false, 0};
     double doubt[IB_WIDTH];
     ib_finish_totals(&values, 0, span, formula, doubt, result);
-    ib_settle_doubts(bundle, span, IB_SUM_VALUES, 0, formula, doubt, result);
+    ib_settle_doubts(bundle, span, IB_SUM_VALUES, formula, doubt, result);
 }
 
-/* The sum of the weights, or of their unrounded products with each value less `about`, if that is given. */
+/* The sum of the weights, or of their unrounded products with each value less `about`, if that is given.
+ * Adds to the doubts, and does not settle them. */
 IB_INLINE void ib_span_weigh(const ib_bundle *bundle, const ib_span *span, ib_summand what,
-                             const double *about, bool narrow, double *result) {
+                             const double *about, bool narrow, double *doubt, double *result) {
     ib_chains terms, errors;
     ib_chains_clear(&terms), ib_chains_clear(&errors);
     IB_EACH_ADDEND(bundle) {
@@ -170,27 +181,62 @@ IB_INLINE void ib_span_weigh(const ib_bundle *bundle, const ib_span *span, ib_su
         }
     }
     const ib_formula formula = {1, true, false, narrow, false, 0};
-    double doubt[IB_WIDTH];
-    ib_finish_totals(&terms, what == IB_SUM_WEIGHTS ? 0 : &errors, span, formula, doubt, result);
-    ib_settle_doubts(bundle, span, what, about, formula, doubt, result);
+    double unsure[IB_WIDTH];
+    ib_finish_totals(&terms, what == IB_SUM_WEIGHTS ? 0 : &errors, span, formula, unsure, result);
+    IB_EACH_LANE doubt[w] += unsure[w];
+}
+
+/* Of two sums rounded to 53 bits, whatever their exponents. */
+IB_RARE double ib_leading_quotient(ib_leading top, ib_leading bottom) {
+    const int exponent = top.exponent - bottom.exponent;
+    top.exponent = bottom.exponent = 0;
+    const double quotient = ib_leading_round(top, false) / ib_leading_round(bottom, false);
+    return top.bits && bottom.bits ? ib_ldexp_f64(quotient, exponent) : quotient;
+}
+
+/* The steps of ib_span_weighted_sum for one lane's mean, with sums that cannot leave the range. */
+IB_INLINE double ib_weighted_mean_exactly(const ib_bundle *bundle, const ib_span *span, int w, bool narrow) {
+    const double largest = 0x1.fffffffffffffp1023;
+    ib_ledger ledger;
+    if (ib_fill_ledgers(bundle, span, w, IB_SUM_WEIGHTS, 0, &ledger) != 0) return ib_nan_f64();
+    const ib_leading total = ib_ledger_divide(&ledger, 1, 1);
+    double mean = 0;
+    IB_NO_UNROLL
+    for (int steps = narrow || !total.bits ? 1 : 2; steps > 0; steps--) {
+        const double about = mean > largest ? largest : mean < -largest ? -largest : mean;
+        ib_fill_ledgers(bundle, span, w, IB_SUM_PRODUCTS, about, &ledger);
+        const double missed = ib_leading_quotient(ib_ledger_divide(&ledger, 1, 1), total);
+        mean = about == 0 ? missed : about + missed;
+    }
+    return mean;
 }
 
 /* The mean is that of isobit.average: the quotient of two float64 sums and, unless it is to be narrowed, a
  * correction by the exact sum of what that has missed. */
 IB_INLINE void ib_span_weighted_sum(const ib_bundle *bundle, const ib_span *span, bool mean, bool narrow,
                                     double *result) {
-    ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, 0, narrow && !mean, result);
-    if (!mean) return;
-    double total[IB_WIDTH], rough[IB_WIDTH], missed[IB_WIDTH];
-    ib_span_weigh(bundle, span, IB_SUM_WEIGHTS, 0, false, total);
-    IB_EACH_LANE result[w] /= total[w];
-    if (narrow) return;
-    IB_EACH_LANE rough[w] = ib_isfinite_f64(result[w]) ? result[w] : 0;
-    ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, rough, false, missed);
-    IB_EACH_LANE {
-        const double better = result[w] + missed[w] / total[w];
-        result[w] = ib_isfinite_f64(better) ? better : result[w];
+    double doubt[IB_WIDTH], total[IB_WIDTH], rough[IB_WIDTH], missed[IB_WIDTH];
+    IB_EACH_LANE doubt[w] = 0;
+    ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, 0, narrow && !mean, doubt, result);
+    if (!mean) {
+        const ib_formula formula = {1, true, false, narrow, false, 0};
+        ib_settle_doubts(bundle, span, IB_SUM_PRODUCTS, formula, doubt, result);
+        return;
     }
+    ib_span_weigh(bundle, span, IB_SUM_WEIGHTS, 0, false, doubt, total);
+    IB_EACH_LANE result[w] /= total[w];
+    if (!narrow) {
+        IB_EACH_LANE rough[w] = ib_isfinite_f64(result[w]) ? result[w] : 0;
+        ib_span_weigh(bundle, span, IB_SUM_PRODUCTS, rough, false, doubt, missed);
+        IB_EACH_LANE {
+            const double better = result[w] + missed[w] / total[w];
+            doubt[w] += ib_magnitude_f64(result[w]) == ib_inf_f64(); /* perhaps only by rounding */
+            result[w] = ib_isfinite_f64(better) ? better : result[w];
+        }
+    }
+    if (!ib_any_doubt(doubt)) return;
+    for (int w = 0; w < IB_WIDTH; w++)
+        if (doubt[w] != 0) result[w] = ib_weighted_mean_exactly(bundle, span, w, narrow);
 }
 
 /* Whether each of ib_span_rough_std's results gives the same float32 as the exact one. */
@@ -218,7 +264,7 @@ IB_INLINE void ib_span_std(const ib_bundle *bundle, const ib_span *span, double 
     const ib_formula formula = {2, true, true, false, true, ddof};
     double doubt[IB_WIDTH];
     IB_EACH_LANE ib_finish_chains(&squares, &errors, &values, span->count[w], formula, w, doubt, std);
-    ib_settle_doubts(bundle, span, IB_SUM_SQUARES, 0, formula, doubt, std);
+    ib_settle_doubts(bundle, span, IB_SUM_SQUARES, formula, doubt, std);
 }
 
 #endif

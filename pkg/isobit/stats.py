@@ -121,11 +121,15 @@ def sigma_clipped_stats(
     that has gone stays out.
     """
     name = "sigma_clipped_stats"
+    if type(mask) in (int, float) and mask:
+        raise TypeError(f"{name}: the second argument is `mask`, and {mask} masks all: write sigma={mask}")
     sample = _sample(name, data, axis, mask)
     if mask_value is not None:
         sample = sample._replace(mask_value=host_number(mask_value, name, "mask_value"))
     rule = clipping_rule(name, sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
-    rule = rule._replace(ddof=host_number(std_ddof, name, "std_ddof"), reapplies=axis is not None)
+    if not abs(ddof := host_number(std_ddof, name, "std_ddof")) < 2**60:
+        raise ValueError(f"{name}: `std_ddof` must be a finite count, not {ddof}")
+    rule = rule._replace(ddof=ddof, reapplies=axis is not None)
     wanted = [Statistic.KEPT_MEAN, Statistic.KEPT_MEDIAN, Statistic.KEPT_STD]
     results = clip(sample, rule, dict.fromkeys(wanted, _result_dtype(sample.data)))
     mean, median, std = _without_axes(sample, results)
