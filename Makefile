@@ -52,12 +52,13 @@ lint: .venv/lint/installed
 stubs: .venv/test/installed
 	.venv/test/bin/python tools/write_stubs.py
 
-# For a machine with a GPU, whose $(PYTHON) has NumPy, SciPy, cuda-pathfinder, setuptools, pytest,
-# pytest-xdist, CuPy and, to test against it, PyTorch. Each part may also be run alone.
+# For a machine with a GPU, whose $(PYTHON) has isobit's dependencies, those of its `test` extra, CuPy and
+# PyTorch. A test file that lacks one is an error, and the others still run. Each part may also be run alone.
 ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg$${PYTHONPATH:+:$$PYTHONPATH} ISOBIT_DEVICE=cuda:0
 PART := timeout 540
 # These start other processes or run other libraries' kernels.
-NOT_SANITIZED := --ignore=tests/test_same_bits.py --ignore=tests/test_commands.py --ignore=tests/test_cupy_and_torch.py
+NOT_SANITIZED := $(patsubst %,--ignore=tests/test_%.py,same_bits commands cupy_and_torch dask_cluster tutorial)
+GPU_TESTS = $(PYTHON) -m pytest -q -n auto --maxprocesses 8 --continue-on-collection-errors -m "gpu and not simulator"
 GPU_PARTS := gpu-tests $(addprefix gpu-bench-,arrays statistics sorting images random) \
 	$(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
 
@@ -73,11 +74,11 @@ gpu-build:
 	$(ON_THE_CARD) $(PYTHON) -c "import isobit; isobit.synchronize()"
 
 gpu-tests: gpu-build
-	$(ON_THE_CARD) $(PART) $(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(PYTEST_FLAGS)
+	$(ON_THE_CARD) $(PART) $(GPU_TESTS) $(PYTEST_FLAGS)
 
 gpu-sanitize-%: gpu-build
 	$(ON_THE_CARD) $(PART) compute-sanitizer --tool $* --target-processes all --error-exitcode 1 \
-		$(PYTHON) -m pytest -q -n auto --maxprocesses 8 -m "gpu and not simulator" $(NOT_SANITIZED)
+		$(GPU_TESTS) $(NOT_SANITIZED)
 
 gpu-bench-%: gpu-build
 	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py --suite $*

@@ -276,3 +276,8 @@ def test_bad_draws_name_the_cause(device):
         ib.dask.random(1, 4, dtype=int)
     with pytest.raises(ValueError, match="negative"):
         ib.dask.random(1, (4, -1))
+
+
+def test_divmod_defers_to_dask(device):
+    lazy = da.from_array(ib.asarray([2, 3]), 1, name=False)
+    assert [part.compute().tolist() for part in divmod(ib.asarray([7, 7]), lazy)] == [[3, 2], [1, 1]]

@@ -11,7 +11,7 @@ from . import _ufuncs as u
 from ._assembly import as_arrays
 from ._axes import expand_dims, moveaxis
 from ._core import Array, Trace
-from ._operands import deliver, explain
+from ._operands import deliver
 from ._reductions import axis_bits
 from ._typing import DType, Operand
 from ._views import ravel
@@ -139,8 +139,3 @@ def vecmat(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     if x1.ndim < 1 or x2.ndim < 2:
         raise ValueError(f"vecmat: shapes {x1.shape} and {x2.shape} are not of vectors and matrices")
     return _deliver(_contract("vecmat", x1[..., None, :], x2.mT, 1, dtype, conjugate=True), out, "vecmat")
-
-
-def operator_matmul(x1: Any, x2: Any, out: Array | None = None) -> Any:
-    known = all(isinstance(x, Array | int | float | complex | np.generic) or explain(x) for x in (x1, x2))
-    return matmul(x1, x2, out) if known else NotImplemented

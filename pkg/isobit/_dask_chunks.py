@@ -24,7 +24,6 @@ def _register_chunk_type() -> None:
         return full(counts.shape, counts.flat[0] if counts.size else 0, counts.dtype, device=x.device)
 
     register_chunk_type(Array)
-    Array.__array_priority__ = 0.0  # type: ignore[attr-defined]  # NumPy's own; Dask's `tensordot` needs one
     numel_lookup.register(Array, count)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from types import GenericAlias
 from typing import Any, Literal
 
+import numpy as np
+
 from . import (
     _array_api,
     _axes,
@@ -36,6 +38,7 @@ from . import (
     _views,
 )
 from ._core import Array
+from ._operands import explain
 from ._strict import check_implicit
 from ._typing import Order
 from ._ufuncs import conjugate
@@ -130,6 +133,14 @@ def compress(x: Array, condition: Any, axis: int | None = None, out: Array | Non
     return _selection.compress(condition, x, axis, out)
 
 
+def _operate(function: Callable[..., Any], *operands: Any) -> Any:
+    """As the operators in C do, defer to a type that is neither an operand nor data to refuse."""
+    kinds = Array | int | float | complex | np.generic
+    return (
+        function(*operands) if all(isinstance(x, kinds) or explain(x) for x in operands) else NotImplemented
+    )
+
+
 def _part(view: Callable[[Array], Array]) -> property:
     return property(view, lambda x, value: fill(view(x), value))
 
@@ -147,6 +158,7 @@ def attach() -> None:
         "__array__": _numpy_protocols.to_numpy,
         "__array_function__": _numpy_protocols.array_function,
         "__array_namespace__": _array_api.array_namespace,
+        "__array_priority__": 0.0,  # ndarray's; Dask's `tensordot` needs one
         "__array_ufunc__": _numpy_protocols.array_ufunc,
         "__bool__": _to_bool,
         "__complex__": _to_python(complex),
@@ -154,8 +166,8 @@ def attach() -> None:
         "__copy__": lambda x: _ingest.copy(x),
         "__cuda_array_interface__": property(_lending.cuda_array_interface),
         "__deepcopy__": lambda x, memo: _ingest.copy(x),
-        "__divmod__": lambda x, y: _elementwise.divmod(x, y),
-        "__rdivmod__": lambda x, y: _elementwise.divmod(y, x),
+        "__divmod__": lambda x, y: _operate(_elementwise.divmod, x, y),
+        "__rdivmod__": lambda x, y: _operate(_elementwise.divmod, y, x),
         "__round__": lambda x, decimals=None: (
             round(item(x)) if decimals is None else _elementwise.round(x, decimals)
         ),
@@ -164,9 +176,9 @@ def attach() -> None:
         "conjugate": conj,
         "sort": _sorting.sort_in_place,
         "partition": _partition.partition_in_place,
-        "__matmul__": lambda x, y: _contraction.operator_matmul(x, y),
-        "__rmatmul__": lambda x, y: _contraction.operator_matmul(y, x),
-        "__imatmul__": lambda x, y: _contraction.operator_matmul(x, y, x),
+        "__matmul__": lambda x, y: _operate(_contraction.matmul, x, y),
+        "__rmatmul__": lambda x, y: _operate(_contraction.matmul, y, x),
+        "__imatmul__": lambda x, y: _operate(_contraction.matmul, x, y, x),
         "__dlpack__": _lending.dlpack,
         "__dlpack_device__": _lending.dlpack_device,
         "__float__": _to_python(float),
