@@ -190,18 +190,21 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
     paths, sent, first = write_mixed(tmp_path, cube) * 10, [], threading.Lock()
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    handled = threading.Event()
+    handled, settled = threading.Event(), []
 
     def on_ctrl_c(*_):
         handled.set()
         raise KeyboardInterrupt
 
     def interrupt(*args, **options):
-        sent.append(args)
-        if first.acquire(blocking=False):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        assert handled.wait(30)
-        return ib.asarray(*args, **options)
+        try:
+            sent.append(args)
+            if first.acquire(blocking=False):
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            assert handled.wait(30)
+            return ib.asarray(*args, **options)
+        finally:
+            settled.append(args)
 
     monkeypatch.setattr(_loading, "asarray", interrupt)
     previous = signal.signal(signal.SIGINT, on_ctrl_c)
@@ -211,7 +214,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
     finally:
         signal.signal(signal.SIGINT, previous)
     assert len(sent) < len(paths) / 2
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("isobit.fits")]
+    assert len(settled) == len(sent)  # no reader is still at work
     assert not open_files(tmp_path)
     assert not list(scratch.iterdir())
     assert_same(ib.fits.stack(paths[:12]), cube)

@@ -10,7 +10,7 @@ import numpy as np
 Host: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Box: TypeAlias = tuple[range, ...]  # a rising range for each axis
 
-PIECE_BYTES = 4 << 20  # outweighs the cost of its calls, and stays in cache between read and conversion
+PIECE_BYTES = 2 << 20  # outweighs the cost of its calls, and stays in cache between read and conversion
 WIDEST_GAP = 1 << 18  # reading this many unwanted bytes costs about as much as another piece
 
 

@@ -4,10 +4,11 @@ import contextlib
 import contextvars
 import functools
 import itertools
+import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeAlias, cast
 
 from .. import _core
@@ -27,6 +28,15 @@ def reader_count() -> int:
     return min(_core.cpu_info()[0], MAX_READERS)
 
 
+@functools.cache
+def _readers() -> ThreadPoolExecutor:
+    """Kept, since a new thread takes a good part of one image's time to reach a core of its own."""
+    return ThreadPoolExecutor(MAX_READERS, "isobit.fits")
+
+
+os.register_at_fork(after_in_child=_readers.cache_clear)
+
+
 def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
     """An error or Ctrl-C stops every thread after its current piece, and leaves no file open."""
     jobs = iter(jobs)
@@ -40,7 +50,7 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
 
     def work() -> None:
         try:
-            start.wait()  # until the pool knows of every thread, and so would wait for it
+            start.wait()  # until the caller knows of every reader, and so would wait for it
             for run, deliver in iter(take, None):
                 with contextlib.closing(run):
                     for part, host in run:
@@ -54,16 +64,18 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
             stop.set()
             raise
 
-    with ThreadPoolExecutor(MAX_READERS, "isobit.fits") as pool:
-        try:
-            others = [pool.submit(contextvars.copy_context().run, work) for _ in first[1:]]
-            start.set()
-            work()
-            for other in others:
+    others: list[Future[None]] = []
+    try:
+        others.extend(_readers().submit(contextvars.copy_context().run, work) for _ in first[1:])
+        start.set()
+        work()
+        for other in others:
+            if not other.cancel():  # it may still be queued behind another call's
                 other.result()
-        finally:
-            stop.set()
-            start.set()
+    finally:
+        stop.set()
+        start.set()
+        wait([other for other in others if not other.cancel()])
 
 
 def _send(host: Host, device: str) -> Traced:
