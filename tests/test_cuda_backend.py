@@ -88,9 +88,11 @@ def test_fft_plans_are_reused_and_bounded():
     with control.counting() as used:
         ib.fft.fft(ib.ones(50))
     assert (used.transforms, used.plans_made) == (1, 0)
-    for n in range(2, 40):
-        ib.fft.fft(ib.ones(n))
-    assert control.counters().live_plans <= 16
+    ib._core.cuda_free_bytes("cuda:0")  # empties the cache
+    with control.counting() as used:
+        for n in range(2, 40):
+            ib.fft.fft(ib.ones(n))
+    assert (used.plans_made, used.live_plans) == (38, 16)
 
 
 def main_job():

@@ -116,6 +116,18 @@ def test_each_element_is_within_half_the_error_bound(device, shape):
                 assert error <= ib.fft.error_bound(x) / 2 < np.inf, (name, dtype)
 
 
+@pytest.mark.parametrize("length", [126, 127, 254, 4096])
+def test_the_error_bound_of_a_transform_to_real_data(device, length):
+    for values in hard_inputs((length // 2 + 1,), "float32"):
+        host = values.astype("complex64")
+        x = ib.asarray(host)
+        for name, norm in (("hfft", None), ("irfft", "forward")):
+            error = abs(
+                getattr(ib.fft, name)(x, length, norm=norm).get() - true(name, host, length, norm=norm)
+            )
+            assert error.max() <= ib.fft.error_bound(x, s=[length])
+
+
 def test_the_error_bound_is_within_300_times_the_usual_difference(device):
     x = ib.asarray(np.random.default_rng(0).random((100, 100), np.float32))
     assert 3e-4 < ib.fft.error_bound(x) <= 300 * 3e-4
@@ -172,16 +184,49 @@ def test_the_plan_cache_is_bounded_in_bytes():
 
 
 @pytest.mark.simulator
-@pytest.mark.parametrize(("function", "times"), [("cufftMakePlanMany64", 1), ("cuMemAllocFromPoolAsync", 2)])
-def test_plans_give_way_to_a_transform_that_is_short_of_memory(function, times):
-    host = ordinary("complex128", 700 + 7 * times)
+@pytest.mark.parametrize(
+    ("function", "nth", "error"),
+    [
+        ("cufftMakePlanMany64", 1, 2),
+        ("cufftMakePlanMany64", 1, 5),  # CUFFT_INTERNAL_ERROR
+        ("cuMemAllocFromPoolAsync", 1, 2),  # the result
+        ("cuMemAllocFromPoolAsync", 2, 2),  # the work area, while the plan is in use
+    ],
+)
+def test_plans_give_way_to_a_transform_that_is_short_of_memory(function, nth, error):
+    host = ordinary("complex128", 700 + 7 * error)
     x = ib.asarray(host)
     ib.fft.fft(x, 10)
-    with control.failing(function, times=times):
+    with control.failing(function, nth=nth, error=error):
         check("fft", host, x=x)
     with control.counting() as used:
         ib.fft.fft(x, 10)
     assert used.plans_made == 1
+
+
+@pytest.mark.simulator
+def test_plans_give_way_to_any_allocation():
+    source = """
+        import sys; sys.path.append("tests")
+        from gpusim import control
+        free = ib._core.cuda_free_bytes("cuda:0")
+        ib.fft.fft(ib.ones(4096, complex))
+        print(control.counters().live_plans, end=" ")
+        whole_card = ib._core.allocate((free,), "uint8", "cuda:0")
+        print(control.counters().live_plans)
+    """
+    assert script(source, GPUSIM_MEMORY="16M") == "1 0\n"
+
+
+@pytest.mark.simulator
+def test_plans_give_way_while_other_threads_use_theirs():
+    def work(seed):
+        ib._core.cuda_free_bytes("cuda:0")
+        host = ordinary("complex128", 60 + seed % 3, seed)
+        check("fft", host, x=ib.asarray(host, device="cuda:0"))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(60)))
 
 
 def test_an_empty_batch(device):
@@ -203,6 +248,7 @@ def test_threads_transform_at_once(device):
         (lambda x: ib.fft.fft(x, norm="unit"), ValueError, "norm"),
         (lambda x: ib.fft.rfft(x * 1j), TypeError, "real input"),
         (lambda x: ib.fft.fftn(x, (2, 2), (0,)), ValueError, "2 lengths"),
+        (lambda x: ib.fft.fftn(x, (None, 5), (0, 0)), ValueError, "named twice"),
         (lambda x: ib.fft.ihfft(x * 1j), TypeError, "real input"),
         (lambda x: ib.fft.hfft(x[:1]), ValueError, "data points"),
         (lambda x: ib.fft.fft(x, -1), ValueError, "data points"),

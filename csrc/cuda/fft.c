@@ -21,7 +21,7 @@ static ib_status plan_and_execute(ib_gpu *gpu, ib_fft_plan *plan, void *in, void
     IB_TRY(ib_fft_take_plan(gpu, plan, err));
     CUdeviceptr work = 0;
     ib_status status = plan->work_bytes ? ib_gpu_allocate(gpu, &work, plan->work_bytes, err) : IB_OK;
-    if (work) status = IB_CUFFT(gpu, err, cufftSetWorkArea, plan->handle, (void *)(uintptr_t)work);
+    if (status == IB_OK) status = IB_CUFFT(gpu, err, cufftSetWorkArea, plan->handle, (void *)(uintptr_t)work);
     if (status == IB_OK) status = execute(gpu, plan, in, out, inverse, err);
     ib_gpu_free(gpu, work);
     ib_fft_return_plan(gpu, plan);
@@ -59,8 +59,8 @@ static ib_status transform_safely(const ib_array *output, const ib_array *input,
     return status;
 }
 
-static ib_status into_new_array(ib_array *result, const ib_array *input, int rank, bool inverse,
-                                int64_t real_length, ib_error *err) {
+ib_status ib_cuda_fft(ib_array *result, const ib_array *input, int rank, bool inverse, int64_t real_length,
+                      ib_error *err) {
     const int last = input->ndim - 1;
     int64_t shape[IB_MAX_AXES];
     memcpy(shape, input->shape, sizeof shape);
@@ -76,15 +76,4 @@ static ib_status into_new_array(ib_array *result, const ib_array *input, int ran
         ib_array_size(result) ? transform_safely(result, input, rank, inverse, err) : IB_OK;
     if (status != IB_OK) ib_array_release(result);
     return status;
-}
-
-ib_status ib_cuda_fft(ib_array *result, const ib_array *input, int rank, bool inverse, int64_t real_length,
-                      ib_error *err) {
-    const ib_status status = into_new_array(result, input, rank, inverse, real_length, err);
-    if (status != IB_EMEMORY) return status;
-    ib_gpu *gpu = ib_gpu_of(input->device);
-    IB_TRY(ib_gpu_enter(gpu, err));
-    const bool made_room = ib_fft_drop_plans(gpu);
-    ib_gpu_leave(IB_OK);
-    return made_room ? into_new_array(result, input, rank, inverse, real_length, err) : status;
 }

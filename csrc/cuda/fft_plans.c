@@ -35,12 +35,10 @@ static void keep_plans(ib_gpu *gpu, int count) {
     while (gpu->fft_plan_count > count) ib_cufft.cufftDestroy(gpu->fft_plans[--gpu->fft_plan_count].handle);
 }
 
-bool ib_fft_drop_plans(ib_gpu *gpu) {
+void ib_fft_drop_plans(ib_gpu *gpu) {
     pthread_mutex_lock(&gpu->fft_lock);
-    const bool had_any = gpu->fft_plan_count > 0;
     keep_plans(gpu, 0);
     pthread_mutex_unlock(&gpu->fft_lock);
-    return had_any;
 }
 
 static ib_status make_plan(ib_gpu *gpu, ib_fft_plan *plan, ib_error *err) {
@@ -71,11 +69,8 @@ static bool take_cached(ib_gpu *gpu, ib_fft_plan *plan) {
 }
 
 ib_status ib_fft_take_plan(ib_gpu *gpu, ib_fft_plan *plan, ib_error *err) {
-    if (take_cached(gpu, plan)) return IB_OK;
-    const ib_status status = make_plan(gpu, plan, err);
-    if (status != IB_EMEMORY) return status;
-    /* cuFFT allocates outside the pool. */
-    ib_fft_drop_plans(gpu);
+    if (take_cached(gpu, plan) || make_plan(gpu, plan, err) == IB_OK) return IB_OK;
+    /* cuFFT allocates outside the pool, and may report a lack of memory as an internal error. */
     ib_gpu_trim(gpu);
     return make_plan(gpu, plan, err);
 }

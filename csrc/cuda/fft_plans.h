@@ -15,7 +15,7 @@ ib_status ib_fft_take_plan(ib_gpu *gpu, ib_fft_plan *plan, ib_error *err);
 /* Hands a plan to the cache, which destroys the least recently used ones that no longer fit. */
 void ib_fft_return_plan(ib_gpu *gpu, const ib_fft_plan *plan);
 
-/* Destroys every plan that is not in use, and says whether there were any. */
-bool ib_fft_drop_plans(ib_gpu *gpu);
+/* Destroys every plan that is not in use. */
+void ib_fft_drop_plans(ib_gpu *gpu);
 
 #endif

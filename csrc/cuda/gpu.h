@@ -42,7 +42,7 @@ typedef struct {
     pthread_mutex_t kernel_lock;
     struct ib_kernel *kernels[IB_KERNEL_BUCKETS];
 
-    pthread_mutex_t fft_lock;
+    pthread_mutex_t fft_lock;                /* a failed allocation takes it, so never allocate under it */
     ib_fft_plan fft_plans[IB_MAX_FFT_PLANS]; /* the most recently used first */
     int fft_plan_count;
 } ib_gpu;
@@ -62,7 +62,7 @@ ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err);
 ib_status ib_gpu_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err);
 /* Takes effect after the work queued so far. Does nothing for 0. */
 void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory);
-/* Waits for the stream, and hands the pool's unused memory back to the driver. */
+/* Waits for the stream, and hands the cached FFT plans and the pool's unused memory back to the driver. */
 void ib_gpu_trim(ib_gpu *gpu);
 
 /* The back end's entry points. */

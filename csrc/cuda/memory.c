@@ -1,5 +1,5 @@
 /* Device memory, from a stream-ordered pool where the device has one. */
-#include "cuda/gpu.h"
+#include "cuda/fft_plans.h"
 
 ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err) {
     const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -11,6 +11,7 @@ ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err) {
 }
 
 void ib_gpu_trim(ib_gpu *gpu) {
+    ib_fft_drop_plans(gpu);
     ib_driver.cuStreamSynchronize(gpu->stream);
     if (gpu->pool) ib_driver.cuMemPoolTrimTo(gpu->pool, 0);
 }

@@ -69,8 +69,9 @@ def error_bound(x: Array, axes: Axes = None, *, s: Lengths = None) -> float:
     """The absolute tolerance for comparing two transforms of `x` along `axes`, from any devices.
 
     No element differs by more, and each is within half of this of the true value. It is for the unscaled
-    transform, so it holds for every `norm`. Give `s` if the transform pads, and double the result for `hfft`.
-    It is infinite if `x` is not finite, or is so large that a transform could overflow.
+    transform, so it holds for every `norm`. Give `s` if the transform pads. For `hfft` and the `irfft`s,
+    give the result's lengths as `s`, and double the tolerance. It is infinite if `x` is not finite, or is so
+    large that a transform could overflow.
     """
     name = "error_bound"
     x = require_array(x, name, "x")

@@ -59,6 +59,8 @@ def lengths_and_axes(
     if axes is None:
         axes = range(-len(shape if s is None else s), 0)
     axes = tuple(normalize_axis_index(axis, len(shape), name) for axis in axes)
+    if s is not None and None in s and len(set(axes)) < len(axes):
+        raise ValueError(f"{name}: an axis is named twice, so `s` must give every length, not None")
     s = [None] * len(axes) if s is None else s
     if len(s) != len(axes):
         raise ValueError(f"{name}: `s` has {len(s)} lengths, but there are {len(axes)} axes")
