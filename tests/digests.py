@@ -44,6 +44,15 @@ def robust_cases():
         )
 
 
+def image_cases():
+    for dtype, size in itertools.product([*FLOATS, np.dtype("int16")], [3, (2, 4), 9]):
+        values = np.concatenate([awkward(dtype), ordinary(dtype, 1200)])[:1200]
+        image = np.random.default_rng(0).permutation(values).reshape(30, 40)
+        yield f"median_filter {dtype} {size}", partial(ib.image.median_filter, size=size), [image]
+    for name, dtype, d in itertools.product(["fftfreq", "rfftfreq"], FLOATS, [0.1, 1e41, 1e305]):
+        yield f"{name} {dtype} {d}", partial(getattr(ib.fft, name), 1001, d, dtype=dtype), []
+
+
 def cases():
     """Yield a name, a function and its host arguments."""
     for (name, ufunc), dtype in itertools.product(ib._core.ufuncs.items(), DTYPES):
@@ -75,6 +84,7 @@ def cases():
         yield f"tiny range {dtype}", partial(draw, dtype, *np.array([tiny, 9 * tiny], dtype)), []
         yield f"list {dtype}", partial(ib.asarray, [tiny, 0.1], dtype), []
     yield from sorting_digests.cases()
+    yield from image_cases()
 
 
 def digest(function, hosts):

@@ -85,6 +85,44 @@ def test_convolution_inputs(device):
     assert ib.image.convolve_fft(ib.ones((0, 3)), ib.ones((1, 1))).shape == (0, 3)
 
 
+@pytest.mark.filterwarnings("ignore:psf_pad was set")
+def test_convolution_padding_options(sample):
+    host, kernel = holed((23, 13), "float64"), lumpy((7, 16))
+    choices = itertools.product([None, True, False], [None, True, False], [False, True], [3, NAN])
+    for psf_pad, fft_pad, dealias, fill in sample(choices, 12):
+        arguments = "fill", fill, "interpolate", True, 1e-8, False, None, True, False, fft_pad, psf_pad
+        got = ib.image.convolve_fft(ib.asarray(host), ib.asarray(kernel), *arguments, dealias=dealias).get()
+        assert abs(got - convolution.convolve_fft(host, kernel, *arguments, dealias=dealias)).max() < 1e-12
+    check_convolution(host, kernel, boundary="wrap", psf_pad=False, fft_pad=False)
+
+
+def test_complex_dtype_sets_the_precision(device):
+    host, kernel = holed((20, 21)), convolution.Gaussian2DKernel(1)
+    want = convolution.convolve_fft(host, kernel)
+    for given, asked, gives in (("f4", complex, "f8"), ("f8", "complex64", "f4")):
+        got = ib.image.convolve_fft(ib.asarray(host, dtype=given), kernel, complex_dtype=asked).get()
+        assert got.dtype == gives
+        assert abs(got - want).max() < 16 * np.finfo(gives).eps * want.max()
+
+
+@pytest.mark.parametrize("hole", [100, NAN])
+def test_a_kernel_that_nearly_cancels_keeps_its_weight(device, hole):
+    host = np.random.default_rng(2).normal(100, 10, (48, 48)).astype("float32")
+    host[0, 0] = hole
+    kernel = convolution.RickerWavelet2DKernel(2, x_size=23, y_size=23)  # its sum is 1e-7
+    got = ib.image.convolve_fft(ib.asarray(host), kernel, normalize_kernel=False).get()
+    want = convolution.convolve_fft(host, kernel, normalize_kernel=False)
+    assert got.dtype == "float32"
+    assert abs(got - want)[12:].max() < 1e-5 * want[12:].max()
+
+
+@pytest.mark.parametrize("scale", [2.0**140, 2.0**-160])
+def test_a_zero_sum_kernel_beyond_the_images_range(device, scale):
+    x = ib.asarray(np.array([1, 2, 4, 8]) / scale**0.5, dtype="float32")
+    got = convolve_fft(x, ib.asarray([scale, 0, -scale]), nan_treatment="fill", normalize_kernel=False)
+    assert got.get() / scale**0.5 == pytest.approx([2, 3, 6, -4], abs=1e-5)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_wide_hole_gives_neither_inf_nor_noise(device, dtype):
     host = np.random.default_rng(2).uniform(99, 101, (200, 200)).astype(dtype)
@@ -166,6 +204,12 @@ def test_shift_keeps_holes_small_and_quiet(device):
     touched = ndimage.shift(1.0 * ~np.isfinite(host), offset, order=1, cval=1) > 1e-6
     assert np.array_equal(np.isnan(got), touched)
     assert abs(got - stars_moved_by(offset))[~touched].max() < 1e-3 * np.nanmax(got)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("float32", 2.0**115), ("float64", 2.0**1011)])
+def test_shift_does_not_overflow(device, dtype, scale):
+    x = ib.asarray(stars_moved_by((0, 0), dtype))
+    assert_same(ib.image.shift(x * scale, (0.5, 1.25)), ib.image.shift(x, (0.5, 1.25)) * scale)
 
 
 def test_shift_copies_whole_pixels(device):
@@ -273,6 +317,18 @@ register, shift = ib.image.register, ib.image.shift
         (lambda x: convolve_fft(x, x * 0, normalize_kernel=False), ValueError, "unnormalizable"),
         (lambda x: convolve_fft(x, x, normalize_kernel=lambda k: 0), ValueError, "divided by 0"),
         (lambda x: convolve_fft(x * NAN, x, "fill", NAN, "fill"), ValueError, "finite fill_value"),
+        (
+            lambda x: convolve_fft(x, x[:1, :2] - ib.eye(1, 2) * 2, normalize_kernel=np.max),
+            ValueError,
+            "unnormalizable",
+        ),
+        (lambda x: convolve_fft(x, x, normalize_kernel="peak"), TypeError, "or a function"),
+        (lambda x: convolve_fft(x, x, crop=False), ValueError, "not supported"),
+        (lambda x: convolve_fft(x, x, return_fft=True), ValueError, "not supported"),
+        (lambda x: convolve_fft(x, x, "wrap", dealias=True), ValueError, "cannot be enabled"),
+        (lambda x: convolve_fft(x, x, complex_dtype=float), TypeError, "`complex_dtype`"),
+        (lambda x: median_filter(x.astype("uint8"), 3, mode="constant", cval=-1), ValueError, "cannot hold"),
+        (lambda x: median_filter(x.astype("int16"), 3, mode="constant", cval=NAN), ValueError, "cannot hold"),
         (lambda x: register(x, x[1:]), ValueError, "one shape"),
         (lambda x: register(x[1:], x[1:]), ValueError, "at least 16"),
         (lambda x: register(x, x, 0), ValueError, "`upsample`"),

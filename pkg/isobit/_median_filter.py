@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -38,6 +38,16 @@ def _window(size: int | Sequence[int], ndim: int) -> list[int]:
     return [operator.index(n) for n in lengths]
 
 
+def _margin_value(cval: float, dtype: np.dtype[Any]) -> float:
+    """`pad` would wrap an integer that does not fit, and so change its rank."""
+    if dtype.kind == "f":
+        return cval
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not least <= cval <= most:
+        raise ValueError(f"{_NAME}: {dtype} cannot hold cval = {cval}: cast the image to a float dtype")
+    return int(cval)
+
+
 def _upper_median(windows: Array, axes: tuple[int, ...]) -> Array:
     """Of the floats that are not NaN."""
     trace = Trace(_NAME)
@@ -66,10 +76,11 @@ def median_filter(
     window = _window(size, image.ndim)
     require_choice(_NAME, mode, "mode", *_MODES)
     cval = host_number(cval, _NAME, "cval")
+    constant = _margin_value(cval, image.dtype) if mode == "constant" else None
     if not image.size:
         return image.copy()
     margins = [(n // 2, (n - 1) // 2) for n in window]
-    padded = pad(image, margins, _MODES[mode], constant_values=cval if mode == "constant" else None)
+    padded = pad(image, margins, _MODES[mode], constant_values=constant)
     windows, axes = sliding_window_view(padded, window), tuple(range(image.ndim, 2 * image.ndim))
     if image.dtype.kind != "f":
         result = quantile(windows, 0.5, axes, method="higher")

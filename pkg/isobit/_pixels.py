@@ -21,7 +21,7 @@ def require_image(value: object, function: str, argument: str) -> Array:
 
 def one_for_each_axis(value: Any, ndim: int, function: str, argument: str) -> list[Any]:
     """A sequence of `ndim` values, or one value for all axes."""
-    is_many = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    is_many = isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
     values = list(value) if is_many else [value] * ndim
     if len(values) != ndim:
         raise ValueError(f"{function}: `{argument}` has {len(values)} values, but the image has {ndim} axes")

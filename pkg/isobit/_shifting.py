@@ -14,12 +14,13 @@ from ._fourier import precision_of
 from ._fuse import fuse
 from ._joining import concatenate
 from ._operands import host_number
-from ._pixels import has_holes, one_for_each_axis, require_image
+from ._pixels import has_holes, one_for_each_axis, require_image, unit_of
 from ._selection import take_along_axis
 from ._tiling import roll
 
 _NAME = "shift"
 _BRIDGE = 32  # the fewest pixels over which a row's end is led back to its start
+_SAFE_UNIT = 2.0**32  # no transform of pixels below this overflows
 
 
 @fuse
@@ -64,6 +65,17 @@ def _by_fraction(rows: Array, fraction: float, wraps: bool) -> Array:
     return u.where(finite & roll(finite, 1 if fraction > 0 else -1, -1), moved, math.nan)
 
 
+def _by_fractions(image: Array, fractions: list[float], wraps: bool) -> Array:
+    if not image.size or not any(fractions):
+        return image
+    unit = unit_of(image)
+    image = image / unit if unit > _SAFE_UNIT else image
+    for axis, fraction in enumerate(fractions):
+        if fraction:
+            image = moveaxis(_by_fraction(moveaxis(image, axis, -1), fraction, wraps), -1, axis)
+    return image * unit if unit > _SAFE_UNIT else image
+
+
 def _by_pixels(image: Array, offsets: list[float], fill_value: float) -> Array:
     """Moved by the whole part of each offset, and filled where the full offset leads beyond an edge."""
     targets, sources = [], []
@@ -100,9 +112,7 @@ def shift(
     fill_value, wraps = host_number(fill_value, _NAME, "fill_value"), boundary == "wrap"
     image = image.astype(precision_of(image.dtype), copy=False)
     # Filling comes last, so that what is filled in does not ring.
-    for axis, distance in enumerate(offsets):
-        if (fraction := distance - math.trunc(distance)) and image.size:
-            image = moveaxis(_by_fraction(moveaxis(image, axis, -1), fraction, wraps), -1, axis)
+    image = _by_fractions(image, [distance - math.trunc(distance) for distance in offsets], wraps)
     if wraps:
         return roll(image, [math.trunc(distance) for distance in offsets], range(image.ndim))
     return _by_pixels(image, offsets, fill_value)
