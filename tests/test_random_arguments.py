@@ -214,6 +214,27 @@ def test_out(device, name):
     assert_refused(TypeError, "real floats, not int16", lambda rng: getattr(rng, name)(dtype="int16"))
 
 
+def test_out_of_a_gamma(device):
+    out = ib.zeros((5, 3), "float32").T
+    assert seeded().standard_gamma(2.5, dtype="float32", out=out) is out
+    bad = ib.asarray([1.0, 2, -3, 4, 5])
+    assert_refused(ValueError, "shape must be", lambda rng: rng.standard_gamma(bad, None, "float32", out))
+    assert_same(out, seeded().standard_gamma(2.5, (3, 5), "float32").get())
+
+
+def test_no_integers_from_an_empty_range(device):
+    assert_same(seeded().integers(0, size=0), np.random.default_rng(0).integers(0, size=0))
+    assert_refused(ValueError, "empty", lambda rng: rng.integers(0, size=1))
+
+
+def test_a_draw_can_seed_another_generator(device):
+    seed = seeded().integers(2**63)
+    assert ib.random.default_rng(seed).__getstate__() == ib.random.default_rng(seed.item()).__getstate__()
+    for bad in (seeded().random(), seed[None], np.random.default_rng(0)):
+        with pytest.raises(TypeError, match="default_rng: a seed is an integer"):
+            ib.random.default_rng(bad)
+
+
 def test_the_floating_point_mode_changes_nothing():
     def draws():
         rng = ib.random.default_rng(20, device="cpu")

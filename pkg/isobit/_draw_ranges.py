@@ -88,7 +88,8 @@ def integers(draw: Draw, low: Operand, high: Operand, endpoint: bool, dtype: np.
         )
         drawn = draw.sample(f"up_to_u{8 * span.dtype.itemsize}", span, ~span % u.maximum(span + 1, 1))
     else:
-        first, last = _integer_range(name, start, end, endpoint, dtype)
+        takes_none = start == end and 0 in draw.trace.shape  # which an empty range allows
+        first, last = _integer_range(name, start, end, endpoint or takes_none, dtype)
         bits = 32 if last - first < 2**32 else 64
         drawn = draw.sample(f"up_to_u{bits}", last - first, 2**bits % (last - first + 1))
     return draw.run(cast(drawn, dtype) + draw.trace.value(first, "low", dtype))  # wraps into range

@@ -16,7 +16,7 @@ from . import _ufuncs as u
 from ._core import Array, Trace, Traced
 from ._devices import resolve
 from ._draws import Domain, Draw, Stream, integer_limits, working_type
-from ._operands import require_array
+from ._operands import deliver, require_array
 from ._selection import take
 from ._typing import DType, Operand, Shape
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Generator", "default_rng"]
 
-Seed: TypeAlias = "int | Sequence[int] | SeedSequence | None"
+Seed: TypeAlias = "int | Array | Sequence[int] | SeedSequence | None"
 
 _FINITE = Domain("finite")
 _NOT_NEGATIVE = Domain("finite and not negative", 0)
@@ -38,13 +38,21 @@ _NORMAL_REACH = 10
 _EXPONENTIAL_REACH = 46
 
 
-def _key(seed: Seed) -> int:
+def _key(seed: Any) -> int:
+    if isinstance(seed, Array | np.ndarray) and not seed.ndim:  # such as another generator's draw
+        seed = seed.item()
     if isinstance(seed, int | np.integer):
         if seed < 0:
             raise ValueError(f"default_rng: a seed cannot be negative, got {seed}")
         if seed < 2**64:
             return int(seed)
-    sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+    try:
+        sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            "default_rng: a seed is an integer that is not negative, a host sequence of those, "
+            f"a SeedSequence or None, not {seed!r}"
+        ) from None
     return int(sequence.generate_state(1, np.uint64)[0])
 
 
@@ -225,10 +233,15 @@ class Generator:
         value = draw.sample("gamma", shape) * scale
         return draw.run(draw.fitted(value, _dtype(draw.name, dtype), lambda: (2 * shape + 200) * scale))
 
-    def standard_gamma(self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+    def standard_gamma(
+        self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
         """Gamma values with mean and variance `shape`."""
-        with Draw(self._stream, "standard_gamma", size) as draw:
-            return self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+        name = "standard_gamma"
+        with Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out)) as draw:
+            # A pass that may fail must not write to `out`.
+            values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+            return deliver(values, out, name)
 
     def gamma(
         self, shape: Operand, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
