@@ -83,3 +83,13 @@ def test_another_dtype_is_reached_in_one_rounding(device):
     assert_same(x.sum(out=ib.zeros((), "float32")), np.float32(1 + 2.0**-23))
     tenths = np.full(1000, 0.1, "float32")
     assert float(ib.asarray(tenths).sum(dtype="float64")) == math.fsum(tenths.tolist())
+
+
+@pytest.mark.parametrize("gap", range(22, 32))
+def test_a_stack_at_the_limit_of_plain_addition(device, gap):
+    """Each lane's last bit is lost if float32 values this far apart are simply added in double."""
+    large, small = 2 - 2.0**-23, (1 + 2.0**-23) * 2.0**-gap
+    lane = np.array([small, *[large] * 7, *[-large] * 7, 0], "float32")
+    stack = np.tile(lane[:, None], 200)
+    stack[3, 0] = np.nan
+    assert_same(ib.asarray(stack).sum(0), np.array([np.nan, *[small] * 199], "float32"))

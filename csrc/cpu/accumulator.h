@@ -16,6 +16,8 @@ typedef struct {
     /* IB_SUM: chains and a count for each slot, and each column's ledgers, valid once `spilled` is set. */
     ib_formula formula;
     ib_chain_columns chains[2 * IB_MAX_SUMS];
+    ib_addends addends[2 * IB_MAX_SUMS];
+    bool checks[2 * IB_MAX_SUMS]; /* the addends prove nothing, so each addition is checked */
     double *counts, *errors;
     ib_ledger *ledgers;
     bool counts_elements, exports, spilled;

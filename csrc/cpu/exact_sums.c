@@ -36,6 +36,8 @@ void ib_sums_clear(ib_accumulator *acc) {
     if (acc->counts_elements) memset(acc->counts, 0, bytes);
     for (int k = 0; k < 2 * IB_MAX_SUMS; k++) {
         if (!is_used(acc, k)) continue;
+        acc->addends[k] = (ib_addends){0, 0, UINT32_MAX};
+        acc->checks[k] = false;
         memset(acc->chains[k].hi, 0, bytes);
         memset(acc->chains[k].lo, 0, bytes);
     }
@@ -50,6 +52,10 @@ static ib_ledger *ledger_of(ib_accumulator *acc, int64_t col, int sum) {
 /* Adds n values to the first n slots of a chain. */
 static void add_to_slots(ib_accumulator *acc, int chain, const void *values, ib_dtype type, int64_t n) {
     const ib_chain_columns slots = acc->chains[chain];
+    if (type == IB_f32 && !acc->checks[chain] &&
+        ib_simd.sums->add_plainly(slots.hi, &acc->addends[chain], values, n))
+        return;
+    acc->checks[chain] = true;
     if (!ib_simd.sums->add_each[type == IB_f64](slots.hi, slots.lo, acc->scratch, values, n)) return;
     for (int64_t row = 0; row < n; row += acc->cols)
         for (int64_t col = 0; col < acc->cols; col++)

@@ -4,8 +4,9 @@
 
 #include "cpu/threads.h"
 
-#define MAX_RUN 1024 /* pieces; a run of at least 2 MiB of tiles keeps threads off each other's huge pages   \
-                      */
+#define MAX_RUN                                                                                              \
+    1024 /* pieces; a run of at least 2 MiB of tiles keeps threads off each other's huge pages               \
+          */
 
 typedef struct {
     const ib_tiling *tiling;

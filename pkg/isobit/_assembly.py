@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ._core import Array, Trace, Traced
-from ._operands import explain, require_array
+from ._operands import explain, own_dtype, require_array
 
 
 def along(a: Array, axis: int, start: int | None, stop: int | None, step: int | None = None) -> Array:
@@ -35,7 +35,7 @@ def array_on(device: str | None, value: object, function: str, argument: str) ->
     trace = Trace(function, (), device)
     if isinstance(value, Traced):
         require_array(value, function, argument)
-    return trace.evaluate(trace.value(value, argument))
+    return trace.evaluate(trace.value(value, argument, own_dtype(value)))
 
 
 def as_arrays(function: str, arguments: Mapping[str, object]) -> list[Array]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from ._core import Array, Trace, call_in_ieee_mode, callers_level
 from ._moments import mean, std
-from ._operands import explain
+from ._operands import explain, require_real
 from ._quantiles import percentile
 from ._reductions import any as any_of
-from ._searching import parameter_array, places, require_real
+from ._searching import parameter_array, places
 from ._sorting import sort_lanes
 from ._spacing import linspace
 

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._core import Array, Trace, Traced
 from ._layout import axes_in_order, parse_order, unpermuted
-from ._operands import host_number, require_array
+from ._operands import host_number, own_dtype, require_array
 from ._typing import DType, Operand, Order, Scalar, Shape
 from ._ufuncs import where
 
@@ -20,11 +20,9 @@ def _filled(
     """`order` is C, F, or the axes from the slowest to the fastest."""
     if isinstance(value, Array) and device is None:
         device = value.device
-    if dtype is None and isinstance(value, int) and 2**63 <= value < 2**64:
-        dtype = np.uint64
     trace = Trace(name, shape, device)
     wanted = trace.shape
-    element = trace.value(value, "fill_value", dtype)
+    element = trace.value(value, "fill_value", own_dtype(value) if dtype is None else dtype)
     if trace.shape != wanted:
         raise ValueError(f"{name}: could not broadcast the fill value into shape {wanted}")
     if not isinstance(order, list):

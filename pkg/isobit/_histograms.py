@@ -13,8 +13,8 @@ from ._axes import with_ndim
 from ._bin_edges import edges_for, outer_edges, parse_bins
 from ._core import Array, Trace, call_in_ieee_mode, callers_level
 from ._differences import diff
-from ._operands import as_array
-from ._searching import places, require_real
+from ._operands import as_array, require_real
+from ._searching import places
 from ._spacing import linspace
 from ._tallies import totals
 from ._typing import Operand

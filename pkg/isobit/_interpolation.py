@@ -9,8 +9,8 @@ from . import _ufuncs as u
 from ._assembly import array_on, as_arrays
 from ._core import Array, Trace, Traced, allocate
 from ._joining import concatenate
-from ._operands import host_number
-from ._searching import places, require_real
+from ._operands import host_number, require_real
+from ._searching import places
 from ._sorting import dense, order_by, picked
 from ._typing import Operand
 

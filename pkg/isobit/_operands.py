@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Number
-from typing import Any, NoReturn, TypeGuard
+from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
 from . import _dlpack
 from ._core import Array, Trace, Traced, call_in_ieee_mode
+
+Typed = TypeVar("Typed", Array, Traced)
 
 WHAT_FUSES = "only elementwise ops fuse, and a last sum, prod, mean, var, std, min, max, any, all or count"
 _NOT_LAST = "the result of a reduction, which must be the last step of a fused function"
@@ -125,12 +127,23 @@ def require_array(value: object, function: str, argument: str) -> Array:
     raise TypeError(f"{function}: argument '{argument}' is {problem}")
 
 
+def require_real(x: Typed, function: str, argument: str) -> Typed:
+    if x.dtype.kind == "c":
+        raise TypeError(f"{function}: argument '{argument}' must be real, not {x.dtype}")
+    return x
+
+
+def own_dtype(value: object) -> type[np.uint64] | None:
+    """As in NumPy, a Python int that only uint64 holds has that dtype. None leaves it to the trace."""
+    return np.uint64 if isinstance(value, int) and 2**63 <= value < 2**64 else None
+
+
 def as_array(value: object, function: str, argument: str) -> Array:
     """An array as it is, and a scalar as a 0-d array on the default device."""
     if isinstance(value, Array | Traced):
         return require_array(value, function, argument)
     trace = Trace(function)
-    return trace.evaluate(trace.value(stacked(value), argument))
+    return trace.evaluate(trace.value(stacked(value), argument, own_dtype(value)))
 
 
 def host_number(value: Any, function: str, argument: str) -> int | float:
@@ -139,7 +152,11 @@ def host_number(value: Any, function: str, argument: str) -> int | float:
         value = call_in_ieee_mode(value.item)
     if isinstance(value, int | float):
         return value
-    problem = None if isinstance(value, Array) else explain(value)
+    problem = (
+        None
+        if isinstance(value, Array) or (_is_host_data(value) and not is_quantity(value))
+        else explain(value)
+    )
     raise TypeError(
         f"{function}: argument '{argument}' must be a real scalar, "
         f"but is {problem or f'of type {type(value).__name__}'}"

@@ -6,14 +6,13 @@ from typing import Any
 from . import _ufuncs as u
 from ._core import Array
 from ._fuse import fuse
-from ._operands import require_array
-from ._quantiles import require_real
+from ._operands import require_array, require_real
 
 
 def require_image(value: object, function: str, argument: str) -> Array:
     """A real array with at least one axis."""
     image = require_array(value, function, argument)
-    require_real(image.dtype, function, argument)
+    require_real(image, function, argument)
     if not image.ndim:
         raise ValueError(f"{function}: argument '{argument}' must have at least one axis")
     return image

@@ -13,16 +13,11 @@ from ._core import Array, Trace, Traced, callers_level
 from ._creation import full
 from ._ingest import asarray
 from ._lanes import Rule, Statistic, at_ranks, kept_shape, lane_length, restored, statistics, working_dtype
-from ._operands import as_array, deliver, explain, hides_elements, is_quantity
+from ._operands import as_array, deliver, explain, hides_elements, is_quantity, require_real
 from ._passes import Pass
 from ._quantile_methods import METHODS, Method
 from ._reductions import axis_bits, parse_axes
 from ._typing import Axes, DType, Operand
-
-
-def require_real(dtype: np.dtype[Any], name: str, argument: str) -> None:
-    if dtype.kind == "c":
-        raise TypeError(f"{name}: argument '{argument}' must be an array of real numbers, not of {dtype}")
 
 
 def median_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -41,7 +36,7 @@ def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) ->
 def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool) -> Array:
     run = Pass(name, a)
     value = run.value(a, "a")
-    require_real(value.dtype, name, "a")
+    require_real(value, name, "a")
     shape = value.shape if run.joined else run.trace.shape
     axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind == "f"
     if lane_length(shape, axes) == 0:
@@ -147,7 +142,7 @@ def _quantile(
     name: str, a: Operand, q: Any, axis: Axes, out: Array | None, method: str, keepdims: bool
 ) -> Array:
     a = as_array(a, name, "a")
-    require_real(a.dtype, name, "a")
+    require_real(a, name, "a")
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(f"{name}: {method!r} is not a valid method. Use one of: {', '.join(METHODS)}")
     fractions, axes = _core.call_in_ieee_mode(_fractions, name, q), parse_axes(axis, a.ndim)

@@ -10,7 +10,7 @@ from ._core import Array, Trace
 from ._indexing import Axis, checked_offsets
 from ._ingest import asarray
 from ._joining import concatenate
-from ._operands import is_foreign_gpu_array
+from ._operands import is_foreign_gpu_array, require_real
 from ._reductions import any as any_of
 from ._scans import cumsum
 from ._sorting import dense, order_by, picked, unsorted
@@ -26,12 +26,6 @@ def parameter_array(value: Any, device: str, function: str, argument: str) -> Ar
         return asarray(value, device=device)
     except TypeError as error:
         raise TypeError(f"{function}: argument '{argument}': {error}") from None
-
-
-def require_real(x: Array, function: str, argument: str) -> Array:
-    if x.dtype.kind == "c":
-        raise TypeError(f"{function}: argument '{argument}' must be real, not {x.dtype}")
-    return x
 
 
 def _merged_places(function: str, table: Array, x: Array, after_ties: bool) -> Array:

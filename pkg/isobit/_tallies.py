@@ -9,8 +9,7 @@ from . import _ufuncs as u
 from ._assembly import array_on
 from ._core import Array, Trace, allocate, ufunc
 from ._creation import zeros
-from ._operands import as_array
-from ._searching import require_real
+from ._operands import as_array, require_real
 from ._sorting import dense
 
 # With this many weights a bin, room for every exponent costs less than finding those that occur.

@@ -15,8 +15,8 @@ from ._clipping import MAD_TO_STD, Sample, clip, clipping_rule, inner_bounds, re
 from ._core import Array, Trace, Traced
 from ._ingest import asarray
 from ._lanes import MAX_SORTED, Rule, Statistic, kept_shape, statistics, working_dtype
-from ._operands import as_array, host_number, is_foreign_gpu_array
-from ._quantiles import median_dtype, median_of, require_real
+from ._operands import as_array, host_number, is_foreign_gpu_array, require_real
+from ._quantiles import median_dtype, median_of
 from ._reductions import axis_bits, parse_axes
 from ._strides import stretched
 from ._typing import Axes, Operand
@@ -29,7 +29,7 @@ _Spread = Literal["std", "mad_std"]
 
 def _sample(name: str, data: Operand, axis: Axes, mask: Operand | None, argument: str = "data") -> Sample:
     data = as_array(data, name, argument)
-    require_real(data.dtype, name, argument)
+    require_real(data, name, argument)
     if mask is not None:
         mask = stretched(array_on(data.device, mask, name, "mask"), data.shape, f"{name}: `mask`")
     return Sample(name, data, parse_axes(axis, data.ndim), mask)
@@ -197,7 +197,7 @@ _METHODS = {"mean": Statistic.KEPT_MEAN, "median": Statistic.KEPT_MEDIAN, "sum":
 
 def _host_numbers(given: Any, argument: str, stack: Array) -> Array:
     numbers = asarray(given, device="cpu").get()
-    require_real(numbers.dtype, "combine", argument)
+    require_real(numbers, "combine", argument)
     if not np.isfinite(numbers).all() or (argument == "weights" and (numbers < 0).any()):
         also = " and at least 0" if argument == "weights" else ""
         raise ValueError(f"combine: `{argument}` must be finite{also}")
@@ -214,7 +214,7 @@ def _per_frame(given: Any, argument: str, stack: Array) -> Array:
         array = array_on(stack.device, given, "combine", argument)
     else:
         array = _core.call_in_ieee_mode(_host_numbers, given, argument, stack)
-    require_real(array.dtype, "combine", argument)
+    require_real(array, "combine", argument)
     if array.shape == stack.shape[:1]:
         return array.reshape((-1, *[1] * (stack.ndim - 1)))
     if array.ndim not in (0, stack.ndim) or (stack.ndim == 1 and array.size != 1):

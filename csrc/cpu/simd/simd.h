@@ -50,7 +50,17 @@ typedef struct {
     double *hi, *lo;
 } ib_chain_columns;
 
+/* What each of some slots has been given: at most `count` float32 values, whose finite magnitudes have these
+ * bounds, as ib_double_holds_f32_sum takes them. */
 typedef struct {
+    int64_t count;
+    uint32_t largest, smallest;
+} ib_addends;
+
+typedef struct {
+    /* Adds x[k] to sum[k] if `seen`, with x counted in, proves that nothing rounds. Returns whether it did.
+     */
+    bool (*add_plainly)(double *sum, ib_addends *seen, const float *x, int64_t n);
     /* Adds a tile to one sum. `scratch` has room for n doubles. [0] takes float32, and [1] float64. */
     void (*add_tile[2])(ib_chain *chain, ib_ledger *ledger, const void *x, int64_t n, double *scratch);
     /* Adds x[k] to chain k. Returns whether any remainder must be spilled. */

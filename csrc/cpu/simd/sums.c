@@ -113,6 +113,23 @@ static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, i
                      scratch);
 }
 
+static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n) {
+    /* Raised by one exponent, an infinity or a NaN is negative, and so is never the largest. */
+    const uint32_t raise = 1u << 23;
+    int32_t largest = (int32_t)(seen->largest + raise);
+    uint32_t smallest = seen->smallest;
+    for (int64_t i = 0; i < n; i++) {
+        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
+        largest = (int32_t)(magnitude + raise) > largest ? (int32_t)(magnitude + raise) : largest;
+        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
+    }
+    *seen = (ib_addends){seen->count + 1, (uint32_t)largest - raise, smallest};
+    if (!ib_double_holds_f32_sum(seen->largest, smallest, count_bits(seen->count))) return false;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) sum[i] += x[i];
+    return true;
+}
+
 /* Adds the carries in `remainder` to the low parts, and leaves there what those cannot hold. */
 static bool add_carries(double *lo, double *remainder, int64_t n) {
     uint64_t spills = 0;
@@ -229,8 +246,6 @@ DEFINE_TOTAL(i64, uint64_t)
 DEFINE_TOTAL(u64, uint64_t)
 
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
-const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {{add_tile_f32, add_tile_f64},
-                                               {add_each_f32, add_each_f64},
-                                               split_products,
-                                               finish,
-                                               {IB_EACH_BITS(TOTAL_ENTRY, )}};
+const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
+    add_plainly, {add_tile_f32, add_tile_f64}, {add_each_f32, add_each_f64}, split_products,
+    finish,      {IB_EACH_BITS(TOTAL_ENTRY, )}};
