@@ -1,5 +1,6 @@
 """isobit's CPU back end beside its peers."""
 
+import fits_workloads
 import harness
 import isobit as ib
 import numpy as np
@@ -10,7 +11,7 @@ if __name__ == "__main__":
     threads, isa, _ = ib._core.cpu_info()
     with ib.default_device("cpu"):
         harness.main(
-            suites.beside(np) | {"specialists": specialist_workloads.rows},
+            suites.beside(np) | {"specialists": specialist_workloads.rows, "fits": fits_workloads.rows},
             f"NumPy {np.__version__}",
             f"{threads} threads, {isa}",
         )

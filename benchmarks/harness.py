@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 ROUNDS = 9
+SLOW, FEW_ROUNDS = 1, 3  # a call of more seconds gets fewer rounds
 SHORTEST_ROUND = 0.01  # seconds; quick calls are repeated until a round takes this long
 
 Work = Callable[[], Any]
@@ -58,8 +59,10 @@ def _seconds(work: Work, calls: int, wait: Work) -> float:
 def _best_times(row: Row, wait: Work) -> list[float]:
     """The two take turns, so that a busy spell of the machine slows both."""
     works = row.ours, row.theirs
-    calls = [max(int(SHORTEST_ROUND / _seconds(work, 3, wait)), 1) for work in works]
-    rounds = [[_seconds(w, n, wait) for w, n in zip(works, calls, strict=True)] for _ in range(ROUNDS)]
+    first = [_seconds(work, 1, wait) for work in works]
+    calls = [max(int(SHORTEST_ROUND / seconds), 1) for seconds in first]
+    count = ROUNDS if max(first) < SLOW else FEW_ROUNDS
+    rounds = [[_seconds(w, n, wait) for w, n in zip(works, calls, strict=True)] for _ in range(count)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 

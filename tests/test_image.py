@@ -308,7 +308,7 @@ register, shift = ib.image.register, ib.image.shift
         (lambda x: register(x, HOST), TypeError, "'moved' is a host array"),
         (lambda x: shift(HOST, 1), TypeError, "'image' is a host array"),
         (lambda x: median_filter(HOST, 3), TypeError, "'image' is a host array"),
-        (lambda x: convolve_fft(x * 1j, x), TypeError, "real numbers"),
+        (lambda x: convolve_fft(x * 1j, x), TypeError, "must be real"),
         (lambda x: convolve_fft(x, x[0]), ValueError, "number of dimensions"),
         (lambda x: convolve_fft(x, x, mask=x[0]), ValueError, "mask has shape"),
         (lambda x: convolve_fft(x, x, "extend"), ValueError, "`boundary`"),

@@ -213,7 +213,7 @@ def test_bad_arguments(device):
         ib.nanpercentile(x, 101)
     with pytest.raises(ValueError, match="not a valid method"):
         ib.quantile(x, 0.5, method="cubic")
-    with pytest.raises(TypeError, match="real numbers"):
+    with pytest.raises(TypeError, match="must be real"):
         ib.quantile(x * 1j, 0.5)
     with pytest.raises(TypeError, match="'q' must be real"):
         ib.quantile(x, "half")

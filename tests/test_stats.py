@@ -285,7 +285,7 @@ def test_bad_arguments(device):
             function(x, mask=np.ones((3, 2), bool))
         with pytest.raises(ValueError, match="`mask`: could not broadcast"):
             function(x, mask=ib.ones(3, bool))
-        with pytest.raises(TypeError, match="real numbers"):
+        with pytest.raises(TypeError, match="must be real"):
             function(x * 1j)
     for options, error, message in [
         ({"method": "mode"}, ValueError, "`method` must be 'mean' or 'median' or 'sum'"),

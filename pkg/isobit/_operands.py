@@ -152,11 +152,7 @@ def host_number(value: Any, function: str, argument: str) -> int | float:
         value = call_in_ieee_mode(value.item)
     if isinstance(value, int | float):
         return value
-    problem = (
-        None
-        if isinstance(value, Array) or (_is_host_data(value) and not is_quantity(value))
-        else explain(value)
-    )
+    problem = None if isinstance(value, Array | list | tuple) else explain(value)
     raise TypeError(
         f"{function}: argument '{argument}' must be a real scalar, "
         f"but is {problem or f'of type {type(value).__name__}'}"

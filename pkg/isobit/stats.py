@@ -196,8 +196,7 @@ _METHODS = {"mean": Statistic.KEPT_MEAN, "median": Statistic.KEPT_MEDIAN, "sum":
 
 
 def _host_numbers(given: Any, argument: str, stack: Array) -> Array:
-    numbers = asarray(given, device="cpu").get()
-    require_real(numbers, "combine", argument)
+    numbers = require_real(asarray(given, device="cpu"), "combine", argument).get()
     if not np.isfinite(numbers).all() or (argument == "weights" and (numbers < 0).any()):
         also = " and at least 0" if argument == "weights" else ""
         raise ValueError(f"combine: `{argument}` must be finite{also}")
