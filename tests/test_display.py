@@ -82,3 +82,12 @@ def test_matplotlib_takes_an_array_in_one_copy(device, downloads):
     assert len(downloads) == 2
     assert_same(shown, host)
     assert counts.tolist() == np.histogram(host)[0].tolist()
+
+
+@pytest.mark.parametrize("star", [(0, 0), (0, -1), (-1, 0), (-1, -1)], ids=str)
+def test_the_thumbnail_reaches_every_corner(device, star):
+    x = ib.zeros((20, 515), "f4")  # in blocks of 3, with 2 left over each way
+    x[star] = 9
+    want = np.zeros((7, 172), "u1")
+    want[star] = 255
+    assert_same(picture_in(x._repr_html_())[::-1, :, 0], want)

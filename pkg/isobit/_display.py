@@ -12,7 +12,7 @@ from . import _ufuncs as u
 from ._core import Array
 from ._elementwise import clip
 from ._fuse import fuse
-from ._joining import stack
+from ._joining import concatenate, stack
 from ._printing import to_str
 from ._quantiles import nanpercentile
 
@@ -38,13 +38,23 @@ def _finite_sums(blocks: Array) -> tuple[Array, Array]:
     return _reductions.sum(value, (1, 3), np.float64, where=finite), _reductions.sum(finite, (1, 3))
 
 
+def _runs(length: int, side: int) -> list[tuple[slice, int]]:
+    """The whole blocks along an axis and the shorter last one, each with its blocks' length."""
+    edge = length - length % side
+    return [(slice(a, b), min(side, b - a)) for a, b in ((0, edge), (edge, length)) if a < b]
+
+
+def _block_means(image: Array, height: int, width: int) -> Array:
+    total, count = _finite_sums(image.reshape(len(image) // height, height, -1, width))
+    return total / count
+
+
 def _binned(image: Array) -> Array:
     """The mean of each block's finite values, so that no star falls between samples."""
     side = -(-max(image.shape) // THUMBNAIL_SIDE)
-    height, width = (min(side, length) for length in image.shape)
-    rows, cols = image.shape[0] // height, image.shape[1] // width
-    total, count = _finite_sums(image[: rows * height, : cols * width].reshape(rows, height, cols, width))
-    return total / count
+    down, across = (_runs(length, side) for length in image.shape)
+    bands = [[_block_means(image[rows, cols], h, w) for cols, w in across] for rows, h in down]
+    return concatenate([concatenate(band, axis=1) for band in bands])
 
 
 def thumbnail(image: Array) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
