@@ -1,11 +1,14 @@
 """`ib.dask.combine` and `from_fits`."""
 
+import os
+
 import dask
 import dask.array as da
 import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
+from fits_support import write
 from support import assert_same
 from test_dask import _in_this_thread, computed, lazy  # noqa: F401
 
@@ -120,6 +123,24 @@ def test_a_rewritten_file_is_another_cube(tmp_path):
     assert ib.dask.from_fits(paths).name == name
     ib.fits.writeto(paths[1], ib.asarray(want[0], device="cpu"), overwrite=True)
     assert ib.dask.from_fits(paths).name != name
+
+
+def test_a_file_rewritten_before_it_is_read_is_an_error(device, tmp_path):
+    path = write(tmp_path / "a.fits", np.zeros((2, 3), "i2"))
+    os.utime(path, (0, 0))
+    cube = ib.dask.from_fits([path])
+    write(path, np.full((2, 3), 0.5))
+    with pytest.raises(OSError, match=r"a\.fits has another size or modification time"):
+        cube.compute()
+
+
+def test_blanks_of_unsigned_frames_warn_in_the_caller(device, tmp_path):
+    paths = [write(tmp_path / f"{k}.fits", np.int16([k, 5]), BZERO=2**15, BLANK=1) for k in range(3)]
+    with pytest.warns(UserWarning, match=r"0\.fits has a BLANK card \(3 of.*float `dtype`") as caught:
+        cube = ib.dask.from_fits(paths)
+    assert caught[0].filename == __file__
+    assert_same(computed(cube), ib.asarray([[k + 2**15, 5 + 2**15] for k in range(3)], "u2"))
+    assert_combined(ib.dask.combine(ib.dask.from_fits(paths, dtype="f4")), ib.fits.combine(paths))
 
 
 def test_bad_files_are_named_at_once(tmp_path):

@@ -168,6 +168,20 @@ def test_paths_and_file_objects(device, path):
     assert not open_files(path.parent)
     with pytest.raises(TypeError, match=r"expected a path.*not ndarray"):
         ib.fits.getdata(want)
+    with pytest.raises(TypeError, match=r"io\.BytesIO"):
+        ib.fits.getdata(content)
+
+
+@pytest.mark.parametrize("kind", [fits.ImageHDU, fits.CompImageHDU])
+def test_an_hdus_header_keeps_its_edits(path, kind):
+    hdu = kind(pixels("i2"))
+    hdu.header["BSCALE"] = 2
+    hdu.writeto(path)
+    with fits.open(path) as opened:
+        opened[1].header["OBJECT"] = "M13"
+        x, header = ib.fits.getdata(opened, header=True)
+        assert (header["OBJECT"], "BSCALE" in header, opened[1].header["BSCALE"]) == ("M13", False, 2)
+    assert_same(x, pixels("i2").astype("f4") * 2)
 
 
 def test_an_hdu_gives_what_its_data_would(device, path):
@@ -255,6 +269,40 @@ def test_cards_that_disagree_warn(path):
     patch(write(path, pixels("i2"), BZERO=5, SPARE=0), "SPARE", "BZERO   = 3")
     with pytest.warns(VerifyWarning, match=r"frame\.fits has several BZERO cards"):
         assert_same(ib.fits.getdata(path), fits.getdata(path))
+
+
+@pytest.mark.parametrize(
+    "card", ["BZERO   =5", "BZERO = 5", "BZERO     5", "HIERARCH BZERO = 5", "BLANK = 5"]
+)
+def test_a_malformed_scaling_card_is_ignored_with_a_warning(path, card):
+    raw = np.arange(9, dtype="i2")
+    patch(write(path, raw, SPARE=0), "SPARE", card)
+    with warnings.catch_warnings(action="always", record=True) as caught:
+        assert_same(ib.fits.getdata(path), raw)
+        assert_same(ib.asarray(fits.getdata(path)), raw)
+    assert any(f"frame.fits: the malformed card {card!r}" in str(w.message) for w in caught)
+
+
+@pytest.mark.parametrize("keyword", ["BITPIX", "NAXIS", "NAXIS1", "NAXIS2"])
+def test_a_second_layout_warns(path, keyword):
+    patch(write(path, pixels("i2"), SPARE=0), "SPARE", f"{keyword:8}= 8")
+    with pytest.warns(VerifyWarning, match=rf"frame\.fits has several {keyword} cards.*first"):
+        assert_same(ib.fits.getdata(path), pixels("i2"))
+
+
+@pytest.mark.parametrize("is_first_call", [False, True])
+def test_a_thread_reads_after_the_main_thread_has_ended(path, is_first_call):
+    write(path, np.ones((1500, 1500), "i2"))
+    printed = script(f"""
+        import threading, astropy.io.fits
+
+        def total():
+            return int(ib.fits.getdata("{path}", device="cpu").sum())
+
+        assert {is_first_call} or total()
+        threading.Thread(target=lambda: threading.main_thread().join() or print(total())).start()
+    """)
+    assert int(printed) == 1500**2
 
 
 def test_sloppy_padding(path):
@@ -373,7 +421,8 @@ def test_what_is_no_fits_file(path):
 def test_astropy_is_imported_at_first_use_and_its_absence_names_the_extra():
     printed = script("""
         import sys
-        assert not {"astropy", "psutil", "tqdm"} & set(sys.modules)
+        assert not {"astropy", "psutil", "tqdm", "concurrent", "isobit.fits._files"} & set(sys.modules)
+        assert "getdata" in dir(ib.fits) and not hasattr(ib.fits, "open")
         sys.modules["astropy"] = None
         try:
             ib.fits.getdata("m13.fits", device="cpu")

@@ -121,6 +121,12 @@ def test_a_text_table(device, path):
         assert_as_astropy(ib.fits.gettable(path), path, ["x", "n"], 1)
 
 
+def test_a_null_float_of_a_text_table_is_nan(device, path):
+    fits.TableHDU.from_columns([Column("x", "F8.2", null="-99.00", array=[0, -99, 7.25, 1.5])]).writeto(path)
+    path.write_bytes(path.read_bytes().replace(b"7.25", b"    "))
+    assert_same(ib.fits.gettable(path)["x"], np.array([0, np.nan, np.nan, 1.5]))
+
+
 def test_broken_tables(path):
     content = write(path, Column("x", "D", array=np.ones(1000))).read_bytes()
     path.write_bytes(content[:-4000])

@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 
 import isobit as ib
 import numpy as np
@@ -65,6 +66,44 @@ def test_a_sloppy_header_is_mended(path):
     with pytest.warns(fits.verify.VerifyWarning):
         ib.fits.writeto(path, x, header, overwrite=True)
     assert fits.getheader(path)["DATE"] == "12-03-99"
+
+
+@pytest.mark.parametrize("card", ["CCD TEMP= -20.5", "EXP.TIME= 30", "FILTER  = 'R\tband'", "A\0B     = 1"])
+def test_a_card_beyond_mending_becomes_a_comment(path, card):
+    with warnings.catch_warnings(action="always", record=True) as caught:
+        write(path, pixels("i2"), SPARE=0, OBJECT="M13")
+        x, header = ib.fits.getdata(patch(path, "SPARE", card), header=True)
+        ib.fits.writeto(path, x, header, overwrite=True)
+    assert any("is written as a COMMENT" in str(w.message) for w in caught)
+    data, written = fits.getdata(path, header=True)
+    assert (written["OBJECT"], list(written["COMMENT"])) == ("M13", [card.translate({0: "?", 9: "?"})])
+    assert_same(ib.asarray(data), pixels("i2"))
+
+
+def test_a_header_keeps_its_order(path):
+    cards = [
+        ("A", 1),
+        ("HISTORY", "h"),
+        ("", "section"),
+        ("B", "x" * 99),
+        ("", ""),
+        ("COMMENT", "c"),
+        ("A", 2),
+    ]
+    header = fits.Header.fromstring(fits.Header([*cards, ("HIERARCH ESO DET ID", 3)]).tostring())
+    ib.fits.writeto(path, ib.ones(2), header)
+    assert list(fits.getheader(path).items())[-8:] == [*cards, ("ESO DET ID", 3)]
+
+
+def test_names_that_cannot_be_written(path):
+    with pytest.raises(ValueError, match=r"out\.zip.*only read"):
+        ib.fits.writeto(path.with_suffix(".zip"), ib.ones(2))
+    with pytest.raises(IsADirectoryError, match="name is missing"):
+        ib.fits.writeto(f"{path}/", ib.ones(2))
+    path.symlink_to(path)
+    with pytest.raises(OSError, match=r"symbolic links.*out\.fits"):
+        ib.fits.writeto(path, ib.ones(2))
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_refusals(path):

@@ -1,6 +1,7 @@
 """The packages of the `astro` extra, imported at first use so that `import isobit` needs none of them."""
 
 import importlib
+import warnings
 from typing import Any, TypeAlias
 
 Header: TypeAlias = Any  # astropy.io.fits.Header
@@ -19,3 +20,7 @@ def need(module: str) -> Any:
 
 def astropy_fits() -> Any:
     return need("astropy.io.fits")
+
+
+def warn_of_header(message: str) -> None:
+    warnings.warn(message, astropy_fits().verify.VerifyWarning, stacklevel=2)

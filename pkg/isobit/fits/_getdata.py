@@ -10,7 +10,7 @@ from ._boxes import parse_section, shape_of
 from ._extra import Header
 from ._hdus import Ext
 from ._images import allocate, find_image
-from ._loading import load
+from ._loading import load, warn_of_blanks
 from ._scaling import Scaling
 
 
@@ -66,5 +66,5 @@ def getdata(
     box, flips, shape = parse_section(section, image.pixels.shape, image.name)
     dtype = _core.native_dtype(image.scaling.dtype if dtype is None else dtype)
     out = allocate(image.name, shape, dtype, device)
-    load([(image, out.reshape(shape_of(box))[flips])], box)
+    warn_of_blanks(load([(image, out.reshape(shape_of(box))[flips])], box))
     return (out, _describe_result(cards, image.scaling)) if header else out

@@ -111,18 +111,21 @@ def _from_rows(hdu: Stored, record: Any, columns: dict[str, Any], device: str) -
 
 def _from_astropy(hdu: Any, columns: dict[str, Any], device: str) -> Table:
     """Text that astropy must parse, or data that it holds already."""
-    stored, with_nulls = np.asarray(hdu.data), set()
+    stored, table, with_nulls = np.asarray(hdu.data), {}, set()
     for label, column in columns.items():
-        raw = stored[column.name]
+        raw, values = stored[column.name], hdu.data[column.name]
         if not column.ascii:
             is_null = raw.dtype.kind in "iu" and (raw == _null(column, raw.dtype))
-        elif column.format.format == "I":
+        elif raw.dtype.kind == "S":
             is_null = np.isin(np.char.strip(raw), [b"", str(column.null).strip().encode()])
+            if column.format.format != "I":  # astropy 7 gives 0 there
+                values, is_null = np.where(is_null & (values == (column.bzero or 0)), np.nan, values), False
         else:
             is_null = False
+        table[label] = asarray(values, device=device)
         if np.any(is_null):
             with_nulls.add(label)
-    return {label: asarray(hdu.data[c.name], device=device) for label, c in columns.items()}, with_nulls
+    return table, with_nulls
 
 
 def _read(hdu: Stored | Loaded, wanted: Iterable[str] | None, device: str) -> Table:

@@ -25,9 +25,9 @@ MAX_BYTES = 2**62
 STORED = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 
 
-def values_in(header: Header, keyword: str) -> list[Any]:
-    """One for each card, since a sloppy header repeats keywords."""
-    return [header[keyword, k] for k in range(header.count(keyword))] if keyword in header else []
+def cards_in(header: Header, keyword: str) -> list[Any]:
+    """A sloppy header repeats keywords."""
+    return [header.cards[keyword, k] for k in range(header.count(keyword))] if keyword in header else []
 
 
 def count_in(header: Header, keyword: str, default: int | None = None, most: int = MAX_BYTES) -> int:
@@ -81,6 +81,7 @@ class Stored(NamedTuple):
     header: Header
     kind: Kind
     start: int  # of its data
+    edited: Header | None = None  # the header of the caller's own HDU, which may have changed since
 
     @property
     def name(self) -> str:
@@ -129,7 +130,7 @@ def _walk(file: File) -> Generator[Stored, None, None]:
 
 
 def _is_named(header: Header, number: int, name: str) -> bool:
-    names = values_in(header, "EXTNAME")
+    names = [card.value for card in cards_in(header, "EXTNAME")]
     return name.strip().upper() in [str(n).strip().upper() for n in names] + ["PRIMARY"] * (number == 0)
 
 
@@ -189,7 +190,7 @@ def _from_astropy(hdu: Any) -> Stored | Loaded:
         if info["file"].memmap or not is_loaded:  # what astropy has mapped must still be there
             stored = _with_data_at(file, info["datLoc"])
             if not (is_loaded or has_options or ignores_blank):
-                return stored
+                return stored._replace(edited=hdu.header)
     elif info and not is_loaded:
         raise ValueError(f"{name} was closed before this HDU's data was read. Pass its path instead")
     return Loaded(hdu, name, hdu.header, kind_of(hdu.header))
@@ -208,6 +209,8 @@ def find(source: Any, ext: Ext, is_default: Callable[[int, Header], bool]) -> St
         if ext is not None:
             raise TypeError(f"`ext` is {ext!r}, but an HDU has no extensions. Pass its HDUList or its path")
         return _from_astropy(source)
+    if isinstance(source, bytes) and source.startswith(b"SIMPLE  ="):
+        raise TypeError("expected a path, but these bytes are a FITS file's content. Pass io.BytesIO(...)")
     if not (is_path(source) or hasattr(source, "read")):
         raise TypeError(f"expected a path, a file object, an HDUList or an HDU, not {type(source).__name__}")
     return _in_file(File(source), ext, is_default)

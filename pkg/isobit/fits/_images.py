@@ -9,9 +9,9 @@ from .. import _core
 from .._core import Array
 from .._ingest import MAX_AXES
 from .._typing import DType
-from ._extra import Header
+from ._extra import Header, warn_of_header
 from ._files import blaming
-from ._hdus import STORED, Ext, Loaded, Stored, count_in, find, kind_of, shape_in
+from ._hdus import STORED, Ext, Loaded, Stored, cards_in, count_in, find, kind_of, shape_in
 from ._pixels import Flat, InMemory, Pixels, Tiles
 from ._scaling import Scaling, image_scaling
 
@@ -33,11 +33,19 @@ def _tiles(hdu: Stored) -> tuple[Tiles, Header]:
         return Tiles(hdu, shape, np.dtype(STORED[decoder.header["BITPIX"]]), tile), decoder.header
 
 
+def _warn_of_two_layouts(hdu: Stored) -> None:
+    """The first cards are the ones that the standard puts in fixed places, though astropy takes the last."""
+    for keyword in ("BITPIX", "NAXIS", *(f"NAXIS{k + 1}" for k in range(hdu.header["NAXIS"]))):
+        if len(set(values := [card.value for card in cards_in(hdu.header, keyword)])) > 1:
+            warn_of_header(f"{hdu.name} has several {keyword} cards, {values}. The first is used")
+
+
 def _describe(hdu: Stored | Loaded) -> tuple[Image, Header]:
     pixels: Pixels
     if isinstance(hdu, Loaded):
         pixels = InMemory(hdu.hdu.data)
         return Image(hdu.name, pixels, Scaling(pixels.dtype.newbyteorder("="))), hdu.hdu.header.copy()
+    _warn_of_two_layouts(hdu)
     if hdu.kind == "tiles":
         pixels, header = _tiles(hdu)
     else:
@@ -45,7 +53,8 @@ def _describe(hdu: Stored | Loaded) -> tuple[Image, Header]:
         pixels = Flat(hdu.file, hdu.start, shape_in(header), np.dtype(STORED[header["BITPIX"]]))
     if len(pixels.shape) >= MAX_AXES:
         raise ValueError(f"its header claims {len(pixels.shape)} axes, and the limit is {MAX_AXES - 1}")
-    return Image(hdu.name, pixels, image_scaling(header, pixels.dtype, hdu.name)), header
+    image = Image(hdu.name, pixels, image_scaling(header, pixels.dtype, hdu.name))
+    return image, header if hdu.edited is None else hdu.edited.copy()
 
 
 def find_image(source: Any, ext: Ext) -> tuple[Image, Header]:

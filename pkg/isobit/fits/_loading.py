@@ -8,7 +8,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent import futures
 from typing import TypeAlias, cast
 
 from .. import _core
@@ -29,12 +29,22 @@ def reader_count() -> int:
 
 
 @functools.cache
-def _readers() -> ThreadPoolExecutor:
+def _readers() -> futures.Executor:
     """Kept, since a new thread takes a good part of one image's time to reach a core of its own."""
-    return ThreadPoolExecutor(MAX_READERS, "isobit.fits")
+    return futures.ThreadPoolExecutor(MAX_READERS, "isobit.fits")
 
 
 os.register_at_fork(after_in_child=_readers.cache_clear)
+
+
+def _on_readers(work: Callable[[], None], count: int) -> Iterator[futures.Future[None]]:
+    """There are none once the main thread has ended, and the caller then does all the work."""
+    try:
+        for _ in range(count):
+            yield _readers().submit(contextvars.copy_context().run, work)
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
 
 
 def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
@@ -64,9 +74,9 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
             stop.set()
             raise
 
-    others: list[Future[None]] = []
+    others: list[futures.Future[None]] = []
     try:
-        others.extend(_readers().submit(contextvars.copy_context().run, work) for _ in first[1:])
+        others.extend(_on_readers(work, len(first) - 1))
         start.set()
         work()
         for other in others:
@@ -75,7 +85,7 @@ def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
     finally:
         stop.set()
         start.set()
-        wait([other for other in others if not other.cancel()])
+        futures.wait([other for other in others if not other.cancel()])
 
 
 def _send(host: Host, device: str) -> Traced:
@@ -87,8 +97,8 @@ def _send(host: Host, device: str) -> Traced:
     return value if host.dtype.isnative else cast(Traced, _core.hidden_ufuncs["byteswap"](value))
 
 
-def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int) -> None:
-    """Fill each array, which has the shape of the box, from its image."""
+def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int) -> set[str]:
+    """Fill each array, which has the shape of the box, from its image. Names those with hidden blanks."""
     with_blanks = set()
 
     def deliver(image: Image, out: Array, part: Box, host: Host) -> None:
@@ -102,7 +112,11 @@ def load(images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int
                 yield run, functools.partial(deliver, image, out)
 
     work_through(jobs(), advance)
-    for name in sorted(with_blanks):
+    return with_blanks
+
+
+def warn_of_blanks(names: set[str]) -> None:
+    for name in sorted(names):
         warnings.warn(
             f"{name} has BLANK pixels, which look like data in an integer dtype. "
             "Pass a float `dtype` to get NaN there",

@@ -1,14 +1,13 @@
 """From stored numbers to physical ones, on the device, by astropy's rules."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _ufuncs as u
 from .._core import Array, Traced
-from ._extra import Header, astropy_fits
-from ._hdus import values_in
+from ._extra import Header, warn_of_header
+from ._hdus import cards_in
 
 # The stored dtype and zero that stand for an integer dtype which FITS lacks.
 _SHIFTED = {("u1", -(2**7)): "i1", ("i2", 2**15): "u2", ("i4", 2**31): "u4", ("i8", 2**63): "u8"}
@@ -47,15 +46,20 @@ def shifted_dtype(stored: np.dtype[Any], scale: float, zero: float) -> np.dtype[
     return None if code is None else np.dtype(code)
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, astropy_fits().verify.VerifyWarning, stacklevel=2)
+def _scales(card: Any, name: str) -> bool:
+    """astropy scales by a card only if "= " follows its keyword at once or in column 9."""
+    text = card._image  # as in the file; `card.image` would mend it
+    if not text or text[8:10] == "= " or text.upper().startswith(f"{card.keyword.strip()}= "):
+        return True
+    warn_of_header(f"{name}: the malformed card {text.rstrip()!r} is ignored, as in astropy")
+    return False
 
 
 def _card(header: Header, keyword: str, default: int | None, name: str) -> Any:
     """Of several, astropy scales by the last, though its header shows the first."""
-    values = values_in(header, keyword) or [default]
+    values = [card.value for card in cards_in(header, keyword) if _scales(card, name)] or [default]
     if len(set(values)) > 1:
-        _warn(f"{name} has several {keyword} cards, {values}. The last is used")
+        warn_of_header(f"{name} has several {keyword} cards, {values}. The last is used")
     if default is not None and not isinstance(values[-1], int | float):
         raise ValueError(f"its header has {keyword} = {values[-1]!r}, which is not a number")
     return values[-1]
@@ -69,7 +73,9 @@ def image_scaling(header: Header, stored: np.dtype[Any], name: str) -> Scaling:
     scale, zero = _card(header, "BSCALE", 1, name), _card(header, "BZERO", 0, name)
     blank = _card(header, "BLANK", None, name)
     if blank is not None and (stored.kind == "f" or not isinstance(blank, int)):
-        _warn(f"{name}: BLANK = {blank!r} is ignored, since it must be an integer in an image of integers")
+        warn_of_header(
+            f"{name}: BLANK = {blank!r} is ignored, since it must be an integer in an image of integers"
+        )
         blank = None
     dtype = stored.newbyteorder("=")
     if (scale, zero, blank) != (1, 0, None):

@@ -13,7 +13,7 @@ from ._boxes import parse_section, shape_of
 from ._frames import find_frames, progress_bar
 from ._hdus import Ext
 from ._images import allocate
-from ._loading import load
+from ._loading import load, warn_of_blanks
 
 
 def stack(
@@ -35,5 +35,7 @@ def stack(
     dtype = _core.native_dtype(np.result_type(*{f.scaling.dtype for f in frames}) if dtype is None else dtype)
     cube = allocate(frames[0].name, (len(frames), *shape), dtype, device)
     with progress_bar("stack", cube.size, "px", progress) as bar:
-        load(zip(frames, cube.reshape(len(frames), *shape_of(box))[:, *flips], strict=True), box, bar.update)
+        planes = cube.reshape(len(frames), *shape_of(box))[:, *flips]
+        with_blanks = load(zip(frames, planes, strict=True), box, bar.update)
+    warn_of_blanks(with_blanks)
     return cube

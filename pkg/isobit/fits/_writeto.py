@@ -1,7 +1,9 @@
 """An array to a file, whole or not at all."""
 
+import copy
 import errno
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -10,22 +12,49 @@ from typing import Any
 
 from .._core import Array
 from .._operands import require_array
-from ._extra import Header, astropy_fits
+from ._extra import Header, astropy_fits, warn_of_header
 from ._files import blaming, is_path, name_of
 
 # These describe the bytes that the header came with.
 STALE = ("BSCALE", "BZERO", "BLANK", "CHECKSUM", "DATASUM", "ZBLANK", "ZHECKSUM", "ZDATASUM")
 
 
-def _fresh(header: Header | Mapping[str, Any] | None) -> Header:
+def _mended(card: Any, name: str) -> Any:
+    """A copy that can be written. What astropy cannot mend is kept as a comment."""
+    fits, text = astropy_fits(), card._image  # as it was read, if it was
+    try:
+        card = copy.copy(card)
+        card.verify("fix")
+    except (fits.VerifyError, ValueError):
+        if not text:
+            raise
+        text = re.sub("[^ -~]", "?", text).rstrip()
+        warn_of_header(f"{name}: the card {text!r} cannot be mended, and is written as a COMMENT")
+        return fits.Card("COMMENT", text)
+    return card
+
+
+def _fresh(header: Header | Mapping[str, Any] | None, name: str) -> Header:
     if isinstance(header, astropy_fits().Header):
-        cards = header.copy()
+        cards = astropy_fits().Header([_mended(card, name) for card in header.cards])
     else:
         cards = astropy_fits().Header()
         cards.update(header or {})
     for keyword in STALE:
         cards.remove(keyword, ignore_missing=True, remove_all=True)
     return cards
+
+
+def _target(name: str) -> Path:
+    """Where links lead."""
+    if not os.path.basename(name):
+        raise IsADirectoryError(errno.EISDIR, "A file's name is missing after the folder's", name)
+    if name.endswith((".zip", ".Z")):
+        raise ValueError(f"{name} cannot be written: this compression is only read. Use .gz or .bz2")
+    target = Path(os.path.realpath(os.path.expanduser(name)))
+    if target.is_symlink():
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), name)
+    return target
 
 
 def _require_room(target: Path, name: str, overwrite: bool) -> None:
@@ -68,12 +97,12 @@ def writeto(
         raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {cure}")
     if data.ndim == 0:
         raise ValueError(f"{name} cannot be written: a FITS image cannot be 0-d. Use .reshape(1)")
-    target = Path(name).expanduser().resolve() if is_path(path) else None
+    target = _target(name) if is_path(path) else None
     if target:
         _require_room(target, name, overwrite)
     pixels = (data.astype("uint8") if data.dtype == bool else data).get()
     with blaming(name, "cannot be written"):
-        hdu = astropy_fits().PrimaryHDU(pixels, _fresh(header))
+        hdu = astropy_fits().PrimaryHDU(pixels, _fresh(header, name))
         if target:
             _replace(target, name, hdu, overwrite)
         else:
