@@ -1,6 +1,7 @@
 """What an image is, known from its header alone."""
 
 import math
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,9 @@ def _tiles(hdu: Stored) -> tuple[Tiles, Header]:
 
 def _warn_of_two_layouts(hdu: Stored) -> None:
     """The first cards are the ones that the standard puts in fixed places, though astropy takes the last."""
-    for keyword in ("BITPIX", "NAXIS", *(f"NAXIS{k + 1}" for k in range(hdu.header["NAXIS"]))):
+    for keyword, count in Counter(hdu.header.keys()).items():
+        if count == 1 or not keyword.startswith(("BITPIX", "NAXIS")):
+            continue
         if len(set(values := [card.value for card in cards_in(hdu.header, keyword)])) > 1:
             warn_of_header(f"{hdu.name} has several {keyword} cards, {values}. The first is used")
 
