@@ -44,7 +44,7 @@ lint: .venv/lint/installed
 	.venv/lint/bin/ruff format --check
 	.venv/lint/bin/mypy
 	.venv/lint/bin/python tools/check_stubs.py
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	cppcheck --quiet -j$(shell nproc) --error-exitcode=1 --enable=warning,portability --inline-suppr \
 		--suppress=invalidPointerCast --suppress=shiftTooManyBitsSigned \
 		-I csrc -I tests/gpusim -DIB_ISA=baseline --library=python csrc tests/gpusim

@@ -64,7 +64,7 @@ static ib_status sum_exactly(ib_expr *expr, int value, const ib_reduction *how, 
     const int shared = expr->program.count, shared_scalars = expr->scalar_count;
     ib_array part = *output;
     part.type = ib_dtypes[output->type].part;
-    for (int imaginary = 0; imaginary <= (part.type != output->type); imaginary++) {
+    for (int imaginary = 0; imaginary < (part.type == output->type ? 1 : 2); imaginary++) {
         expr->program.count = shared;
         expr->scalar_count = shared_scalars;
         const int sums = ib_expr_emit_terms(expr, value, how, imaginary);

@@ -72,7 +72,7 @@ int ib_expr_emit_terms(ib_expr *expr, int value, const ib_reduction *how, bool i
         sums = how->partial.sums;
         add_partial_sums(&list, &how->partial);
     } else if (how->moment == IB_VARIANCE) {
-        for (int part = 0; part <= is_complex(expr, value); part++) {
+        for (int part = 0; part < (is_complex(expr, value) ? 2 : 1); part++) {
             const pieces x = pieces_of(expr, value, part);
             add_products(&list, expr, x, x);
             add_pieces(&list, sums++, x);

@@ -27,7 +27,8 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
         acc->chains[k] = (ib_chain_columns){(double *)(memory + (2 + 2 * k) * region),
                                             (double *)(memory + (3 + 2 * k) * region)};
     acc->ledgers = (ib_ledger *)(memory + IB_SUM_REGIONS * region);
-    ib_fill(acc->counts, &(double){(double)plan->divisor}, acc->machine.tiling->cols, sizeof(double));
+    const double divisor = (double)plan->divisor;
+    ib_fill(acc->counts, &divisor, acc->machine.tiling->cols, sizeof(double));
 }
 
 void ib_sums_clear(ib_accumulator *acc) {
