@@ -67,7 +67,8 @@ def _best_times(row: Row, wait: Work) -> list[float]:
 
 
 def _text(seconds: float) -> str:
-    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
 
 
 def _print_table(rows: Iterable[Row], peer: str, wait: Work) -> None:

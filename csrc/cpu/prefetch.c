@@ -42,8 +42,11 @@ void ib_prefetch_start(ib_prefetcher *prefetcher, const ib_tiling *tiling, int p
 void ib_prefetch_aim(ib_prefetcher *prefetcher, const ib_tile *tile) {
     for (int k = 0; k < prefetcher->count; k++) {
         ib_prefetched *operand = &prefetcher->operand[k];
-        operand->next = 2 * tile->origin[operand->slot] - operand->origin;
-        operand->origin = tile->origin[operand->slot];
+        const uintptr_t jump = tile->origin[operand->slot] - operand->origin;
+        if (jump == operand->jump) operand->step = jump;
+        operand->jump = jump;
+        operand->origin += jump;
+        operand->next = operand->origin + operand->step;
     }
 }
 

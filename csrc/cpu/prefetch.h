@@ -9,6 +9,7 @@ typedef struct {
     int slot;
     int64_t lines;          /* in each portion */
     uintptr_t origin, next; /* of the current tile, and of the next line to fetch */
+    uintptr_t jump, step;   /* the last move from tile to tile, and the last that came twice in a row */
 } ib_prefetched;
 
 /* For one thread. */
@@ -23,7 +24,7 @@ bool ib_prefetch_pays(const ib_plan *plan);
 /* Each tile will be fetched in this many portions, if at all. */
 void ib_prefetch_start(ib_prefetcher *prefetcher, const ib_tiling *tiling, int portions);
 
-/* Guesses that the next tile is as far from this one as this is from the last. */
+/* Guesses that the next tile lies one usual step further. */
 void ib_prefetch_aim(ib_prefetcher *prefetcher, const ib_tile *tile);
 
 void ib_prefetch_portion(ib_prefetcher *prefetcher);
