@@ -51,7 +51,7 @@ def isrealobj(x: Any) -> bool:
     return not iscomplexobj(x)
 
 
-def iinfo(int_type: Any, /) -> np.iinfo[Any]:
+def iinfo(int_type: Any, /) -> "np.iinfo[Any]":
     """The `bits`, `min`, `max` and `dtype` of an integer dtype."""
     return np.iinfo(_dtype_of(int_type))
 
