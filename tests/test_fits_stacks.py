@@ -187,7 +187,7 @@ def test_only_long_work_shows_a_bar(tmp_path, monkeypatch, capsys, function):
 @pytest.mark.parametrize("options", [None, {"memory": 20_000}])
 def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, options):
     cube = sky(12)
-    paths, sent, first = write_mixed(tmp_path, cube) * 10, [], threading.Lock()
+    paths, sent = write_mixed(tmp_path, cube) * 10, []
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     handled, settled = threading.Event(), []
@@ -199,8 +199,9 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
     def interrupt(*args, **options):
         try:
             sent.append(args)
-            if first.acquire(blocking=False):
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            # The others wait here for the main thread, so the signal always finds it at this one place.
+            if threading.current_thread() is threading.main_thread() and not handled.is_set():
+                signal.raise_signal(signal.SIGINT)
             assert handled.wait(30)
             return ib.asarray(*args, **options)
         finally:

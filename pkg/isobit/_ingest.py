@@ -141,7 +141,7 @@ def asarray(
         return _from_device(x, dtype, device, False if copy is False else None if copied else True)
     leaves: set[type] = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
     if not isinstance(obj, np.ndarray | np.generic) and hasattr(type(obj), "__array__"):
-        obj = np.asanyarray(obj, copy=False if copy is False else None)
+        obj = np.array(obj, copy=False if copy is False else None, subok=True)
         _leaf_types(obj)  # what it turns into may have a mask or a unit
     if copy is False:
         return _share(obj, dtype, device)

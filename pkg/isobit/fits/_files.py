@@ -119,17 +119,12 @@ class File:
         # A pooled block has its pages already. Powers of two keep the pool to a few of them.
         block = _core.allocate(1 << (count - 1).bit_length(), np.uint8, "cpu")
         buffer = _core.share_with_numpy(block)[:count]
-        with blaming(self.name):
-            # Bare calls are half as many as `open`'s, and at each the readers trade the GIL.
-            descriptor, found = os.open(self.path, os.O_RDONLY), 0
-            try:
-                while found < count and (
-                    more := os.preadv(descriptor, [buffer[found:].data], offset + found)
-                ):
-                    found += more
-                self._require_unchanged(os.fstat(descriptor))
-            finally:
-                os.close(descriptor)
+        found = 0
+        # A file object, since Ctrl-C just after `os.open` would leak the descriptor.
+        with blaming(self.name), open(self.path, "rb", buffering=0) as file:
+            while found < count and (more := os.preadv(file.fileno(), [buffer[found:].data], offset + found)):
+                found += more
+            self._require_unchanged(os.fstat(file.fileno()))
         self.require_bytes(offset + count, offset + found)
         return buffer
 
