@@ -1,17 +1,41 @@
 """isobit's CPU back end beside its peers."""
 
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
 import fits_workloads
 import harness
 import isobit as ib
 import numpy as np
-import specialist_workloads
 import suites
 
+THREADS, ISA, _ = ib._core.cpu_info()
+IMPORT = "import numpy, time; start = time.perf_counter(); import isobit; print(time.perf_counter() - start)"
+
+
+def buses(n: int) -> dict[str, harness.Bus]:
+    """NumPy's plainest loops, on as many threads as isobit has. A copy's bytes count twice."""
+    source, target = np.ones((2, THREADS, n // THREADS), np.int32)
+    pool = ThreadPoolExecutor(THREADS)
+
+    def each(function: Callable[..., Any], *arrays: Any) -> harness.Bus:
+        return harness.Bus(lambda: list(pool.map(function, *arrays)), sum(x.nbytes for x in arrays))
+
+    return {"read": each(np.max, source), "copy": each(np.copyto, target, source)}
+
+
+def import_seconds() -> float:
+    return min(float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(harness.ROUNDS))
+
+
 if __name__ == "__main__":
-    threads, isa, _ = ib._core.cpu_info()
     with ib.default_device("cpu"):
         harness.main(
-            suites.beside(np) | {"specialists": specialist_workloads.rows, "fits": fits_workloads.rows},
-            f"NumPy {np.__version__}",
-            f"{threads} threads, {isa}",
+            suites.beside(np) | {"fits": fits_workloads.rows},
+            f"NumPy {np.__version__}, {THREADS} threads, {ISA}",
+            buses,
         )
+    print(f"\n`import isobit` after NumPy: {harness.time_text(import_seconds())}")

@@ -62,23 +62,21 @@ def rows(n: int) -> Iterator[Row]:
             hdu.header.update(cards)
             hdu.writeto(path)
             title, ours = f"`fits.getdata`, {side}² {title}", partial(ib.fits.getdata, path)
-            yield Row(title, ours, partial(with_astropy, path), peer="astropy")
-            yield Row(title, ours, partial(with_fitsio, path), close, "fitsio")  # it scales in float64
+            peers = {"astropy": partial(with_astropy, path), "fitsio": partial(with_fitsio, path)}
+            yield Row(title, ours, peers, close)  # fitsio scales in float64
 
         paths = cache(partial(write_frames, folder, side // 2))  # only if a row runs
         yield Row(
             f"`fits.stack`, {FRAMES} × {side // 2}² uint16",
             lambda: ib.fits.stack(paths(), progress=False),
-            lambda: np.stack([fits.getdata(path) for path in paths()]),
-            peer="astropy",
+            {"astropy": lambda: np.stack([fits.getdata(path) for path in paths()])},
         )
         yield Row(
             f"clipped `fits.combine`, {FRAMES} × {side // 2}² uint16",
             # ccdproc's rule: one round, about the mean
             lambda: ib.fits.combine(paths(), sigma=3, maxiters=1, cenfunc="mean", progress=False).image,
-            lambda: with_ccdproc(paths()),
+            {"ccdproc": lambda: with_ccdproc(paths())},
             close,
-            "ccdproc",
         )
 
 

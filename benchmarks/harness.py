@@ -1,22 +1,31 @@
-"""Times isobit beside its peers in one run, after checking that they agree."""
+"""Times isobit beside its peers and the memory bus in one run, after checking that the results agree."""
 
 import argparse
+import json
+import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 ROUNDS = 9
-SLOW, FEW_ROUNDS = 1, 3  # a call of more seconds gets fewer rounds
+SLOW, FEW_ROUNDS = 0.3, 3  # a call of more seconds gets fewer rounds
 SHORTEST_ROUND = 0.01  # seconds; quick calls are repeated until a round takes this long
 
 Work = Callable[[], Any]
 
 
+def name_of(peer: ModuleType) -> str:
+    return {"numpy": "NumPy", "cupy": "CuPy", "torch": "PyTorch"}[peer.__name__]
+
+
 def to_host(result: Any) -> Any:
-    return result.get() if hasattr(result, "get") else np.asarray(result)
+    result = result.cpu() if hasattr(result, "cpu") else result
+    return result.get() if hasattr(result, "get") else np.array(result)
 
 
 def equal(ours: Any, theirs: Any) -> bool:
@@ -39,9 +48,18 @@ def alike(ours: Any, theirs: Any) -> bool:
 class Row:
     title: str
     ours: Work
-    theirs: Work
+    peers: Mapping[str, Work]  # by name; each makes a new result, as `ours` does
     agree: Callable[[Any, Any], bool] = equal
-    peer: str = ""  # if it is not the table's
+    peers_with_out: Mapping[str, Work] = field(default_factory=dict)  # each fills an array that exists
+    traffic: tuple[str, int] | None = None  # the bus that bounds the work, and the fewest bytes to cross it
+
+
+@dataclass
+class Bus:
+    """Work that does nothing but move so many bytes."""
+
+    work: Work
+    bytes: int
 
 
 Suite = Callable[[int], Iterable[Row]]  # takes the number of elements
@@ -56,39 +74,96 @@ def _seconds(work: Work, calls: int, wait: Work) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def _best_times(row: Row, wait: Work) -> list[float]:
-    """The two take turns, so that a busy spell of the machine slows both."""
-    works = row.ours, row.theirs
-    first = [_seconds(work, 1, wait) for work in works]
-    calls = [max(int(SHORTEST_ROUND / seconds), 1) for seconds in first]
-    count = ROUNDS if max(first) < SLOW else FEW_ROUNDS
-    rounds = [[_seconds(w, n, wait) for w, n in zip(works, calls, strict=True)] for _ in range(count)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+def best_times(
+    works: list[Work], wait: Work = lambda: None, rounds: int = ROUNDS, shortest: float = SHORTEST_ROUND
+) -> list[float]:
+    """The works take turns, so that a busy spell of the machine slows them all."""
+    best = [_seconds(work, 1, wait) for work in works]
+    for turn in range(1, rounds):
+        for k, work in enumerate(works):
+            if turn < FEW_ROUNDS or best[k] < SLOW:
+                best[k] = min(best[k], _seconds(work, max(int(shortest / best[k]), 1), wait))
+    return best
 
 
-def _text(seconds: float) -> str:
+def time_text(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
-def _print_table(rows: Iterable[Row], peer: str, wait: Work) -> None:
-    print(f"\n| work | isobit | {peer} | speed-up |\n|---|---|---|---|")
-    for row in rows:
-        if not row.agree(to_host(row.ours()), to_host(row.theirs())):
-            raise SystemExit(f"{row.title}: isobit and {row.peer or peer} disagree")
-        ours, theirs = _best_times(row, wait)
-        who = f" ({row.peer})" if row.peer else ""
-        print(f"| {row.title} | {_text(ours)} | {_text(theirs)}{who} | {theirs / ours:.2f}× |", flush=True)
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}"
 
 
-def main(suites: Mapping[str, Suite], peer: str, machine: str, wait: Work = lambda: None) -> None:
+def _check(row: Row) -> None:
+    ours = to_host(row.ours())
+    for name, work in (*row.peers.items(), *row.peers_with_out.items()):
+        if not row.agree(ours, to_host(work())):
+            raise SystemExit(f"{row.title}: isobit and {name} disagree")
+
+
+def _measure(row: Row, buses: Mapping[str, Bus], wait: Work) -> dict[str, Any]:
+    bus = buses[row.traffic[0]] if row.traffic else None
+    works = [row.ours, *row.peers.values(), *row.peers_with_out.values(), *([bus.work] if bus else [])]
+    times = iter(best_times(works, wait))
+    ours = next(times)
+    theirs, peer = min((next(times), name) for name in row.peers)
+    figures = {"title": row.title, "ours": ours, "theirs": theirs, "peer": peer, "ratio": theirs / ours}
+    if row.peers_with_out:
+        figures["ratio_with_out"] = min(next(times) for _ in row.peers_with_out) / ours
+    if bus and row.traffic:
+        figures["share"] = (row.traffic[1] / ours) / (bus.bytes / next(times))
+    return figures
+
+
+def _summary(runs: list[dict[str, Any]]) -> dict[str, Any]:
+    """The run with the median speed-up, with the median of each other ratio."""
+    runs = sorted(runs, key=lambda run: run["ratio"])
+    medians = {
+        key: statistics.median(run[key] for run in runs)
+        for key in ("ratio_with_out", "share")
+        if key in runs[0]
+    }
+    return runs[len(runs) // 2] | medians | {"range": [runs[0]["ratio"], runs[-1]["ratio"]]}
+
+
+def _line(row: Row, figures: dict[str, Any]) -> str:
+    cells = [
+        row.title,
+        time_text(figures["ours"]),
+        f"{time_text(figures['theirs'])} ({figures['peer']})",
+        f"{ratio_text(figures['ratio'])}× ({' to '.join(map(ratio_text, figures['range']))})",
+        f"{ratio_text(figures['ratio_with_out'])}×" if row.peers_with_out else "",
+        f"{figures['share']:.0%} of {row.traffic[0]}" if row.traffic else "",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main(
+    suites: Mapping[str, Suite],
+    machine: str,
+    buses_for: Callable[[int], Mapping[str, Bus]],
+    wait: Work = lambda: None,
+) -> None:
     """Print a Markdown table for each suite. `wait` lets queued work finish."""
-    parser = argparse.ArgumentParser(description=f"Time isobit beside {peer}.")
+    parser = argparse.ArgumentParser(description="Time isobit beside its peers.")
     parser.add_argument("words", nargs="*", help="run only the rows whose title has one of these")
     parser.add_argument("--suite", choices=suites, action="append", help="run only this; may be repeated")
     parser.add_argument("--bits", type=int, default=25, help="use 2**BITS elements (default: 25)")
+    parser.add_argument("--runs", type=int, default=1, help="give the median of so many runs (default: 1)")
+    parser.add_argument("--json", type=Path, help="also write the figures to this file")
     arguments = parser.parse_args()
+    buses, table = buses_for(2**arguments.bits), []
+    rates = zip(buses.items(), best_times([bus.work for bus in buses.values()], wait), strict=True)
     print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}")
+    print("; ".join(f"{name} {bus.bytes / seconds / 1e9:.1f} GB/s" for (name, bus), seconds in rates))
     for name in arguments.suite or suites:
-        rows = suites[name](2**arguments.bits)
-        _print_table((r for r in rows if any(w in r.title for w in arguments.words or [""])), peer, wait)
+        print("\n| work | isobit | fastest peer | speed-up (range) | with `out=` | bandwidth |")
+        print("|---|---|---|---|---|---|")
+        for row in suites[name](2**arguments.bits):
+            if any(word in row.title for word in arguments.words or [""]):
+                _check(row)
+                table.append(_summary([_measure(row, buses, wait) for _ in range(arguments.runs)]))
+                print(_line(row, table[-1]), flush=True)
+    if arguments.json:
+        arguments.json.write_text(json.dumps(table))

@@ -16,7 +16,7 @@ def _transforms(peer: ModuleType, side: int) -> Iterator[Row]:
 
         who, options = "scipy.fft", {"workers": ib._core.cpu_info()[0]}
     else:
-        theirs, who, options = peer.fft, "", {}
+        theirs, who, options = peer.fft, "CuPy", {}
     rng = np.random.default_rng(0)
     for name, shape, dtype in (
         ("rfft2", (side, side), "float32"),
@@ -34,9 +34,8 @@ def _transforms(peer: ModuleType, side: int) -> Iterator[Row]:
         yield Row(
             f"`{name}`, {' × '.join(map(str, shape))} {dtype}",
             partial(getattr(ib.fft, name), ib.asarray(host)),
-            partial(getattr(theirs, name), peer.asarray(host), **options),
+            {who: partial(getattr(theirs, name), peer.asarray(host), **options)},
             close,
-            who,
         )
 
 
@@ -67,29 +66,26 @@ def _images(peer: ModuleType, side: int) -> Iterator[Row]:
     else:
         from cupyx.scipy import fft, ndimage
 
-        convolve_fft, convolver, filterer = partial(_cupy_convolve, peer), "", ""
+        convolve_fft, convolver, filterer = partial(_cupy_convolve, peer), "CuPy", "CuPy"
     yield Row(
         f"`convolve_fft`, {side}² float32 with NaN, 25² kernel",
         partial(ib.image.convolve_fft, ib.asarray(holed), ib.asarray(kernel)),
-        partial(convolve_fft, peer.asarray(holed), peer.asarray(kernel)),
+        {convolver: partial(convolve_fft, peer.asarray(holed), peer.asarray(kernel))},
         close,
-        convolver,
     )
     smooth = np.sin(np.indices(image.shape).sum(0) * (8 * np.pi / side)).astype(np.float32)
     yield Row(
         f"`shift` with wrap, {side}² float32",
         partial(ib.image.shift, ib.asarray(smooth), (3.25, -7.5), boundary="wrap"),
-        partial(_fourier_shift, ndimage, fft, peer.asarray(smooth), (3.25, -7.5)),
+        {filterer: partial(_fourier_shift, ndimage, fft, peer.asarray(smooth), (3.25, -7.5))},
         close,
-        filterer,
     )
     part = image[: side // 2, : side // 2].copy()
     for size in (3, 5, 9):
         yield Row(
             f"`median_filter`, {len(part)}² float32, size {size}",
             partial(ib.image.median_filter, ib.asarray(part), size),
-            partial(ndimage.median_filter, peer.asarray(part), size),
-            peer=filterer,
+            {filterer: partial(ndimage.median_filter, peer.asarray(part), size)},
         )
 
 

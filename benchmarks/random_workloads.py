@@ -9,7 +9,7 @@ from typing import Any
 import isobit as ib
 import numpy as np
 from cuda import pathfinder
-from harness import Row, alike
+from harness import Row, alike, name_of
 
 PHILOX = 161  # CURAND_RNG_PSEUDO_PHILOX4_32_10
 
@@ -52,16 +52,26 @@ def _curand_rows(cupy: ModuleType, n: int) -> Iterator[Row]:
     call("CreateGenerator", ctypes.byref(generator), PHILOX)
     for title, (name, dtype, parameters) in CURAND.items():
         ours = partial(rng.poisson, 100, n, dtype) if name == "Poisson" else partial(DRAWS[title], rng, n)
-        yield Row(title, ours, partial(fill, name, cupy.empty(n, dtype), parameters), alike, "libcurand")
+        yield Row(title, ours, {"libcurand": partial(fill, name, cupy.empty(n, dtype), parameters)}, alike)
 
 
 def rows(peer: ModuleType, n: int) -> Iterator[Row]:
-    rngs = {xp: xp.random.default_rng(1) for xp in (ib, peer)}
+    ours, theirs, name = ib.random.default_rng(1), peer.random.default_rng(1), name_of(peer)
     for title, draw in DRAWS.items():
-        yield Row(title, *(partial(draw, rng, n) for rng in rngs.values()), alike)
+        row = Row(title, partial(draw, ours, n), {name: partial(draw, theirs, n)}, alike)
+        if title.startswith(("`random`", "`standard_")):
+            out = draw(theirs, n)
+            row.peers_with_out = {
+                name: partial(getattr(theirs, title.split("`")[1]), dtype=out.dtype, out=out)
+            }
+        yield row
     for low, high in ((0, 2), (0, 30), (100, 10_000)):
         scene = np.random.default_rng(0).uniform(low, high, n).astype(np.float32)
-        works = (partial(rng.poisson, xp.asarray(scene)) for xp, rng in rngs.items())
-        yield Row(f"`poisson`, a rate from {low} to {high} for each pixel", *works, alike)
+        yield Row(
+            f"`poisson`, a rate from {low} to {high} for each pixel",
+            partial(ours.poisson, ib.asarray(scene)),
+            {name: partial(theirs.poisson, peer.asarray(scene))},
+            alike,
+        )
     if peer is not np:
         yield from _curand_rows(peer, n)

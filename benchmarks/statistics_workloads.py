@@ -8,7 +8,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
-from harness import Row, close, equal
+from harness import Row, close, equal, name_of
 
 SIGMA, ROUNDS = 3, 5  # astropy's defaults
 
@@ -47,9 +47,9 @@ def _device_peers(xp: ModuleType) -> tuple[Callable[[int | None], Peers], Peers,
         return xp.stack([xp.nanmean(kept), xp.nanmedian(kept), xp.nanstd(kept)])
 
     return (
-        lambda axis: {"": partial(xp.nanmedian, axis=axis)},
-        {"": lambda x: xp.nanmean(_clipped(xp, x, 0), axis=0)},
-        {"": stats},
+        lambda axis: {name_of(xp): partial(xp.nanmedian, axis=axis)},
+        {name_of(xp): lambda x: xp.nanmean(_clipped(xp, x, 0), axis=0)},
+        {name_of(xp): stats},
     )
 
 
@@ -85,24 +85,24 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
 
     def beside(
         peers: Peers, title: str, ours: Callable[[Any], Any], host: Any, agree: Callable[..., bool] = equal
-    ) -> Iterator[Row]:
-        x, theirs = ib.asarray(host), peer.asarray(host)
-        for name, work in peers.items():
-            yield Row(title, partial(ours, x), partial(work, theirs), agree, name)
+    ) -> Row:
+        theirs = peer.asarray(host)
+        works = {name: partial(work, theirs) for name, work in peers.items()}
+        return Row(title, partial(ours, ib.asarray(host)), works, agree, traffic=("read", host.nbytes))
 
     for stack in (short, tall):
-        yield from beside(
+        yield beside(
             medians(0), f"`nanmedian` down {len(stack)} frames", partial(ib.nanmedian, axis=0), stack
         )
-    yield from beside(medians(None), "`nanmedian` of all", ib.nanmedian, values)
-    yield from beside(
+    yield beside(medians(None), "`nanmedian` of all", ib.nanmedian, values)
+    yield beside(
         clipped_means,
         "clipped `combine` of 16 frames",
         lambda x: ib.stats.combine(x, sigma=SIGMA).image,
         short,
         _nearly_all_close,
     )
-    yield from beside(
+    yield beside(
         clipped_stats,
         "`sigma_clipped_stats`",
         lambda x: ib.stack(ib.stats.sigma_clipped_stats(x)),

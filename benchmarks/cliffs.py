@@ -1,0 +1,74 @@
+"""Hunts for work on which the CPU back end is under half NumPy's speed."""
+
+import argparse
+import statistics
+import warnings
+from functools import lru_cache, partial
+from typing import Any
+
+import isobit as ib
+import numpy as np
+from cliff_cases import LAYOUTS, OPS, USUAL, Case, flat_values, groups
+from harness import best_times, ratio_text, time_text
+
+
+@lru_cache(maxsize=1)
+def arguments_of(case: Case) -> list[tuple[Any, ...]]:
+    """isobit's, then NumPy's."""
+    flat = flat_values(case)
+    length = len(LAYOUTS[case.layout](np, flat))
+    indices = np.random.default_rng(0).integers(length, size=length)
+    return [(xp, LAYOUTS[case.layout](xp, xp.asarray(flat)), xp.asarray(indices)) for xp in (ib, np)]
+
+
+def agree(case: Case, ours: Any, theirs: Any) -> bool:
+    """Loosely, since NumPy rounds and overflows as it goes. The tests hold the values to the contract."""
+    if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
+        return False
+    if ours.dtype.kind in "biu":
+        return np.array_equal(ours, theirs)
+    drifts = case.op.startswith(("sum", "mean", "std", "nanmean", "prod", "cumsum", "vdot", "matrix"))
+    if drifts and (case.data != "noise" or case.size > USUAL or ours.dtype == np.float16):
+        return True
+    ours, theirs = (x.reshape(-1)[:: max(x.size // 4096, 1)] for x in (ours, theirs))
+    finite = np.isfinite(theirs) if drifts else slice(None)
+    slack = 1e-2 * max(np.abs(theirs[finite]).max(initial=0), 1) if drifts else np.finfo(ours.dtype).tiny
+    return np.allclose(ours[finite], theirs[finite], rtol=1e-2, atol=slack, equal_nan=True)
+
+
+def times(case: Case) -> list[float] | None:
+    """isobit's and NumPy's, or None if NumPy has no such op for the dtype."""
+    ours, theirs = (partial(OPS[case.op], *given) for given in arguments_of(case._replace(op="")))
+    try:
+        want = np.asarray(theirs())
+    except TypeError:
+        return None
+    if not agree(case, ours().get(), want):
+        raise SystemExit(f"isobit and NumPy disagree on {case}")
+    del want
+    return best_times([ours, theirs], rounds=1 if case.size > USUAL else 3, shortest=1e-3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the cases whose description has all of these")
+    parser.add_argument("--group", choices=groups(), action="append", help="run only this; may be repeated")
+    parser.add_argument("--below", type=float, default=0.5, help="list speed-ups below this (default: 0.5)")
+    arguments = parser.parse_args()
+    for group in arguments.group or groups():
+        ratios = []
+        for case in groups()[group]:
+            title = " | ".join(map(str, case))
+            if all(word in title for word in arguments.words) and (found := times(case)):
+                ratios.append(found[1] / found[0])
+                if ratios[-1] < arguments.below:
+                    print(title, *map(time_text, found), f"{ratio_text(ratios[-1])}×", sep=" | ", flush=True)
+        if ratios:
+            slow, middle = sum(ratio < 0.5 for ratio in ratios), statistics.median(ratios)
+            print(f"{group}: {len(ratios)} cases, {slow} under 0.5×, median {ratio_text(middle)}×\n")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with ib.default_device("cpu"), np.errstate(all="ignore"):
+        main()
