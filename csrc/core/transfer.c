@@ -1,5 +1,6 @@
 #include "core/transfer.h"
 
+#include "core/interrupt.h"
 #include "core/map.h"
 
 /* Gathers, swaps and casts in one pass, on the device that both arrays are on. */
@@ -36,6 +37,7 @@ static ib_status send_piece(upload *job, int axis, ib_error *err) {
     ib_array *piece = &job->piece;
     const size_t bytes = (size_t)ib_array_size(piece) * (size_t)ib_size_of(job->type);
     if (bytes <= IB_STAGE_BYTES) {
+        if (ib_interrupted()) return IB_EHOOK;
         char *to = job->next;
         job->next += bytes;
         return job->device->backend->upload(job->device, to, bytes, fill_stage, job, err);
@@ -53,10 +55,13 @@ static ib_status send_piece(upload *job, int axis, ib_error *err) {
     return IB_OK;
 }
 
+/* The watch also keeps interrupts out of each piece, during which the device holds a lock. */
 static ib_status send(const ib_array *target, const ib_array *source, bool swapped, unsigned *faults,
                       ib_error *err) {
     upload job = {*source, swapped, target->type, target->device, target->data, faults};
-    return send_piece(&job, 0, err);
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    return ib_watch_end(&watch, send_piece(&job, 0, err));
 }
 
 ib_status ib_upload(const ib_array *target, const ib_array *source, bool swapped, unsigned *faults,
@@ -88,13 +93,20 @@ static ib_status copy_bytes(void *to, const void *from, size_t bytes, ib_error *
     return copy_to_host(to, &source, err);
 }
 
-ib_status ib_download(void *target, const ib_array *source, ib_error *err) {
+/* The watch keeps interrupts out of each copy, during which the device holds a lock. */
+static ib_status receive(void *target, const ib_array *source, size_t bytes, ib_error *err) {
     ib_device *device = source->device;
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    return ib_watch_end(&watch,
+                        device->backend->download(device, target, source->data, bytes, copy_bytes, err));
+}
+
+ib_status ib_download(void *target, const ib_array *source, ib_error *err) {
     const size_t bytes = (size_t)ib_array_size(source) * (size_t)ib_size_of(source->type);
     if (bytes == 0) return IB_OK;
-    if (device == &ib_host) return copy_to_host(target, source, err);
-    if (ib_array_is_dense(source))
-        return device->backend->download(device, target, source->data, bytes, copy_bytes, err);
+    if (source->device == &ib_host) return copy_to_host(target, source, err);
+    if (ib_array_is_dense(source)) return receive(target, source, bytes, err);
     ib_array dense;
     IB_TRY(ib_array_copy(&dense, source, err));
     const ib_status status = ib_download(target, &dense, err);

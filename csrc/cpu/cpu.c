@@ -12,8 +12,30 @@ static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, i
         [IB_MAP] = ib_cpu_map,        [IB_REDUCE] = ib_cpu_reduce, [IB_SCAN] = ib_cpu_scan,
         [IB_SCATTER] = ib_cpu_scan,   [IB_LANES] = ib_cpu_lanes,   [IB_SELECT] = ib_cpu_select,
         [IB_COMPACT] = ib_cpu_compact};
-    if (primitives[plan->primitive](plan, faults)) return IB_OK;
-    return ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name);
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    const bool had_memory = primitives[plan->primitive](plan, faults);
+    return ib_watch_end(
+        &watch,
+        had_memory ? IB_OK : ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name));
+}
+
+static ib_status sort(ib_device *device, const struct ib_sort_job *job, ib_error *err) {
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    return ib_watch_end(&watch, ib_cpu_sort(device, job, err));
+}
+
+static ib_status search(ib_device *device, const struct ib_search_job *job, ib_error *err) {
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    return ib_watch_end(&watch, ib_cpu_search(device, job, err));
+}
+
+static ib_status tally(ib_device *device, const struct ib_tally_job *job, ib_error *err) {
+    ib_watch watch;
+    ib_watch_begin(&watch);
+    return ib_watch_end(&watch, ib_cpu_tally(device, job, err));
 }
 
 static const ib_backend backend = {
@@ -21,9 +43,9 @@ static const ib_backend backend = {
     .release = ib_cpu_release,
     .run = run,
     .wait = wait_for_nothing,
-    .sort = ib_cpu_sort,
-    .search = ib_cpu_search,
-    .tally = ib_cpu_tally,
+    .sort = sort,
+    .search = search,
+    .tally = tally,
 };
 
 ib_device ib_host = {&backend, "cpu"};

@@ -4,9 +4,8 @@
 
 #include "cpu/threads.h"
 
-#define MAX_RUN                                                                                              \
-    1024 /* pieces; a run of at least 2 MiB of tiles keeps threads off each other's huge pages               \
-          */
+/* In pieces. A run of at least 2 MiB of tiles keeps threads off each other's huge pages. */
+#define MAX_RUN 1024
 
 typedef struct {
     const ib_tiling *tiling;
@@ -18,9 +17,13 @@ typedef struct {
     atomic_bool out_of_memory;
 } shared_job;
 
-static void do_run(const shared_job *job, ib_machine *machine, int64_t first) {
-    for (int64_t index = first; index < ib_min(first + job->run, job->pieces); index++)
+/* Returns false if it was interrupted. */
+static bool do_run(const shared_job *job, ib_machine *machine, int64_t first) {
+    for (int64_t index = first; index < ib_min(first + job->run, job->pieces); index++) {
+        if (index > 0 && ib_interrupted()) return false;
         job->work(machine, index, job->context);
+    }
+    return true;
 }
 
 static void take_runs(void *context, int task) {
@@ -35,7 +38,7 @@ static void take_runs(void *context, int task) {
         do_run(job, &machine, 0);
     else
         for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->pieces;)
-            do_run(job, &machine, first);
+            if (!do_run(job, &machine, first)) break;
     if (machine.faults) job->faults |= machine.faults;
     ib_machine_stop(&machine);
 }

@@ -2,12 +2,13 @@
 #ifndef IB_CPU_SHARING_H
 #define IB_CPU_SHARING_H
 
+#include "core/interrupt.h"
 #include "cpu/machine.h"
 
 typedef void ib_piece_fn(ib_machine *machine, int64_t index, void *context);
 
 /* Calls `work` once for each index below `pieces`, and ORs the machines' faults into *faults.
- * Returns false if memory runs out. */
+ * It skips the rest once ib_interrupted, which a long piece asks too. Returns false if memory runs out. */
 bool ib_share_work(const ib_tiling *tiling, int threads, int64_t pieces, ib_piece_fn *work, void *context,
                    unsigned *faults);
 

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/fp_mode.h"
@@ -13,6 +14,7 @@
 /* Array calls come in bursts, and waking a sleeper costs as much as a small one. Each look yields the core.
  */
 #define LOOKS_BEFORE_SLEEP 200
+#define NAP_NANOSECONDS (IB_INTERRUPT_NANOSECONDS / 4)
 
 static int thread_count = 1;
 
@@ -24,6 +26,7 @@ static struct {
     atomic_int unclaimed, unfinished;
     void (*task)(void *, int);
     void *context;
+    ib_watch *watch;
 } pool;
 
 static void reset_pool(void) {
@@ -59,10 +62,11 @@ void ib_threads_configure(int cap) {
 
 int ib_thread_count(void) { return thread_count; }
 
-/* These two are called with the lock held, and return with it held. */
+/* These four are called with the lock held, and return with it held. */
 
-static void run_unclaimed_tasks(void) {
+static void run_unclaimed_tasks(bool as_worker) {
     while (pool.unclaimed > 0) {
+        if (as_worker) ib_watch_follow(pool.watch);
         const int k = pool.count - pool.unclaimed--;
         pthread_mutex_unlock(&pool.lock);
         pool.task(pool.context, k);
@@ -71,19 +75,38 @@ static void run_unclaimed_tasks(void) {
     }
 }
 
-static void wait_until(const atomic_int *counter, bool positive, pthread_cond_t *signal) {
+static void spin_until(const atomic_int *counter, bool positive) {
     pthread_mutex_unlock(&pool.lock);
     for (int look = 0; look < LOOKS_BEFORE_SLEEP && (*counter > 0) != positive; look++) sched_yield();
     pthread_mutex_lock(&pool.lock);
-    while ((*counter > 0) != positive) pthread_cond_wait(signal, &pool.lock);
+}
+
+static void wait_for_tasks(void) {
+    spin_until(&pool.unclaimed, true);
+    while (pool.unclaimed == 0) pthread_cond_wait(&pool.work_posted, &pool.lock);
+}
+
+/* Only the caller can learn of an interrupt, so it looks between naps, for the workers' sake. */
+static void wait_for_workers(void) {
+    spin_until(&pool.unfinished, false);
+    while (pool.unfinished > 0) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec += (until.tv_nsec + NAP_NANOSECONDS) / 1000000000;
+        until.tv_nsec = (until.tv_nsec + NAP_NANOSECONDS) % 1000000000;
+        if (pthread_cond_timedwait(&pool.work_done, &pool.lock, &until) == 0) continue;
+        pthread_mutex_unlock(&pool.lock);
+        ib_interrupted();
+        pthread_mutex_lock(&pool.lock);
+    }
 }
 
 static void *work(void *unused) {
     ib_fp_mode_enter();
     pthread_mutex_lock(&pool.lock);
     for (;;) {
-        wait_until(&pool.unclaimed, true, &pool.work_posted);
-        run_unclaimed_tasks();
+        wait_for_tasks();
+        run_unclaimed_tasks(true);
     }
     return unused;
 }
@@ -109,12 +132,13 @@ static bool run_on_pool(int count, void (*task)(void *, int), void *context) {
         if (pool.started < count - 1) start_workers(count - 1);
         pool.task = task;
         pool.context = context;
+        pool.watch = ib_watch_current();
         pool.count = count;
         pool.unfinished = count;
         pool.unclaimed = count;
         pthread_cond_broadcast(&pool.work_posted);
-        run_unclaimed_tasks();
-        wait_until(&pool.unfinished, false, &pool.work_done);
+        run_unclaimed_tasks(false);
+        wait_for_workers();
         pool.busy = false;
     }
     pthread_mutex_unlock(&pool.lock);

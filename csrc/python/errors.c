@@ -1,10 +1,42 @@
-/* Statuses become exceptions, and faults become NumPy's warnings, here and nowhere else. */
+/* Statuses and signals become exceptions, and faults become NumPy's warnings, here and nowhere else. */
 #include "python/binding.h"
+
+#include <pthread.h>
+
+#include "core/interrupt.h"
 
 PyObject *ib_py_device_error;
 static PyObject *complex_warning, *geterr;
 
+static unsigned long main_thread;
+
+static void adopt_forking_thread(void) { main_thread = PyThread_get_thread_ident(); }
+
+/* Only the main thread runs handlers. Another that took the GIL during shutdown would end on the spot, while
+ * the pool's workers still used its stack. */
+static bool signal_handler_raises(void) {
+    if (PyThread_get_thread_ident() != main_thread) return false;
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    const bool raises = PyErr_CheckSignals() < 0;
+    PyGILState_Release(gil);
+    return raises;
+}
+
+static int watch_for_signals(void) {
+    PyObject *threading = PyImport_ImportModule("threading");
+    PyObject *thread = threading ? PyObject_CallMethod(threading, "main_thread", NULL) : NULL;
+    PyObject *ident = thread ? PyObject_GetAttrString(thread, "ident") : NULL;
+    if (ident) main_thread = PyLong_AsUnsignedLong(ident);
+    Py_XDECREF(ident);
+    Py_XDECREF(thread);
+    Py_XDECREF(threading);
+    pthread_atfork(NULL, NULL, adopt_forking_thread);
+    ib_interrupt_hook = signal_handler_raises;
+    return PyErr_Occurred() ? -1 : 0;
+}
+
 int ib_py_errors_init(PyObject *module) {
+    if (watch_for_signals() < 0) return -1;
     PyObject *exceptions = PyImport_ImportModule("numpy.exceptions");
     if (!exceptions) return -1;
     complex_warning = PyObject_GetAttrString(exceptions, "ComplexWarning");
