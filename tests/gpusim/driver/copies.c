@@ -78,6 +78,7 @@ static CUresult copy_with_host(CUdeviceptr address, void *host, size_t size, CUs
     Copy *copy = new_copy(upload ? address : 0, upload ? 0 : address, size, staged ? size : 0);
     copy->host = staged ? memcpy(copy->staged, host, size) : host;
     copy->pinned = pinned;
+    if (pinned && stream->first && stream->last->run == run_copy) counters.overlapped_copies++;
     if (pinned) pinned->queued_work++;
     *(upload ? &counters.bytes_to_device : &counters.bytes_to_host) += size;
     enqueue(stream, &copy->work, run_copy);

@@ -1,6 +1,7 @@
 #include "driver/memory.h"
 
 #include "driver/driver.h"
+#include "sampling.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -58,7 +59,8 @@ Allocation *allocation_create(int device, uint64_t size, AllocationState state) 
     if (size > low_bits(OFFSET_BITS) - 2 * MARGIN) return NULL;
     Allocation *a = zeroed(sizeof *a);
     *a = (Allocation){.size = size, .device = device, .state = state};
-    a->data = reserve(size, is_sparse(a), false);
+    if (is_sampling()) a->written_prefix = size;
+    a->data = reserve(size, is_sparse(a), is_sampling());
     a->written = reserve(shadow_bytes(a), is_sparse(a), true);
     if (!a->data || !a->written || (device != HOST && !give_address(a))) {
         release_storage(a);
