@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all bench lint stubs gpu-check gpu-build gpu-tests
+.PHONY: demo test test-all bench lint stubs docs digests installs aarch64 gpu-check gpu-build gpu-tests
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
 
@@ -51,6 +51,21 @@ lint: .venv/lint/installed
 
 stubs: .venv/test/installed
 	.venv/test/bin/python tools/write_stubs.py
+
+docs: .venv/test/installed
+	.venv/test/bin/python tools/write_reference.py
+
+# The second make installs the new digests.
+digests: .venv/test/installed
+	.venv/test/bin/python tools/record_digests.py
+	$(MAKE) .venv/test/installed
+	.venv/test/bin/pytest -q tests/test_selftest.py
+
+installs:
+	tools/check_installs.sh
+
+aarch64:
+	PYTHON=$(PYTHON) tools/check_aarch64.sh
 
 # For a machine with a GPU, whose $(PYTHON) has isobit's dependencies, those of its `test` extra, CuPy and
 # PyTorch. A test file that lacks one is an error, and the others still run. Each part may also be run alone.

@@ -1,11 +1,10 @@
-"""The same bits from every build, instruction set, thread count, floating-point mode and card."""
+"""The self-test's digests, from every build, instruction set, thread count, floating-point mode and card."""
 
-import json
 import shutil
 
 import isobit as ib
 import pytest
-from support import ROOT, python
+from support import ROOT, python, script
 
 TESTS = ROOT / "tests"
 PREDICATES = "import isobit as ib, math; print(ib.isinf(ib.asarray([12, math.inf, math.nan])))"
@@ -21,39 +20,50 @@ def build(name, **flags):
     return folder / "lib"
 
 
-def digests(*arguments, **environment):
-    return json.loads(python(TESTS / "digests.py", *arguments, **{"ISOBIT_DEVICE": "cpu"} | environment))
+def selftest(**environment):
+    assert "Passed on cpu" in python("-m", "isobit", "selftest", "--device=cpu", **environment)
 
 
-def differing(got, want):
-    assert len(got) > 20
-    return [name for name in got if got[name] != want[name]]
+def check_on_gpu(device, every, also="", mode="contextlib.nullcontext", **environment):
+    """Each n-th case of the self-test, and those whose name matches a pattern."""
+    source = f"""
+        import contextlib, re, sys
+        from isobit._selftest import cases, failure
+        sys.path.append({str(TESTS)!r})
+        import fp_mode
+        whole = [case for family in cases.FAMILIES for case in cases.of(family)]
+        chosen = whole[::{every}] + [case for case in whole if re.fullmatch({also!r}, case.name)]
+        assert len(chosen) > 20
+        with {mode}():
+            print(*filter(None, (failure(case, {device!r}) for case in chosen)), sep="\\n", end="")
+    """
+    assert script(source, **environment) == ""
 
 
-@pytest.fixture(scope="module")
-def unoptimised():
-    library = build("O0", ISOBIT_CFLAGS="-O0")
-    return digests(PYTHONPATH=library, ISOBIT_ISA="baseline", ISOBIT_NUM_THREADS=1)
-
-
-@pytest.mark.xdist_group("unoptimised")
-@pytest.mark.parametrize("threads", [1, None])
+@pytest.mark.parametrize("threads", [1, 5])
 @pytest.mark.parametrize("isa", ib._core.cpu_info()[2])
-def test_every_instruction_set_equals_an_unoptimised_build(unoptimised, isa, threads):
-    assert not differing(digests(ISOBIT_ISA=isa, ISOBIT_NUM_THREADS=threads), unoptimised)
+def test_every_instruction_set_and_thread_count(isa, threads):
+    selftest(ISOBIT_ISA=isa, ISOBIT_NUM_THREADS=threads)
+
+
+def test_an_unoptimised_build():
+    selftest(PYTHONPATH=build("O0", ISOBIT_CFLAGS="-O0"), ISOBIT_ISA="baseline", ISOBIT_NUM_THREADS=1)
 
 
 def test_a_build_with_ofast_is_unharmed_and_harms_nobody():
     library = build("Ofast", CFLAGS="-Ofast -march=native")
-    assert not differing(digests(PYTHONPATH=library), digests())
+    selftest(PYTHONPATH=library)
     assert python("-c", PREDICATES, PYTHONPATH=library) == "[False  True False]\n"
     check = "import isobit, fp_mode; assert not fp_mode.flushes()"
     python("-c", check, PYTHONPATH=f"{library}:{TESTS}")
 
 
-def test_the_threads_floating_point_mode_changes_nothing(device):
-    every = 1 if device == "cpu" else 71
-    assert not differing(digests("--hostile", "--every", every, ISOBIT_DEVICE=device), digests())
+def test_the_threads_floating_point_mode_changes_nothing():
+    assert "Passed on cpu" in python(TESTS / "hostile_selftest.py", "--device=cpu")
+
+
+def test_the_threads_floating_point_mode_changes_nothing_on_a_gpu(gpu):
+    check_on_gpu(gpu, 71, mode="fp_mode.hostile")
 
 
 def test_importing_leaves_the_floating_point_mode_alone():
@@ -64,9 +74,6 @@ def test_importing_leaves_the_floating_point_mode_alone():
 # From sm_100 on, NVRTC is another compiler, which is bolder with NaN. So there every real op is checked.
 @pytest.mark.simulator
 @pytest.mark.parametrize(("card", "also"), [("sm_75", ""), ("sm_90", ""), ("sm_120", r"\w+ float(32|64)")])
-def test_other_cards_equal_the_cpu(request, card, also):
+def test_other_cards(request, card, also):
     every = 1 if request.config.getoption("--all") else {"sm_75": 83, "sm_90": 79, "sm_120": 73}[card]
-    on_card = digests(
-        "--every", every, "--also", also, ISOBIT_DEVICE="cuda:0", GPUSIM_ARCH=card, GPUSIM_SEED=every
-    )
-    assert not differing(on_card, digests())
+    check_on_gpu("cuda:0", every, also, GPUSIM_ARCH=card, GPUSIM_SEED=every)
