@@ -1,0 +1,54 @@
+# Each job runs a command of docs/contributing.md.
+name: Checks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  debian:
+    name: ${{ matrix.command }}
+    runs-on: ubuntu-24.04
+    container: python:3.11-bookworm # clang-format's and cppcheck's verdicts depend on their versions
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - command: .ci/run
+          - command: make aarch64
+            packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user mmdebstrap
+    steps:
+      - uses: actions/checkout@v5
+      - run: apt-get update -qq && apt-get install -qq -y ${{ matrix.packages }}
+        if: matrix.packages
+      - run: ${{ matrix.command }}
+
+  installs:
+    runs-on: ubuntu-22.04 # later releases forbid the user namespace that hides a toolkit
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v6
+        with:
+          python-version: |
+            3.11
+            3.15
+      - run: make installs
+
+  wheels:
+    runs-on: ${{ matrix.runner }}
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    steps:
+      - uses: actions/checkout@v5
+      - run: pipx run 'cibuildwheel~=4.4'
+      - uses: actions/upload-artifact@v5
+        with:
+          name: wheels-${{ matrix.runner }}
+          path: wheelhouse/*.whl

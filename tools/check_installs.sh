@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Installs the last commit in each way that a user can, in new environments outside the checkout, and runs
+# the demo and the self-test in each. `make installs` runs it.
+# Needs gcc, clang, binutils, unshare, and the oldest and the newest supported Python.
+set -euo pipefail
+
+oldest=${OLDEST_PYTHON:-python3.11}
+newest=${NEWEST_PYTHON:-python3.15}
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+unset PYTHONPATH ISOBIT_DEVICE
+export ISOBIT_CACHE_DIR=$work/kernels PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+TIMEFORMAT="It took %0R s, and %0U + %0S s of processor time."
+
+# install NAME PYTHON PIP_ARGUMENT...
+install() {
+    printf '\n== %s\n' "$1"
+    "$2" -m venv "$1"
+    time "$1/bin/pip" install --no-compile "${@:3}"
+}
+
+check_cpu() {
+    ISOBIT_DEVICE=cpu "$1/bin/python" -m isobit demo
+    "$1/bin/python" -m isobit selftest --device cpu
+}
+
+# Runs a command with an empty folder in the place of each CUDA toolkit.
+without_toolkit() {
+    # shellcheck disable=SC2016
+    env -u CUDA_HOME -u CUDA_PATH -u CONDA_PREFIX -u LD_LIBRARY_PATH unshare --map-root-user --mount sh -ec '
+        for toolkit in /usr/local/cuda* /opt/cuda*; do
+            if [ -d "$toolkit" ]; then mount -t tmpfs none "$toolkit"; fi
+        done
+        exec "$@"' sh "$@"
+}
+
+# NVIDIA's wheels load, and with them every family of kernels compiles and runs on a simulated card.
+check_cuda() {
+    local python=$work/$1/bin/python
+    local simulated=(without_toolkit env PYTHON="$python" GPUSIM_ARCH="$2" GPUSIM_DRIVER_VERSION="$3")
+    test "$(without_toolkit "$python" -m isobit | grep -Ec "^(NVRTC|cuFFT|cuRAND).*$work/$1/")" = 3
+    "${simulated[@]}" "$checkout/tests/gpusim/run" "$python" -m isobit demo
+    "${simulated[@]}" "$checkout/tests/gpusim/run" "$python" -m isobit selftest --device cuda:0
+}
+
+git clone --quiet "$checkout" clone
+"$oldest" - >oldest.txt <<'END'
+import tomllib
+project = tomllib.load(open("clone/pyproject.toml", "rb"))["project"]
+for requirement in project["dependencies"] + project["optional-dependencies"]["astro"]:
+    print(requirement.replace(">=", "=="))
+END
+
+install tools "$oldest" build auditwheel patchelf
+time CC=gcc tools/bin/python -m build --quiet --outdir dist clone # the sdist, and a wheel from that
+PATH=$work/tools/bin:$PATH auditwheel repair --wheel-dir manylinux dist/*.whl
+sdist=$(echo dist/*.tar.gz)
+wheel=$(echo manylinux/*.whl)
+
+"$oldest" -m zipfile --extract "$wheel" unpacked
+readelf --dynamic unpacked/isobit/_core.*.so | grep NEEDED >needed
+if grep -Ev '\[(libc|libm|libdl|libpthread|ld-linux.*)\.so' needed; then
+    echo "The wheel links more than the C library." >&2
+    exit 1
+fi
+
+install wheel-oldest-cuda12 "$oldest" --constraint oldest.txt "${wheel}[astro,cuda12]"
+check_cpu wheel-oldest-cuda12
+check_cuda wheel-oldest-cuda12 sm_80 12000
+
+CC=clang install sdist-newest-clang-cuda13 "$newest" "${sdist}[astro,cuda13]"
+check_cpu sdist-newest-clang-cuda13
+check_cuda sdist-newest-clang-cuda13 sm_120 13000
+
+CC=gcc install git-newest-gcc "$newest" "isobit[astro] @ git+file://$checkout"
+check_cpu git-newest-gcc
+
+printf '\nEvery install works.\n'
