@@ -34,6 +34,7 @@ static void run_stretch(ib_machine *machine, int64_t index, void *context) {
     const int keep = ib_program_sink(tiling->plan->program)->arg[1];
     int64_t total = 0;
     for (int64_t k = index * job->stretch; k < ib_min((index + 1) * job->stretch, job->tiles); k++) {
+        if (ib_interrupted()) return;
         ib_tile tile;
         ib_tile_first(&tile, tiling);
         ib_tile_advance(&tile, tiling, 0, tiling->plan->ndim, k);
@@ -62,6 +63,7 @@ bool ib_cpu_compact(const ib_plan *plan, unsigned *faults) {
     /* Nothing follows the last stretch, so it need not be counted. */
     if (stretches > 1 && !ib_share_work(&tiling, threads, stretches - 1, run_stretch, &job, faults))
         return false;
+    if (ib_interrupted()) return true;
     for (int64_t k = 1; k < stretches; k++) job.start[k] += job.start[k - 1];
     job.writes = true;
     return ib_share_work(&tiling, threads, stretches, run_stretch, &job, faults);

@@ -118,7 +118,7 @@ static void run_group(lanes_worker *worker, int64_t index) {
     ib_tile_first(&group, &job->tiling);
     ib_tile_advance(&group, &job->tiling, 0, plan->kept, index);
     load_group(worker, &group);
-    for (int64_t number = 0; number < plan->rule->ranks; number++) {
+    for (int64_t number = 0; number < plan->rule->ranks && !ib_interrupted(); number++) {
         for (int64_t col = 0; col < group.cols; col += IB_BUNDLE_WIDTH)
             run_bundle(worker, &group, col, number);
         for (int i = job->first_sink; i < plan->program->count; i++) {
@@ -146,8 +146,9 @@ static void take_groups(void *context, int task) {
     worker->keys = (char *)(worker + 1);
     worker->given = worker->keys + key_bytes;
     worker->weights = weighted ? (double *)(worker->given + given_bytes) : NULL;
-    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->groups;)
-        for (int64_t index = first; index < ib_min(first + job->run, job->groups); index++)
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->groups && !ib_interrupted();)
+        for (int64_t index = first; index < ib_min(first + job->run, job->groups) && !ib_interrupted();
+             index++)
             run_group(worker, index);
     job->faults |= worker->machine.faults;
     ib_machine_stop(&worker->machine);

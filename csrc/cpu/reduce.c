@@ -48,7 +48,7 @@ static void find_group(ib_tile *group, const ib_tiling *tiling, int64_t index) {
 
 static void add_tiles(ib_accumulator *acc, const ib_tile *group, int64_t first, int64_t last) {
     const ib_tiling *tiling = acc->machine.tiling;
-    for (int64_t index = first; index < last; index++) {
+    for (int64_t index = first; index < last && !ib_interrupted(); index++) {
         ib_tile tile = *group;
         ib_tile_advance(&tile, tiling, tiling->plan->kept, tiling->plan->ndim, index);
         ib_accumulator_add(acc, &tile);
@@ -64,6 +64,7 @@ static void take_groups(void *context, int task) {
             find_group(&group, &job->tiling, index);
             ib_accumulator_clear(acc, group.cols);
             add_tiles(acc, &group, 0, job->tiles);
+            if (ib_interrupted()) return;
             ib_accumulator_collapse(acc);
             ib_accumulator_write(acc, &group);
         }
@@ -74,7 +75,7 @@ static void take_tiles(void *context, int task) {
     reduce_job *job = context;
     ib_accumulator *acc = &job->accumulators[task];
     ib_accumulator_clear(acc, job->shared_group.cols);
-    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->tiles;)
+    for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->tiles && !ib_interrupted();)
         add_tiles(acc, &job->shared_group, first, ib_min(first + job->run, job->tiles));
     ib_accumulator_collapse(acc);
 }
@@ -90,6 +91,7 @@ static void run_job(reduce_job *job, int threads) {
         find_group(&job->shared_group, &job->tiling, index);
         job->next = 0;
         ib_parallel(threads, take_tiles, job);
+        if (ib_interrupted()) return;
         for (int k = 1; k < threads; k++) ib_accumulator_merge(job->accumulators, &job->accumulators[k]);
         ib_accumulator_write(job->accumulators, &job->shared_group);
     }

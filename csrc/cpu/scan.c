@@ -28,7 +28,7 @@ static void run_lanes(ib_machine *machine, int64_t index, void *unused) {
     ib_tile group;
     ib_tile_first(&group, tiling);
     ib_tile_advance(&group, tiling, 0, kept, index);
-    for (int64_t k = 0, count = ib_tile_count(tiling, kept, kept + 1); k < count; k++) {
+    for (int64_t k = 0, count = ib_tile_count(tiling, kept, kept + 1); k < count && !ib_interrupted(); k++) {
         ib_tile tile = group;
         ib_tile_advance(&tile, tiling, kept, kept + 1, k);
         machine->starts_lanes = k == 0;

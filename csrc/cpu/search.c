@@ -19,7 +19,8 @@ static void search_stretch(void *context, int thread) {
     const ib_search_job *job = context;
     const int threads = threads_for(job->count, SEARCH_SHARE);
     const int64_t end = stretch_start(job->count, threads, thread + 1);
-    for (int64_t at = stretch_start(job->count, threads, thread); at < end; at += IB_SEARCH_BATCH)
+    for (int64_t at = stretch_start(job->count, threads, thread); at < end && !ib_interrupted();
+         at += IB_SEARCH_BATCH)
         ib_key_loops_for(job->size)->search(job->out + at, job, at, ib_min(IB_SEARCH_BATCH, end - at));
 }
 
@@ -43,7 +44,8 @@ static void tally_stretch(void *context, int thread) {
     int64_t *table = memset(t->tables + thread * t->spacing, 0, (size_t)t->spacing * sizeof(int64_t));
     _Alignas(IB_CACHE_LINE) int64_t found[IB_SEARCH_BATCH];
     const int64_t end = stretch_start(search->count, t->copies, thread + 1);
-    for (int64_t at = stretch_start(search->count, t->copies, thread); at < end; at += IB_SEARCH_BATCH) {
+    for (int64_t at = stretch_start(search->count, t->copies, thread); at < end && !ib_interrupted();
+         at += IB_SEARCH_BATCH) {
         const int64_t n = ib_min(IB_SEARCH_BATCH, end - at);
         const bool ready = !search->sorted && search->size == sizeof(int64_t);
         if (!ready) keys->find_bins(found, search, at, n);
@@ -67,7 +69,7 @@ ib_status ib_cpu_tally(ib_device *device, const ib_tally_job *job, ib_error *err
     const size_t bytes = (size_t)(t.copies * t.spacing) * sizeof(int64_t);
     IB_TRY(ib_cpu_allocate(device, (void **)&t.tables, bytes, err));
     ib_parallel(t.copies, tally_stretch, &t);
-    ib_parallel(t.finishers, finish_stretch, &t);
+    if (!ib_interrupted()) ib_parallel(t.finishers, finish_stretch, &t);
     ib_cpu_release(device, t.tables, bytes);
     return IB_OK;
 }

@@ -145,6 +145,7 @@ static void survey_tiles(void *context, int task) {
     const int64_t run = ib_min(ib_divide_up(job->tiles, 4 * (int64_t)job->team_size), MAX_RUN);
     for (int64_t first; (first = atomic_fetch_add(&t->next_tile, run)) < job->tiles;) {
         for (int64_t index = first; index < ib_min(first + run, job->tiles); index++) {
+            if (ib_interrupted()) return;
             ib_tile tile = t->lane;
             ib_tile_advance(&tile, &job->tiling, plan->kept, plan->ndim, index);
             hand_in(t, m, sift_tile(job, m, &tile, m->sifted, t->range));
@@ -193,6 +194,7 @@ static ib_key_range search(team *t, ib_key_range range, ib_rank_pair ranks) {
 
 /* The keys of two ranks, going on from the last survey. */
 static ib_key_range pursue(team *t, ib_rank_pair ranks) {
+    if (ib_interrupted()) return t->range; /* the survey may be incomplete */
     const int64_t before = t->counts.through_low;
     if (has_collected(t, ranks.lower) && has_collected(t, ranks.upper))
         return select_collected(t, t->inside, (ib_rank_pair){ranks.lower - before, ranks.upper - before});
@@ -246,7 +248,7 @@ static void run_lane(team *t, int64_t index) {
     const int64_t missing = job->loops->all_keys.high;
     ib_tile_first(&t->lane, &job->tiling);
     ib_tile_advance(&t->lane, &job->tiling, 0, plan->kept, index);
-    for (int64_t number = 0; number < plan->rule->ranks; number++) {
+    for (int64_t number = 0; number < plan->rule->ranks && !ib_interrupted(); number++) {
         const int64_t *rank = ib_asks_for(job->request, IB_MEDIAN)
                                   ? NULL
                                   : (const int64_t *)ib_rank_address(plan, &t->lane, number);
@@ -277,7 +279,8 @@ static void take_lanes(void *context, int task) {
            ib_machine_start(&t.members[started].machine, &job->tiling, job->first_sink))
         started++;
     if (started == job->team_size) {
-        for (int64_t index; (index = atomic_fetch_add(&job->next_lane, 1)) < job->lanes;) run_lane(&t, index);
+        for (int64_t index; (index = atomic_fetch_add(&job->next_lane, 1)) < job->lanes && !ib_interrupted();)
+            run_lane(&t, index);
     } else {
         job->out_of_memory = true;
     }

@@ -71,6 +71,7 @@ static void refine(const batch *b, int64_t *tags, int64_t n, ib_tagging tagging)
         int64_t rising = 1;
         while (rising < length && run[rising - 1] < run[rising]) rising++;
         if (rising < length) ib_word_loops_for(8)->sort(run, 1, length);
+        if (ib_interrupted()) return;
         if (drops_bits(tagging)) refine(b, run, length, tagging);
     }
 }
@@ -80,6 +81,7 @@ static void finish(const batch *b, int64_t first, int64_t lanes, int64_t length)
     const ib_sort_job *job = b->job;
     char *words = b->words + first * word_size(job);
     ib_word_loops_for(word_size(job))->sort(words, lanes, length);
+    if (ib_interrupted()) return;
     if (!job->gives_order) {
         b->keys->decode(b->out + first * job->size, words, lanes * length, job->rule);
         return;
@@ -94,7 +96,7 @@ static void finish(const batch *b, int64_t first, int64_t lanes, int64_t length)
 
 static void restore_ties(const batch *b) {
     const ib_sort_job *job = b->job;
-    if (!b->ties_differ) return;
+    if (!b->ties_differ || ib_interrupted()) return;
     for (int64_t at = 0; at < b->count * job->size; at += job->length * job->size)
         b->keys->restore_ties(b->out + at, b->x + at, job->length, job->rule);
 }
@@ -155,6 +157,7 @@ static void take_lanes(void *context, int thread) {
     for (int64_t lane; (lane = atomic_fetch_add(&queue->next_lane, queue->lanes_a_turn)) < job->lanes;) {
         const int64_t end = ib_min(lane + queue->lanes_a_turn, job->lanes);
         for (; lane < end; lane += queue->lanes_a_batch) {
+            if (ib_interrupted()) return;
             batch b = batch_of(job, lane, ib_min(queue->lanes_a_batch, end - lane),
                                queue->spare + thread * queue->spare_bytes);
             sort_batch(&b);
@@ -222,7 +225,7 @@ static void choose_buckets(shared_lane *s) {
 }
 
 static void cut_between(shared_lane *s, int64_t *cut, int first, int last) {
-    if (last - first < 2) return;
+    if (last - first < 2 || ib_interrupted()) return;
     const int middle = (first + last) / 2, size = word_size(s->lane.job);
     cut[middle] = cut[first] + ib_word_loops_for(size)->partition(s->pieces + cut[first] * size,
                                                                   cut[last] - cut[first], s->lowest[middle]);
@@ -243,7 +246,7 @@ static void take_buckets(void *context, int thread) {
     (void)thread;
     shared_lane *s = context;
     const int size = word_size(s->lane.job);
-    for (int bucket; (bucket = s->next_bucket++) < s->buckets;) {
+    for (int bucket; (bucket = s->next_bucket++) < s->buckets && !ib_interrupted();) {
         int64_t first = 0, length = 0;
         for (int part = 0; part < s->parts; part++) first += s->cut[part][bucket] - s->cut[part][0];
         for (int part = 0; part < s->parts; part++) {
@@ -262,7 +265,7 @@ static ib_status share_each_lane(ib_device *device, const ib_sort_job *job, int 
     IB_TRY(ib_cpu_allocate(device, (void **)&s, bytes, err));
     s->parts = threads;
     s->buckets = BUCKETS_A_PART * threads;
-    for (int64_t lane = 0; lane < job->lanes; lane++) {
+    for (int64_t lane = 0; lane < job->lanes && !ib_interrupted(); lane++) {
         s->lane = batch_of(job, lane, 1, s->pieces + word_bytes);
         s->next_bucket = 0;
         if (keep_if_in_order(&s->lane)) continue;

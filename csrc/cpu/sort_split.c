@@ -38,7 +38,7 @@ static void counts_to_places(int64_t (*next)[IB_GROUPS], int parts) {
 void ib_cpu_split(const ib_sort_job *job) {
     const int threads = ib_thread_count();
     split s = {job, .parts = (int)ib_min(ib_divide_up(job->length, THREAD_SHARE), threads)};
-    for (; s.first_lane < job->lanes; s.first_lane += threads / s.parts) {
+    for (; s.first_lane < job->lanes && !ib_interrupted(); s.first_lane += threads / s.parts) {
         const int busy = s.parts * (int)ib_min(threads / s.parts, job->lanes - s.first_lane);
         s.writes = false;
         ib_parallel(busy, take_part, &s);

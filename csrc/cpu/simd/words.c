@@ -1,4 +1,5 @@
 /* Sorts of 32-bit and of 64-bit words. */
+#include "core/interrupt.h"
 #include "cpu/simd/sorting.h"
 #include "cpu/simd/word_vectors.h"
 #include "math/network.h"

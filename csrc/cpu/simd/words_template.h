@@ -6,6 +6,7 @@
 #define WIDTH WIDTH_OF(SIZE)
 #define LARGEST ((T)(UINT64_MAX >> (65 - BITS)))
 #define SHORT (16 * WIDTH) /* words in the largest network */
+#define LONG 16384         /* words that are worth a look for Ctrl-C */
 #define READ 4             /* vectors that a partition takes from one end at a time */
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -176,6 +177,7 @@ static T NAME(sampled_median)(const T *x, int64_t n) {
 /* The words are in [low, high]. Once `patience` is spent pivots halve that range, which bounds the depth. */
 static void NAME(quicksort)(T *x, int64_t n, T low, T high, int patience) {
     while (n > SHORT && low < high) {
+        if (n > LONG && ib_interrupted()) return;
         T pivot = patience-- > 0 ? NAME(sampled_median)(x, n) : (T)((low >> 1) + (high >> 1) + 1);
         if (pivot <= low) pivot = low + 1;
         const int64_t below = NAME(partition)(x, n, pivot);
@@ -198,6 +200,7 @@ static void NAME(sort)(void *words, int64_t lanes, int64_t length) {
 
 #undef UNROLLED
 #undef READ
+#undef LONG
 #undef SHORT
 #undef LARGEST
 #undef WIDTH
