@@ -62,7 +62,7 @@ def elementwise(name, *operands):
     places = np.all(np.isfinite(operands), axis=0) & (abs(true) < np.finfo(want.dtype).max)
     if "power" in name or name == "exp2":  # long double is too short for a large angle
         base, exponent = map(wide, operands) if "power" in name else (2, wide(*operands))
-        places &= (abs(exponent * np.log(base)) < 2**9) & (abs(exponent) < 2.0**1000)
+        places &= abs(exponent * np.log(base)) < 2**9
     return ulps(true, want.dtype, 4)._replace(places=places)
 
 

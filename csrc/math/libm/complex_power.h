@@ -3,6 +3,8 @@
 
 /* The angle of a non-zero z whose larger part is near 1, within 2^-68 of itself. */
 IB_INLINE ib_pair_f64 ib_long_angle(ib_c128 z) {
+    /* Halving would lose a subnormal angle, which a huge exponent makes visible. */
+    if (z.re == 1 && ib_magnitude_f64(z.im) < 0x1p-900) return ib_pair_of_f64(z.im, 0);
     const double height = ib_magnitude_f64(z.im), width = ib_magnitude_f64(z.re);
     const double side = ib_copysign_f64(1, z.re);
     const bool steep = height > width;
