@@ -1,6 +1,7 @@
 /* Publishes the counters by name. */
 #include "driver/control.h"
 #include "driver/driver.h"
+#include "engine/engine.h"
 
 Counters counters;
 
@@ -15,6 +16,7 @@ static const struct {
                  {"bytes_on_device", &counters.bytes_on_device},
                  {"bytes_between_devices", &counters.bytes_between_devices},
                  {"bytes_set", &counters.bytes_set},
+                 {"overlapped_copies", &counters.overlapped_copies},
                  {"bytes_loaded", &counters.bytes_loaded},
                  {"bytes_stored", &counters.bytes_stored},
                  {"sector_bytes", &counters.sector_bytes},
@@ -33,6 +35,11 @@ static const struct {
                  {"stores_32", &counters.stores[5]},
                  {"instructions", &counters.instructions},
                  {"float64_instructions", &counters.float64_instructions},
+                 {"issued", &effort.issued},
+                 {"float64_issued", &effort.float64_issued},
+                 {"span", &effort.span},
+                 {"long_divisions", &effort.long_divisions},
+                 {"local_bytes", &effort.local_bytes},
                  {"allocations", &counters.allocations},
                  {"plans_made", &counters.plans_made},
                  {"transforms", &counters.transforms},
@@ -51,4 +58,5 @@ const char *gpusim_counter(size_t index, uint64_t *value) {
 void gpusim_reset_counters(void) {
     LOCK();
     counters = (Counters){.live = counters.live};
+    effort = (Effort){0};
 }

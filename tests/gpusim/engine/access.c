@@ -182,6 +182,7 @@ static void touch(const Region *region, const Warp *warp, const Instruction *in)
         touch_shared(warp, in, region->lanes, region->offsets, (size_t)(region->data - block.shared));
     } else if (region->space == SPACE_LOCAL) {
         touch_local(region, warp, in);
+        effort.local_bytes += width_of(in) * (size_t)__builtin_popcount(region->lanes);
     } else if (region->space == SPACE_GLOBAL) {
         const size_t width = width_of(in), threads = (size_t)__builtin_popcount(region->lanes);
         counters.sector_bytes += 32 * count_sectors(region, width);

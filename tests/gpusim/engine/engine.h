@@ -18,6 +18,13 @@ typedef struct {
 /* Expects the default floating-point mode. Stops at the first violation, which becomes a sticky fault. */
 void run_launch(const Launch *);
 
+/* What kernels cost beside their global accesses. docs/simulator.md defines each. */
+typedef struct {
+    uint64_t issued, float64_issued, span, long_divisions, local_bytes;
+} Effort;
+
+extern Effort effort;
+
 /* The rest is for the engine's own files. */
 
 typedef enum { READY, AWAITS_WARP, AWAITS_BLOCK } GroupState;
@@ -33,6 +40,7 @@ typedef struct {
     uint8_t *local;          /* a frame for each lane */
     uint32_t *local_written; /* a bit for each byte, as [offset / 32][lane] */
     uint32_t index, alive;
+    uint64_t issued; /* PTX instructions, since it started */
     Group groups[WARP_SIZE];
     int group_count;
     uint64_t all_met, met[WARP_SIZE][WARP_SIZE]; /* when lanes last synchronised with each other */
@@ -42,6 +50,7 @@ typedef struct {
     const Launch *launch;
     uint32_t index[3];
     uint8_t *shared;
+    uint64_t longest_warp; /* of the launch so far */
     jmp_buf stopped;
 } Block;
 

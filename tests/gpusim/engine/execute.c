@@ -1,6 +1,7 @@
 /* Runs a grid: its blocks in shuffled order, and a block's warps in shuffled order between barriers. */
 #include "engine/engine.h"
 #include "engine/operations.h"
+#include "sampling.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 enum { MAX_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
 
 Block block;
+Effort effort;
 static Warp warps[MAX_WARPS];
 
 void stop(const Warp *warp, const Instruction *in, int lane, CUresult error, const char *format, ...) {
@@ -106,6 +108,7 @@ static void start_warp(Warp *warp, uint32_t index, uint32_t threads, Buffer *buf
     /* A frame has a shadow word for each lane and 32 bytes, so as many words as one lane has bytes. */
     memset(warp->local_written + kernel->frame_begin, 0, (kernel->frame_end - kernel->frame_begin) * 4);
     warp->index = index;
+    warp->issued = 0;
     warp->alive = (uint32_t)low_bits(threads - index * WARP_SIZE);
     warp->groups[0] = (Group){kernel->begin, warp->alive, READY};
     warp->group_count = 1;
@@ -167,6 +170,7 @@ static void run_block(uint32_t threads) {
             /* A warp that runs to its end leaves its buffer, still in cache, to the next. */
             if (starting) start_warp(warp, order[i], threads, &buffers[buffers_held]);
             budget -= run_warp(warp, budget);
+            block.longest_warp = larger(block.longest_warp, warp->issued);
             if (warp->alive) waiting = warp;
             if (warp->alive && starting) buffers_held++;
         }
@@ -182,6 +186,7 @@ static void run_grid(const Launch *launch) {
     static Buffer shared;
     const size_t shared_bytes = launch->program->shared_bytes + launch->dynamic_shared;
     block.launch = launch;
+    block.longest_warp = 0;
     block.shared = memset(at_least(&shared, shared_bytes), 0xa5, shared_bytes);
     races_begin_launch(shared_bytes);
 
@@ -189,12 +194,15 @@ static void run_grid(const Launch *launch) {
     const uint64_t count = (uint64_t)grid[0] * grid[1] * grid[2];
     uint64_t index = random_below(count), stride = 1 + random_below(count);
     while (common_divisor(stride, count) != 1) stride++;
+    const bool sampling = is_sampling();
     for (uint64_t done = 0; done < count; done++, index = (index + stride) % count) {
+        if (sampling && !is_in_sample(index, count)) continue;
         block.index[0] = (uint32_t)(index % grid[0]);
         block.index[1] = (uint32_t)(index / grid[0] % grid[1]);
         block.index[2] = (uint32_t)(index / grid[0] / grid[1]);
         run_block(launch->block[0] * launch->block[1] * launch->block[2]);
     }
+    effort.span += block.longest_warp;
 }
 
 void run_launch(const Launch *launch) {

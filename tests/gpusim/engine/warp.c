@@ -157,10 +157,16 @@ static bool join_warp_syncs(Warp *warp) {
     return true;
 }
 
-static inline void count(const Instruction *from, const Instruction *to, uint32_t lanes) {
+static inline void count(Warp *warp, const Instruction *from, const Instruction *to, uint32_t lanes) {
     const uint64_t threads = (uint64_t)__builtin_popcount(lanes);
-    counters.instructions += threads * (to->counted_before - from->counted_before);
-    counters.float64_instructions += threads * (to->float64_before - from->float64_before);
+    const uint64_t all = to->counted_before - from->counted_before,
+                   float64 = to->float64_before - from->float64_before;
+    counters.instructions += threads * all;
+    counters.float64_instructions += threads * float64;
+    effort.issued += WARP_SIZE * all;
+    effort.float64_issued += WARP_SIZE * float64;
+    effort.long_divisions += threads * (to->divisions_before - from->divisions_before);
+    warp->issued += all;
 }
 
 uint64_t run_warp(Warp *warp, uint64_t budget) {
@@ -175,7 +181,7 @@ uint64_t run_warp(Warp *warp, uint64_t budget) {
             const Instruction *in = run_straight(warp, start, end, group.lanes);
             const uint32_t pc = (uint32_t)(in - code);
             const bool met = in == end;
-            count(start, met ? in : in + 1, group.lanes);
+            count(warp, start, met ? in : in + 1, group.lanes);
             issued += pc - group.pc + 1;
             if (issued > budget)
                 stop(warp, in, first_lane(group.lanes), CUDA_ERROR_LAUNCH_TIMEOUT,

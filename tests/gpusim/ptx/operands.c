@@ -98,6 +98,11 @@ static bool is_float64_arithmetic(const Statement *s) {
     return float64;
 }
 
+static bool is_long_division(const Statement *s) {
+    return (token_is(s->name, "div") || token_is(s->name, "rem")) && s->types[0].kind != 'f' &&
+           s->types[0].size == 8;
+}
+
 void parse_instruction(Parser *p) {
     Statement *s = &p->statement;
     const Operand guard = accept(p, "@") ? parse_name(p) : (Operand){0};
@@ -115,6 +120,7 @@ void parse_instruction(Parser *p) {
     if (!known || s->modifier_count) fail(p, "unknown instruction");
     p->counted++;
     p->counted_float64 += is_float64_arithmetic(s);
+    p->counted_divisions += is_long_division(s);
 }
 
 bool take(Parser *p, const char *modifier) {
@@ -150,6 +156,7 @@ Instruction *emit(Parser *p, Kind kind) {
     in->line = p->line;
     in->counted_before = p->counted;
     in->float64_before = p->counted_float64;
+    in->divisions_before = p->counted_divisions;
     return in;
 }
 

@@ -88,7 +88,7 @@ typedef struct {
     Function *function;
     size_t frame_top;
     Slot carry;
-    uint32_t counted, counted_float64;
+    uint32_t counted, counted_float64, counted_divisions;
     Statement statement;
 } Parser;
 

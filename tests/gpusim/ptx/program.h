@@ -135,7 +135,8 @@ typedef struct {
     bool direct; /* unguarded, and no other lane needs out[0]: write the whole register in place */
     Slot guard, in[MAX_INPUTS], out[MAX_OUTPUTS];
     uint32_t line;
-    uint32_t counted_before, float64_before; /* PTX instructions that precede this one in the module */
+    /* PTX instructions that precede this one in the module: all, float64 and 64-bit integer divisions. */
+    uint32_t counted_before, float64_before, divisions_before;
     union {
         Operation *operation;
         struct {
