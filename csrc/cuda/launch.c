@@ -1,57 +1,21 @@
 /* Runs a plan: chooses the kernel, lays out its argument and launches. */
 #include "cuda/call.h"
+#include "cuda/packs.h"
 
 _Static_assert(IB_FAULT_TOO_FEW == IB_KERNEL_TOO_FEW, "kernels raise this fault by themselves");
 
-#define USUAL_AXES 4 /* one kernel serves every plan with up to this many */
-#define VECTOR_BYTES 16
-#define SECTOR_BYTES 32
+#define USUAL_AXES 4                       /* one kernel serves every plan with up to this many */
+#define DRAWING_BLOCKS_A_MULTIPROCESSOR 32 /* several waves, so that the last one matters little */
 
 static bool has_lanes(const ib_plan *plan) { return plan->kept < plan->ndim; }
 
-/* Whether a pack's elements must be neighbours. */
-static bool follows_order(const ib_plan *plan) {
-    return (plan->primitive != IB_MAP && plan->primitive != IB_REDUCE && plan->primitive != IB_SELECT) ||
-           ib_program_has(plan->program, IB_DRAW);
-}
-
-static bool accesses_pack(const ib_instruction *instruction) {
-    return instruction->kind == IB_LOAD || instruction->kind == IB_STORE;
-}
-
 static ib_kernel_shape choose_shape(const ib_plan *plan) {
-    const ib_program *program = plan->program;
-    int widest = 1;
-    for (int i = 0; i < program->count; i++) {
-        const ib_instruction *instruction = &program->code[i];
-        if (accesses_pack(instruction) || instruction->kind == IB_PUT || instruction->kind == IB_UPDATE)
-            widest = (int)ib_max(widest, ib_size_of(instruction->type));
-    }
-    /* Threads that walk lanes hold more registers, so fewer run at once, and each must ask for more. */
-    int64_t pack = ib_min((has_lanes(plan) ? 2 : 1) * VECTOR_BYTES / widest, VECTOR_BYTES);
-    if (ib_program_has(program, IB_DRAW)) pack = ib_max(pack, 4);
-    if (plan->primitive == IB_SCATTER || plan->primitive == IB_LANES) pack = 1;
     return (ib_kernel_shape){(int)plan->primitive,
-                             (int)pack,
+                             ib_pack_length(plan->program, plan->primitive),
                              (int)ib_max(plan->ndim, USUAL_AXES),
                              plan->operand_count,
                              (int)ib_max(plan->scalar_count, 1),
                              plan->primitive == IB_LANES ? ib_padded_lane(plan) : 0};
-}
-
-static uint32_t find_vector_operands(const ib_plan *plan, int pack) {
-    uint32_t operands = 0;
-    for (int i = 0; i < plan->program->count; i++) {
-        const ib_instruction *instruction = &plan->program->code[i];
-        if (!accesses_pack(instruction)) continue;
-        const int slot = instruction->slot, size = ib_size_of(instruction->type);
-        uint64_t offsets = plan->address[slot];
-        for (int a = 0; a < plan->ndim - 1; a++) offsets |= (uint64_t)plan->axis[a].stride[slot];
-        const bool contiguous = plan->axis[plan->ndim - 1].stride[slot] == size || pack == 1;
-        if (contiguous && offsets % (uint64_t)ib_min((int64_t)size * pack, VECTOR_BYTES) == 0)
-            operands |= 1u << slot;
-    }
-    return operands;
 }
 
 static ib_divider divider(int64_t extent) {
@@ -65,28 +29,54 @@ static char *append(char *end, const void *data, size_t used, size_t room) {
     return end + room;
 }
 
+static char *append_axis(char *end, int64_t extent, const int64_t *strides, size_t bytes) {
+    const ib_divider size = divider(extent);
+    return append(append(end, &size, sizeof size, sizeof size), strides, bytes, bytes);
+}
+
+static char *append_row(char *end, const ib_plan *plan, const ib_packing *packing) {
+    const ib_divider size = divider(packing->row_packs);
+    end = append(end, &size, sizeof size, sizeof size);
+    const int64_t pitches[] = {packing->pack_pitch, packing->element_pitch, packing->run_pitch};
+    for (int p = 0; p < 3; p++) {
+        for (int k = 0; k < plan->operand_count; k++) {
+            const uint64_t bytes = (uint64_t)pitches[p] * (uint64_t)plan->axis[packing->row].stride[k];
+            end = append(end, &bytes, sizeof bytes, sizeof bytes);
+        }
+    }
+    return end;
+}
+
+static void describe_patches(ib_launch *launch, const ib_plan *plan, int64_t row_packs) {
+    launch->warp_row_bits = (uint32_t)ib_bits_for(ib_max(IB_SECTOR_BYTES / plan->transposed_stride, 2));
+    launch->patches_across = divider(ib_divide_up(row_packs, IB_PATCH_PACKS));
+    launch->patches_down = divider(ib_divide_up(plan->axis[plan->ndim - 2].extent, IB_PATCH_ROWS));
+}
+
 static ib_status lay_out(ib_call *call, ib_kernel_shape shape, ib_error *err) {
     const ib_plan *plan = call->plan;
     const size_t per_operand = (size_t)shape.operands * sizeof(int64_t),
                  per_axis = sizeof(ib_divider) + per_operand;
     const size_t scalar_room = (size_t)shape.scalars * sizeof(ib_scalar);
-    if (per_operand + scalar_room + (size_t)shape.axes * per_axis > sizeof call->rest)
+    if (3 * per_operand + scalar_room + (size_t)shape.axes * per_axis > sizeof call->rest)
         return ib_fail(err, IB_EVALUE,
                        "%d arrays with %d separate axes are too many for one kernel: copy some first",
                        plan->operand_count, plan->ndim);
 
-    const int last = plan->ndim - 1;
-    const int64_t row_length = plan->axis[last].extent, row_packs = ib_divide_up(row_length, shape.pack);
-    const uint32_t vector_operands = find_vector_operands(plan, shape.pack);
-    const bool neighbours = vector_operands >> plan->lead & 1 || follows_order(plan);
+    const ib_packing packing = ib_choose_packing(plan, shape.pack);
+    const int64_t row_length = plan->axis[packing.row].extent;
+    const int64_t rows = ib_plan_size(plan, has_lanes(plan) ? plan->kept : 0, plan->ndim) / row_length;
     call->launch = (ib_launch){
         .row_length = row_length,
-        .pack_pitch = neighbours ? shape.pack : 1,
-        .element_pitch = neighbours ? 1 : row_packs,
-        .packs = row_packs * ib_plan_size(plan, has_lanes(plan) ? plan->kept : 0, last),
+        .pack_pitch = packing.pack_pitch,
+        .element_pitch = packing.element_pitch,
+        .run_pitch = packing.run_pitch,
+        .whole_packs = packing.whole_packs,
+        .packs = packing.row_packs * rows,
         .ndim = plan->ndim,
         .kept = plan->kept,
-        .vector_operands = neighbours ? vector_operands : 0,
+        .interleaves = packing.interleaves,
+        .vector_operands = packing.vector_operands,
         .key = plan->stream.key,
         .position = plan->stream.position,
         .outputs = ib_plan_size(plan, 0, plan->kept),
@@ -95,13 +85,13 @@ static ib_status lay_out(ib_call *call, ib_kernel_shape shape, ib_error *err) {
         .ddof = plan->ddof,
         .root = plan->root,
     };
+    if (packing.in_patches) describe_patches(&call->launch, plan, packing.row_packs);
+    if (plan->primitive == IB_SCATTER) call->launch.lanes = divider(call->launch.outputs);
     char *end = append((char *)call->rest, plan->address, per_operand, per_operand);
     end = append(end, plan->scalars, (size_t)plan->scalar_count * sizeof(ib_scalar), scalar_room);
-    for (int a = 0; a <= last; a++) {
-        const ib_divider size = divider(a == last ? row_packs : plan->axis[a].extent);
-        end = append(end, &size, sizeof size, sizeof size);
-        end = append(end, plan->axis[a].stride, per_operand, per_operand);
-    }
+    end = append_row(end, plan, &packing);
+    for (int a = 0; a < plan->ndim; a++)
+        if (a != packing.row) end = append_axis(end, plan->axis[a].extent, plan->axis[a].stride, per_operand);
     memset(end, 0, (size_t)(shape.axes - plan->ndim) * per_axis);
     return IB_OK;
 }
@@ -114,24 +104,19 @@ ib_status ib_gpu_launch(ib_gpu *gpu, CUfunction function, void *argument, int64_
                    parameters, NULL);
 }
 
-static ib_status launch_map(ib_call *call, ib_kernel_shape shape, ib_error *err) {
-    const ib_plan *plan = call->plan;
-    ib_launch *launch = &call->launch;
-    const int64_t row_packs = ib_divide_up(launch->row_length, shape.pack);
-    if (!plan->transposed_stride || row_packs < IB_PATCH_PACKS ||
-        plan->axis[plan->ndim - 2].extent < IB_PATCH_ROWS)
-        return ib_call_launch(call, ib_divide_up(launch->packs, IB_BLOCK), err);
-    const int64_t across = ib_divide_up(row_packs, IB_PATCH_PACKS);
-    const int64_t down = ib_divide_up(plan->axis[plan->ndim - 2].extent, IB_PATCH_ROWS);
-    launch->warp_row_bits = (uint32_t)ib_bits_for(ib_max(SECTOR_BYTES / plan->transposed_stride, 2));
-    launch->patches_across = divider(across);
-    launch->patches_down = divider(down);
-    return ib_call_launch(call, ib_plan_size(plan, 0, plan->ndim - 2) * down * across, err);
+static ib_status launch_map(ib_call *call, ib_error *err) {
+    const ib_launch *launch = &call->launch;
+    int64_t blocks = ib_divide_up(launch->packs, IB_BLOCK);
+    if (ib_program_has(call->plan->program, IB_DRAW))
+        blocks = ib_min(blocks, (int64_t)call->gpu->multiprocessors * DRAWING_BLOCKS_A_MULTIPROCESSOR);
+    if (!launch->warp_row_bits) return ib_call_launch(call, blocks, err);
+    const int64_t patches = (int64_t)(launch->patches_across.extent * launch->patches_down.extent);
+    return ib_call_launch(call, ib_plan_size(call->plan, 0, call->plan->ndim - 2) * patches, err);
 }
 
-static ib_status launch_plan(ib_call *call, ib_kernel_shape shape, ib_error *err) {
+static ib_status launch_plan(ib_call *call, ib_error *err) {
     switch (call->plan->primitive) {
-    case IB_MAP: return launch_map(call, shape, err);
+    case IB_MAP: return launch_map(call, err);
     case IB_REDUCE: return ib_call_reduce(call, err);
     case IB_SCAN: return ib_call_launch(call, ib_divide_up(call->launch.outputs, IB_BLOCK), err);
     case IB_SCATTER: return ib_call_scatter(call, err);
@@ -141,12 +126,11 @@ static ib_status launch_plan(ib_call *call, ib_kernel_shape shape, ib_error *err
     }
 }
 
-static ib_status launch_and_read_faults(ib_call *call, ib_kernel_shape shape, unsigned *faults,
-                                        ib_error *err) {
+static ib_status launch_and_read_faults(ib_call *call, unsigned *faults, ib_error *err) {
     ib_gpu *gpu = call->gpu;
     const CUdeviceptr word = (CUdeviceptr)(uintptr_t)call->launch.faults;
     IB_TRY(IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream));
-    IB_TRY(launch_plan(call, shape, err));
+    IB_TRY(launch_plan(call, err));
     uint32_t met = 0;
     IB_TRY(IB_CUDA(gpu, err, cuMemcpyDtoHAsync_v2, &met, word, sizeof met, gpu->stream));
     IB_TRY(IB_CUDA(gpu, err, cuStreamSynchronize, gpu->stream));
@@ -162,12 +146,12 @@ static ib_status run(ib_gpu *gpu, const ib_plan *plan, unsigned *faults, ib_erro
     IB_TRY(lay_out(&call, shape, err));
     IB_TRY(ib_kernel_get(gpu, &call.function, plan->program, shape, err));
     if (!ib_program_can_fault(plan->program) && !(plan->rule && plan->rule->warns))
-        return launch_plan(&call, shape, err);
+        return launch_plan(&call, err);
 
     CUdeviceptr word;
     IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));
     call.launch.faults = (uint32_t *)(uintptr_t)word;
-    const ib_status status = launch_and_read_faults(&call, shape, faults, err);
+    const ib_status status = launch_and_read_faults(&call, faults, err);
     ib_gpu_free(gpu, word);
     return status;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/statistics.h"
-#include "cuda/kernel.h"
+#include "cuda/packs.h"
 
 static const char *tag_of(const ib_program *program, int value) {
     return ib_dtypes[ib_value_type(program, value)].tag;
@@ -16,10 +16,19 @@ static void write_arguments(FILE *out, const ib_instruction *instruction, const 
         fprintf(out, "%sv%d%s", k ? ", " : "", instruction->arg[k], suffix);
 }
 
+/* Opens a block in which `x` is the element that a sink changes. */
+static void write_target(FILE *out, const ib_instruction *sink, int file) {
+    const char *own = ib_dtypes[sink->type].tag;
+    fprintf(out, "IB_EACH_THERE { ib_%s &x = ", own);
+    if (file == IB_SCATTER)
+        fputs("state.target; ", out);
+    else
+        fprintf(out, "*(ib_%s *)ib_moved(args, at, %d, k); ", own, sink->slot);
+}
+
 static void write_update(FILE *out, const ib_program *program, const ib_instruction *sink) {
     const ib_dtype type = ib_value_type(program, sink->arg[0]);
     const char *own = ib_dtypes[sink->type].tag, *working = ib_dtypes[type].tag;
-    fprintf(out, "IB_EACH_THERE { ib_%s &x = *(ib_%s *)ib_moved(at, %d, k); ", own, own, sink->slot);
     fprintf(out, "x = IB_CONVERT(%s, %s, ib_%s_%s(IB_CONVERT(%s, %s, x)",
             ib_dtypes[ib_op_result_type(sink->op, type)].tag, own, ib_ops[sink->op].name, working, own,
             working);
@@ -27,7 +36,7 @@ static void write_update(FILE *out, const ib_program *program, const ib_instruct
     fputs(")); }", out);
 }
 
-static void write_instruction(FILE *out, const ib_program *program, int i) {
+static void write_instruction(FILE *out, const ib_program *program, int i, int file) {
     const ib_instruction *instruction = &program->code[i];
     const char *tag = tag_of(program, i);
     const uint8_t *arg = instruction->arg;
@@ -37,8 +46,8 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
     switch ((ib_instruction_kind)instruction->kind) {
     case IB_LOAD: fprintf(out, "ib_load(v%d, args, at, %d);", i, slot); break;
     case IB_SCALAR: fprintf(out, "IB_EACH v%d[k] = ib_read_scalar<ib_%s>(args, %d);", i, tag, slot); break;
-    case IB_INDEX: fprintf(out, "IB_EACH v%d[k] = ib_index(at, %d, k);", i, slot); break;
-    case IB_GATHER: fprintf(out, "ib_gather(v%d, at, %d);", i, slot); break;
+    case IB_INDEX: fprintf(out, "IB_EACH v%d[k] = ib_index(args, at, %d, k);", i, slot); break;
+    case IB_GATHER: fprintf(out, "ib_gather(v%d, args, at, %d);", i, slot); break;
     case IB_RUNNING:
         fprintf(out,
                 "IB_EACH v%d[k] = state.v%d = k || state.started ? ib_%s_%s(state.v%d, v%d[k]) : v%d[k];", i,
@@ -59,11 +68,18 @@ static void write_instruction(FILE *out, const ib_program *program, int i) {
         fputs(");", out);
         break;
     case IB_CHECK: fprintf(out, "ib_check(v%d, args, at, %d);", arg[0], instruction->op); break;
-    case IB_STORE: fprintf(out, "ib_store(v%d, args, at, %d);", arg[0], slot); break;
-    case IB_PUT:
-        fprintf(out, "IB_EACH_THERE *(ib_%s *)ib_moved(at, %d, k) = v%d[k];", tag, slot, arg[0]);
+    case IB_STORE:
+        if (file == IB_SCAN) fprintf(out, "if (args.row.stride[%d] || state.ends) ", slot);
+        fprintf(out, "ib_store(v%d, args, at, %d);", arg[0], slot);
         break;
-    case IB_UPDATE: write_update(out, program, instruction); break;
+    case IB_PUT:
+        write_target(out, instruction, file);
+        fprintf(out, "x = v%d[k]; }", arg[0]);
+        break;
+    case IB_UPDATE:
+        write_target(out, instruction, file);
+        write_update(out, program, instruction);
+        break;
     case IB_KEEP:
         fprintf(out, "IB_EACH state.value[k] = v%d[k], state.keep[k] = k < at.count && v%d[k];", arg[0],
                 arg[1]);
@@ -116,11 +132,13 @@ static void write_request(FILE *out, const ib_program *program, ib_kernel_shape 
 
 /* What a thread keeps from one pack to the next, or hands to the kernel. */
 static void write_state(FILE *out, const ib_program *program) {
-    fputs("struct ib_state { bool started; ", out);
+    fputs("struct ib_state { bool started, ends; ", out);
     for (int i = 0; i < program->count; i++) {
         const char *tag = tag_of(program, i);
         if (program->code[i].kind == IB_RUNNING) fprintf(out, "ib_%s v%d; ", tag, i);
         if (program->code[i].kind == IB_KEEP) fprintf(out, "ib_%s value[IB_PACK]; bool keep[IB_PACK]; ", tag);
+        if (program->code[i].kind == IB_PUT || program->code[i].kind == IB_UPDATE)
+            fprintf(out, "ib_%s target; ", tag);
     }
     fputs("};\n", out);
 }
@@ -154,8 +172,10 @@ static bool reads_memory(const ib_instruction *instruction) {
 static void write_program(FILE *out, const ib_program *program, ib_kernel_shape shape) {
     fprintf(out, "#define IB_PACK %d\n#define IB_AXES %d\n#define IB_OPERANDS %d\n#define IB_SCALARS %d\n",
             shape.pack, shape.axes, shape.operands, shape.scalars);
-    fprintf(out, "#define IB_NEEDS_EVERY_VALUE %d\n",
-            ib_program_has(program, IB_UPDATE) || ib_program_has(program, IB_CHECK));
+    fprintf(out, "#define IB_RUN %d\n#define IB_DRAWS %d\n", ib_run_length(program, (ib_primitive)shape.file),
+            ib_program_has(program, IB_DRAW));
+    fprintf(out, "#define IB_UPDATES %d\n#define IB_CHECKS %d\n#define IB_USES_LIBM %d\n",
+            ib_program_has(program, IB_UPDATE), ib_program_has(program, IB_CHECK), uses_libm(program));
     fputs("#include \"cuda/kernels/pack.cuh\"\n", out);
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind == IB_DRAW) write_sampler(out, &ib_samplers[program->code[i].op]);
@@ -167,9 +187,9 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
     fputs("IB_INLINE void ib_program(const ib_args &args, const ib_place &at, ib_state &state) {\n", out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
-        if (reads_memory(&program->code[i])) write_instruction(out, program, i);
+        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file);
     for (int i = 0; i < program->count; i++)
-        if (!reads_memory(&program->code[i])) write_instruction(out, program, i);
+        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file);
     fputs("}\n", out);
 }
 

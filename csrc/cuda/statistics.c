@@ -29,8 +29,11 @@ ib_status ib_call_lanes(ib_call *call, ib_error *err) {
     ib_launch *launch = &call->launch;
     describe_lanes(call);
     const int padded = ib_padded_lane(plan), key_size = ib_key_size(plan->program);
-    if (padded <= IB_LANE_IN_REGISTERS)
+    if (padded <= IB_LANE_IN_REGISTERS) {
+        for (int64_t k = launch->row_length - 1; k < launch->lane_length; k += launch->row_length)
+            launch->row_ends |= (uint64_t)1 << k;
         return ib_call_launch(call, ib_divide_up(launch->outputs, IB_BLOCK), err);
+    }
 
     const int64_t lane_bytes = launch->lane_length * key_size;
     const bool shared = padded == IB_LANE_IN_SHARED;

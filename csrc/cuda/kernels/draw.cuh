@@ -1,5 +1,5 @@
 /* Random packs of the sampler IB_SAMPLER_NAME, by its scheme (math/samplers/schemes.h). A pack's elements are
- * neighbours, and IB_PACK is a multiple of 4, so its words fill whole Philox blocks. */
+ * neighbours, and its words fill whole Philox blocks. */
 #define IB_OF_SAMPLER(prefix) IB_PASTE(prefix, IB_SAMPLER_NAME)
 
 #ifdef IB_SCHEME_FORKED
@@ -96,6 +96,6 @@ IB_INLINE void ib_draw_from(ib_drawn (&out)[IB_PACK], int, uint64_t key, uint64_
 template <class... Packs>
 IB_INLINE void ib_draw(ib_drawn (&out)[IB_PACK], const ib_args &args, const ib_place &at, int operand,
                        const Packs &...packs) {
-    ib_draw_from(out, at.count, args.launch.key, args.launch.position + ib_index(at, operand, 0) * IB_WORDS,
-                 packs...);
+    ib_draw_from(out, at.count, args.launch.key,
+                 args.launch.position + ib_index(args, at, operand, 0) * IB_WORDS, packs...);
 }

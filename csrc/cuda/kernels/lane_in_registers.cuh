@@ -9,18 +9,38 @@ struct ib_bundle {
     ib_key keys[IB_LENGTH], given[IB_LENGTH];
 };
 
-/* Runs the program on element k of a lane that has one or two axes. What the caller ignores is not loaded. */
+/* Runs the program on element k, if the lane has one. What the caller ignores is not loaded. */
+IB_INLINE ib_state ib_read_at(const ib_bundle &bundle, ib_place at, int k) {
+    at.count = 1;
+    ib_state state = {{IB_MISSING}, {0}};
+    if (k <= IB_LENGTH - IB_LANE_STEP || k < bundle.length) ib_program(bundle.args, at, state);
+    return state;
+}
+
+/* A lane has one or two axes. */
 IB_INLINE ib_state ib_read_row(const ib_bundle &bundle, int k) {
     const ib_args &args = bundle.args;
-    const int last = args.launch.ndim - 1, row_length = (int)args.launch.row_length;
+    const int row_length = (int)args.launch.row_length;
     const int outer = k * (65536 / row_length + 1) >> 16, inner = k - outer * row_length;
     ib_place at = bundle.lane;
-    at.count = 1;
     IB_EACH_OPERAND at.address[operand] +=
-        outer * args.axis[last - 1].stride[operand] + inner * args.axis[last].stride[operand];
-    ib_state state = {{IB_MISSING}, {0}};
-    if (k <= IB_LENGTH - IB_LANE_STEP || k < bundle.length) ib_program(args, at, state);
-    return state;
+        outer * args.axis[args.launch.ndim - 2].stride[operand] + inner * args.row.stride[operand];
+    return ib_read_at(bundle, at, k);
+}
+
+IB_INLINE void ib_read_keys(ib_bundle &bundle) {
+    const ib_args &args = bundle.args;
+    const ib_launch &launch = args.launch;
+    ib_place at = bundle.lane;
+    IB_EACH_ROW(bundle) {
+        bundle.keys[k] = bundle.given[k] = ib_read_at(bundle, at, k).key(0);
+        const bool ends_row = (uint32_t)(launch.row_ends >> (k & 32)) >> k % 32 & 1;
+        IB_EACH_OPERAND {
+            const int64_t along = args.row.stride[operand];
+            const int64_t back = args.axis[launch.ndim - 2].stride[operand] - (launch.row_length - 1) * along;
+            at.address[operand] += ends_row ? back : along;
+        }
+    }
 }
 
 /* Hides where a key came from. Otherwise all that a pass makes of it is kept in registers for the next. */
@@ -76,7 +96,7 @@ IB_INLINE void ib_sort_and_finish(const ib_args &args) {
     const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
     if (number >= args.launch.outputs) return;
     ib_bundle bundle = {args, ib_find_lane(args, number), (int)args.launch.lane_length};
-    IB_EACH_ROW(bundle) bundle.keys[k] = bundle.given[k] = ib_read_row(bundle, k).key(0);
+    ib_read_keys(bundle);
     constexpr int bits = IB_LENGTH <= 8 ? 3 : IB_LENGTH <= 16 ? 4 : IB_LENGTH <= 32 ? 5 : 6;
 #pragma unroll
     for (int major = bits - 1; major >= 0; major--) {

@@ -14,14 +14,16 @@ typedef struct {
     uint64_t extent, magic, shift;
 } ib_divider;
 
-/* The last axis is cut into packs, and its extent counts those. Pack p of a row holds the elements
- * p * pack_pitch + k * element_pitch that are below row_length. Either a pack's elements are neighbours,
- * for vector accesses, or its neighbours' are, so that a warp's single accesses coalesce. */
+/* One axis, the row, is cut into packs, and each pack into runs. Element k of run r of pack p is at
+ * p * pack_pitch + k * element_pitch + r * run_pitch, if that is below row_length. Either a run's elements
+ * are neighbours, for vector accesses, or its neighbours' are, so that a warp's single accesses coalesce. */
 typedef struct {
-    int64_t row_length, pack_pitch, element_pitch;
-    int64_t packs; /* in all for a map; for each output of a reduction */
+    int64_t row_length, pack_pitch, element_pitch, run_pitch;
+    int64_t whole_packs; /* in a row; they come first */
+    int64_t packs;       /* in all for a map; for each output of a reduction */
     int32_t ndim, kept;
-    uint32_t vector_operands; /* bit k: a whole pack of operand k is contiguous and aligned */
+    uint32_t interleaves;     /* the last of the other axes counts faster than the row */
+    uint32_t vector_operands; /* bit k: a whole run of operand k is contiguous and aligned */
     uint32_t team_bits;       /* 2^team_bits threads of a block share an output */
     uint32_t *faults;
     uint64_t key, position;
@@ -40,11 +42,13 @@ typedef struct {
     /* Compaction and scatter. */
     int32_t step;
     int64_t room;
+    ib_divider lanes;
     int64_t *counts;        /* one for each block */
     const int64_t *order;   /* the places along the lanes, stably sorted by their offsets */
     const int64_t *offsets; /* sorted */
     /* Lanes and select, which also use the fields of reductions, and `step` for the bits that are known. */
     int64_t lane_length;
+    uint64_t row_ends; /* a lane in registers: bit k is set if its element k is the last of a row */
     ib_lane_rule rule;
 } ib_launch;
 

@@ -1,12 +1,12 @@
 /* One thread owns one pack, which is 16 bytes of the widest operand. A full multiprocessor then has 32 KiB
  * of each input in flight, more than it takes to keep the memory bus busy, so no thread needs a loop.
+ * Only draws, which cost instructions rather than bytes, have one: it shares the set-up of Philox's keys.
  *
  * Blocks take packs in order, unless an input runs down the columns. Then a block takes a patch, and each of
  * its warps enough rows to use whole 32-byte sectors of that input, so that no shared memory is needed. */
 IB_INLINE int64_t ib_pack_in_patch(const ib_args &args) {
     const ib_launch &launch = args.launch;
-    const int64_t rows = args.axis[launch.ndim - 2].size.extent,
-                  row_packs = args.axis[launch.ndim - 1].size.extent;
+    const int64_t rows = args.axis[launch.ndim - 2].size.extent, row_packs = args.row.size.extent;
     const uint32_t near_rows = 1u << launch.warp_row_bits, rest = threadIdx.x >> launch.warp_row_bits;
     uint64_t plane = blockIdx.x;
     const int64_t col = ib_peel(plane, launch.patches_across) * IB_PATCH_PACKS + rest % IB_PATCH_PACKS;
@@ -16,8 +16,12 @@ IB_INLINE int64_t ib_pack_in_patch(const ib_args &args) {
 }
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
-    const int64_t pack =
+    int64_t pack =
         args.launch.warp_row_bits ? ib_pack_in_patch(args) : (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
     ib_state none;
-    if (pack < args.launch.packs) ib_program(args, ib_find_pack(ib_origin(args), args, 0, pack), none);
+    IB_NO_UNROLL
+    for (; pack < args.launch.packs; pack += (int64_t)gridDim.x * IB_BLOCK) {
+        ib_program(args, ib_find_pack(ib_origin(args), args, 0, pack), none);
+        if (!IB_DRAWS) return;
+    }
 }

@@ -24,10 +24,17 @@ template <class T> IB_INLINE T ib_block_prefix(T count, T &total) {
 
 /* Replaces n counts by the sums of those before them, and appends the total. */
 IB_INLINE void ib_scan_counts(int64_t *counts, int64_t n) {
+    const int each = 8; /* a round waits for memory once, however many counts it takes */
     int64_t before = 0, total;
     IB_NO_UNROLL
-    for (int64_t k = threadIdx.x; k - threadIdx.x <= n; k += IB_BLOCK, before += total) {
-        const int64_t prefix = ib_block_prefix(k < n ? counts[k] : (int64_t)0, total);
-        if (k <= n) counts[k] = before + prefix;
+    for (int64_t round = 0; round <= n; round += each * IB_BLOCK, before += total) {
+        const int64_t first = round + each * threadIdx.x;
+        int64_t own[each], sum = 0;
+#pragma unroll
+        for (int k = 0; k < each; k++) sum += own[k] = first + k < n ? counts[first + k] : 0;
+        sum = before + ib_block_prefix(sum, total);
+#pragma unroll
+        for (int k = 0; k < each; sum += own[k++])
+            if (first + k <= n) counts[first + k] = sum;
     }
 }

@@ -32,8 +32,8 @@ IB_INLINE void ib_scan_few_counts(int64_t *counts, int n) {
 IB_INLINE uint32_t ib_peers(uint32_t digit, bool present) {
     uint32_t peers = __ballot_sync(~0u, present);
     for (int bit = 0; bit < IB_DIGIT_BITS; bit++) {
-        const uint32_t ones = __ballot_sync(~0u, digit >> bit & 1);
-        peers &= digit >> bit & 1 ? ones : ~ones;
+        const uint32_t ones = __ballot_sync(~0u, digit & 1 << bit);
+        peers &= digit & 1 << bit ? ones : ~ones;
     }
     return peers;
 }
@@ -52,22 +52,22 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     __shared__ int64_t start[IB_BLOCK];
     const int warp = threadIdx.x / IB_WARP, member = threadIdx.x % IB_WARP;
     const int64_t lane = blockIdx.x / (uint32_t)pass.chunks, chunk = blockIdx.x % (uint32_t)pass.chunks;
-    const int64_t origin = lane * pass.length;
-    const int64_t first = chunk * IB_SORT_CHUNK + warp * (IB_SORT_CHUNK / IB_WARPS) + member;
+    const int64_t origin = lane * pass.length, chunk_start = chunk * IB_SORT_CHUNK;
+    const int first = warp * (IB_SORT_CHUNK / IB_WARPS) + member;
+    const int length = (int)min(pass.length - chunk_start, (int64_t)IB_SORT_CHUNK);
+    const ib_key *const own = (const ib_key *)pass.keys + origin + chunk_start + first;
     int64_t *const counts = pass.counts + (lane * IB_BLOCK + threadIdx.x) * (pass.chunks + 1);
 
     const ib_key pivot = pass.pivots ? ib_key_of(((const ib_key *)pass.pivots)[lane], pass) : 0;
     ib_key keys[IB_SORT_KEYS_A_THREAD];
-    IB_EACH_KEY keys[k] =
-        first + k * IB_WARP < pass.length ? ((const ib_key *)pass.keys)[origin + first + k * IB_WARP] : 0;
+    IB_EACH_KEY keys[k] = first + k * IB_WARP < length ? own[k * IB_WARP] : 0;
+    uint32_t digits[IB_SORT_KEYS_A_THREAD];
+    IB_EACH_KEY digits[k] = ib_digit(keys[k], pivot, pass);
     for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] = 0;
     __syncthreads();
 
     if (pass.step == IB_STEP_COUNT) { /* needs no ranks */
-        IB_EACH_KEY {
-            if (first + k * IB_WARP < pass.length)
-                atomicAdd(&tally[warp][ib_digit(keys[k], pivot, pass)], 1u);
-        }
+        IB_EACH_KEY if (first + k * IB_WARP < length) atomicAdd(&tally[warp][digits[k]], 1u);
         __syncthreads();
         uint32_t count = 0;
         for (int other = 0; other < IB_WARPS; other++) count += tally[other][threadIdx.x];
@@ -77,8 +77,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
 
     uint32_t ranks[IB_SORT_KEYS_A_THREAD]; /* among the warp's keys with the same digit */
     IB_EACH_KEY {
-        const bool present = first + k * IB_WARP < pass.length;
-        const uint32_t digit = ib_digit(keys[k], pivot, pass), peers = ib_peers(digit, present);
+        const uint32_t digit = digits[k], peers = ib_peers(digit, first + k * IB_WARP < length);
         ranks[k] = tally[warp][digit] + __popc(peers & ((1u << member) - 1));
         __syncwarp();
         if (peers >> member == 1) tally[warp][digit] = ranks[k] + 1;
@@ -94,7 +93,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
 
     __shared__ ib_key ordered[IB_SORT_CHUNK];
     __shared__ uint16_t source[IB_SORT_CHUNK]; /* where in the chunk each was */
-    const int64_t chunk_start = chunk * IB_SORT_CHUNK;
+    __shared__ uint8_t digit_of[IB_SORT_CHUNK];
     int64_t in_lane;
     uint32_t present;
     const uint32_t lower_digits = ib_block_prefix(in_chunk, present);
@@ -103,18 +102,18 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] += lower_digits;
     __syncthreads();
     IB_EACH_KEY {
-        const int64_t from = first + k * IB_WARP;
-        if (from >= pass.length) continue;
-        const uint32_t slot = tally[warp][ib_digit(keys[k], pivot, pass)] + ranks[k];
+        const int from = first + k * IB_WARP;
+        if (from >= length) continue;
+        const uint32_t slot = tally[warp][digits[k]] + ranks[k];
+        digit_of[slot] = (uint8_t)digits[k];
         ordered[slot] = keys[k];
-        source[slot] = (uint16_t)(from - chunk_start);
+        source[slot] = (uint16_t)from;
     }
     __syncthreads();
     IB_EACH_KEY {
         const uint32_t slot = k * IB_BLOCK + threadIdx.x;
         if (slot >= present) continue;
-        const int64_t from = chunk_start + source[slot],
-                      to = start[ib_digit(ordered[slot], pivot, pass)] + slot;
+        const int64_t from = chunk_start + source[slot], to = start[digit_of[slot]] + slot;
         ((ib_key *)pass.sorted_keys)[to] = ordered[slot];
         if (pass.sorted_order) pass.sorted_order[to] = pass.order ? pass.order[origin + from] : from;
     }
