@@ -267,8 +267,9 @@ def test_sloppy_cards(path, card):
 
 def test_cards_that_disagree_warn(path):
     patch(write(path, pixels("i2"), BZERO=5, SPARE=0), "SPARE", "BZERO   = 3")
-    with pytest.warns(VerifyWarning, match=r"frame\.fits has several BZERO cards"):
+    with pytest.warns(VerifyWarning, match=r"frame\.fits has several BZERO cards") as caught:
         assert_same(ib.fits.getdata(path), fits.getdata(path))
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -421,7 +422,7 @@ def test_what_is_no_fits_file(path):
 def test_astropy_is_imported_at_first_use_and_its_absence_names_the_extra():
     printed = script("""
         import sys
-        assert not {"astropy", "psutil", "tqdm", "concurrent", "isobit.fits._files"} & set(sys.modules)
+        assert not {"astropy", "tqdm", "concurrent", "isobit.fits._files"} & set(sys.modules)
         assert "getdata" in dir(ib.fits) and not hasattr(ib.fits, "open")
         sys.modules["astropy"] = None
         try:

@@ -125,6 +125,14 @@ def test_refusals(path):
         ib.fits.writeto(path, ib.ones(2), overwrite=True)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_overwriting_keeps_the_owner_and_group(path):
+    ib.fits.writeto(path, ib.ones(3))
+    os.chown(path, 1234, 5678)
+    ib.fits.writeto(path, ib.ones(4), overwrite=True)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+
+
 def test_overwriting_is_asked_for_and_keeps_the_mode_and_a_link(path):
     path.touch(0o600)
     ib.fits.writeto(path, ib.ones(2))

@@ -11,7 +11,7 @@ import numpy as np
 from dask.array.core import normalize_chunks
 
 from .. import _core
-from .._core import Array
+from .._core import Array, callers_level
 from .._creation import zeros
 from .._typing import DType
 from ..fits._boxes import parse_section
@@ -80,7 +80,7 @@ def from_fits(
         warnings.warn(
             f"{risky[0]} has a BLANK card ({len(risky)} of the frames do), and such pixels look like data in "
             "an integer dtype. Pass a float `dtype` to get NaN there",
-            stacklevel=2,
+            stacklevel=callers_level(),
         )
     # A cluster must not take a rewritten file for one whose chunks it still holds.
     versions = [_version(path) for path in files]

@@ -4,6 +4,8 @@ import importlib
 import warnings
 from typing import Any, TypeAlias
 
+from .._core import callers_level
+
 Header: TypeAlias = Any  # astropy.io.fits.Header
 
 
@@ -23,4 +25,4 @@ def astropy_fits() -> Any:
 
 
 def warn_of_header(message: str) -> None:
-    warnings.warn(message, astropy_fits().verify.VerifyWarning, stacklevel=2)
+    warnings.warn(message, astropy_fits().verify.VerifyWarning, stacklevel=callers_level())

@@ -18,6 +18,15 @@ from ._extra import need
 _borrowed = threading.RLock()  # a file object has one position, whoever reads it
 
 
+def _unlock() -> None:
+    """A thread that was reading at a fork does not exist in the child."""
+    global _borrowed
+    _borrowed = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock)
+
+
 class FileError(OSError):
     """An OSError whose message names the file already."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import Array, Trace
+from .._core import Array, Trace, callers_level
 from .._creation import arange
 from .._devices import resolve
 from .._ingest import asarray
@@ -161,6 +161,6 @@ def gettable(
         warnings.warn(
             f"{hdu.name}: column {label!r} holds nulls (TNULL), which look like data in a device array. "
             "astropy's Table.read gives their mask",
-            stacklevel=2,
+            stacklevel=callers_level(),
         )
     return table

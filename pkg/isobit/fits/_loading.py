@@ -120,5 +120,5 @@ def warn_of_blanks(names: set[str]) -> None:
         warnings.warn(
             f"{name} has BLANK pixels, which look like data in an integer dtype. "
             "Pass a float `dtype` to get NaN there",
-            stacklevel=3,
+            stacklevel=_core.callers_level(),
         )

@@ -1,5 +1,6 @@
 """An array to a file, whole or not at all."""
 
+import contextlib
 import copy
 import errno
 import os
@@ -67,6 +68,16 @@ def _require_room(target: Path, name: str, overwrite: bool) -> None:
         raise FileExistsError(errno.EEXIST, "File already exists. Pass overwrite=True to replace it", name)
 
 
+def _inherit(draft: Path, target: Path) -> None:
+    """The old file's mode, and its group and owner as far as this user may give them."""
+    old = target.stat()
+    with contextlib.suppress(OSError):
+        os.chown(draft, -1, old.st_gid)
+    shutil.copymode(target, draft)
+    with contextlib.suppress(OSError):
+        os.chown(draft, old.st_uid, -1)
+
+
 def _replace(target: Path, name: str, hdu: Any, overwrite: bool) -> None:
     with tempfile.TemporaryDirectory(prefix=".isobit-", dir=target.parent) as folder:
         draft = Path(folder, os.path.basename(name))  # astropy compresses by the name's ending
@@ -75,7 +86,7 @@ def _replace(target: Path, name: str, hdu: Any, overwrite: bool) -> None:
             os.fsync(written.fileno())  # a full disk may show only now
         _require_room(target, name, overwrite)
         if target.exists():
-            shutil.copymode(target, draft)
+            _inherit(draft, target)
         draft.replace(target)
 
 
