@@ -209,7 +209,7 @@ def test_plans_give_way_to_any_allocation():
     source = """
         import sys; sys.path.append("tests")
         from gpusim import control
-        free = ib._core.cuda_free_bytes("cuda:0")
+        free = ib.memory_info().free
         ib.fft.fft(ib.ones(4096, complex))
         print(control.counters().live_plans, end=" ")
         whole_card = ib._core.allocate((free,), "uint8", "cuda:0")
@@ -221,7 +221,7 @@ def test_plans_give_way_to_any_allocation():
 @pytest.mark.simulator
 def test_plans_give_way_while_other_threads_use_theirs():
     def work(seed):
-        ib._core.cuda_free_bytes("cuda:0")
+        ib.free_cached_memory("cuda:0")
         host = ordinary("complex128", 60 + seed % 3, seed)
         check("fft", host, x=ib.asarray(host, device="cuda:0"))
 

@@ -19,10 +19,19 @@ typedef ib_status ib_stage_fn(void *context, void *stage, ib_error *err);
 /* Copies between two pieces of host memory. */
 typedef ib_status ib_host_copy_fn(void *to, const void *from, size_t bytes, ib_error *err);
 
+/* In bytes. */
+typedef struct {
+    size_t used, cached; /* by isobit's arrays, and by its pool for later ones */
+    size_t free, total;
+} ib_memory_info;
+
 typedef struct {
     /* `bytes` is not 0. The memory is not cleared. */
     ib_status (*allocate)(ib_device *, void **memory, size_t bytes, ib_error *);
     void (*release)(ib_device *, void *memory, size_t bytes);
+    ib_status (*measure_memory)(ib_device *, ib_memory_info *, ib_error *);
+    /* Hands back what is only kept for speed. An allocation that fails does so by itself. */
+    ib_status (*free_cached)(ib_device *, ib_error *);
     /* ORs the faults it meets into *faults, and waits only if the program has checks. */
     ib_status (*run)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
     ib_status (*wait)(ib_device *, ib_error *);

@@ -14,10 +14,10 @@ static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, i
         [IB_COMPACT] = ib_cpu_compact};
     ib_watch watch;
     ib_watch_begin(&watch);
-    const bool had_memory = primitives[plan->primitive](plan, faults);
-    return ib_watch_end(
-        &watch,
-        had_memory ? IB_OK : ib_fail(err, IB_EMEMORY, "out of memory for scratch on %s", device->name));
+    bool had_memory = primitives[plan->primitive](plan, faults);
+    if (!had_memory && !ib_interrupted() && ib_cpu_free_cached(device, err) == IB_OK)
+        had_memory = primitives[plan->primitive](plan, faults);
+    return ib_watch_end(&watch, had_memory ? IB_OK : ib_cpu_lacks_memory("scratch memory", err));
 }
 
 static ib_status sort(ib_device *device, const struct ib_sort_job *job, ib_error *err) {
@@ -41,6 +41,8 @@ static ib_status tally(ib_device *device, const struct ib_tally_job *job, ib_err
 static const ib_backend backend = {
     .allocate = ib_cpu_allocate,
     .release = ib_cpu_release,
+    .measure_memory = ib_cpu_measure_memory,
+    .free_cached = ib_cpu_free_cached,
     .run = run,
     .wait = wait_for_nothing,
     .sort = sort,

@@ -9,11 +9,15 @@ ib_status ib_cpu_configure(ib_error *err);
 
 ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cpu_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err);
+ib_status ib_cpu_free_cached(ib_device *device, ib_error *err);
+/* Fails with the sizes, for want of the memory that `what` names. */
+ib_status ib_cpu_lacks_memory(const char *what, ib_error *err);
 ib_status ib_cpu_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
 ib_status ib_cpu_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
 ib_status ib_cpu_tally(ib_device *device, const struct ib_tally_job *job, ib_error *err);
 
-/* Returns false if memory runs out. */
+/* Returns false if memory runs out, and must then be safe to run again. */
 typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);
 ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact, ib_cpu_lanes, ib_cpu_select;
 

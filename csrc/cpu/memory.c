@@ -1,11 +1,21 @@
 /* Host memory. Faulting fresh pages in costs as much as a pass over them, so large blocks are kept. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "cpu/cpu.h"
+#include "cpu/host_memory.h"
+
+/* Tells AddressSanitizer where an array ends within its block. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
+#endif
 
 #define LARGE_BYTES ((size_t)128 << 10)
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -21,13 +31,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static block kept[MAX_KEPT_BLOCKS]; /* oldest first */
 static int kept_count;
 static size_t kept_bytes, kept_limit;
+static atomic_size_t used_bytes;
 
-static void lock_pool(void) { pthread_mutex_lock(&lock); }
+static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
 
 static void set_up(void) {
-    kept_limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / KEPT_SHARE_OF_RAM;
-    pthread_atfork(lock_pool, unlock_pool, unlock_pool);
+    kept_limit = ib_measure_host_memory().total / KEPT_SHARE_OF_RAM;
+    pthread_atfork(take_lock, unlock_pool, unlock_pool);
+}
+
+static void lock_pool(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+    take_lock();
 }
 
 /* Eight sizes for each power of two, so that similar arrays share blocks. */
@@ -43,11 +60,13 @@ static block take(int k) {
     return taken;
 }
 
+static void unmap(block b) {
+    ASAN_UNPOISON_MEMORY_REGION(b.memory, b.bytes);
+    munmap(b.memory, b.bytes);
+}
+
 static void trim(int most_blocks, size_t most_bytes) {
-    while (kept_count > most_blocks || kept_bytes > most_bytes) {
-        const block oldest = take(0);
-        munmap(oldest.memory, oldest.bytes);
-    }
+    while (kept_count > most_blocks || kept_bytes > most_bytes) unmap(take(0));
 }
 
 static void *map_block(size_t bytes) {
@@ -59,39 +78,70 @@ static void *map_block(size_t bytes) {
     return memory;
 }
 
-static void *allocate_large(size_t bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up);
+static void *take_or_map(size_t bytes) {
     void *memory = NULL;
     lock_pool();
     for (int k = kept_count - 1; k >= 0 && !memory; k--)
         if (kept[k].bytes == bytes) memory = take(k).memory;
-    if (!memory) memory = map_block(bytes);
-    if (!memory) {
-        trim(0, 0);
-        memory = map_block(bytes);
-    }
     unlock_pool();
+    return memory ? memory : map_block(bytes);
+}
+
+static void *try_allocate(size_t bytes) {
+    const size_t rounded = bytes >= LARGE_BYTES ? size_class(bytes) : (bytes + 63) / 64 * 64;
+    void *memory = bytes >= LARGE_BYTES ? take_or_map(rounded) : aligned_alloc(64, rounded);
+    if (!memory) return NULL;
+    ASAN_POISON_MEMORY_REGION(memory, rounded);
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    atomic_fetch_add_explicit(&used_bytes, bytes, memory_order_relaxed);
     return memory;
 }
 
+ib_status ib_cpu_lacks_memory(const char *what, ib_error *err) {
+    const ib_host_memory host = ib_measure_host_memory();
+    return ib_fail(err, IB_EMEMORY, "cannot allocate %s on %s: %zu of its %zu bytes are free", what,
+                   ib_host.name, host.free, host.total);
+}
+
+ib_status ib_cpu_free_cached(ib_device *device, ib_error *err) {
+    (void)device, (void)err;
+    lock_pool();
+    trim(0, 0);
+    unlock_pool();
+    return IB_OK;
+}
+
+ib_status ib_cpu_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err) {
+    (void)device, (void)err;
+    const ib_host_memory host = ib_measure_host_memory();
+    lock_pool();
+    *info = (ib_memory_info){used_bytes, kept_bytes, host.free, host.total};
+    unlock_pool();
+    return IB_OK;
+}
+
 ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err) {
-    *memory =
-        bytes >= LARGE_BYTES ? allocate_large(size_class(bytes)) : aligned_alloc(64, (bytes + 63) / 64 * 64);
-    return *memory ? IB_OK : ib_fail(err, IB_EMEMORY, "cannot allocate %zu bytes on %s", bytes, device->name);
+    if ((*memory = try_allocate(bytes))) return IB_OK;
+    IB_TRY(ib_cpu_free_cached(device, err));
+    if ((*memory = try_allocate(bytes))) return IB_OK;
+    char what[32];
+    snprintf(what, sizeof what, "%zu bytes", bytes);
+    return ib_cpu_lacks_memory(what, err);
 }
 
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes) {
     (void)device;
+    atomic_fetch_sub_explicit(&used_bytes, bytes, memory_order_relaxed);
     if (bytes < LARGE_BYTES) {
         free(memory);
         return;
     }
     bytes = size_class(bytes);
     if (bytes > kept_limit) {
-        munmap(memory, bytes);
+        unmap((block){memory, bytes});
         return;
     }
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
     lock_pool();
     trim(MAX_KEPT_BLOCKS - 1, kept_limit - bytes);
     kept[kept_count++] = (block){memory, bytes};

@@ -14,7 +14,7 @@ typedef struct {
     int64_t pieces, run;
     atomic_llong next;
     atomic_uint faults;
-    atomic_bool out_of_memory;
+    atomic_int idle; /* tasks that had no memory for a machine, and left their share to the others */
 } shared_job;
 
 /* Returns false if it was interrupted. */
@@ -31,7 +31,7 @@ static void take_runs(void *context, int task) {
     shared_job *job = context;
     ib_machine machine;
     if (!ib_machine_start(&machine, job->tiling, job->tiling->plan->program->count)) {
-        job->out_of_memory = true;
+        job->idle++;
         return;
     }
     if (job->run == job->pieces) /* small calls cannot afford the atomics */
@@ -50,5 +50,5 @@ bool ib_share_work(const ib_tiling *tiling, int threads, int64_t pieces, ib_piec
     job.run = threads == 1 ? pieces : ib_min(ib_divide_up(pieces, 4 * (int64_t)threads), MAX_RUN);
     ib_parallel(threads, take_runs, &job);
     *faults |= job.faults;
-    return !job.out_of_memory;
+    return threads == 0 || job.idle < threads;
 }

@@ -8,7 +8,8 @@
 typedef void ib_piece_fn(ib_machine *machine, int64_t index, void *context);
 
 /* Calls `work` once for each index below `pieces`, and ORs the machines' faults into *faults.
- * It skips the rest once ib_interrupted, which a long piece asks too. Returns false if memory runs out. */
+ * It skips the rest once ib_interrupted, which a long piece asks too. Returns false, having done nothing, if
+ * memory runs out. */
 bool ib_share_work(const ib_tiling *tiling, int threads, int64_t pieces, ib_piece_fn *work, void *context,
                    unsigned *faults);
 

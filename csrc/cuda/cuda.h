@@ -23,9 +23,6 @@ ib_status ib_cuda_open(ib_device **device, int ordinal, ib_error *err);
 /* Finds the GPU that another library's address belongs to. */
 ib_status ib_cuda_locate(int *ordinal, uintptr_t address, ib_error *err);
 
-/* The bytes that a GPU has free, after its pool has given back what it only keeps. Waits for queued work. */
-ib_status ib_cuda_free_bytes(ib_device *device, size_t *bytes, ib_error *err);
-
 /* The handle of the stream that all of a GPU's work goes to. */
 uintptr_t ib_cuda_stream(ib_device *device);
 

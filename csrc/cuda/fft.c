@@ -3,7 +3,7 @@
 #include "core/map.h"
 #include "cuda/fft_plans.h"
 
-static ib_status execute(const ib_gpu *gpu, const ib_fft_plan *plan, void *in, void *out, bool inverse,
+static ib_status execute(ib_gpu *gpu, const ib_fft_plan *plan, void *in, void *out, bool inverse,
                          ib_error *err) {
     const int direction = inverse ? CUFFT_INVERSE : CUFFT_FORWARD;
     switch (plan->key.type) {
@@ -43,7 +43,10 @@ static ib_status transform(const ib_array *output, const ib_array *input, int ra
 
     ib_gpu *gpu = ib_gpu_of(input->device);
     IB_TRY(ib_gpu_enter(gpu, err));
-    return ib_gpu_leave(plan_and_execute(gpu, &plan, input->data, output->data, inverse, err));
+    ib_libraries_enter();
+    const ib_status status = plan_and_execute(gpu, &plan, input->data, output->data, inverse, err);
+    ib_libraries_leave();
+    return ib_gpu_leave(status);
 }
 
 static ib_status transform_safely(const ib_array *output, const ib_array *input, int rank, bool inverse,

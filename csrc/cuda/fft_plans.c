@@ -1,16 +1,7 @@
 #include "cuda/fft_plans.h"
 
-#include <stdlib.h>
-
 #define KEPT_SHARE_OF_MEMORY 32
 #define LARGEST_RADIX 127 /* for a larger prime factor, cuFFT convolves with a chirp */
-
-ib_status ib_cufft_check(const ib_gpu *gpu, cufftResult result, const char *function, ib_error *err) {
-    if (result == CUFFT_SUCCESS) return IB_OK;
-    if (result == CUFFT_ALLOC_FAILED)
-        return ib_fail(err, IB_EMEMORY, "%s: out of memory in %s", gpu->device.name, function);
-    return ib_fail(err, IB_EDEVICE, "%s: %s failed with cuFFT error %u", gpu->device.name, function, result);
-}
 
 static bool needs_chirp(long long n) {
     for (int factor = 2; factor <= LARGEST_RADIX && n > 1; factor++)
@@ -71,20 +62,12 @@ static bool take_cached(ib_gpu *gpu, ib_fft_plan *plan) {
 ib_status ib_fft_take_plan(ib_gpu *gpu, ib_fft_plan *plan, ib_error *err) {
     if (take_cached(gpu, plan) || make_plan(gpu, plan, err) == IB_OK) return IB_OK;
     /* cuFFT allocates outside the pool, and may report a lack of memory as an internal error. */
-    ib_gpu_trim(gpu);
+    IB_TRY(ib_gpu_trim(gpu, err));
     return make_plan(gpu, plan, err);
 }
 
-static size_t budget(const ib_gpu *gpu) {
-    CUdevice card;
-    size_t total = 0;
-    if (ib_driver.cuDeviceGet(&card, atoi(gpu->device.name + strlen("cuda:"))) == CUDA_SUCCESS)
-        ib_driver.cuDeviceTotalMem_v2(&total, card);
-    return total / KEPT_SHARE_OF_MEMORY;
-}
-
 void ib_fft_return_plan(ib_gpu *gpu, const ib_fft_plan *plan) {
-    const size_t most = budget(gpu);
+    const size_t most = gpu->total_bytes / KEPT_SHARE_OF_MEMORY;
     size_t bytes = table_bytes(plan);
     if (bytes > most) {
         ib_driver.cuStreamSynchronize(gpu->stream);

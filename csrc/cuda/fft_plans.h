@@ -5,10 +5,6 @@
 
 #include "cuda/gpu.h"
 
-/* Calls cuFFT and turns its result into a status. */
-#define IB_CUFFT(gpu, err, function, ...) ib_cufft_check(gpu, ib_cufft.function(__VA_ARGS__), #function, err)
-ib_status ib_cufft_check(const ib_gpu *gpu, cufftResult result, const char *function, ib_error *err);
-
 /* Completes a plan whose key is set, from the cache or anew. It has no work area. */
 ib_status ib_fft_take_plan(ib_gpu *gpu, ib_fft_plan *plan, ib_error *err);
 

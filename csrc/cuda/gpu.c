@@ -1,4 +1,4 @@
-/* Starts the driver, opens devices, and turns the driver's errors into ours. */
+/* Starts the driver and opens devices. */
 #include "cuda/gpu.h"
 
 #include <stdio.h>
@@ -13,31 +13,13 @@ static void note_fork(void) { forked = true; }
 
 static ib_status refuse_fork(ib_error *err) {
     return ib_fail(err, IB_EDEVICE,
-                   "CUDA cannot be used in a process forked after it was started: "
-                   "use multiprocessing's 'spawn' start method");
-}
-
-static bool ruins_context(CUresult result) {
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
-ib_status ib_gpu_check(ib_gpu *gpu, CUresult result, const char *function, ib_error *err) {
-    if (result == CUDA_SUCCESS) return IB_OK;
-    const char *name = NULL, *meaning = NULL;
-    ib_driver.cuGetErrorName(result, &name);
-    ib_driver.cuGetErrorString(result, &meaning);
-    if (gpu && ruins_context(result)) gpu->broken = result;
-    return ib_fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? IB_EMEMORY : IB_EDEVICE,
-                   "%s: %s failed with %s (%u): %s%s", gpu ? gpu->device.name : "CUDA", function,
-                   name ? name : "an unknown error", result, meaning ? meaning : "no description",
-                   ruins_context(result) ? ". The GPU cannot be used again until the process restarts" : "");
+                   "CUDA cannot be used in a process forked after it was started: " IB_FORK_CURE);
 }
 
 ib_status ib_gpu_enter(ib_gpu *gpu, ib_error *err) {
     if (forked) return refuse_fork(err);
     IB_TRY(ib_gpu_check(gpu, gpu->broken, "earlier work", err));
-    return IB_CUDA(gpu, err, cuCtxPushCurrent_v2, gpu->context);
+    return ib_gpu_check(gpu, ib_driver.cuCtxPushCurrent_v2(gpu->context), "cuCtxPushCurrent", err);
 }
 
 ib_status ib_gpu_leave(ib_status status) {
@@ -54,11 +36,10 @@ ib_status ib_cuda_survey(int *count, int *driver_version, ib_error *err) {
     if (!ib_driver.loaded) return IB_OK;
     const CUresult result = ib_driver.cuInit(0);
     if (result == CUDA_ERROR_STUB_LIBRARY) return IB_OK;
+    if (result == CUDA_SUCCESS && !started) started = pthread_atfork(NULL, NULL, note_fork) == 0;
     IB_TRY(IB_CUDA(NULL, err, cuDriverGetVersion, driver_version));
     if (result == CUDA_ERROR_NO_DEVICE) return IB_OK;
     IB_TRY(ib_gpu_check(NULL, result, "cuInit", err));
-    if (!started) pthread_atfork(NULL, NULL, note_fork);
-    started = true;
     IB_TRY(IB_CUDA(NULL, err, cuDeviceGetCount, count));
     *count = (int)ib_min(*count, MAX_GPUS);
     return IB_OK;
@@ -88,12 +69,14 @@ ib_status ib_cuda_describe(ib_cuda_card *description, int ordinal, ib_error *err
 static ib_status wait_for_stream(ib_device *device, ib_error *err) {
     ib_gpu *gpu = ib_gpu_of(device);
     IB_TRY(ib_gpu_enter(gpu, err));
-    return ib_gpu_leave(IB_CUDA(gpu, err, cuStreamSynchronize, gpu->stream));
+    return ib_gpu_leave(ib_gpu_wait(gpu, err));
 }
 
 static const ib_backend backend = {
     .allocate = ib_cuda_allocate,
     .release = ib_cuda_release,
+    .measure_memory = ib_cuda_measure_memory,
+    .free_cached = ib_cuda_free_cached,
     .run = ib_cuda_run,
     .wait = wait_for_stream,
     .wait_for_all = ib_cuda_wait_for_all,
@@ -122,6 +105,7 @@ static ib_status start(ib_gpu *gpu, CUdevice card, int ordinal, ib_error *err) {
                    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card));
     IB_TRY(IB_CUDA(gpu, err, cuDeviceGetAttribute, &has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
                    card));
+    IB_TRY(IB_CUDA(gpu, err, cuDeviceTotalMem_v2, &gpu->total_bytes, card));
     if (!gpu->context) IB_TRY(IB_CUDA(gpu, err, cuDevicePrimaryCtxRetain, &gpu->context, card));
     IB_TRY(ib_gpu_enter(gpu, err));
     ib_status status = has_pools ? ib_gpu_create_pool(gpu, ordinal, err) : IB_OK;

@@ -12,6 +12,8 @@
 #define IB_KERNEL_BUCKETS 1024
 #define IB_MAX_FFT_PLANS 16
 
+#define IB_FORK_CURE "use multiprocessing's 'spawn' start method, or device='cpu'"
+
 typedef struct {
     void *memory; /* IB_STAGE_BYTES, pinned */
     CUevent done; /* with the last copy from or to it */
@@ -30,6 +32,8 @@ typedef struct {
 typedef struct {
     ib_device device;
     int architecture, multiprocessors;
+    size_t total_bytes;
+    atomic_size_t used_bytes; /* by arrays */
     CUcontext context;
     CUstream stream;
     CUmemoryPool pool;  /* NULL if the device has none */
@@ -54,20 +58,41 @@ ib_status ib_gpu_enter(ib_gpu *gpu, ib_error *err);
 /* Undoes a successful ib_gpu_enter, and passes `status` on. */
 ib_status ib_gpu_leave(ib_status status);
 
-/* Calls the driver and turns its result into a status. `gpu` may be NULL. */
-#define IB_CUDA(gpu, err, function, ...) ib_gpu_check(gpu, ib_driver.function(__VA_ARGS__), #function, err)
+/* Calls the driver and turns its result into a status. `gpu` may be NULL. A launch or a module takes device
+ * memory too, from outside the pool, so any call that lacks it is made again after a trim. The arguments
+ * must therefore have no side effects. */
+#define IB_CUDA(gpu, err, function, ...)                                                                     \
+    __extension__({                                                                                          \
+        CUresult ib_result = ib_driver.function(__VA_ARGS__);                                                \
+        if (ib_result == CUDA_ERROR_OUT_OF_MEMORY && ib_gpu_make_room(gpu))                                  \
+            ib_result = ib_driver.function(__VA_ARGS__);                                                     \
+        ib_gpu_check(gpu, ib_result, #function, err);                                                        \
+    })
 ib_status ib_gpu_check(ib_gpu *gpu, CUresult result, const char *function, ib_error *err);
+
+/* Calls cuFFT and turns its result into a status. */
+#define IB_CUFFT(gpu, err, function, ...) ib_cufft_check(gpu, ib_cufft.function(__VA_ARGS__), #function, err)
+ib_status ib_cufft_check(ib_gpu *gpu, cufftResult result, const char *function, ib_error *err);
+
+/* Waits for the stream. */
+ib_status ib_gpu_wait(ib_gpu *gpu, ib_error *err);
 
 ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err);
 ib_status ib_gpu_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err);
 /* Takes effect after the work queued so far. Does nothing for 0. */
 void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory);
 /* Waits for the stream, and hands the cached FFT plans and the pool's unused memory back to the driver. */
-void ib_gpu_trim(ib_gpu *gpu);
+ib_status ib_gpu_trim(ib_gpu *gpu, ib_error *err);
+/* Trims a GPU that is open, and returns whether it did. */
+bool ib_gpu_make_room(ib_gpu *gpu);
+/* Fails with the sizes, for want of the memory that `what` names. */
+ib_status ib_gpu_lacks_memory(ib_gpu *gpu, const char *what, ib_error *err);
 
 /* The back end's entry points. */
 ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err);
 void ib_cuda_release(ib_device *device, void *memory, size_t bytes);
+ib_status ib_cuda_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err);
+ib_status ib_cuda_free_cached(ib_device *device, ib_error *err);
 ib_status ib_cuda_wait_for_all(ib_device *device, ib_error *err);
 ib_status ib_cuda_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
 ib_status ib_cuda_search(ib_device *device, const struct ib_search_job *job, ib_error *err);

@@ -1,6 +1,8 @@
+#define _GNU_SOURCE
 #include "cuda/libraries.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
 /* Plain libcuda.so may be the toolkit's link stub. */
@@ -35,13 +37,15 @@ static const symbol cufft_symbols[] = {
     {0}};
 #undef TABLE
 
-static ib_status load(bool *loaded, const char *path, const symbol *symbols, ib_error *err) {
+static ib_status load(bool *loaded, const char *path, const symbol *symbols, const char *cure,
+                      ib_error *err) {
     if (*loaded) return IB_OK;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) return ib_fail(err, IB_EDEVICE, "%s", dlerror());
+    if (!library) return ib_fail(err, IB_EDEVICE, "%s. %s", dlerror(), cure);
     for (; symbols->name; symbols++) {
         void *function = dlsym(library, symbols->name);
-        if (!function) return ib_fail(err, IB_EDEVICE, "%s is too old: it has no %s", path, symbols->name);
+        if (!function)
+            return ib_fail(err, IB_EDEVICE, "%s is too old: it has no %s. %s", path, symbols->name, cure);
         memcpy(symbols->slot, &function, sizeof function);
     }
     *loaded = true;
@@ -49,13 +53,28 @@ static ib_status load(bool *loaded, const char *path, const symbol *symbols, ib_
 }
 
 ib_status ib_load_driver(ib_error *err) {
-    return dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL) ? load(&ib_driver.loaded, DRIVER, driver_symbols, err)
-                                                 : IB_OK;
+    if (!dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL)) return IB_OK;
+    return load(&ib_driver.loaded, DRIVER, driver_symbols, "Update the NVIDIA driver to release 525 or later",
+                err);
 }
 
 ib_status ib_load_nvrtc(const char *path, ib_error *err) {
-    return load(&ib_nvrtc.loaded, path, nvrtc_symbols, err);
+    return load(&ib_nvrtc.loaded, path, nvrtc_symbols, IB_WHEELS_CURE, err);
 }
 ib_status ib_load_cufft(const char *path, ib_error *err) {
-    return load(&ib_cufft.loaded, path, cufft_symbols, err);
+    return load(&ib_cufft.loaded, path, cufft_symbols, IB_WHEELS_CURE, err);
 }
+
+static pthread_rwlock_t users = PTHREAD_RWLOCK_INITIALIZER;
+
+static void forget_users(void) { pthread_rwlock_init(&users, NULL); }
+static void watch_for_fork(void) { pthread_atfork(NULL, NULL, forget_users); }
+
+void ib_libraries_enter(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_fork);
+    pthread_rwlock_rdlock(&users);
+}
+
+void ib_libraries_leave(void) { pthread_rwlock_unlock(&users); }
+void ib_libraries_close(void) { pthread_rwlock_wrlock(&users); }

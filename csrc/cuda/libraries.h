@@ -8,6 +8,9 @@
 #include "core/error.h"
 #include "cuda/api/types.h"
 
+#define IB_WHEELS_CURE                                                                                       \
+    "To install it: pip install \"isobit[cuda13]\", or [cuda12] for a driver before release 580"
+
 #define IB_FUNCTION(result, name, parameters) result(*name) parameters;
 
 extern struct ib_driver_functions {
@@ -31,5 +34,12 @@ extern struct ib_cufft_functions {
 ib_status ib_load_driver(ib_error *err);
 ib_status ib_load_nvrtc(const char *path, ib_error *err);
 ib_status ib_load_cufft(const char *path, ib_error *err);
+
+/* NVRTC and cuFFT take themselves apart when the process exits, even under a thread that is inside them.
+ * So their use lies between these two, with no call to Python in between. */
+void ib_libraries_enter(void);
+void ib_libraries_leave(void);
+/* Call it before exit. It waits for the threads that have entered, and holds up for ever any that follow. */
+void ib_libraries_close(void);
 
 #endif

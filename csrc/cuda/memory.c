@@ -1,4 +1,6 @@
 /* Device memory, from a stream-ordered pool where the device has one. */
+#include <stdio.h>
+
 #include "cuda/fft_plans.h"
 
 ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err) {
@@ -10,48 +12,65 @@ ib_status ib_gpu_create_pool(ib_gpu *gpu, int ordinal, ib_error *err) {
     return IB_CUDA(gpu, err, cuMemPoolSetAttribute, gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
 }
 
-void ib_gpu_trim(ib_gpu *gpu) {
+ib_status ib_gpu_trim(ib_gpu *gpu, ib_error *err) {
     ib_fft_drop_plans(gpu);
-    ib_driver.cuStreamSynchronize(gpu->stream);
-    if (gpu->pool) ib_driver.cuMemPoolTrimTo(gpu->pool, 0);
+    IB_TRY(ib_gpu_wait(gpu, err));
+    return gpu->pool ? ib_gpu_check(gpu, ib_driver.cuMemPoolTrimTo(gpu->pool, 0), "cuMemPoolTrimTo", err)
+                     : IB_OK;
 }
 
-static ib_status try_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err) {
-    return gpu->pool ? IB_CUDA(gpu, err, cuMemAllocFromPoolAsync, memory, bytes, gpu->pool, gpu->stream)
-                     : IB_CUDA(gpu, err, cuMemAlloc_v2, memory, bytes);
+bool ib_gpu_make_room(ib_gpu *gpu) {
+    ib_error ignored; /* the caller has an error of its own, and a lasting one shows at the next call */
+    return gpu && gpu->stream && ib_gpu_trim(gpu, &ignored) == IB_OK;
 }
 
-ib_status ib_gpu_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err) {
-    ib_status status = try_allocate(gpu, memory, bytes, err);
-    if (status == IB_EMEMORY) {
-        ib_gpu_trim(gpu);
-        status = try_allocate(gpu, memory, bytes, err);
-    }
-    if (status != IB_OK) *memory = 0;
-    if (status != IB_EMEMORY) return status;
+ib_status ib_gpu_lacks_memory(ib_gpu *gpu, const char *what, ib_error *err) {
+    IB_TRY(ib_gpu_trim(gpu, err)); /* the pool may have grown on its way to failing */
     size_t free_bytes, total_bytes;
     IB_TRY(IB_CUDA(gpu, err, cuMemGetInfo_v2, &free_bytes, &total_bytes));
-    return ib_fail(err, IB_EMEMORY, "cannot allocate %zu bytes on %s: %zu of its %zu bytes are free", bytes,
+    return ib_fail(err, IB_EMEMORY, "cannot allocate %s on %s: %zu of its %zu bytes are free", what,
                    gpu->device.name, free_bytes, total_bytes);
 }
 
-/* Errors have nobody to go to here. A lasting one shows at the next call; the rest come from exit. */
-void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory) {
-    if (!memory) return;
-    if (gpu->pool) {
-        ib_driver.cuMemFreeAsync(memory, gpu->stream);
-    } else {
-        ib_driver.cuStreamSynchronize(gpu->stream);
-        ib_driver.cuMemFree_v2(memory);
-    }
+ib_status ib_gpu_allocate(ib_gpu *gpu, CUdeviceptr *memory, size_t bytes, ib_error *err) {
+    const ib_status status =
+        bytes > gpu->total_bytes ? IB_EMEMORY
+        : gpu->pool ? IB_CUDA(gpu, err, cuMemAllocFromPoolAsync, memory, bytes, gpu->pool, gpu->stream)
+                    : IB_CUDA(gpu, err, cuMemAlloc_v2, memory, bytes);
+    if (status != IB_OK) *memory = 0;
+    if (status != IB_EMEMORY) return status;
+    char what[32];
+    snprintf(what, sizeof what, "%zu bytes", bytes);
+    return ib_gpu_lacks_memory(gpu, what, err);
 }
 
-ib_status ib_cuda_free_bytes(ib_device *device, size_t *bytes, ib_error *err) {
-    ib_gpu *gpu = ib_gpu_of(device);
-    IB_TRY(ib_gpu_enter(gpu, err));
-    ib_gpu_trim(gpu);
-    size_t total_bytes;
-    return ib_gpu_leave(IB_CUDA(gpu, err, cuMemGetInfo_v2, bytes, &total_bytes));
+void ib_gpu_free(ib_gpu *gpu, CUdeviceptr memory) {
+    if (!memory) return;
+    ib_error ignored; /* a lasting error shows at the next call, and the rest come from exit */
+    if (gpu->pool && IB_CUDA(gpu, &ignored, cuMemFreeAsync, memory, gpu->stream) == IB_OK) return;
+    if (ib_gpu_wait(gpu, &ignored) == IB_OK) ib_driver.cuMemFree_v2(memory);
+}
+
+static ib_status measure(ib_gpu *gpu, ib_memory_info *info, ib_error *err) {
+    uint64_t reserved = 0, taken = 0;
+    if (gpu->pool) {
+        IB_TRY(IB_CUDA(gpu, err, cuMemPoolGetAttribute, gpu->pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
+                       &reserved));
+        IB_TRY(IB_CUDA(gpu, err, cuMemPoolGetAttribute, gpu->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &taken));
+    }
+    info->used = gpu->used_bytes;
+    info->cached = reserved > taken ? reserved - taken : 0; /* another thread may allocate between the two */
+    return IB_CUDA(gpu, err, cuMemGetInfo_v2, &info->free, &info->total);
+}
+
+ib_status ib_cuda_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err) {
+    IB_TRY(ib_gpu_enter(ib_gpu_of(device), err));
+    return ib_gpu_leave(measure(ib_gpu_of(device), info, err));
+}
+
+ib_status ib_cuda_free_cached(ib_device *device, ib_error *err) {
+    IB_TRY(ib_gpu_enter(ib_gpu_of(device), err));
+    return ib_gpu_leave(ib_gpu_trim(ib_gpu_of(device), err));
 }
 
 ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_error *err) {
@@ -60,12 +79,13 @@ ib_status ib_cuda_allocate(ib_device *device, void **memory, size_t bytes, ib_er
     CUdeviceptr address;
     const ib_status status = ib_gpu_allocate(gpu, &address, bytes, err);
     *memory = (void *)(uintptr_t)address;
+    if (status == IB_OK) gpu->used_bytes += bytes;
     return ib_gpu_leave(status);
 }
 
 void ib_cuda_release(ib_device *device, void *memory, size_t bytes) {
-    (void)bytes;
     ib_gpu *gpu = ib_gpu_of(device);
+    gpu->used_bytes -= bytes;
     ib_error ignored;
     if (ib_gpu_enter(gpu, &ignored) != IB_OK) return;
     ib_gpu_free(gpu, (CUdeviceptr)(uintptr_t)memory);

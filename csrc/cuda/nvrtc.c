@@ -10,10 +10,13 @@ static ib_status compile_failure(nvrtcProgram program, nvrtcResult result, ib_er
                     ? calloc(bytes + 1, 1)
                     : NULL;
     if (log) ib_nvrtc.nvrtcGetProgramLog(program, log);
-    ib_fail(err, IB_EDEVICE, "NVRTC failed with %s\n%s", ib_nvrtc.nvrtcGetErrorString(result),
-            log ? log : "");
+    const bool lacks_builtins = result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE;
+    const ib_status status =
+        ib_fail(err, result == NVRTC_ERROR_OUT_OF_MEMORY ? IB_EMEMORY : IB_EDEVICE,
+                "NVRTC failed with %s%s\n%s", ib_nvrtc.nvrtcGetErrorString(result),
+                lacks_builtins ? ": its libnvrtc-builtins is missing. " IB_WHEELS_CURE : "", log ? log : "");
     free(log);
-    return IB_EDEVICE;
+    return status;
 }
 
 static ib_status extract_cubin(void **cubin, size_t *bytes, nvrtcProgram program, ib_error *err) {
@@ -29,6 +32,7 @@ static ib_status extract_cubin(void **cubin, size_t *bytes, nvrtcProgram program
 
 ib_status ib_cuda_compile(void **cubin, size_t *bytes, const char *source, const char *const *options,
                           int option_count, ib_error *err) {
+    ib_libraries_enter();
     nvrtcProgram program = NULL;
     nvrtcResult result = ib_nvrtc.nvrtcCreateProgram(&program, source, "isobit.cu", ib_kernel_file_count,
                                                      ib_kernel_file_texts, ib_kernel_file_names);
@@ -36,5 +40,6 @@ ib_status ib_cuda_compile(void **cubin, size_t *bytes, const char *source, const
     const ib_status status = result == NVRTC_SUCCESS ? extract_cubin(cubin, bytes, program, err)
                                                      : compile_failure(program, result, err);
     if (program) ib_nvrtc.nvrtcDestroyProgram(&program);
+    ib_libraries_leave();
     return status;
 }

@@ -45,7 +45,10 @@ static ib_status find_cubin(void **cubin, const char *source, int architecture, 
     return status;
 }
 
-void ib_py_devices_init(void) { ib_cuda_find_cubin = find_cubin; }
+void ib_py_devices_init(void) {
+    ib_cuda_find_cubin = find_cubin;
+    Py_AtExit(ib_libraries_close);
+}
 
 static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {
     ib_device *device;
@@ -53,6 +56,29 @@ static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {
     ib_error err;
     PyThreadState *thread = PyEval_SaveThread();
     const ib_status status = device->backend->wait(device, &err);
+    PyEval_RestoreThread(thread);
+    return ib_py_check(status, &err) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *memory_info(PyObject *Py_UNUSED(module), PyObject *name) {
+    ib_device *device;
+    if (!ib_py_to_device(name, &device)) return NULL;
+    ib_memory_info info;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = device->backend->measure_memory(device, &info, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) return NULL;
+    return ib_py_tuple(4, (const int64_t[]){(int64_t)info.used, (int64_t)info.cached, (int64_t)info.free,
+                                            (int64_t)info.total});
+}
+
+static PyObject *free_cached_memory(PyObject *Py_UNUSED(module), PyObject *name) {
+    ib_device *device;
+    if (!ib_py_to_device(name, &device)) return NULL;
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = device->backend->free_cached(device, &err);
     PyEval_RestoreThread(thread);
     return ib_py_check(status, &err) < 0 ? NULL : Py_NewRef(Py_None);
 }
@@ -89,18 +115,6 @@ static PyObject *cuda_open(PyObject *Py_UNUSED(module), PyObject *args) {
     ib_device *device;
     if (!PyArg_ParseTuple(args, "i", &ordinal) || open_gpu(&device, ordinal) < 0) return NULL;
     Py_RETURN_NONE;
-}
-
-static PyObject *cuda_free_bytes(PyObject *Py_UNUSED(module), PyObject *name) {
-    ib_device *device;
-    if (!ib_py_to_device(name, &device)) return NULL;
-    if (device == &ib_host) return PyErr_Format(PyExc_ValueError, "cuda_free_bytes needs a GPU");
-    size_t bytes;
-    ib_error err;
-    PyThreadState *thread = PyEval_SaveThread();
-    const ib_status status = ib_cuda_free_bytes(device, &bytes, &err);
-    PyEval_RestoreThread(thread);
-    return ib_py_check(status, &err) < 0 ? NULL : PyLong_FromSize_t(bytes);
 }
 
 static int load_library(PyObject *path, ib_status (*load)(const char *, ib_error *)) {
@@ -186,13 +200,14 @@ static PyObject *cufft(PyObject *Py_UNUSED(module), PyObject *args) {
 
 PyMethodDef ib_py_device_functions[] = {
     {"synchronize", synchronize, METH_O, "Wait for a device's work."},
+    {"memory_info", memory_info, METH_O, "A device's used, cached, free and total bytes."},
+    {"free_cached_memory", free_cached_memory, METH_O, "Hand back the memory that a device keeps for speed."},
     {"cpu_info", cpu_info, METH_NOARGS,
      "Threads, the instruction set in use, and those that this CPU can run."},
     {"cuda_survey", cuda_survey, METH_NOARGS,
      "The number of GPUs and the driver's version, 0 if there is none."},
     {"cuda_describe", cuda_describe, METH_VARARGS, "A GPU's name, architecture and bytes of memory."},
     {"cuda_open", cuda_open, METH_VARARGS, "Make a GPU ready for work."},
-    {"cuda_free_bytes", cuda_free_bytes, METH_O, "The bytes that a GPU has free."},
     {"load_nvrtc", load_nvrtc, METH_O,
      "Load NVRTC from a path, and return its version and the architectures that it knows."},
     {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},

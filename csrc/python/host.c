@@ -36,13 +36,22 @@ static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
     return result;
 }
 
+static PyObject *numpy_array_like(const ib_array *array) {
+    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(ib_py_descr(array->type));
+    return PyArray_Empty(array->ndim, (const npy_intp *)array->shape, descr, 0);
+}
+
 PyObject *ib_py_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
     const ib_array *array = ib_py_unwrap(self);
-    PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(ib_py_descr(array->type));
-    PyObject *result = PyArray_Empty(array->ndim, (const npy_intp *)array->shape, descr, 0);
+    ib_error err;
+    PyObject *result = numpy_array_like(array);
+    if (!result && PyErr_ExceptionMatches(PyExc_MemoryError) &&
+        ib_host.backend->free_cached(&ib_host, &err) == IB_OK) {
+        PyErr_Clear();
+        result = numpy_array_like(array);
+    }
     if (!result) return NULL;
     void *target = PyArray_DATA((PyArrayObject *)result);
-    ib_error err;
     PyThreadState *thread = PyEval_SaveThread();
     const ib_status status = ib_download(target, array, &err);
     PyEval_RestoreThread(thread);

@@ -104,6 +104,7 @@ from ._matrices import (
     triu,
     triu_indices,
 )
+from ._memory import free_cached_memory, memory_info
 from ._moments import mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad

@@ -23,7 +23,7 @@ def open_gpu(ordinal: int) -> str:
     count, driver = _core.cuda_survey()
     if ordinal >= count:
         if not driver:
-            reason = "no NVIDIA driver was found (libcuda.so.1). Install one"
+            reason = f"no NVIDIA driver was found (libcuda.so.1). Install one and run `{_toolkit.cure()}`"
         elif not count:
             reason = "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
         else:
@@ -36,11 +36,7 @@ def open_gpu(ordinal: int) -> str:
             "or later. Use a newer GPU, or device='cpu'"
         )
     _toolkit.check_driver(driver)
-    if architecture not in _toolkit.nvrtc().architectures:
-        raise DeviceError(
-            f"cuda:{ordinal} ({name}) is sm_{architecture}, which {_toolkit.nvrtc().path} cannot compile "
-            "for. Update it: pip install --upgrade nvidia-cuda-nvrtc"
-        )
+    _toolkit.check_architecture(f"cuda:{ordinal} ({name})", architecture)
     _core.cuda_open(ordinal)
     return f"cuda:{ordinal}"
 
@@ -48,8 +44,8 @@ def open_gpu(ordinal: int) -> str:
 def _usable_gpus() -> Iterator[str]:
     try:
         count, _ = _core.cuda_survey()
-    except DeviceError as error:
-        _warn_once(f"{error}. Check nvidia-smi, and repair or update the NVIDIA driver")
+    except (DeviceError, MemoryError) as error:
+        _warn_once(str(error))
         return
     for ordinal in range(count):
         try:

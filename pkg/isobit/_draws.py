@@ -1,7 +1,9 @@
 """One pass that draws: its parameters are checked, its sampler runs, and its values are fitted to a dtype."""
 
 import math
+import os
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -28,6 +30,7 @@ class Stream:
     def __init__(self, key: int, position: int, device: str) -> None:
         self.key, self.position, self.device = key, position, device
         self.lock = threading.RLock()
+        _streams.add(self)
 
     def move(self, name: str, words: int) -> None:
         with self.lock:
@@ -36,6 +39,18 @@ class Stream:
                     f"{name}: a stream has 2**64 words, so it cannot move by {words} from {self.position}"
                 )
             self.position += words
+
+
+_streams: weakref.WeakSet[Stream] = weakref.WeakSet()
+
+
+def _unlock_streams() -> None:
+    """A thread that was drawing at a fork does not exist in the child."""
+    for stream in _streams:
+        stream.lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock_streams)
 
 
 class Domain(NamedTuple):

@@ -1,5 +1,6 @@
 """NumPy's meaning of a transform: its arguments, dtypes and padding, the same for every device."""
 
+import contextlib
 import functools
 import math
 import operator
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _cufft
+from . import _core, _cufft, _long_calls
 from ._core import Array
 from ._creation import zeros
 from ._operands import deliver, require_array
@@ -22,6 +23,7 @@ Kind = Literal["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 _NORMS = (None, "backward", "ortho", "forward")
 _FROM_REAL, _TO_REAL = ("rfft", "ihfft"), ("irfft", "hfft")
 _THREADS = _core.cpu_info()[0]
+_LONG_TRANSFORM = 1 << 22  # elements; fewer take under a second, even at a prime length
 
 
 class _Step(NamedTuple):
@@ -142,8 +144,18 @@ def _scipy_call(step: _Step, ndim: int) -> tuple[Callable[..., Any], Any, Any]:
 def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool) -> Array:
     function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
-    return _core.share_from_numpy(
-        _core.call_in_ieee_mode(function, host, lengths, axes, norm, is_ours, _THREADS)
+    work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, _THREADS)
+    is_long = host.size >= _LONG_TRANSFORM
+    try:
+        return _core.share_from_numpy(_long_calls.call(work, is_long))
+    except MemoryError:
+        _core.free_cached_memory("cpu")
+        if not is_ours:  # otherwise SciPy may have overwritten it
+            with contextlib.suppress(MemoryError):
+                return _core.share_from_numpy(_long_calls.call(work, is_long))
+    *_, free, total = _core.memory_info("cpu")
+    raise MemoryError(
+        f"cannot allocate an FFT of {x.nbytes} bytes on cpu: {free} of its {total} bytes are free"
     )
 
 

@@ -17,12 +17,34 @@ class Nvrtc(NamedTuple):
     architectures: tuple[int, ...]
 
 
+def _driver() -> int:
+    """Its version, or 0 if none works."""
+    with contextlib.suppress(DeviceError):
+        return _core.cuda_survey()[1]
+    return 0
+
+
+def _suitable_cuda() -> int:
+    return 12 if 0 < _driver() < 13000 else 13
+
+
 def cure() -> str:
     """The command that installs what suits this machine's driver."""
-    driver = 0
-    with contextlib.suppress(DeviceError):
-        _, driver = _core.cuda_survey()
-    return f'pip install "isobit[cuda{12 if 0 < driver < 13000 else 13}]"'
+    return f'pip install "isobit[cuda{_suitable_cuda()}]"'
+
+
+def _driver_runs(version: int) -> str:
+    return f"the NVIDIA driver runs CUDA up to {version // 1000}.{version % 1000 // 10}"
+
+
+def _require_driver_for(title: str, path: str, cuda: int) -> None:
+    """Raise if a library belongs to a later major version of CUDA than the driver."""
+    if 0 < (driver := _driver()) < 1000 * cuda:
+        release = f"release {OLDEST_DRIVERS[cuda]} or later" if cuda in OLDEST_DRIVERS else "the newest"
+        raise DeviceError(
+            f"{_driver_runs(driver)}, but {path} is CUDA {cuda}'s {title}. Update the driver to {release}, "
+            f"or uninstall that {title} and run: {cure()}"
+        )
 
 
 def _library_path(name: str, title: str) -> str:
@@ -30,7 +52,7 @@ def _library_path(name: str, title: str) -> str:
 
     try:
         path = pathfinder.load_nvidia_dynamic_lib(name).abs_path
-    except RuntimeError as error:
+    except (OSError, RuntimeError) as error:
         raise DeviceError(f"{title} could not be loaded. To install it: {cure()}") from error
     return str(path)
 
@@ -48,15 +70,21 @@ def nvrtc() -> Nvrtc:
 
 def check_driver(driver: int) -> None:
     """Raise unless a driver of this version can run what NVRTC compiles."""
-    runs = f"the NVIDIA driver runs CUDA up to {driver // 1000}.{driver % 1000 // 10}"
     if driver < 12000:
-        raise DeviceError(f"{runs}, but isobit needs 12. Update it to release {OLDEST_DRIVERS[12]} or later")
-    path, (major, _), _ = nvrtc()
-    if major > driver // 1000:
-        release = f"release {OLDEST_DRIVERS[major]} or later" if major in OLDEST_DRIVERS else "the newest"
         raise DeviceError(
-            f"{runs}, but {path} is NVRTC {major}. Update the driver to {release}, "
-            f"or uninstall that NVRTC and run: {cure()}"
+            f"{_driver_runs(driver)}, but isobit needs 12. "
+            f"Update it to release {OLDEST_DRIVERS[12]} or later, then run: {cure()}"
+        )
+    _require_driver_for("NVRTC", nvrtc().path, nvrtc().version[0])
+
+
+def check_architecture(card: str, architecture: int) -> None:
+    """Raise unless NVRTC can compile for the card."""
+    if architecture not in nvrtc().architectures:
+        package = "nvidia-cuda-nvrtc" + ("-cu12" if _suitable_cuda() == 12 else "")
+        raise DeviceError(
+            f"{card} is sm_{architecture}, which {nvrtc().path} cannot compile for. "
+            f"To update it: pip install --upgrade {package}"
         )
 
 
@@ -64,7 +92,9 @@ def check_driver(driver: int) -> None:
 def cufft() -> tuple[str, int]:
     """Load cuFFT, and return its path and version."""
     path = _library_path("cufft", "cuFFT")
-    return path, _core.load_cufft(path)
+    version = _core.load_cufft(path)
+    _require_driver_for("cuFFT", path, version // 1000 + 1)  # CUDA 13 has cuFFT 12
+    return path, version
 
 
 @functools.cache

@@ -8,16 +8,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core, stats
+from .. import stats
 from .._core import Array
 from .._creation import zeros
 from .._devices import resolve
 from .._lanes import MAX_SORTED
+from .._memory import memory_info
 from .._operands import host_number
 from .._strides import stretched
 from .._typing import Operand
 from ._boxes import PIECE_BYTES, Box, as_index, cut, shape_of, size_of, strides_of, whole
-from ._extra import need
 from ._frames import find_frames, progress_bar
 from ._hdus import Ext
 from ._images import Image, allocate
@@ -31,8 +31,10 @@ LEAST_SHARE = 8  # strips get at least one part in this many of the budget, howe
 
 def _budget(memory: float | None, device: str) -> int:
     if memory is None:
-        free = need("psutil").virtual_memory().available if device == "cpu" else _core.cuda_free_bytes(device)
-        return int(free * 3 // 4)  # the rest is for kernels, their scratch and the allocator's rounding
+        info = memory_info(device)
+        return (
+            (info.free + info.cached) * 3 // 4
+        )  # the rest is for kernels, their scratch and the allocator's rounding
     if not 0 < (memory := host_number(memory, "combine", "memory")) < math.inf:
         raise ValueError(f"combine: `memory` must be a positive number of bytes, not {memory}")
     return int(memory)

@@ -17,6 +17,9 @@ void gpusim_reset_counters(void);
 int gpusim_inject(const char *function, long nth, int error, long times);
 void gpusim_clear_injections(void);
 
+/* The name of the function that an injection last failed, which it then forgets; or NULL. */
+const char *gpusim_take_failed(void);
+
 /* Copies the latest report. */
 void gpusim_last_report(char *text, size_t size);
 

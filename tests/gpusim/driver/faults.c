@@ -78,6 +78,7 @@ typedef struct {
 
 static Injection injections[32];
 static size_t injection_count;
+static const char *last_failed;
 
 static int add_injection(const char *function, long nth, int error, long times) {
     if (injection_count == LENGTH(injections)) return -1;
@@ -95,6 +96,13 @@ int gpusim_inject(const char *function, long nth, int error, long times) {
 void gpusim_clear_injections(void) {
     LOCK();
     injection_count = 0;
+}
+
+const char *gpusim_take_failed(void) {
+    LOCK();
+    const char *function = last_failed;
+    last_failed = NULL;
+    return function;
 }
 
 bool inject_from_setting(const char *setting) {
@@ -117,8 +125,11 @@ static bool names_match(const char *pattern, const char *function) {
 }
 
 static bool is_sticky(int error) {
-    return error == CUDA_ERROR_ILLEGAL_ADDRESS || error == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           (error >= CUDA_ERROR_HARDWARE_STACK_ERROR && error <= CUDA_ERROR_LAUNCH_FAILED);
+    static const int sticky[] = {226, 700, 702, 710, 714, 715, 716,
+                                 717, 718, 719, 721, 810, 911}; /* by cuda.h */
+    for (size_t i = 0; i < LENGTH(sticky); i++)
+        if (error == sticky[i]) return true;
+    return false;
 }
 
 static int likely_error(const char *function) {
@@ -132,6 +143,7 @@ int injected_error(const char *function) {
     for (Injection *order = injections; order < injections + injection_count; order++) {
         if (!order->times || !names_match(order->function, function) || --order->calls_to_go > 0) continue;
         if (order->times > 0) order->times--;
+        last_failed = function;
         error = order->error ? order->error : likely_error(function);
     }
     if (is_sticky(error)) sticky_error = error;

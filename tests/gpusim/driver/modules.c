@@ -90,6 +90,11 @@ CUresult cuModuleLoadData(CUmodule *loaded, const void *image) {
     if (!is_cubin(image)) return CUDA_ERROR_INVALID_IMAGE;
     char *text = cubin_ptx(image);
     REQUIRE(text, CUDA_ERROR_INVALID_IMAGE, "the cubin holds no PTX: compile it with -lineinfo");
+    /* Code takes device memory, from outside any pool. Only a full card is modelled. */
+    if (contexts[current_device()].bytes_used == settings.memory) {
+        free(text);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     CUmodule module = zeroed(sizeof *module);
     *module = (struct CUmod_st){.tag = TAG_MODULE, .device = current_device()};
     CUresult status = parse(module, text);

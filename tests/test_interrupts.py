@@ -1,0 +1,155 @@
+"""Ctrl-C during long work on the CPU. Time is the process's own, so a busy machine changes nothing."""
+
+import contextlib
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import isobit as ib
+import numpy as np
+import pytest
+from support import assert_same, script
+
+VAST = 2**40  # elements that no machine gets through
+
+
+@pytest.fixture(autouse=True)
+def _on_the_cpu():
+    with ib.default_device("cpu"):
+        yield
+
+
+@contextlib.contextmanager
+def signalled(handler, after=0.02):
+    """Calls the handler once this process has worked for so many seconds."""
+    before = signal.signal(signal.SIGPROF, handler)
+    signal.setitimer(signal.ITIMER_PROF, after)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
+
+
+def noise(*shape):
+    return ib.random.default_rng(0).random(shape)
+
+
+def repeated(rows, length):
+    return ib.broadcast_to(noise(length), (rows, length))
+
+
+@ib.fuse
+def costly(x):
+    for _ in range(30):
+        x = ib.sin(x) ** x
+    return x
+
+
+def indexed_sums():
+    target, places = ib.zeros((1, 2**18)), ib.zeros(2**18, int)
+    return lambda: ib.add.at(target, places, 1.0)
+
+
+# Each prepares a call that takes many seconds.
+WORK = {
+    "map": lambda: partial(costly, repeated(2**14, 2**12)),
+    "reduce to one": lambda: partial(ib.sum, repeated(VAST >> 12, 2**12)),
+    "reduce to many": lambda: partial(ib.max, repeated(2**20, 2**20), axis=1),
+    "matmul": lambda: partial(ib.matmul, repeated(2**10, 2**20), repeated(2**20, 2**10)),
+    "scatter": indexed_sums,
+    "lanes": lambda: partial(ib.median, repeated(2**25, 2**8), axis=1),
+    "select in one lane": lambda: partial(ib.median, repeated(VAST >> 20, 2**14)),
+    "select in many": lambda: partial(ib.median, repeated(2**20, 2**17), axis=1),
+}
+
+
+@pytest.mark.parametrize("name", WORK)
+def test_ctrl_c_ends_long_work_within_a_second(name):
+    work = WORK[name]()
+    start = time.thread_time()
+    with signalled(signal.default_int_handler, after=0.1), pytest.raises(KeyboardInterrupt):
+        work()
+    assert time.thread_time() - start < 1
+    assert ib.arange(10**6).sum() == sum(range(10**6))
+
+
+# Calls whose length is bound by memory.
+BOUNDED_WORK = {
+    "sort": lambda: partial(ib.sort, noise(2**25)),
+    "sort in lanes": lambda: partial(ib.argsort, noise(2**15, 2**10)),
+    "argsort": lambda: partial(ib.argsort, noise(2**25)),
+    "search": lambda: partial(ib.searchsorted, ib.linspace(0, 1, 2**22), noise(2**23)),
+    "tally": lambda: partial(ib.histogram, noise(2**23), ib.linspace(0, 1, 2**22) ** 2),
+    "scan": lambda: partial(ib.cumprod, noise(2**25)),
+    "compact": lambda: partial(ib.flatnonzero, ib.broadcast_to(ib.arange(2**20) == 0, (2**12, 2**20))),
+}
+
+
+@pytest.mark.parametrize("name", BOUNDED_WORK)
+def test_ctrl_c_spares_the_rest_of_the_work(name):
+    work = BOUNDED_WORK[name]()
+    used, start = ib.memory_info().used, time.thread_time()
+    work()
+    whole, start = time.thread_time() - start, time.thread_time()
+    with signalled(signal.default_int_handler, after=whole / 10), pytest.raises(KeyboardInterrupt):
+        work()
+    assert time.thread_time() - start < max(whole / 2, 0.15)  # signals are handled every 50 ms
+    assert ib.memory_info().used == used
+
+
+def test_ctrl_c_leaves_a_long_fft_to_finish_by_itself():
+    x = ib.ones(2**22 + 15, "complex64")  # a prime
+    ib.fft.fft(x[:2])  # imports SciPy
+    with signalled(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
+        ib.fft.fft(x)
+    (left,) = (thread for thread in threading.enumerate() if thread.name == "isobit.fft")
+    left.join()
+    assert_same(ib.fft.rfft(ib.ones(2**22))[:2], np.array([2**22, 0j]))
+
+
+def test_a_handler_may_use_isobit_and_the_work_goes_on():
+    rows = 2**16 * 2 ** ib._core.cpu_info()[0].bit_length()
+    x, seen = repeated(rows, 2**12), []
+
+    def handler(*_):
+        seen.append((time.process_time(), ib.arange(10**6).sum().item()))
+
+    start = time.process_time()
+    with signalled(handler):
+        total = x.sum()
+    ((when, value),) = seen
+    assert when - start < 0.9 * (time.process_time() - start)
+    assert value == sum(range(10**6))
+    assert_same(total, x[0].sum() * rows)
+
+
+def test_other_threads_are_not_interrupted():
+    x = repeated(2**18, 2**12)
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(x.sum)
+        with signalled(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
+            repeated(VAST >> 12, 2**12).sum()
+        assert_same(other.result(), x[0].sum() * 2**18)
+
+
+def test_a_real_ctrl_c_in_a_child_that_another_thread_forked():
+    source = f"""
+        import os, signal, threading, warnings
+        warnings.simplefilter("ignore")
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def fork():
+            if os.fork() == 0:
+                signal.alarm(600)
+                try:
+                    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+                    ib.broadcast_to(ib.ones(2**12), ({VAST >> 12}, 2**12)).sum()
+                except KeyboardInterrupt:
+                    os._exit(0)
+            print(os.wait()[1])
+        thread = threading.Thread(target=fork)
+        thread.start(), thread.join()
+    """
+    assert script(source, ISOBIT_DEVICE="cpu") == "0\n"

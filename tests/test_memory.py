@@ -1,0 +1,160 @@
+"""Running out of memory, and what `memory_info` reports."""
+
+import os
+import re
+import subprocess
+
+import isobit as ib
+import numpy as np
+import pytest
+from gpusim import control
+from support import ROOT, assert_same, python, script
+
+MIB = 2**20
+SIZES = r"(\d+) of its (\d+) bytes are free"
+
+
+def compile_c(output, *arguments, source=None):
+    command = [os.environ.get("CC", "cc"), f"-I{ROOT / 'csrc'}", "-o", output, *arguments]
+    subprocess.run(command, input=source, text=True, check=True)
+    return output
+
+
+def test_memory_info_follows_an_array_into_the_pool_and_out(device):
+    ib.free_cached_memory()
+    before = ib.memory_info()
+    x = ib.zeros(8 * MIB, "uint8")
+    assert ib.memory_info(device).used == before.used + x.nbytes
+    del x
+    ib.synchronize()
+    pooled = ib.memory_info()
+    assert pooled.used == before.used
+    assert 0 < pooled.free <= pooled.total
+    assert pooled.cached >= 8 * MIB
+    ib.free_cached_memory(device)
+    assert ib.memory_info().cached <= before.cached
+
+
+def test_a_memory_error_gives_the_sizes(device):
+    with pytest.raises(MemoryError, match=f"cannot allocate {2**60} bytes on {device}: {SIZES}") as caught:
+        ib.zeros(2**57)
+    assert int(re.search(SIZES, str(caught.value))[2]) == ib.memory_info().total
+    assert_same(ib.ones(3), np.ones(3))
+
+
+@pytest.mark.parametrize("work", ["ib.ones(x.size, 'uint8')", "x.get()", "ib.fft.rfft(y)"])
+def test_the_hosts_pool_gives_way_under_ulimit(work):
+    """Arrays are too large for malloc's arenas, whose addresses are reserved already."""
+    source = f"""
+        import resource
+        x, y = ib.ones(70 << 20, "uint8"), ib.ones((9 << 10, 1 << 10))
+        ib.fft.rfft(y)
+        size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (size + (120 << 20), resource.RLIM_INFINITY))
+        ib.zeros(112 << 20, "uint8")
+        print(ib.memory_info().cached >> 20, ib.memory_info().free < 20 << 20)
+        kept = {work}
+        print(ib.memory_info().cached)
+        try:
+            {work}
+        except MemoryError:
+            print("refused", x.sum() >> 20)
+    """
+    assert script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1) == "112 True\n0\nrefused 70\n"
+
+
+MEASURE_UNDER_A_FOLDER = """
+#define _GNU_SOURCE
+#include <stdio.h>
+#define fopen(path, mode) fopen((path) + 1, mode)
+#include "cpu/host_memory.c"
+int main(void) { printf("%zu %zu", ib_measure_host_memory().free, ib_measure_host_memory().total); }
+"""
+V1, V2 = "sys/fs/cgroup/memory", "sys/fs/cgroup"
+CONTROL_GROUPS = {
+    "container": {
+        "proc/self/cgroup": "0::/\n",
+        f"{V2}/memory.max": "9000\n",
+        f"{V2}/memory.current": "5000\n",
+        f"{V2}/memory.stat": "anon 1\ninactive_file 700\nactive_file 300\n",
+    },
+    "batch job": {
+        "proc/self/cgroup": "0::/job/step\n",
+        f"{V2}/job/step/memory.max": "max\n",
+        f"{V2}/job/memory.max": "9000\n",
+        f"{V2}/job/memory.current": "4000\n",
+    },
+    "version 1, mounted at its own group": {
+        "proc/self/cgroup": "5:cpu:/other\n4:memory:/docker/abc\n0::/\n",
+        f"{V1}/memory.limit_in_bytes": "9000\n",
+        f"{V1}/memory.usage_in_bytes": "4500\n",
+        f"{V1}/memory.stat": "inactive_file 1\ntotal_inactive_file 500\n",
+    },
+}
+
+
+@pytest.mark.parametrize("kind", CONTROL_GROUPS)
+def test_a_control_groups_limit_is_heeded(kind, tmp_path):
+    for name, text in {
+        "proc/meminfo": "MemFree: 1 kB\nMemAvailable:   20 kB\n",
+        **CONTROL_GROUPS[kind],
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    program = compile_c(tmp_path / "measure", "-xc", "-", source=MEASURE_UNDER_A_FOLDER)
+    assert subprocess.check_output(program, cwd=tmp_path) == b"5000 9000"
+    (tmp_path / "proc/self/cgroup").unlink()
+    assert subprocess.check_output(program, cwd=tmp_path).startswith(b"20480 ")
+
+
+@pytest.mark.simulator
+@pytest.mark.parametrize("function", ["cuMemAllocFromPoolAsync", "cuLaunchKernel", "cuMemcpyHtoDAsync"])
+def test_a_call_that_lacks_memory_is_made_again_after_a_trim(function):
+    ib.zeros(MIB)
+    with control.failing(function, error=2):
+        assert_same(ib.asarray([1, 2]) * 2, np.array([2, 4]))
+    assert ib.memory_info().cached < MIB
+
+
+@pytest.mark.simulator
+def test_a_kernel_loads_when_the_pool_has_the_whole_card():
+    source = """
+        ib._core.allocate((ib.memory_info().free,), "uint8", "cuda:0")
+        print(ib.memory_info().free, ib.ones(2))
+    """
+    assert script(source, GPUSIM_MEMORY="16M") == "0 [1. 1.]\n"
+
+
+def swept(*arguments, **settings):
+    """How many failures the jobs survived, and how many they raised."""
+    return tuple(map(int, python("tests/sweeps.py", *arguments, **settings).split()))
+
+
+@pytest.fixture(scope="module")
+def allocator(tmp_path_factory):
+    library = tmp_path_factory.mktemp("allocator") / "failing.so"
+    return compile_c(library, "-shared", "-fPIC", ROOT / "tests/failing_allocator.c")
+
+
+@pytest.mark.parametrize("lasting", ["once", "lasting"])
+def test_every_host_allocation_may_fail(allocator, lasting):
+    survived, raised = swept("host_allocations", allocator, lasting, ISOBIT_DEVICE="cpu")
+    assert raised > 30
+    assert survived > 30 or lasting == "lasting"
+
+
+@pytest.mark.simulator
+def test_every_host_allocation_for_a_gpu_may_fail(allocator):
+    assert swept("host_allocations", allocator, "once")[1] > 15
+
+
+@pytest.mark.simulator
+@pytest.mark.parametrize(("function", "pools"), [("cuMemAllocFromPoolAsync", 1), ("cuMemAlloc", 0)])
+def test_every_device_allocation_may_fail(function, pools):
+    assert swept("device_allocations", function, GPUSIM_POOLS=pools)[1] > 30
+
+
+@pytest.mark.simulator
+@pytest.mark.parametrize("start", ["cold", "warm"])
+def test_every_driver_call_may_fail(start):
+    assert min(swept("driver_calls", start)) > 40
