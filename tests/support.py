@@ -200,3 +200,16 @@ def python(*arguments, status=0, **environment):
 def script(source, **options):
     """`python`, on source that may use `np` and `ib`."""
     return python("-c", f"import numpy as np, isobit as ib\n{textwrap.dedent(source)}", **options)
+
+
+def with_eight_cores():
+    """The environment in which a process sees eight cores, whatever the machine has."""
+    library = ROOT / "build" / "many_cores.so"
+    library.parent.mkdir(exist_ok=True)
+    partial = library.with_suffix(f".{os.getpid()}")
+    plain = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-o", partial, ROOT / "tests/many_cores.c"], env=plain, check=True
+    )
+    partial.replace(library)
+    return {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}".strip()}
