@@ -8,7 +8,7 @@ import numpy as np
 
 from ._core import Array
 from ._devices import devices, resolve
-from ._ingest import MAX_AXES
+from ._nests import MAX_AXES
 
 __array_api_version__ = "2025.12"
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _core
 from ._core import Array, Traced
+from ._nests import bounded_throughout
 
 
 def _dtype_of(value: Any) -> Any:
@@ -42,7 +43,7 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
 def iscomplexobj(x: Any) -> bool:
     """Whether an array, a scalar or a list of them has a complex type, whatever its values."""
     if isinstance(x, list | tuple):
-        return any(map(iscomplexobj, x))
+        return any(map(iscomplexobj, bounded_throughout(x, "iscomplexobj")))
     return x.dtype.kind == "c" if isinstance(x, Array | Traced) else np.iscomplexobj(x)
 
 

@@ -97,9 +97,9 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     one, change one, or branch on their values. It is traced again whenever a shape, a dtype, another argument
     or anything that it captures has changed.
 
-    >>> @fuse
+    >>> @ib.fuse
     ... def calibrate(raw, bias, flat):
-    ...     return where(isfinite(raw), (raw - bias) / flat, 0)
+    ...     return ib.where(ib.isfinite(raw), (raw - bias) / flat, 0)
     """
     name = getattr(function, "__name__", "fuse")
     recordings: dict[Hashable, _Recording] = {}

@@ -13,11 +13,11 @@ from ._creation import zeros
 from ._devices import resolve
 from ._dlpack import CopyNeededError
 from ._layout import copy_in_order, has_order, parse_order
+from ._nests import MAX_AXES, bounded
 from ._operands import as_array, hides_elements, is_foreign_gpu_array, is_quantity, is_sequence, require_array
 from ._passes import Pass
 from ._typing import Casting, DType, Operand, Order
 
-MAX_AXES = 64
 _NUMBERS = {bool, int, float, complex}
 
 
@@ -37,7 +37,7 @@ def _leaf_types(value: Any, depth: int = 0) -> set[type]:
     if _is_nest(value):
         if depth == MAX_AXES:
             raise ValueError(f"asarray: a sequence is nested more than {MAX_AXES} deep, or contains itself")
-        types = set(map(type, value))
+        types = set(map(type, bounded(value, "asarray", depth)))
         if all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
             return types
         return set().union(*(_leaf_types(item, depth + 1) for item in value))

@@ -10,8 +10,9 @@ from . import _core
 from ._assembly import along, array_list, array_on, as_arrays, assign, device_of, with_length
 from ._axes import expand_dims, with_depth, with_ndim
 from ._core import Array
-from ._ingest import MAX_AXES, copy
+from ._ingest import copy
 from ._layout import may_share_memory
+from ._nests import bounded
 from ._operands import require_array
 from ._typing import Casting, DType, Operand
 from ._views import reshape
@@ -179,9 +180,7 @@ def _blocks(nest: Any, depth: int = 0) -> list[tuple[object, int]]:
         return [(nest, depth)]
     if not nest:
         raise ValueError("block: a list of blocks cannot be empty")
-    if depth == MAX_AXES:
-        raise ValueError(f"block: lists are nested more than {MAX_AXES} deep, or one contains itself")
-    return [block for item in nest for block in _blocks(item, depth + 1)]
+    return [block for item in bounded(nest, "block", depth) for block in _blocks(item, depth + 1)]
 
 
 def _arrange(nest: Any, axis: int, shapes: Any) -> tuple[tuple[int, ...], list[tuple[slice, ...]]]:

@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._assembly import as_arrays
 from ._core import Array, Trace, Traced
+from ._nests import bounded
 from ._typing import Operand, Order
 
 
@@ -154,13 +155,18 @@ def may_share_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> 
     return _overlap("may_share_memory", a, b, max_work)
 
 
-def shape(a: Any) -> tuple[int, ...]:
-    """The length of each axis. No data moves, so `a` may be on the host."""
+def _shape(a: Any, depth: int) -> tuple[int, ...]:
+    bounded(a, "shape", depth)
     if isinstance(a, list | tuple) and any(isinstance(item, Array | list | tuple) for item in a):
-        if len(shapes := {shape(item) for item in a}) > 1:
+        if len(shapes := {_shape(item, depth + 1) for item in a}) > 1:
             raise ValueError(f"shape: the items of a sequence have different shapes: {sorted(shapes)}")
         return (len(a), *shapes.pop())
     return a.shape if isinstance(a, Array | Traced) else np.shape(a)
+
+
+def shape(a: Any) -> tuple[int, ...]:
+    """The length of each axis. No data moves, so `a` may be on the host."""
+    return _shape(a, 0)
 
 
 def ndim(a: Any) -> int:

@@ -1,6 +1,9 @@
 """Views that show an element more than once: broadcasts and sliding windows. They are read-only."""
 
+import itertools
+import math
 import operator
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ._assembly import array_list
 from ._core import Array
+from ._nests import MAX_AXES
 from ._operands import as_array, require_array
 from ._typing import Operand, Shape
 
@@ -15,7 +19,9 @@ from ._typing import Operand, Shape
 def as_lengths(shape: Any, function: str) -> tuple[int, ...]:
     """An integer or a sequence of them as a tuple. None may be negative."""
     is_many = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
-    lengths = tuple(map(operator.index, shape if is_many else (shape,)))
+    lengths = tuple(map(operator.index, itertools.islice(shape, MAX_AXES + 1) if is_many else (shape,)))
+    if len(lengths) > MAX_AXES:
+        raise ValueError(f"{function}: an array has at most {MAX_AXES} dimensions")
     if min(lengths, default=0) < 0:
         raise ValueError(f"{function}: negative dimensions are not allowed, got {lengths}")
     return lengths
@@ -30,6 +36,8 @@ def common_shape(function: str, shapes: Sequence[tuple[int, ...]]) -> tuple[int,
             elif length not in (1, result[axis]):
                 listed = ", ".join(map(str, dict.fromkeys(shapes)))
                 raise ValueError(f"{function}: shapes {listed} cannot be broadcast together")
+    if math.prod(filter(None, result)) > sys.maxsize:
+        raise ValueError(f"{function}: an array of shape {tuple(result)} is too big to address")
     return tuple(result)
 
 

@@ -14,6 +14,7 @@ from ._assembly import assign, with_length
 from ._axes import with_ndim
 from ._core import Array
 from ._creation import zeros
+from ._nests import bounded
 from ._operands import as_array
 from ._selection import repeat_each
 from ._strides import as_lengths
@@ -54,8 +55,8 @@ def roll(a: Operand, shift: int | Sequence[int], axis: int | Sequence[int] | Non
 def _plain(shift: Any) -> Any:
     """Shifts may be 0-d device arrays, as from `argmax`."""
     if isinstance(shift, list | tuple):
-        return [amount.tolist() if isinstance(amount, Array) else amount for amount in shift]
-    return shift
+        return bounded([x.tolist() if isinstance(x, Array) else x for x in shift], "roll")
+    return bounded(shift, "roll")
 
 
 def _spread(a: Array, shape: Sequence[int], walk: list[tuple[int, int]]) -> Array:

@@ -16,6 +16,7 @@ from . import _ufuncs as u
 from ._core import Array, Trace, Traced
 from ._devices import resolve
 from ._draws import Domain, Draw, Stream, integer_limits, working_type
+from ._nests import bounded_throughout
 from ._operands import deliver, require_array
 from ._selection import take
 from ._typing import DType, Operand, Shape
@@ -46,6 +47,7 @@ def _key(seed: Any) -> int:
             raise ValueError(f"default_rng: a seed cannot be negative, got {seed}")
         if seed < 2**64:
             return int(seed)
+    bounded_throughout(seed, "default_rng")
     try:
         sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
     except (TypeError, ValueError) as error:

@@ -15,6 +15,7 @@ from ._clipping import MAD_TO_STD, Sample, clip, clipping_rule, inner_bounds, re
 from ._core import Array, Trace, Traced
 from ._ingest import asarray
 from ._lanes import MAX_SORTED, Rule, Statistic, kept_shape, statistics, working_dtype
+from ._nests import bounded
 from ._operands import as_array, host_number, is_foreign_gpu_array, require_real
 from ._quantiles import median_dtype, median_of
 from ._reductions import axis_bits, parse_axes
@@ -209,7 +210,11 @@ def _per_frame(given: Any, argument: str, stack: Array) -> Array:
     """One number for each frame, from anywhere, or a device array with the stack's number of axes."""
     if isinstance(given, list | tuple) and any(isinstance(item, Array) for item in given):
         given = [host_number(item, "combine", argument) for item in given]
-    if isinstance(given, Array | Traced) or is_foreign_gpu_array(given) or np.ndim(given) > 1:
+    if (
+        isinstance(given, Array | Traced)
+        or is_foreign_gpu_array(given)
+        or np.ndim(bounded(given, "combine")) > 1
+    ):
         array = array_on(stack.device, given, "combine", argument)
     else:
         array = _core.call_in_ieee_mode(_host_numbers, given, argument, stack)

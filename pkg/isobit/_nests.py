@@ -1,0 +1,34 @@
+"""The guard on nested lists. NumPy takes for ever over one that holds itself twice."""
+
+import sys
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MAX_AXES = 64
+
+
+def bounded(value: T, function: str, depth: int = 0) -> T:
+    """The value, unless its first items show that no array could have its shape.
+
+    They are all that NumPy needs to stop in time. A walk of our own asks at each level, with its `depth`.
+    """
+    item: object = value
+    size = 1
+    while isinstance(item, list | tuple | range) and item:
+        if (depth := depth + 1) > MAX_AXES:
+            raise ValueError(
+                f"{function}: a sequence is nested more than {MAX_AXES} deep, or contains itself"
+            )
+        if (size := size * len(item)) > sys.maxsize // 8:
+            raise ValueError(f"{function}: a sequence has too many elements to address")
+        item = item[0]
+    return value
+
+
+def bounded_throughout(value: T, function: str, depth: int = 0) -> T:
+    """The same, for a value that is handed to a walk with no limit of its own."""
+    if isinstance(nest := bounded(value, function, depth), list | tuple):
+        for item in nest:
+            bounded_throughout(item, function, depth + 1)
+    return value
