@@ -13,6 +13,7 @@ from ._core import Array, Trace, Traced, callers_level
 from ._creation import full
 from ._ingest import asarray
 from ._lanes import Rule, Statistic, at_ranks, kept_shape, lane_length, restored, statistics, working_dtype
+from ._nests import bounded
 from ._operands import as_array, deliver, explain, hides_elements, is_quantity, require_real
 from ._passes import Pass
 from ._quantile_methods import METHODS, Method
@@ -75,7 +76,7 @@ def _fractions(name: str, q: Any) -> np.ndarray[Any, Any]:
     """`q` on the host, from 0 to 1."""
     if is_quantity(q) or hides_elements(q):
         raise TypeError(f"{name}: argument 'q' must be plain numbers, but is {explain(q)}")
-    given = q.get() if isinstance(q, Array) else np.asarray(q)
+    given = q.get() if isinstance(q, Array) else np.asarray(bounded(q, name))
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{name}: argument 'q' must be real numbers, not {given.dtype}")
     percent = name.endswith("percentile")

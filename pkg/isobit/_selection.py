@@ -220,6 +220,8 @@ def unravel_index(indices: Any, shape: Shape, order: Literal["C", "F"] = "C") ->
     """Flat indices as an array of coordinates for each axis of this shape."""
     name = "unravel_index"
     flat, lengths = _integers(indices, resolve(device_of([indices])), name), as_lengths(shape, name)
+    if math.prod(lengths) >= 2**63:
+        raise ValueError(f"{name}: an array of shape {lengths} is too big to address")
     _check_range(flat, math.prod(lengths), name)
     return _in_order(_unravelled(flat, _in_order(lengths, order, name)), order, name)
 
