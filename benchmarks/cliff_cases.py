@@ -56,7 +56,7 @@ ANY_AXES: dict[str, Callable[[Any, Any, Any], Any]] = {
     "vdot": lambda xp, x, i: xp.vdot(x, x),
     "matrix times vector": lambda xp, x, i: x @ x[0] if x.ndim == 2 else x @ x,
     "unique": lambda xp, x, i: xp.unique(x),
-    "histogram": lambda xp, x, i: xp.histogram(x, 64, (-4, 4))[0],
+    "histogram": lambda xp, x, i: xp.histogram(x.real, 64, (-4, 4))[0],
     "searchsorted": lambda xp, x, i: xp.searchsorted(xp.linspace(-4, 4, 100, dtype="float32"), x),
 }
 ALONG_AXES = [

@@ -29,7 +29,7 @@ typedef enum {
     IB_KEEP,   /* arg[0] where the bool arg[1] is true, densely */
     IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
     /* An exact reduction is some of the next five, and then IB_SUM. */
-    IB_TERM,   /* adds a float32 or float64, or the product of two float64, to sum `slot`; it has no type */
+    IB_TERM,   /* adds a float32 or float64, or the product of two alike, to sum `slot`; it has no type */
     IB_ERROR,  /* adds a float64 to the errors of sum 0 */
     IB_ENTRY,  /* adds an entry (math/partial_sum.h) to the ledger of sum `slot` */
     IB_EXPORT, /* makes the result the one sum itself, in `room` dense planes (math/partial_sum.h) */
@@ -74,7 +74,7 @@ typedef struct {
 typedef enum {
     IB_MAP,     /* in any order; there are no lanes */
     IB_REDUCE,  /* in any order, with one result for each lane */
-    IB_SCAN,    /* each lane, which has one axis, in order; of stores to one place, the last stays */
+    IB_SCAN,    /* each lane, which has one axis, in order; outputs with one place a lane get its end */
     IB_SCATTER, /* as a scan, but only elements with equal offsets need be in order; offsets follow that axis
                  */
     IB_LANES,   /* each short lane is sorted, for its statistics */
@@ -122,9 +122,11 @@ static inline bool ib_program_can_fault(const ib_program *program) {
     return ib_program_has(program, IB_CHECK) || ib_program_has(program, IB_COUNT);
 }
 
+/* Products that leave errors, that is: a double holds the product of two float32 values. */
 static inline bool ib_program_has_products(const ib_program *program) {
-    for (int i = 0; i < program->count; i++)
-        if (program->code[i].kind == IB_TERM && program->code[i].arg_count == 2) return true;
+    for (const ib_instruction *i = program->code; i < program->code + program->count; i++)
+        if (i->kind == IB_TERM && i->arg_count == 2 && ib_value_type(program, i->arg[0]) == IB_f64)
+            return true;
     return ib_program_has(program, IB_ERROR);
 }
 

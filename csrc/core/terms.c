@@ -38,16 +38,14 @@ static void add_pieces(term_list *list, int sum, pieces x) {
     for (int k = 0; k < x.count; k++) add_term(list, sum, 1, x.value[k], 0);
 }
 
-/* A double holds the product of two float32 values. */
 static void add_products(term_list *list, ib_expr *expr, pieces x, pieces y) {
     for (int j = 0; j < x.count; j++) {
         for (int k = 0; k < y.count; k++) {
-            const int a = ib_expr_cast(expr, x.value[j], IB_f64);
-            const int b = y.value[k] == x.value[j] ? a : ib_expr_cast(expr, y.value[k], IB_f64);
-            if (a != x.value[j] && b != y.value[k])
-                add_term(list, 0, 1, ib_expr_binary(expr, IB_OP_multiply, a, b), 0);
-            else
-                add_term(list, 0, 2, a, b);
+            const bool narrow =
+                ib_expr_type(expr, x.value[j]) == IB_f32 && ib_expr_type(expr, y.value[k]) == IB_f32;
+            const ib_dtype type = narrow ? IB_f32 : IB_f64;
+            const int a = ib_expr_cast(expr, x.value[j], type);
+            add_term(list, 0, 2, a, ib_expr_cast(expr, y.value[k], type));
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The compact primitive. Tiles are cut into stretches. One pass counts what each stretch keeps, which
  * tells a second where to put it. */
 #include "cpu/cpu.h"
+#include "cpu/simd/sums.h"
 #include "cpu/sharing.h"
 
 #define MAX_STRETCHES 512

@@ -1,9 +1,12 @@
-/* An accumulator's exact sums. One column takes a tile at a time; several take a row of slots at a time. */
+/* An accumulator's exact sums. Along lanes each takes its row of a tile; across them, a row of slots at a
+ * time. */
 #include "cpu/accumulator.h"
 #include "math/partial_sum.h"
 
+#define SHORTEST_ROW 3 /* that leaves the scratch room for row_sums */
+
 static const ib_plan *plan_of(const ib_accumulator *acc) { return acc->machine.tiling->plan; }
-static bool has_one_slot(const ib_accumulator *acc) { return acc->machine.tiling->cols == 1; }
+static bool runs_along(const ib_accumulator *acc) { return ib_runs_along_lanes(acc->machine.tiling); }
 
 /* A variance always reads the errors of its first sum. */
 static bool is_used(const ib_accumulator *acc, int chain) {
@@ -26,22 +29,35 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     for (size_t k = 0; k < 2 * IB_MAX_SUMS; k++)
         acc->chains[k] = (ib_chain_columns){(double *)(memory + (2 + 2 * k) * region),
                                             (double *)(memory + (3 + 2 * k) * region)};
+    for (size_t s = 0; s < IB_MAX_SUMS; s++)
+        acc->plain[s] = (double *)(memory + (2 + 4 * IB_MAX_SUMS + s) * region);
     acc->ledgers = (ib_ledger *)(memory + IB_SUM_REGIONS * region);
     const double divisor = (double)plan->divisor;
-    ib_fill(acc->counts, &divisor, acc->machine.tiling->cols, sizeof(double));
+    ib_fill(acc->counts, &divisor, runs_along(acc) ? acc->machine.tiling->rows : acc->machine.tiling->cols,
+            sizeof(double));
+}
+
+static const ib_addends NO_ADDENDS = {0, 0, UINT32_MAX};
+
+static void clear_slots(const ib_accumulator *acc, double *slots) {
+    memset(slots, 0, (size_t)acc->slots * sizeof *slots);
 }
 
 void ib_sums_clear(ib_accumulator *acc) {
-    const size_t bytes = (size_t)(acc->rows * acc->cols) * sizeof(double);
-    acc->spilled = false;
-    if (acc->counts_elements) memset(acc->counts, 0, bytes);
-    for (int k = 0; k < 2 * IB_MAX_SUMS; k++) {
+    acc->slots = acc->rows * acc->cols;
+    acc->spilled = acc->chains_are_cleared = false;
+    if (acc->counts_elements) clear_slots(acc, acc->counts);
+    for (int s = 0; s < acc->formula.sums; s++) acc->addends[s] = NO_ADDENDS;
+}
+
+/* Short sums of float32 values never need them. */
+static void need_chains(ib_accumulator *acc) {
+    for (int k = 0; !acc->chains_are_cleared && k < 2 * IB_MAX_SUMS; k++) {
         if (!is_used(acc, k)) continue;
-        acc->addends[k] = (ib_addends){0, 0, UINT32_MAX};
-        acc->checks[k] = false;
-        memset(acc->chains[k].hi, 0, bytes);
-        memset(acc->chains[k].lo, 0, bytes);
+        clear_slots(acc, acc->chains[k].hi);
+        clear_slots(acc, acc->chains[k].lo);
     }
+    acc->chains_are_cleared = true;
 }
 
 static ib_ledger *ledger_of(ib_accumulator *acc, int64_t col, int sum) {
@@ -53,10 +69,7 @@ static ib_ledger *ledger_of(ib_accumulator *acc, int64_t col, int sum) {
 /* Adds n values to the first n slots of a chain. */
 static void add_to_slots(ib_accumulator *acc, int chain, const void *values, ib_dtype type, int64_t n) {
     const ib_chain_columns slots = acc->chains[chain];
-    if (type == IB_f32 && !acc->checks[chain] &&
-        ib_simd.sums->add_plainly(slots.hi, &acc->addends[chain], values, n))
-        return;
-    acc->checks[chain] = true;
+    need_chains(acc);
     if (!ib_simd.sums->add_each[type == IB_f64](slots.hi, slots.lo, acc->scratch, values, n)) return;
     for (int64_t row = 0; row < n; row += acc->cols)
         for (int64_t col = 0; col < acc->cols; col++)
@@ -64,33 +77,97 @@ static void add_to_slots(ib_accumulator *acc, int chain, const void *values, ib_
                 ib_ledger_add(ledger_of(acc, col, chain / 2), acc->scratch[row + col]);
 }
 
+static void move_plain_sums(ib_accumulator *acc, int sum) {
+    if (acc->addends[sum].count > 0) add_to_slots(acc, 2 * sum, acc->plain[sum], IB_f64, acc->slots);
+    acc->addends[sum] = NO_ADDENDS;
+}
+
+/* Leaves everything in the chains and the ledgers. */
+static void move_all_to_chains(ib_accumulator *acc) {
+    need_chains(acc);
+    for (int s = 0; s < acc->formula.sums; s++) move_plain_sums(acc, s);
+}
+
+/* Adds `each` values to each of the first n slots, unless even fresh plain sums might round. */
+static bool add_plainly(ib_accumulator *acc, int sum, const float *x, int64_t n, int64_t each) {
+    ib_addends *seen = &acc->addends[sum];
+    if (seen->count > 0 && ib_simd.sums->add_plainly(acc->plain[sum], seen, x, n, each)) return true;
+    move_plain_sums(acc, sum);
+    clear_slots(acc, acc->plain[sum]);
+    return ib_simd.sums->add_plainly(acc->plain[sum], seen, x, n, each);
+}
+
+/* Room for a chain for each row of a tile, clear of the remainders that adding those leaves. */
+static ib_chain_columns row_sums(const ib_accumulator *acc) {
+    return (ib_chain_columns){acc->scratch + acc->cols, acc->scratch + 2 * acc->cols};
+}
+
+static void add_row_sums(ib_accumulator *acc, int chain) {
+    add_to_slots(acc, chain, row_sums(acc).hi, IB_f64, acc->cols);
+    add_to_slots(acc, chain, row_sums(acc).lo, IB_f64, acc->cols);
+}
+
+static bool add_rows_together(ib_accumulator *acc, int chain, const void *values, ib_dtype type,
+                              int64_t each) {
+    if (type == IB_f32) return add_plainly(acc, chain / 2, values, acc->cols, each);
+    if (each < SHORTEST_ROW || !ib_simd.sums->sum_rows(row_sums(acc), values, acc->cols, each)) return false;
+    add_row_sums(acc, chain);
+    return true;
+}
+
+static void add_rows(ib_accumulator *acc, int chain, const char *values, ib_dtype type, int64_t each) {
+    if (acc->cols > 1 && add_rows_together(acc, chain, values, type, each)) return;
+    need_chains(acc);
+    const ib_chain_columns slots = acc->chains[chain];
+    for (int64_t k = 0; k < acc->cols; k++, values += each * ib_size_of(type)) {
+        ib_chain own = {slots.hi[k], slots.lo[k]};
+        ib_simd.sums->add_tile[type == IB_f64](&own, ledger_of(acc, k, chain / 2), values, each,
+                                               acc->scratch);
+        slots.hi[k] = own.hi;
+        slots.lo[k] = own.lo;
+    }
+}
+
 static void add_values(ib_accumulator *acc, int chain, const void *values, ib_dtype type, int64_t n) {
-    if (has_one_slot(acc)) {
-        const ib_chain_columns slot = acc->chains[chain];
-        ib_chain own = {*slot.hi, *slot.lo};
-        ib_simd.sums->add_tile[type == IB_f64](&own, ledger_of(acc, 0, chain / 2), values, n, acc->scratch);
-        *slot.hi = own.hi;
-        *slot.lo = own.lo;
+    if (runs_along(acc)) {
+        add_rows(acc, chain, values, type, n / acc->cols);
         return;
     }
-    const int64_t slots = acc->rows * acc->cols;
-    for (int64_t done = 0; done < n; done += slots)
-        add_to_slots(acc, chain, (const char *)values + done * ib_size_of(type), type,
-                     ib_min(slots, n - done));
+    for (int64_t done = 0; done < n; done += acc->slots) {
+        const void *next = (const char *)values + done * ib_size_of(type);
+        const int64_t count = ib_min(acc->slots, n - done);
+        if (type != IB_f32 || !add_plainly(acc, chain / 2, next, count, 1))
+            add_to_slots(acc, chain, next, type, count);
+    }
+}
+
+/* Which result the ith of a tile's n elements belongs to. */
+static int64_t result_of(const ib_accumulator *acc, int64_t i, int64_t n) {
+    return acc->cols == 1 ? 0 : runs_along(acc) ? i / (n / acc->cols) : i % acc->cols;
 }
 
 static void add_products(ib_accumulator *acc, const double *a, const double *b, int64_t n) {
     if (ib_simd.sums->split_products(acc->results, acc->errors, a, b, n))
         for (int64_t i = 0; i < n; i++)
             if (ib_product_is_extreme(a[i], b[i]))
-                ib_ledger_add_product(ledger_of(acc, i % acc->cols, 0), a[i], b[i]);
+                ib_ledger_add_product(ledger_of(acc, result_of(acc, i, n), 0), a[i], b[i]);
     add_values(acc, 0, acc->results, IB_f64, n);
     add_values(acc, 1, acc->errors, IB_f64, n);
 }
 
+static void add_narrow_products(ib_accumulator *acc, const float *a, const float *b, int64_t n) {
+    const int64_t each = runs_along(acc) ? n / acc->cols : 1;
+    if (each >= SHORTEST_ROW && ib_simd.sums->sum_rows_of_products(row_sums(acc), a, b, acc->cols, each)) {
+        add_row_sums(acc, 0);
+        return;
+    }
+    ib_simd.sums->multiply_exactly(acc->results, a, b, n);
+    add_values(acc, 0, acc->results, IB_f64, n);
+}
+
 static void add_entries(ib_accumulator *acc, int sum, const double *entries, int64_t n) {
     for (int64_t i = 0; i < n; i++)
-        if (entries[i] != 0) ib_ledger_add_entry(ledger_of(acc, i % acc->cols, sum), entries[i]);
+        if (entries[i] != 0) ib_ledger_add_entry(ledger_of(acc, result_of(acc, i, n), sum), entries[i]);
 }
 
 static void add_to_counts(ib_accumulator *acc, const double *counts, int64_t n) {
@@ -98,14 +175,14 @@ static void add_to_counts(ib_accumulator *acc, const double *counts, int64_t n) 
 }
 
 static void count(ib_accumulator *acc, const ib_b8 *counted, int64_t n) {
-    if (has_one_slot(acc)) {
-        *acc->counts += (double)ib_simd.sums->total[IB_b8](counted, n);
+    if (runs_along(acc)) {
+        for (int64_t k = 0, each = n / acc->cols; k < acc->cols; k++)
+            acc->counts[k] += (double)ib_simd.sums->total[IB_b8](counted + k * each, each);
         return;
     }
-    const int64_t slots = acc->rows * acc->cols;
     ib_simd.casts->cast[IB_b8][IB_f64](acc->scratch, counted, NULL, NULL, n);
-    for (int64_t done = 0; done < n; done += slots)
-        add_to_counts(acc, acc->scratch + done, ib_min(slots, n - done));
+    for (int64_t done = 0; done < n; done += acc->slots)
+        add_to_counts(acc, acc->scratch + done, ib_min(acc->slots, n - done));
 }
 
 void ib_sums_add(ib_accumulator *acc, int64_t n) {
@@ -118,6 +195,8 @@ void ib_sums_add(ib_accumulator *acc, int64_t n) {
             add_values(acc, 1, value[term->arg[0]], IB_f64, n);
         else if (term->kind == IB_ENTRY)
             add_entries(acc, term->slot, value[term->arg[0]], n);
+        else if (term->arg_count == 2 && ib_value_type(program, term->arg[0]) == IB_f32)
+            add_narrow_products(acc, value[term->arg[0]], value[term->arg[1]], n);
         else if (term->arg_count == 2)
             add_products(acc, value[term->arg[0]], value[term->arg[1]], n);
         else if (term->kind == IB_TERM)
@@ -125,7 +204,9 @@ void ib_sums_add(ib_accumulator *acc, int64_t n) {
     }
 }
 
-void ib_sums_join(ib_accumulator *acc, const ib_accumulator *from, int64_t first, int64_t n) {
+void ib_sums_join(ib_accumulator *acc, ib_accumulator *from, int64_t first, int64_t n) {
+    move_all_to_chains(acc);
+    move_all_to_chains(from);
     if (acc->counts_elements) add_to_counts(acc, from->counts + first, n);
     for (int k = 0; k < 2 * IB_MAX_SUMS; k++) {
         if (!is_used(acc, k)) continue;
@@ -143,7 +224,22 @@ static ib_chain chain_at(const ib_accumulator *acc, int chain, int64_t col) {
                                : (ib_chain){0, 0};
 }
 
+/* A quotient of two doubles lands on a tie between two float32 values only if it is that tie, as long as the
+ * tie times the divisor is a double. */
+static bool finish_plainly(ib_accumulator *acc) {
+    const int64_t divisor = plan_of(acc)->divisor;
+    const ib_formula formula = acc->formula;
+    if (acc->chains_are_cleared || acc->spilled || acc->counts_elements || formula.sums > 1 || formula.root ||
+        divisor >= 1 << 28)
+        return false;
+    const ib_op op = divisor == 1 ? IB_OP_multiply : IB_OP_divide; /* either gives NaN its one form */
+    ib_simd.ops->op[op][IB_f64](acc->results, acc->plain[0], acc->counts, NULL, acc->cols);
+    return true;
+}
+
 void ib_sums_finish(ib_accumulator *acc) {
+    if (finish_plainly(acc)) return;
+    move_all_to_chains(acc);
     double *unsure = acc->scratch;
     if (!ib_simd.sums->finish(acc->results, unsure, acc->chains, acc->counts, acc->cols, acc->formula) &&
         !acc->spilled)
@@ -164,6 +260,7 @@ void ib_sums_finish(ib_accumulator *acc) {
 void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs) {
     const ib_plan *plan = plan_of(acc);
     const int64_t plane = ib_plan_size(plan, 0, plan->kept);
+    move_all_to_chains(acc);
     for (int64_t col = 0; col < acc->cols; col++)
         ib_sum_export((double *)ib_element(outputs, 0, col), plane, (int)plan->room,
                       (ib_sum){chain_at(acc, 0, col), chain_at(acc, 1, col)}, ledger_of(acc, col, 0));

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "cpu/simd/rows.h"
+
 static bool is_dense(ib_rectangle r, const ib_tile *tile, ib_dtype type) {
     const int size = ib_size_of(type), alignment = ib_size_of(ib_dtypes[type].part);
     return (r.col_stride == size || tile->cols == 1) &&
@@ -22,15 +24,12 @@ static void store(const ib_machine *machine, const ib_instruction *instruction, 
     const ib_rectangle target = ib_operand_rectangle(machine->tiling, tile, instruction->slot);
     const char *value = machine->value[instruction->arg[0]];
     const int size = ib_size_of(instruction->type);
-    if (target.row_stride == 0 && tile->rows > 1) /* a scan that keeps each lane's last value */
-        ib_simd.moves->copy(
-            target, ib_dense_rectangle(value + (tile->rows - 1) * tile->cols * size, tile->cols, size), 1,
-            tile->cols, size);
-    else if (!is_dense(target, tile, instruction->type))
+    if (!is_dense(target, tile, instruction->type))
         ib_simd.moves->copy(target, ib_dense_rectangle(value, tile->cols, size), tile->rows, tile->cols,
                             size);
     else if (value != target.data)
-        memcpy(target.data, value, (size_t)(tile->rows * tile->cols * size));
+        ib_simd.moves->copy(ib_dense_rectangle(target.data, 0, size), ib_dense_rectangle(value, 0, size), 1,
+                            tile->rows * tile->cols, size);
 }
 
 static void count_index(const ib_machine *machine, const ib_instruction *instruction, const ib_tile *tile,
@@ -99,7 +98,13 @@ static inline void step(ib_machine *machine, int i, const ib_tile *tile, char *o
                               tile->cols, size);
         break;
     }
-    case IB_RUNNING: run_down(machine, instruction, tile, out); break;
+    case IB_RUNNING:
+        if (ib_runs_along_lanes(machine->tiling))
+            ib_simd.rows->run[instruction->op][instruction->type](out, value[arg[0]], tile->rows, tile->cols,
+                                                                  machine->tail < machine->count);
+        else
+            run_down(machine, instruction, tile, out);
+        break;
     case IB_CAST:
         ib_simd.casts->cast[ib_value_type(plan->program, arg[0])][instruction->type](out, value[arg[0]], NULL,
                                                                                      NULL, n);
@@ -179,14 +184,23 @@ static bool computes(const ib_machine *machine, int i) {
 
 static void start_prefetching(ib_machine *machine) {
     int portions = machine->tiling->plan->primitive == IB_REDUCE; /* one is the accumulator's */
-    for (int i = 0; i < machine->count; i++) portions += computes(machine, i);
+    for (int i = 0; i < machine->tail; i++) portions += computes(machine, i);
     ib_prefetch_start(&machine->prefetcher, machine->tiling, portions);
+}
+
+static int find_tail(const ib_plan *plan, int count) {
+    if (plan->primitive != IB_SCAN ||
+        plan->axis[plan->kept].stride[ib_program_sink(plan->program)->slot] != 0)
+        return count;
+    while (plan->program->code[count - 1].kind != IB_RUNNING) count--;
+    return count;
 }
 
 bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
     const ib_program *program = tiling->plan->program;
     machine->tiling = tiling;
     machine->count = count;
+    machine->tail = find_tail(tiling->plan, count);
     machine->faults = 0;
     uint8_t number[IB_MAX_INSTRUCTIONS];
     const size_t buffers = (size_t)number_buffers(machine, number);
@@ -229,4 +243,18 @@ void ib_machine_run_part(ib_machine *machine, const ib_tile *tile, int first, in
         if (prefetches && computes(machine, i)) ib_prefetch_portion(&machine->prefetcher);
         if (!machine->uniform[i]) step(machine, i, tile, destination(machine, i, tile));
     }
+}
+
+void ib_machine_run_tail(ib_machine *machine, ib_tile tile) {
+    const ib_instruction *code = machine->tiling->plan->program->code;
+    if (ib_runs_along_lanes(machine->tiling)) {
+        tile.cols = 1;
+    } else {
+        for (int i = 0; i < machine->tail; i++)
+            if (code[i].kind == IB_RUNNING)
+                machine->value[i] =
+                    machine->buffer[i] + (tile.rows - 1) * tile.cols * ib_size_of(code[i].type);
+        tile.rows = 1;
+    }
+    ib_machine_run_part(machine, &tile, machine->tail, machine->count);
 }

@@ -11,6 +11,8 @@
 typedef struct {
     const ib_tiling *tiling;
     int count; /* of the instructions that it runs */
+    int tail;  /* in a scan that stores only the ends of lanes, the first that need see no more; else `count`
+                */
     unsigned faults;
     bool starts_lanes; /* in a scan, set for the first tile of each group */
     const void *value[IB_MAX_INSTRUCTIONS];
@@ -29,8 +31,11 @@ void ib_machine_stop(ib_machine *machine);
 /* Runs instructions [first, last). */
 void ib_machine_run_part(ib_machine *machine, const ib_tile *tile, int first, int last);
 static inline void ib_machine_run(ib_machine *machine, const ib_tile *tile) {
-    ib_machine_run_part(machine, tile, 0, machine->count);
+    ib_machine_run_part(machine, tile, 0, machine->tail);
 }
+
+/* Runs the tail on the ends of the lanes, after their last tile. */
+void ib_machine_run_tail(ib_machine *machine, ib_tile tile);
 
 /* The step of IB_PUT and IB_UPDATE, row by row. */
 void ib_machine_scatter(const ib_machine *machine, const ib_instruction *sink, const ib_tile *tile);

@@ -1,5 +1,5 @@
-/* The reduce primitive. A tile's rows run along a reduced axis, and its columns along a kept one.
- * A group is the tiles that share columns. Threads take whole groups if there are plenty, and otherwise
+/* The reduce primitive. A tile spans one reduced axis and one kept one.
+ * A group is the tiles that share results. Threads take whole groups if there are plenty, and otherwise
  * share each group's tiles. Every way of combining is exact, so the choice never shows in a result. */
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -10,7 +10,8 @@
 #include "cpu/threads.h"
 
 #define SHORT_AXIS 32
-#define LONG_LANE 128         /* pays for an accumulator of its own */
+#define SHORT_LANE 24         /* too short for vectors of its own */
+#define LONG_LANE 128         /* pays for a tile of its own */
 #define SMALL_GROUP 1024      /* elements */
 #define MAX_COLS 1024         /* keeps the slots in the L1 cache */
 #define REVISITED_BYTES 16384 /* of input that stays in the L1 cache from one row to the next */
@@ -25,6 +26,12 @@ typedef struct {
     atomic_llong next;
 } reduce_job;
 
+static bool others_run_along(const ib_plan *plan, const ib_axis *down, const ib_axis *across) {
+    for (int k = 0; k < plan->operand_count - 1; k++)
+        if (across->stride[k] != 0 && ib_abs(down->stride[k]) >= ib_abs(across->stride[k])) return false;
+    return true;
+}
+
 static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity) {
     int row_axis = plan->ndim - 1, col_axis = plan->kept - 1;
     if (plan->axis[row_axis].extent < SHORT_AXIS) row_axis = ib_longest_axis(plan, plan->kept, plan->ndim);
@@ -34,6 +41,15 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
     int64_t cols = ib_min(across->extent, ib_min(capacity, MAX_COLS));
     const int64_t col_stride = ib_abs(across->stride[plan->lead]);
     const bool lanes_are_closer = ib_abs(down->stride[plan->lead]) < col_stride;
+    /* In a matrix product the lead is the same for every result of a row. */
+    const bool lanes_are_dense =
+        lanes_are_closer || (col_stride == 0 && others_run_along(plan, down, across));
+    if ((across->extent == 1 || (lanes_are_dense && down->extent >= SHORT_LANE)) &&
+        ib_accumulator_runs_along(plan->program)) {
+        const int64_t length = ib_min(down->extent, capacity);
+        *tiling = (ib_tiling){plan, col_axis, row_axis, ib_min(across->extent, capacity / length), length};
+        return;
+    }
     if (lanes_are_closer)
         cols = down->extent >= LONG_LANE ? 1 : ib_min(cols, ib_max(REVISITED_BYTES / col_stride, SHORT_AXIS));
     /* Wide rows are used where they lie, one at a time. */
@@ -48,7 +64,7 @@ static void find_group(ib_tile *group, const ib_tiling *tiling, int64_t index) {
 
 static void add_tiles(ib_accumulator *acc, const ib_tile *group, int64_t first, int64_t last) {
     const ib_tiling *tiling = acc->machine.tiling;
-    for (int64_t index = first; index < last && !ib_interrupted(); index++) {
+    for (int64_t index = first; index < last && !acc->is_final && !ib_interrupted(); index++) {
         ib_tile tile = *group;
         ib_tile_advance(&tile, tiling, tiling->plan->kept, tiling->plan->ndim, index);
         ib_accumulator_add(acc, &tile);
@@ -62,7 +78,7 @@ static void take_groups(void *context, int task) {
         for (int64_t index = first; index < ib_min(first + job->run, job->groups); index++) {
             ib_tile group;
             find_group(&group, &job->tiling, index);
-            ib_accumulator_clear(acc, group.cols);
+            ib_accumulator_clear(acc, &group);
             add_tiles(acc, &group, 0, job->tiles);
             if (ib_interrupted()) return;
             ib_accumulator_collapse(acc);
@@ -74,7 +90,7 @@ static void take_groups(void *context, int task) {
 static void take_tiles(void *context, int task) {
     reduce_job *job = context;
     ib_accumulator *acc = &job->accumulators[task];
-    ib_accumulator_clear(acc, job->shared_group.cols);
+    ib_accumulator_clear(acc, &job->shared_group);
     for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->tiles && !ib_interrupted();)
         add_tiles(acc, &job->shared_group, first, ib_min(first + job->run, job->tiles));
     ib_accumulator_collapse(acc);

@@ -1,11 +1,18 @@
-/* The scan and scatter primitives. A tile's rows run along the lanes, so its columns fill the vectors.
- * A piece of work is the tiles that share columns, in order. */
+/* The scan and scatter primitives. A piece of work is the tiles that share lanes, in order. Mostly each
+ * column of a tile is a lane, so that its rows fill the vectors. */
 #include "cpu/cpu.h"
 #include "cpu/sharing.h"
+#include "cpu/simd/rows.h"
 
 /* Columns of a tile whose lanes lie apart. It keeps rows enough for a cache line. */
 #define DISTANT_LANES 32
 #define MIN_SHARE 64 /* columns that are worth a thread */
+
+static bool has_row_loops(const ib_program *program) {
+    for (const ib_instruction *i = program->code; i < program->code + program->count; i++)
+        if (i->kind == IB_RUNNING && !ib_simd.rows->run[i->op][i->type]) return false;
+    return true;
+}
 
 static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capacity, int threads) {
     const int row_axis = plan->ndim - 1;
@@ -13,8 +20,14 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
                              ? plan->kept - 1
                              : ib_longest_axis(plan, 0, plan->kept);
     const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
+    const int64_t apart = ib_abs(across->stride[plan->lead]);
     const bool distant =
-        plan->primitive == IB_SCAN && ib_abs(down->stride[plan->lead]) < ib_abs(across->stride[plan->lead]);
+        plan->primitive == IB_SCAN && (apart == 0 || ib_abs(down->stride[plan->lead]) < apart);
+    if (distant && down->extent <= capacity && has_row_loops(plan->program)) {
+        *tiling = (ib_tiling){plan, col_axis, row_axis, ib_min(across->extent, capacity / down->extent),
+                              down->extent};
+        return;
+    }
     const int64_t wanted = distant ? ib_max(DISTANT_LANES, capacity / down->extent)
                                    : ib_max(MIN_SHARE, ib_divide_up(across->extent, threads));
     const int64_t cols = ib_min(ib_min(wanted, across->extent), capacity);
@@ -28,11 +41,13 @@ static void run_lanes(ib_machine *machine, int64_t index, void *unused) {
     ib_tile group;
     ib_tile_first(&group, tiling);
     ib_tile_advance(&group, tiling, 0, kept, index);
-    for (int64_t k = 0, count = ib_tile_count(tiling, kept, kept + 1); k < count && !ib_interrupted(); k++) {
+    for (int64_t k = 0, count = ib_tile_count(tiling, kept, kept + 1); k < count; k++) {
+        if (ib_interrupted()) return;
         ib_tile tile = group;
         ib_tile_advance(&tile, tiling, kept, kept + 1, k);
         machine->starts_lanes = k == 0;
         ib_machine_run(machine, &tile);
+        if (k == count - 1 && machine->tail < machine->count) ib_machine_run_tail(machine, tile);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Writes a tile to the places that its offsets give. Rows take effect one after another; the elements of
  * one row all go to different places. */
 #include "cpu/machine.h"
+#include "cpu/simd/rows.h"
 
 #define STRETCH 128 /* elements that are combined at once */
 
@@ -37,6 +38,10 @@ void ib_machine_scatter(const ib_machine *machine, const ib_instruction *sink, c
     }
     const bool dense = tile->cols == 1 || (offsets.col_stride == 0 && target.col_stride == size);
     const bool in_place = dense && type == sink->type && ib_op_result_type(sink->op, type) == type;
+    if (in_place && tile->cols == 1 && ib_simd.rows->update[sink->op][type]) {
+        ib_simd.rows->update[sink->op][type](target.data, offsets, values.data, tile->rows);
+        return;
+    }
     ib_loop *const op = ib_simd.ops->op[sink->op][type];
     for (int64_t row = 0; row < tile->rows; row++) {
         if (in_place) {

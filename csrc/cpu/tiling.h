@@ -17,6 +17,11 @@ typedef struct {
     uintptr_t origin[IB_MAX_OPERANDS];
 } ib_tile;
 
+/* Whether each row of a tile lies within one lane. Otherwise its columns do, if the plan has lanes. */
+static inline bool ib_runs_along_lanes(const ib_tiling *tiling) {
+    return tiling->col_axis >= tiling->plan->kept;
+}
+
 /* The most elements that a tile of this program may have. */
 int64_t ib_tile_capacity(const ib_program *program);
 

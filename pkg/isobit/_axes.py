@@ -25,6 +25,11 @@ def moveaxis(a: Operand, source: int | Sequence[int], destination: int | Sequenc
     return a._permuted(axes)
 
 
+def axis_last(a: Array, axis: int) -> Array:
+    """`moveaxis(a, axis, -1)` for an axis that is known to be good, and is not negative."""
+    return a if axis == a.ndim - 1 else a._permuted([*range(axis), *range(axis + 1, a.ndim), axis])
+
+
 def rollaxis(a: Operand, axis: int, start: int = 0) -> Array:
     """A view with one axis moved to just before the axis `start`."""
     a = as_array(a, "rollaxis", "a")

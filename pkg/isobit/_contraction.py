@@ -1,7 +1,9 @@
 """Sums of products. For floats each is exact, then rounded once; integers wrap."""
 
+import math
 import operator
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,13 @@ from . import _ufuncs as u
 from ._assembly import as_arrays
 from ._axes import expand_dims, moveaxis
 from ._core import Array, Trace
+from ._layout import copy_in_order
 from ._operands import deliver
 from ._reductions import axis_bits
 from ._typing import DType, Operand
 from ._views import ravel
+
+_LONG_SUM, _MANY_TIMES = 24, 4
 
 
 def _checked_cast(name: str, given: np.dtype[Any], wanted: np.dtype[Any]) -> np.dtype[Any]:
@@ -31,6 +36,14 @@ def _deliver(result: Array, out: Array | None, name: str) -> Array:
     return deliver(result, out, name)
 
 
+def _for_reuse(x: Array, other: Array, count: int) -> Array:
+    """A CPU sums fastest along memory, so an operand that it will read many times is first laid out so."""
+    if x.device != "cpu" or not count or x.shape[-1] < _LONG_SUM or x.strides[-1] == x.itemsize:
+        return x
+    pairs = zip_longest(x.shape[::-1], other.shape[::-1], fillvalue=1)
+    return copy_in_order(x, "C") if math.prod(n for own, n in pairs if own == 1) >= _MANY_TIMES else x
+
+
 def _contract(
     name: str, a: Array, b: Array, count: int, dtype: DType | None = None, conjugate: bool = False
 ) -> Array:
@@ -38,6 +51,7 @@ def _contract(
     first, second = a.shape[a.ndim - count :], b.shape[b.ndim - count :]
     if first != second:
         raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
+    a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
     natural, trace = np.result_type(a.dtype, b.dtype), Trace(name)
     dtype = natural if dtype is None else _checked_cast(name, natural, np.dtype(dtype))
     x, y = trace.value(a, "a"), trace.value(b, "b")

@@ -9,39 +9,42 @@ from . import _ufuncs as u
 from ._core import Array, Trace, Traced, callers_level, ufunc
 from ._joining import concatenate
 from ._operands import as_array, deliver
-from ._reductions import as_lanes, axis_bits, parse_axes
+from ._reductions import as_lanes, parse_axes
 from ._typing import Axes, Operand
 
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 256, 4096
+_LARGEST_BLOCK = 4096
+_FEW = 2**16  # elements, which are sooner read twice than cut into blocks
 
 
 def _extreme(name: str, op: ufunc, lanes: Array) -> Array:
     trace = Trace(name)
-    return trace.reduce(trace.value(lanes, "a"), op, lanes.dtype, axis_bits([lanes.ndim - 1]), True)
+    return trace.reduce(trace.value(lanes, "a"), op, lanes.dtype, 1 << lanes.ndim - 1, True)
 
 
-def _first(name: str, lanes: Array, wanted: Array) -> Array:
-    """The first place in each lane that has its wanted value, with the axis kept."""
-    trace = Trace(name)
-    x, value = trace.value(lanes, "a"), trace.value(wanted, "a")
-    found: Traced = (x == value) | (x != x) & (value != value) if lanes.dtype.kind in "fc" else x == value
+def _first(name: str, op: ufunc, lanes: Array, extreme: Array) -> Array:
+    """The first place in each lane that has its extreme, with the axis kept."""
+    trace, length = Trace(name), lanes.shape[-1]
+    x = trace.value(lanes, "a")
+    found: Traced = x == trace.value(extreme, "a")
+    if lanes.dtype.kind in "fc" and op in (u.minimum, u.maximum):
+        found = found | u.isnan(x)
     place = u.where(found, trace.index(), lanes.size)
-    return trace.reduce(place, u.minimum, np.int64, axis_bits([lanes.ndim - 1]), True) % lanes.shape[-1]
+    return trace.reduce(place, u.minimum, np.int64, 1 << lanes.ndim - 1, True) % length
 
 
 def _locate(name: str, op: ufunc, lanes: Array) -> tuple[Array, Array]:
     """Each lane's extreme and its first place. A long lane is read once, and then only its best block."""
     *outer, length = lanes.shape
-    size = min(length // 8, _LARGEST_BLOCK)
-    if size < _SMALLEST_BLOCK or lanes.size < 8 * _LARGEST_BLOCK:
+    size = min(length // 512 * 64, _LARGEST_BLOCK)
+    if not size or lanes.size < _FEW:
         extreme = _extreme(name, op, lanes)
-        return extreme, _first(name, lanes, extreme)
+        return extreme, _first(name, op, lanes, extreme)
     whole = lanes[..., : (length - 1) // size * size].reshape(*outer, -1, size)
     blocks = [_extreme(name, op, whole)[..., 0], _extreme(name, op, lanes[..., -size:])]
     extreme, block = _locate(name, op, concatenate(blocks, axis=-1))
     start, trace = u.minimum(block * size, length - size), Trace(name)
     best = trace.evaluate(trace.gather(lanes[..., :size], start * lanes.strides[-1]))
-    return extreme, start + _first(name, best, extreme)
+    return extreme, start + _first(name, op, best, extreme)
 
 
 def _arg(name: str, op: ufunc, a: Operand, axis: int | None, out: Array | None, keepdims: bool) -> Array:

@@ -61,11 +61,12 @@ class Axis(NamedTuple):
 
 def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Array:
     """The sum of the axes' byte offsets and of some that are known to be good, broadcast and in C order."""
+    shapes = [axis.indices.shape for axis in axes] + [x.shape for x in known]
     try:
-        shape = np.broadcast_shapes(*(x.shape for x in (*(axis.indices for axis in axes), *known)))
+        shape = shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
-        shapes = " ".join(str(x.shape) for x in (*(axis.indices for axis in axes), *known))
-        raise IndexError(f"{function}: indices of shapes {shapes} could not be broadcast together") from None
+        listed = " ".join(map(str, shapes))
+        raise IndexError(f"{function}: indices of shapes {listed} could not be broadcast together") from None
     trace = Trace(function, shape, (axes[0].indices if axes else known[0]).device)
     terms = [trace.value(offsets, "indices") for offsets in known]
     for indices, _, length, stride in axes:
@@ -224,12 +225,24 @@ class Key:
         return broadcast_to(value[(*[0] * extra, ...)], shape)
 
 
+def _kept(trace: Trace, x: Array, mask: Array) -> Array:
+    keep = trace.value(mask, "mask")
+    return trace.compact(trace.value(x, "a"), keep, count_nonzero(mask).item())
+
+
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
-    parsed, trace = Key(function, x, key), Trace(function)
+    trace = Trace(function)
+    # The two commonest keys need no parsing, which would take longer than the work on a small array.
+    if type(key) is Array and key.device == x.device and x.ndim and x.size and key.size:
+        if key.dtype == bool and key.shape == x.shape:
+            return _kept(trace, x, key)
+        if key.dtype.kind in "iu" and key.ndim:
+            offsets = checked_offsets(function, [Axis(key, 0, len(x), x.strides[0])], [])
+            return trace.evaluate(trace.gather(x[0, ...], offsets[(..., *[None] * (x.ndim - 1))]), True)
+    parsed = Key(function, x, key)
     mask = parsed.lone_mask()
     if mask is not None and not parsed.others:
-        keep = trace.value(mask, "mask")
-        return trace.compact(trace.value(parsed.view, "a"), keep, count_nonzero(mask).item())
+        return _kept(trace, parsed.view, mask)
     offsets = parsed.offsets()
     if 0 in (shape := parsed.result_shape(offsets)):
         return zeros(shape, x.dtype, device=x.device)

@@ -46,6 +46,8 @@ from ._ufuncs import conjugate
 
 def item(x: Array, *index: Any) -> Any:
     """One element as a Python number: the only one, or the one at a flat index or a tuple of indices."""
+    if not index and x.size == 1:
+        return _core.call_in_ieee_mode(x.get().item)
     if len(index) == 1 and isinstance(index[0], tuple):
         index = index[0]
     if len(index) == 1 and x.ndim != 1:

@@ -25,16 +25,20 @@ def _pivots(function: str, lanes: Array, place: int) -> Array:
     return trace.evaluate(restored(trace, found, lanes.dtype), True)
 
 
-def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool) -> Callable[[Array], Array]:
-    refuse_fields(function, order)
-    if kind != "introselect":
-        raise ValueError(f"{function}: kind must be 'introselect', not {kind!r}")
+def _places(function: str, kth: Any) -> Any:
     given = kth if isinstance(kth, Array) else asarray(kth, device="cpu")
     if given.dtype.kind not in "iu":
         raise TypeError(f"{function}: kth must be integers, not {given.dtype}")
     if given.ndim > 1:
         raise ValueError(f"{function}: kth must have one axis at most, but has shape {given.shape}")
-    places = ravel(given).tolist()
+    return ravel(given).tolist()
+
+
+def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool) -> Callable[[Array], Array]:
+    refuse_fields(function, order)
+    if kind != "introselect":
+        raise ValueError(f"{function}: kind must be 'introselect', not {kind!r}")
+    places = [kth] if type(kth) is int else _places(function, kth)
 
     def arrange(lanes: Array) -> Array:
         length = lanes.shape[-1]

@@ -16,11 +16,15 @@ class Pass:
     """One call's trace: that of its traced operands if it has any, and otherwise its own."""
 
     def __init__(self, name: str, *operands: object) -> None:
-        outer = next((operand.trace for operand in operands if isinstance(operand, Traced)), None)
+        outer = None
+        for operand in operands:
+            if type(operand) is Traced:
+                outer = operand.trace
+                break
         self.name, self.joined, self.trace = name, outer is not None, outer or Trace(name)
 
     def value(self, operand: object, argument: str, dtype: DType | None = None) -> Traced:
-        return self.trace.value(stacked(operand), argument, dtype)
+        return self.trace.value(operand if type(operand) is Array else stacked(operand), argument, dtype)
 
     def weak(self, operand: object, argument: str) -> Any:
         """As `value`, but a Python number stays one, and so takes the dtype of what it meets."""

@@ -6,38 +6,49 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _core, _scans
 from . import _ufuncs as u
 from ._assembly import array_on
-from ._core import Array, Traced, ufunc
+from ._axes import axis_last
+from ._core import Array, Trace, Traced, ufunc
 from ._creation import full
 from ._joining import concatenate
+from ._operands import deliver
 from ._passes import Pass
 from ._scans import summing_dtype
 from ._strides import broadcast_to
 from ._typing import Axes, DType, Operand
 
-_IN_ANY_ORDER = _scans.ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}
 _EXTREMES = {u.minimum, u.maximum, u.fmin, u.fmax}
+_PLAIN = _scans.IN_ANY_ORDER - {u.multiply}  # with no options these are one call to the core
 
 
 def parse_axes(axis: Axes, ndim: int) -> tuple[int, ...]:
     """As in NumPy, a 0-d array lets axis 0 or -1 pass."""
     if axis is None or (ndim == 0 and axis in (0, -1)):
         return tuple(range(ndim))
+    if type(axis) is int:
+        return (normalize_axis_index(axis, ndim, "axis"),)
     if isinstance(axis, float | str):
         raise TypeError(f"`axis` must be an integer or a tuple of them, not {axis!r}")
     return normalize_axis_tuple(axis, ndim, "axis")
 
 
 def axis_bits(axes: Iterable[int]) -> int:
-    return builtins.sum(1 << axis for axis in axes)
+    bits = 0
+    for axis in axes:
+        bits |= 1 << axis
+    return bits
 
 
 def as_lanes(x: Array, axes: tuple[int, ...]) -> Array:
     """`x` with these axes as one last axis, in C order."""
+    if len(axes) == 1:
+        return axis_last(x, axes[0])
+    if len(axes) == x.ndim and (flat := x._reshaped(-1)) is not None:
+        return flat
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     shape = (*(x.shape[axis] for axis in kept), math.prod(x.shape[axis] for axis in axes))
     return x.transpose([*kept, *sorted(axes)]).reshape(shape)
@@ -58,7 +69,7 @@ class Reduction(NamedTuple):
             self.op is u.multiply or (self.op is u.add and self.initial is not None)
         )
         empty = self.initial is not None and not builtins.all(trace.shape[axis] for axis in self.axes)
-        if self.op not in _IN_ANY_ORDER or rounds or empty:
+        if self.op not in _scans.IN_ANY_ORDER or rounds or empty:
             return self._by_lanes(trace.evaluate(value) if array is None else array)
         result = trace.reduce(value, self.op, self.dtype, axis_bits(self.axes), self.keepdims)
         return result if self.initial is None else self.op(result, self._start(result), out=result)
@@ -111,6 +122,10 @@ def reduce(
     where: Operand = True,
     skips_nan: bool = False,
 ) -> Array:
+    if type(a) is Array and where is True and initial is None and not skips_nan and op in _PLAIN:
+        trace, bits = Trace(name), axis_bits(parse_axes(axis, a.ndim))
+        result = trace.reduce(trace.value(a, "a"), op, dtype_for(a.dtype), bits, bool(keepdims))
+        return deliver(result, out, name)
     run = Pass(name, a, where)
     value = run.value(a, "array" if "." in name else "a")
     shape = value.shape if run.joined else run.trace.shape
@@ -218,5 +233,5 @@ def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> A
     """The number of non-zero elements, as int64."""
     run = Pass("count_nonzero", a)
     value = run.value(a, "a", bool)
-    how = Reduction(run.name, u.add, parse_axes(axis, len(value.shape)), np.dtype(np.int64), bool(keepdims))
-    return run.reduce(how.run, (value,), None)
+    bits = axis_bits(parse_axes(axis, len(value.shape)))
+    return run.reduce(lambda x: x.trace.reduce(x, u.add, np.int64, bits, bool(keepdims)), (value,), None)

@@ -7,6 +7,7 @@ takes the elements one after another.
 """
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _core
 from . import _ufuncs as u
 from ._assembly import along, with_length
-from ._axes import moveaxis
+from ._axes import axis_last
 from ._core import Array, Trace, Traced, ufunc
-from ._creation import arange
 from ._operands import as_array, deliver
 from ._parts import exponent_of, scaled, settled
 from ._typing import DType, Operand
@@ -29,8 +29,12 @@ ASSOCIATIVE = {
     *(u.logical_and, u.logical_or, u.logical_xor, u.bitwise_and, u.bitwise_or, u.bitwise_xor),
 }
 
+IN_ANY_ORDER = ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}  # but for rounding
+
+_SUMMED_IN: dict[str, np.dtype[Any]] = {"b": np.dtype("i8"), "i": np.dtype("i8"), "u": np.dtype("u8")}
+
 Parts = Sequence[Traced]
-Carry = tuple[Array, list[Array]]  # whether a block has one at this level, and its parts
+Carry = tuple[Array | None, list[Array]]  # which blocks have one at this level (None: all), and its parts
 
 
 def _cast(value: Traced, dtype: DType) -> Traced:
@@ -45,12 +49,22 @@ class _Running:
         self.wide = dtype.kind in "fc" and op in (u.add, u.multiply)
         single = dtype.kind == "f" and op is not u.nextafter
         self.types = [np.result_type(dtype, np.float64 if self.wide else np.float32 if single else bool)]
+        self.in_any_order = op in IN_ANY_ORDER and not self.wide
 
     def lift(self, parts: Parts) -> Parts:
         return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
 
     def tidy(self, parts: Parts) -> Parts:
         return parts
+
+    def neutral(self) -> list[Any] | None:
+        """Parts that change no bit of what they are combined with, if there are such."""
+        op, dtype = self.ops[0], self.types[0]
+        if dtype.kind in "biu" and op in IN_ANY_ORDER and op.identity is not None:
+            return [np.asarray(op.identity).astype(dtype)[()]]
+        if op is u.add:
+            return [-dtype.type(0)]
+        return [1, 0] if op is u.multiply and dtype.kind == "f" else None
 
     def lower(self, parts: Parts) -> Parts:
         return [settled(_cast(parts[0], self.dtype))]
@@ -67,14 +81,17 @@ class _Product(_Running):
     def _split(self, x: Traced) -> tuple[Traced, Traced]:
         exponent = exponent_of(x)
         mantissa = scaled(x, -exponent) if x.dtype.kind == "c" else _core.hidden_ufuncs["mantissa"](x)
-        return mantissa, _cast(exponent, np.int64)
+        return mantissa, exponent
 
     def lift(self, parts: Parts) -> Parts:
-        return self._split(super().lift(parts)[0])
+        """Real float32 is split as it is, which takes half the work. int32 holds a block's exponents."""
+        narrow = parts[0].dtype == np.float32 and self.dtype.kind == "f"
+        mantissa, exponent = self._split(parts[0] if narrow else super().lift(parts)[0])
+        return _cast(mantissa, self.types[0]), exponent
 
     def tidy(self, parts: Parts) -> Parts:
         mantissa, exponent = self._split(parts[0])
-        return mantissa, exponent + parts[1]
+        return mantissa, exponent + _cast(parts[1], np.int64)
 
     def lower(self, parts: Parts) -> Parts:
         return super().lower([scaled(*parts)])
@@ -103,8 +120,12 @@ class _Scan:
         trace, ops = Trace(self.name), self.held.ops
         parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
         for present, before in carries:
-            mask = trace.value(present, "array")
-            parts = [u.where(mask, op(c, part), part) for op, c, part in zip(ops, before, parts, strict=True)]
+            joined = [op(carry, part) for op, carry, part in zip(ops, before, parts, strict=True)]
+            parts = (
+                joined
+                if present is None
+                else [u.where(present, *pair) for pair in zip(joined, parts, strict=True)]
+            )
         trace.store_all(tuple(leave(parts)), tuple(outputs))
 
     def blocks(
@@ -117,6 +138,9 @@ class _Scan:
     ) -> None:
         """A pass over the whole blocks, and one over the rest. Arrays have a value an element or a block."""
         length = inputs[0].shape[-1]
+        if length <= BLOCK:
+            self.lanes(enter, inputs, leave, outputs, carries)
+            return
         whole, rest = divmod(length, BLOCK)
         for first, count, size in ((0, whole, BLOCK), (whole, 1, rest)):
 
@@ -128,7 +152,9 @@ class _Scan:
                 )
 
             if count * size:
-                own = [(cut(present), list(map(cut, before))) for present, before in carries]
+                own = [
+                    (None if mask is None else cut(mask), list(map(cut, before))) for mask, before in carries
+                ]
                 self.lanes(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
 
     def allocate(self, model: Array, length: int) -> list[Array]:
@@ -141,21 +167,32 @@ class _Scan:
 
     def carries(self, x: Array) -> list[Carry]:
         """For each level, what comes before each block of `x`."""
-        ends = self.block_ends(self.held.lift, [x])
-        number, carries = arange(ends[0].shape[-1], device=x.device), []
-        reach = len(number) - 1
-        while reach:
+        ends, carries = self.block_ends(self.held.lift, [x]), []
+        blocks, span = ends[0].shape[-1], 1  # of blocks, for each of `ends`
+        while span < blocks:
             running = self.allocate(x, ends[0].shape[-1])
             self.blocks(_as_it_is, ends, self.held.tidy, running)
-            previous = u.maximum(number - 1, 0)
-            carries.append((number % BLOCK != 0, [self._pick(part, previous) for part in running]))
-            ends = [part[..., BLOCK - 1 :: BLOCK] for part in running]
-            number, reach = number // BLOCK, reach // BLOCK
+            carries.append(self._before(running, blocks, span))
+            ends, span = [part[..., BLOCK - 1 :: BLOCK] for part in running], span * BLOCK
+        if self.held.in_any_order and all(mask is None for mask, _ in carries):
+            return [(None, [reduce(self.held.ops[0], (part for _, (part,) in carries))])]
         return carries
 
-    def _pick(self, x: Array, indices: Array) -> Array:
+    def _before(self, running: list[Array], blocks: int, span: int) -> Carry:
+        """For each block, the running result just before the one that spans it."""
+        trace, neutral = Trace(self.name, (blocks,), running[0].device), self.held.neutral()
+        number = trace.index() // span
+        previous = u.maximum(number - 1, 0)
+        present, *offsets = trace.evaluate_all(
+            number % BLOCK != 0, *(previous * part.strides[-1] for part in running)
+        )
         trace = Trace(self.name)
-        return trace.evaluate(trace.gather(x[..., :1], indices * x.strides[-1]))
+        parts = [trace.gather(part[..., :1], own) for part, own in zip(running, offsets, strict=True)]
+        if neutral is None:
+            return present, list(trace.evaluate_all(*parts))
+        return None, list(
+            trace.evaluate_all(*(u.where(present, *pair) for pair in zip(parts, neutral, strict=True)))
+        )
 
 
 def _report_faults(op: ufunc, x: Array, dtype: np.dtype[Any]) -> None:
@@ -177,7 +214,7 @@ def reduce_last_axis(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Ar
 
 
 def _accumulate_into(name: str, op: ufunc, x: Array, axis: int, result: Array) -> None:
-    x, result = moveaxis(x, axis, -1), moveaxis(result, axis, -1)
+    x, result = axis_last(x, axis), axis_last(result, axis)
     scan = _Scan(name, op, result.dtype)
     _report_faults(op, x, result.dtype)
     if scan.blocked and x.shape[-1] > BLOCK and x.size:
@@ -200,7 +237,7 @@ def summing_dtype(given: np.dtype[Any], dtype: DType | None, out: object) -> np.
         return _core.native_dtype(dtype)
     if isinstance(out, Array) and out.dtype.kind in "fc":
         return out.dtype
-    return np.dtype({"b": np.int64, "i": np.int64, "u": np.uint64}.get(given.kind, given))
+    return _SUMMED_IN.get(given.kind, given)
 
 
 def cumulative(
@@ -217,8 +254,9 @@ def cumulative(
     axis, first = normalize_axis_index(axis, x.ndim, name), int(bool(include_initial))
     shape = with_length(x.shape, axis, x.shape[axis] + first)
     result = _core.allocate(shape, summing_dtype(x.dtype, dtype, out), x.device)
-    along(result, axis, 0, first)[...] = op.identity
-    _accumulate_into(name, op, x, axis, along(result, axis, first, None))
+    if first:
+        along(result, axis, 0, 1)[...] = op.identity
+    _accumulate_into(name, op, x, axis, along(result, axis, 1, None) if first else result)
     return deliver(result, out, name)
 
 

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _ufuncs as u
 from ._assembly import array_list
-from ._axes import moveaxis, with_ndim
+from ._axes import with_ndim
 from ._core import Array, Trace, allocate
 from ._creation import zeros
 from ._operands import as_array, require_array
@@ -75,7 +75,10 @@ def sort_lanes(function: str, x: Array, descending: bool = False) -> Array:
 
 
 def _moved(x: Array, source: int, destination: int) -> Array:
-    return x if source % x.ndim == destination % x.ndim else moveaxis(x, source, destination)
+    """For axes that are known to be good."""
+    axes = list(range(x.ndim))
+    axes.insert(destination % x.ndim, axes.pop(source))
+    return x._permuted(axes)
 
 
 def along_axis(function: str, a: Array, axis: int | None, arrange: Callable[[Array], Array]) -> Array:

@@ -18,6 +18,20 @@ IB_INLINE void copy_line(char *to, int64_t to_step, const char *from, int64_t fr
     for (int64_t i = 0; i < n; i++) memcpy(to + i * to_step, from + i * from_step, (size_t)size);
 }
 
+/* For a tile's worth, memmove picks a string instruction, which on AMD's cores can take three times as long.
+ */
+IB_INLINE void copy_bytes(char *to, const char *from, int64_t n) {
+    typedef char line __attribute__((vector_size(IB_CACHE_LINE), aligned(1)));
+    if (n < IB_CACHE_LINE || n > IB_TILE_BYTES) {
+        memmove(to, from, (size_t)n);
+        return;
+    }
+    *(line *)to = *(const line *)from;
+    for (int64_t at = (int64_t)(-(uintptr_t)to % IB_CACHE_LINE); at < n - IB_CACHE_LINE; at += IB_CACHE_LINE)
+        *(line *)(to + at) = *(const line *)(from + at);
+    *(line *)(to + n - IB_CACHE_LINE) = *(const line *)(from + n - IB_CACHE_LINE);
+}
+
 IB_INLINE void fill_line(char *to, const char *from, int64_t n, int size) {
     char element[sizeof(ib_scalar)];
     memcpy(element, from, (size_t)size);
@@ -28,7 +42,7 @@ IB_INLINE void copy_rows(ib_rectangle to, ib_rectangle from, int64_t rows, int64
     const bool dense = to.col_stride == size;
     for (int64_t row = 0; row < rows; row++, to.data += to.row_stride, from.data += from.row_stride) {
         if (dense && from.col_stride == size)
-            memmove(to.data, from.data, (size_t)(cols * size));
+            copy_bytes(to.data, from.data, cols * size);
         else if (dense && from.col_stride == 0)
             fill_line(to.data, from.data, cols, size);
         else if (dense && from.col_stride == -size)

@@ -5,7 +5,7 @@
 
 #include "core/program.h"
 #include "cpu/simd/order.h"
-#include "math/moments.h"
+#include "math/scalar.h"
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
 #define IB_TILE_BYTES 8192
@@ -45,36 +45,6 @@ typedef struct {
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
 } ib_move_loops;
 
-/* A chain for each lane. Sum s has the chains 2s and 2s + 1, for values and for their products' errors. */
-typedef struct {
-    double *hi, *lo;
-} ib_chain_columns;
-
-/* What each of some slots has been given: at most `count` float32 values, whose finite magnitudes have these
- * bounds, as ib_double_holds_f32_sum takes them. */
-typedef struct {
-    int64_t count;
-    uint32_t largest, smallest;
-} ib_addends;
-
-typedef struct {
-    /* Adds x[k] to sum[k] if `seen`, with x counted in, proves that nothing rounds. Returns whether it did.
-     */
-    bool (*add_plainly)(double *sum, ib_addends *seen, const float *x, int64_t n);
-    /* Adds a tile to one sum. `scratch` has room for n doubles. [0] takes float32, and [1] float64. */
-    void (*add_tile[2])(ib_chain *chain, ib_ledger *ledger, const void *x, int64_t n, double *scratch);
-    /* Adds x[k] to chain k. Returns whether any remainder must be spilled. */
-    bool (*add_each[2])(double *hi, double *lo, double *remainder, const void *x, int64_t n);
-    /* ib_split_product of each pair. Returns whether any is extreme. */
-    bool (*split_products)(double *rounded, double *errors, const double *a, const double *b, int64_t n);
-    /* The formula of each lane's chains. Where it takes ib_formula_exactly, unsure[k] is not 0. Returns
-     * whether there is such a lane. */
-    bool (*finish)(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
-                   int64_t n, ib_formula formula);
-    /* The sum, modulo 2^64, of a tile of bools or of integers. */
-    uint64_t (*total[IB_DTYPE_COUNT])(const void *x, int64_t n);
-} ib_sum_loops;
-
 /* Draws n elements, the first of which owns the words from `position` on. */
 typedef void ib_draw_loop(void *out, const void *const *parameters, int64_t n, uint64_t key,
                           uint64_t position);
@@ -90,7 +60,8 @@ typedef struct {
     const ib_move_loops *moves;
     const struct ib_key_loops *keys; /* these two are tables: see sorting.h */
     const struct ib_word_loops *words;
-    const ib_sum_loops *sums;
+    const struct ib_row_loops *rows;
+    const struct ib_sum_loops *sums;
     const ib_draw_loops *draws;
     const ib_order_loops *order32, *order64;
 } ib_isa;
@@ -109,12 +80,13 @@ int ib_usable_isas(ib_isa *isas);
     extern const ib_move_loops ib_moves_##isa;                                                               \
     extern const struct ib_key_loops *const ib_keys_##isa;                                                   \
     extern const struct ib_word_loops *const ib_words_##isa;                                                 \
-    extern const ib_sum_loops ib_sums_##isa;                                                                 \
+    extern const struct ib_row_loops ib_rows_##isa;                                                          \
+    extern const struct ib_sum_loops ib_sums_##isa;                                                          \
     extern const ib_order_loops ib_order32_##isa, ib_order64_##isa;                                          \
     extern const ib_draw_loops ib_draws_##isa
 #define IB_ISA_LOOPS(isa)                                                                                    \
     ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_moves_##isa, ib_keys_##isa, ib_words_##isa,          \
-              &ib_sums_##isa, &ib_draws_##isa, &ib_order32_##isa, &ib_order64_##isa})
+              &ib_rows_##isa, &ib_sums_##isa, &ib_draws_##isa, &ib_order32_##isa, &ib_order64_##isa})
 
 /* Before a loop in which no iteration depends on another. */
 #ifdef __clang__

@@ -1,6 +1,6 @@
 /* Exact sums at the speed of memory. Each `omp simd` reduction below lets the compiler reorder additions:
  * its result is used only where the tile's range of exponents proves that none of them rounded. */
-#include "cpu/simd/simd.h"
+#include "cpu/simd/sums.h"
 
 /* Beyond this many passes, adding to the ledger one value at a time is faster. */
 #define MAX_SPLITS 24
@@ -113,21 +113,91 @@ static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, i
                      scratch);
 }
 
-static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n) {
+static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n, int64_t each) {
     /* Raised by one exponent, an infinity or a NaN is negative, and so is never the largest. */
     const uint32_t raise = 1u << 23;
     int32_t largest = (int32_t)(seen->largest + raise);
     uint32_t smallest = seen->smallest;
-    for (int64_t i = 0; i < n; i++) {
+    for (int64_t i = 0; i < n * each; i++) {
         const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
         largest = (int32_t)(magnitude + raise) > largest ? (int32_t)(magnitude + raise) : largest;
         smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
     }
-    *seen = (ib_addends){seen->count + 1, (uint32_t)largest - raise, smallest};
-    if (!ib_double_holds_f32_sum(seen->largest, smallest, count_bits(seen->count))) return false;
-    IB_INDEPENDENT
-    for (int64_t i = 0; i < n; i++) sum[i] += x[i];
+    const ib_addends all = {seen->count + each, (uint32_t)largest - raise, smallest};
+    if (!ib_double_holds_f32_sum(all.largest, smallest, count_bits(all.count))) return false;
+    *seen = all;
+    if (each == 1) {
+        IB_INDEPENDENT
+        for (int64_t k = 0; k < n; k++) sum[k] += x[k];
+        return true;
+    }
+    for (int64_t k = 0; k < n; k++, x += each) {
+        double row = 0;
+#pragma omp simd reduction(+ : row)
+        for (int64_t i = 0; i < each; i++) row += x[i];
+        sum[k] += row;
+    }
     return true;
+}
+
+static bool sum_rows(ib_chain_columns sums, const double *x, int64_t n, int64_t each) {
+    uint64_t largest = 0, smallest = UINT64_MAX;
+    for (int64_t i = 0; i < n * each; i++) {
+        const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
+        largest = magnitude > largest ? magnitude : largest;
+        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
+    }
+    const int bits_a_pass = 53 - count_bits(each), top = exponent_above(ib_from_bits_f64(largest));
+    const int bottom = exponent_above(ib_from_bits_f64(largest ? smallest : 0)) - 53;
+    if (!(ib_from_bits_f64(largest) < IB_CHAIN_LIMIT) || top - 2 * bits_a_pass > bottom) return false;
+    const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52);
+    for (int64_t k = 0; k < n; k++) {
+        const ib_chain row = split(x + k * each, each, pivot, NULL);
+        sums.hi[k] = row.hi;
+        sums.lo[k] = row.lo;
+    }
+    return true;
+}
+
+/* Each value is below 2^top, and a multiple of 2^bottom. Returns whether all are finite. */
+static bool find_range(int *top, int *bottom, const float *x, int64_t n) {
+    uint32_t largest = 0, smallest = UINT32_MAX;
+    for (int64_t i = 0; i < n; i++) {
+        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
+        largest = magnitude > largest ? magnitude : largest;
+        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
+    }
+    *top = (int)(largest >> 23) - 126;
+    *bottom = (int)((largest ? smallest : 0) >> 23) - 150;
+    return largest >> 23 < 255;
+}
+
+static bool sum_rows_of_products(ib_chain_columns sums, const float *a, const float *b, int64_t n,
+                                 int64_t each) {
+    int top, bottom;
+    if (!find_range(&top, &bottom, a, n * each)) return false;
+    int other_top = top, other_bottom = bottom;
+    if (a != b && !find_range(&other_top, &other_bottom, b, n * each)) return false;
+    const int bits_a_pass = 53 - count_bits(each);
+    if (top + other_top - 2 * bits_a_pass > bottom + other_bottom) return false;
+    const double pivot = 1.5 * ib_power_of_two(top + other_top - bits_a_pass + 52);
+    for (int64_t k = 0; k < n; k++, a += each, b += each) {
+        double hi = 0, lo = 0;
+#pragma omp simd reduction(+ : hi, lo)
+        for (int64_t i = 0; i < each; i++) {
+            const double product = (double)a[i] * b[i], part = (product + pivot) - pivot;
+            hi += part;
+            lo += product - part;
+        }
+        sums.hi[k] = hi;
+        sums.lo[k] = lo;
+    }
+    return true;
+}
+
+static void multiply_exactly(double *products, const float *a, const float *b, int64_t n) {
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) products[i] = (double)a[i] * b[i];
 }
 
 /* Adds the carries in `remainder` to the low parts, and leaves there what those cannot hold. */
@@ -246,6 +316,12 @@ DEFINE_TOTAL(i64, uint64_t)
 DEFINE_TOTAL(u64, uint64_t)
 
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
-const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
-    add_plainly, {add_tile_f32, add_tile_f64}, {add_each_f32, add_each_f64}, split_products,
-    finish,      {IB_EACH_BITS(TOTAL_ENTRY, )}};
+const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {add_plainly,
+                                               sum_rows,
+                                               sum_rows_of_products,
+                                               multiply_exactly,
+                                               {add_tile_f32, add_tile_f64},
+                                               {add_each_f32, add_each_f64},
+                                               split_products,
+                                               finish,
+                                               {IB_EACH_BITS(TOTAL_ENTRY, )}};

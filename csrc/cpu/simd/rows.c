@@ -1,0 +1,116 @@
+#include "cpu/simd/rows.h"
+
+/* Four rows take turns, which hides the latency of each one's chain. */
+#define DEFINE_RUN(tag, part, name) DEFINE_RUN_BY(tag, name, ib_##name##_##tag)
+#define DEFINE_RUN_BY(tag, name, combine)                                                                    \
+    IB_INLINE void run_##name##_rows_##tag(ib_##tag *out, const ib_##tag *x, int64_t cols, int rows,         \
+                                           bool ends_only) {                                                 \
+        ib_##tag last[4];                                                                                    \
+        for (int r = 0; r < rows; r++) last[r] = x[r * cols];                                                \
+        for (int64_t c = 1; c < cols; c++) {                                                                 \
+            for (int r = 0; r < rows; r++) {                                                                 \
+                if (!ends_only) out[r * cols + c - 1] = last[r];                                             \
+                last[r] = combine(last[r], x[r * cols + c]);                                                 \
+            }                                                                                                \
+        }                                                                                                    \
+        for (int r = 0; r < rows; r++) out[ends_only ? r : r * cols + cols - 1] = last[r];                   \
+    }                                                                                                        \
+    static void run_##name##_##tag(void *results, const void *values, int64_t rows, int64_t cols,            \
+                                   bool ends_only) {                                                         \
+        ib_##tag *out = results;                                                                             \
+        const ib_##tag *x = values;                                                                          \
+        for (int count; rows > 0; rows -= count, x += count * cols, out += count * (ends_only ? 1 : cols)) { \
+            count = rows < 4 ? 1 : 4;                                                                        \
+            if (count == 1)                                                                                  \
+                run_##name##_rows_##tag(out, x, cols, 1, ends_only);                                         \
+            else if (ends_only)                                                                              \
+                run_##name##_rows_##tag(out, x, cols, 4, true);                                              \
+            else                                                                                             \
+                run_##name##_rows_##tag(out, x, cols, 4, false);                                             \
+        }                                                                                                    \
+    }
+
+#define DEFINE_UPDATE(tag, part, name)                                                                       \
+    static void update_##name##_##tag(char *target, ib_rectangle offsets, const void *x, int64_t n) {        \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            ib_##tag *element = (ib_##tag *)(target + *(const int64_t *)ib_element(offsets, i, 0));          \
+            *element = ib_##name##_##tag(*element, ((const ib_##tag *)x)[i]);                                \
+        }                                                                                                    \
+    }
+
+#define DEFINE_FOLD(tag, part, name)                                                                         \
+    static void fold_##name##_##tag(void *results, const void *values, int64_t rows, int64_t cols) {         \
+        const ib_##tag *x = values;                                                                          \
+        for (ib_##tag *result = results; rows > 0; rows--, result++, x += cols) {                            \
+            ib_##tag folded = *result;                                                                       \
+            for (int64_t c = 0; c < cols; c++) folded = ib_##name##_##tag(folded, x[c]);                     \
+            *result = folded;                                                                                \
+        }                                                                                                    \
+    }
+
+/* Any byte but 0 is true, so an OR is the largest byte and an AND the smallest. */
+#define DEFINE_BOOL_FOLD(name, of_bytes)                                                                     \
+    static void fold_##name##_b8(void *results, const void *values, int64_t rows, int64_t cols) {            \
+        fold_##of_bytes##_u8(results, values, rows, cols);                                                   \
+        for (ib_b8 *result = results; rows > 0; rows--, result++) *result = *result != 0;                    \
+    }
+
+/* Floats are compared as integers in the same order. NaN takes the key that wins, or the one that loses.
+ * Each of those two is itself the key of a NaN. */
+#define DEFINE_FLOAT_FOLD(bits, name, of_keys, start, nan_key)                                               \
+    static void fold_##name##_f##bits(void *results, const void *values, int64_t rows, int64_t cols) {       \
+        const ib_i##bits infinity = (ib_i##bits)ib_bits_f##bits(ib_inf_f##bits());                           \
+        const ib_f##bits *x = values;                                                                        \
+        for (ib_f##bits *result = results; rows > 0; rows--, result++, x += cols) {                          \
+            ib_i##bits best = INT##bits##_##start;                                                           \
+            for (int64_t c = 0; c < cols; c++) {                                                             \
+                const ib_i##bits raw = (ib_i##bits)ib_bits_f##bits(x[c]);                                    \
+                const ib_i##bits key = raw ^ (raw >> (bits - 1) & INT##bits##_MAX);                          \
+                const ib_i##bits is_nan = (infinity - (raw & INT##bits##_MAX)) >> (bits - 1);                \
+                best = ib_##of_keys##_i##bits(best, (key & ~is_nan) | (INT##bits##_##nan_key & is_nan));     \
+            }                                                                                                \
+            best ^= best >> (bits - 1) & INT##bits##_MAX;                                                    \
+            *result = ib_##name##_f##bits(*result, ib_from_bits_f##bits((ib_u##bits)best));                  \
+        }                                                                                                    \
+    }
+#define DEFINE_FLOAT_FOLDS(bits)                                                                             \
+    DEFINE_FLOAT_FOLD(bits, maximum, maximum, MIN, MAX)                                                      \
+    DEFINE_FLOAT_FOLD(bits, fmax, maximum, MIN, MIN)                                                         \
+    DEFINE_FLOAT_FOLD(bits, minimum, minimum, MAX, MIN)                                                      \
+    DEFINE_FLOAT_FOLD(bits, fmin, minimum, MAX, MAX)
+
+#define EACH_UPDATE(X) IB_EACH_NUMBER(X, add) IB_EACH_NUMBER(X, multiply) EACH_EXTREME(IB_EACH_ORDERED, X)
+#define EACH_EXTREME(EACH_TYPE, X) EACH_TYPE(X, minimum) EACH_TYPE(X, maximum)
+
+#define PLUS(a, b) ((a) + (b))
+#define TIMES(a, b) ((a) * (b))
+#define EACH_RUN(X)                                                                                          \
+    IB_EACH_INTEGER(X, add)                                                                                  \
+    IB_EACH_INTEGER(X, multiply) X(c128, f64, add) X(c128, f64, multiply) EACH_EXTREME(IB_EACH_ORDERED, X)
+
+EACH_RUN(DEFINE_RUN)
+DEFINE_RUN_BY(f64, add, PLUS)
+DEFINE_RUN_BY(f64, multiply, TIMES)
+EACH_UPDATE(DEFINE_UPDATE)
+IB_EACH_INTEGER(DEFINE_FOLD, add)
+EACH_EXTREME(IB_EACH_INTEGER, DEFINE_FOLD)
+DEFINE_BOOL_FOLD(maximum, maximum)
+DEFINE_BOOL_FOLD(minimum, minimum)
+DEFINE_FLOAT_FOLDS(32)
+DEFINE_FLOAT_FOLDS(64)
+
+#define RUN_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = run_##name##_##tag,
+#define UPDATE_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = update_##name##_##tag,
+#define FOLD_ENTRY(tag, part, name) FOLD_AS(tag, part, name, name)
+#define FOLD_AS(tag, part, name, same) [IB_OP_##name][IB_##tag] = fold_##same##_##tag,
+
+/* clang-format off */
+const ib_row_loops IB_FOR_THIS_ISA(ib_rows) = {
+    {EACH_RUN(RUN_ENTRY) RUN_ENTRY(f64, f64, add) RUN_ENTRY(f64, f64, multiply)},
+    {IB_EACH_INTEGER(FOLD_ENTRY, add) EACH_EXTREME(IB_EACH_REAL, FOLD_ENTRY)
+     IB_EACH_FLOAT(FOLD_ENTRY, fmin) IB_EACH_BITS(FOLD_AS, fmin, minimum)
+     IB_EACH_FLOAT(FOLD_ENTRY, fmax) IB_EACH_BITS(FOLD_AS, fmax, maximum)
+     IB_EACH_BOOL(FOLD_AS, logical_and, minimum) IB_EACH_BOOL(FOLD_AS, logical_or, maximum)
+     IB_EACH_BOOL(FOLD_AS, add, maximum)},
+    {EACH_UPDATE(UPDATE_ENTRY)}};
+/* clang-format on */
