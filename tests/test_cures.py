@@ -55,6 +55,7 @@ def assert_warns_once_and_cuda_is_refused(cure, prelude="", **settings):
         (CUDA_13, WITHOUT.format("nvrtc"), {}),
         (CUDA_12, WITHOUT.format("nvrtc"), {"GPUSIM_DRIVER_VERSION": 12040}),
         ("reboot", "", {"GPUSIM_FAIL": "cuInit:1:803:-1"}),
+        ("which processes hold", "", {"GPUSIM_FAIL": "cuDevicePrimaryCtxRetain:1:2:-1"}),
         ("compute mode", "", {"GPUSIM_FAIL": "cuDevicePrimaryCtxRetain:1:46:-1"}),
     ],
     ids=[
@@ -66,6 +67,7 @@ def assert_warns_once_and_cuda_is_refused(cure, prelude="", **settings):
         "no NVRTC",
         "none for 12",
         "updated",
+        "full",
         "taken",
     ],
 )

@@ -112,14 +112,13 @@ IN_FLIGHT = {
     "queued": "ib.sort(x + 1).sum().item()",
     "transfers": "ib.asarray(x.get())",
     "fft": "ib.fft.rfft(x)",
-    "compiler": "(x.astype('float32') ** x).var().item()",
 }
 
 
 @pytest.mark.parametrize("work", IN_FLIGHT)
 def test_the_process_may_end_with_work_in_flight(device, work):
     source = f"""
-        import threading, time
+        import threading
         x, started = ib.arange({10**6 if device == "cpu" else 2000}.0), threading.Event()
         def churn():
             while True:
@@ -127,11 +126,26 @@ def test_the_process_may_end_with_work_in_flight(device, work):
                 started.set()
         for _ in range(3):
             threading.Thread(target=churn, daemon=True).start()
-        time.sleep(0.03) if {work == "compiler"} else started.wait()
+        started.wait()
         last = x + 1
     """
-    settings = {"ISOBIT_CACHE_BYTES": 0, "ISOBIT_CACHE_DIR": "/dev/null"} if work == "compiler" else {}
-    assert script(source, ISOBIT_DEVICE=device, **settings) == ""
+    assert script(source, ISOBIT_DEVICE=device) == ""
+
+
+def test_the_process_may_end_while_threads_compile(gpu):
+    """NVRTC crashes about half of the processes that exit under it."""
+    source = """
+        import threading, time
+        ib._toolkit.nvrtc()
+        kernel = "__global__ void ib_kernel(double *x) {" + "x[0] = x[1] * x[2] + x[3] / x[0];" * 300 + "}"
+        def churn():
+            while True:
+                ib._core.compile_kernel(kernel, (b"-arch=sm_80", b"--no-cache"))
+        for _ in range(3):
+            threading.Thread(target=churn, daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert [script(source) for _ in range(4)] == [""] * 4
 
 
 def take_over(capsule):

@@ -18,6 +18,7 @@ static bool ruins_context(CUresult result) {
 static const char *cure_for(CUresult result) {
     if (ruins_context(result)) return ". The GPU cannot be used again until the process restarts";
     switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY: return ". nvidia-smi shows which processes hold the GPU's memory";
     case CUDA_ERROR_NOT_INITIALIZED: /* another library may have started the driver in the parent */
         return ". If this process was forked from one that used CUDA, " IB_FORK_CURE;
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
