@@ -1,10 +1,8 @@
-"""`python -m isobit`, and what the docs and stubs say of the package."""
+"""`python -m isobit`, and the stub that a command writes."""
 
-import doctest
 import re
 import runpy
 
-import isobit as ib
 import numpy as np
 import pytest
 from support import ROOT, python
@@ -50,16 +48,6 @@ def test_the_demo_names_a_file_that_it_cannot_use(tmp_path):
         output = python("-m", "isobit", "demo", tmp_path / name, status=1)
         assert name in output.splitlines()[-1]
         assert "Traceback" not in output
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
-)
-def test_the_examples_in_the_docs(page):
-    parser, runner = doctest.DocTestParser(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text(), re.DOTALL))
-    with ib.default_device("cpu"):
-        assert not runner.run(parser.get_doctest(examples, {"ib": ib, "np": np}, page.name, None, 0)).failed
 
 
 def test_the_ufunc_stub_is_fresh():

@@ -1,37 +1,38 @@
-"""What help() and Jupyter's `?` show: every public name has a docstring, and every function a signature."""
+"""What help(), Jupyter's `?` and the reference show: every public name has a docstring and a signature."""
 
+import doctest
 import inspect
 import pydoc
+import runpy
 
 import isobit as ib
-import numpy as np
 import pytest
+from support import ROOT
 
+pytest.importorskip("astropy")
+pytest.importorskip("dask")
+TOOL = runpy.run_path(ROOT / "tools/write_reference.py")
 
-def public(owner, prefix):
-    """Each public name of isobit's own, in modules and classes too."""
-    for name, value in vars(owner).items():
-        if name.startswith("_") and not name.startswith(("__array_namespace", "__dlpack")):
-            continue
-        if inspect.ismodule(owner) and name not in getattr(owner, "__all__", [name]):
-            continue
-        if inspect.ismodule(value):
-            if value.__name__ == f"{prefix}.{name}":
-                yield from public(value, value.__name__)
-        elif value is not getattr(np, name, None) and (callable(value) or inspect.isdatadescriptor(value)):
-            home = getattr(value, "__module__", None) or "isobit"
-            if inspect.isclass(owner) or home.startswith("isobit"):
-                yield pytest.param(getattr(owner, name), id=f"{prefix}.{name}")
-                if inspect.isclass(value) and value.__name__ == name:
-                    yield from public(value, f"{prefix}.{name}")
-
-
-PUBLIC = list(public(ib, "isobit"))
+PUBLIC = [
+    pytest.param(value, id=f"{title}.{name}")
+    for title, owner in TOOL["namespaces"]()
+    for name, value in TOOL["members"](owner)
+]
 
 
 def test_the_walk_reaches_every_kind_of_name():
     names = {case.id.removeprefix("isobit.") for case in PUBLIC}
     assert names >= {"add", "asarray", "Array.T", "Array.get", "fft.rfft", "random.Generator.random"}
+    assert names >= {"mgrid", "fits.getdata", "dask.sum"}
+
+
+def test_the_reference_is_fresh():
+    assert TOOL["PAGE"].read_text() == TOOL["page"](), "run `make docs`"
+
+
+def test_the_example_of_the_package():
+    """Those of its functions run with the reference."""
+    assert doctest.testmod(ib) == (0, 3)
 
 
 @pytest.mark.parametrize("thing", PUBLIC)
