@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit in each way that a user can, in new environments outside the checkout, and runs
-# the demo and the self-test in each. `make installs` runs it.
+# the demo and the self-test in each. `make installs` runs it. Arguments choose among the ways: wheel,
+# sdist and git.
 # Needs gcc, clang, binutils, unshare, and the oldest and the newest supported Python.
 set -euo pipefail
 
@@ -45,36 +46,40 @@ check_cuda() {
     "${simulated[@]}" "$checkout/tests/gpusim/run" "$python" -m isobit selftest --device cuda:0
 }
 
-git clone --quiet "$checkout" clone
-"$oldest" - >oldest.txt <<'END'
+check_wheel() {
+    time CC=gcc tools/bin/python -m build --quiet --wheel --outdir dist dist/*.tar.gz
+    PATH=$work/tools/bin:$PATH auditwheel repair --wheel-dir manylinux dist/*.whl
+    "$oldest" -m zipfile --extract manylinux/*.whl unpacked
+    readelf --dynamic unpacked/isobit/_core.*.so | grep NEEDED >needed
+    if grep -Ev '\[(libc|libm|libdl|libpthread|ld-linux.*)\.so' needed; then
+        echo "The wheel links more than the C library." >&2
+        exit 1
+    fi
+    "$oldest" - >oldest.txt <<'END'
 import tomllib
 project = tomllib.load(open("clone/pyproject.toml", "rb"))["project"]
 for requirement in project["dependencies"] + project["optional-dependencies"]["astro"]:
     print(requirement.replace(">=", "=="))
 END
+    install wheel "$oldest" --constraint oldest.txt "$(echo manylinux/*.whl)[astro,cuda12]"
+    check_cpu wheel
+    check_cuda wheel sm_80 12000
+}
 
+check_sdist() {
+    CC=clang install sdist "$newest" "$(echo dist/*.tar.gz)[astro,cuda13]"
+    check_cpu sdist
+    check_cuda sdist sm_120 13000
+}
+
+check_git() {
+    CC=gcc install git "$oldest" "isobit[astro] @ git+file://$work/clone"
+    check_cpu git
+}
+
+[ $# -gt 0 ] || set -- wheel sdist git
+git clone --quiet "$checkout" clone
 install tools "$oldest" build auditwheel patchelf
-time CC=gcc tools/bin/python -m build --quiet --outdir dist clone # the sdist, and a wheel from that
-PATH=$work/tools/bin:$PATH auditwheel repair --wheel-dir manylinux dist/*.whl
-sdist=$(echo dist/*.tar.gz)
-wheel=$(echo manylinux/*.whl)
-
-"$oldest" -m zipfile --extract "$wheel" unpacked
-readelf --dynamic unpacked/isobit/_core.*.so | grep NEEDED >needed
-if grep -Ev '\[(libc|libm|libdl|libpthread|ld-linux.*)\.so' needed; then
-    echo "The wheel links more than the C library." >&2
-    exit 1
-fi
-
-install wheel-oldest-cuda12 "$oldest" --constraint oldest.txt "${wheel}[astro,cuda12]"
-check_cpu wheel-oldest-cuda12
-check_cuda wheel-oldest-cuda12 sm_80 12000
-
-CC=clang install sdist-newest-clang-cuda13 "$newest" "${sdist}[astro,cuda13]"
-check_cpu sdist-newest-clang-cuda13
-check_cuda sdist-newest-clang-cuda13 sm_120 13000
-
-CC=gcc install git-newest-gcc "$newest" "isobit[astro] @ git+file://$checkout"
-check_cpu git-newest-gcc
-
-printf '\nEvery install works.\n'
+tools/bin/python -m build --quiet --sdist --outdir dist clone
+for way; do "check_$way"; done
+printf '\nThese installs work: %s.\n' "$*"
