@@ -9,12 +9,18 @@ from gpusim import control
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="on a GPU, run every case instead of a sample")
+    parser.addoption("--all", action="store_true", help="run the heavy tests, and every case on a GPU")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "heavy: takes gigabytes or minutes, and runs only with --all")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
+        if item.get_closest_marker("heavy") and not config.getoption("--all"):
+            item.add_marker(pytest.mark.skip(reason="needs --all"))
         if item.path.parent.name == "gpusim":
             item.add_marker("simulator")
         if item.get_closest_marker("simulator"):
