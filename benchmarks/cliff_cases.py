@@ -135,18 +135,28 @@ def flat_values(case: Case) -> Any:
         values = values + 1j * values[::-1]
     elif dtype.kind != "f":
         values = values > 0 if dtype.kind == "b" else (values * 20).astype(np.int64) % 100
-    return np.resize(values.astype(dtype), size)
+    return np.resize(values.astype(dtype), size)  # a large array repeats
+
+
+def on_flat_arrays(op: str) -> bool:
+    return not op.endswith(("axis 0", "axis -1"))
 
 
 def _each_op(layout: str = "square", **changes: Any) -> Iterator[Case]:
-    return (Case(op, layout, **changes) for op in OPS if layout != "flat" or not op.endswith((" 0", "-1")))
+    return (Case(op, layout, **changes) for op in OPS if layout != "flat" or on_flat_arrays(op))
 
 
 def groups() -> dict[str, list[Case]]:
     """Each varies one thing."""
     return {
         "layouts": [case for layout in LAYOUTS for case in _each_op(layout)],
-        "dtypes": [case for dtype in DTYPES.split() if dtype != "float32" for case in _each_op(dtype=dtype)],
+        "dtypes": [
+            case
+            for dtype in DTYPES.split()
+            if dtype != "float32"
+            for case in _each_op(dtype=dtype)
+            if not (case.op.startswith("median") and "complex" in dtype)
+        ],
         "data": [
             case
             for data in list(DATA)[1:]
