@@ -12,7 +12,6 @@ from . import (
     _core,
     _dask_chunks,
     _devices,
-    _kernel_cache,
     _methods,
     _operands,
     fft,
@@ -42,6 +41,7 @@ from ._closeness import allclose, array_equal, isclose
 from ._contraction import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
+from ._deferred_imports import deferred as _deferred
 from ._devices import default_device, devices, synchronize
 from ._differences import diff, ediff1d, gradient, trapezoid
 from ._dtypes import (
@@ -159,7 +159,7 @@ __version__ = "0.1.0"
 ndarray = Array
 amax, amin, around = max, min, round
 
-_core.set_hooks(_devices.resolve, _kernel_cache.find_cubin, _operands.explain)
+_core.set_hooks(_devices.resolve, _deferred("_kernel_cache", "find_cubin"), _operands.explain)
 _methods.attach()
 _dask_chunks.register()
 

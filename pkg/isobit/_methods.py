@@ -13,7 +13,6 @@ from . import (
     _axes,
     _contraction,
     _core,
-    _display,
     _elementwise,
     _extremes,
     _flat,
@@ -38,6 +37,7 @@ from . import (
     _views,
 )
 from ._core import Array
+from ._deferred_imports import deferred
 from ._operands import explain
 from ._strict import check_implicit
 from ._typing import Order
@@ -193,7 +193,7 @@ def attach() -> None:
         "__reversed__": lambda x: _iterate(x[::-1] if x.ndim else x),
         "__trunc__": _to_python(math.trunc),
         "__repr__": _printing.to_repr,
-        "_repr_html_": _display.to_html,
+        "_repr_html_": deferred("_display", "to_html"),
         "__str__": _printing.to_str,
     }
     functions: tuple[Callable[..., Any], ...] = (
