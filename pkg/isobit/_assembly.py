@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ._core import Array, Trace, Traced
+from ._core import Array, Trace, Traced, allocate
 from ._operands import explain, own_dtype, require_array
 
 
@@ -15,6 +15,13 @@ def along(a: Array, axis: int, start: int | None, stop: int | None, step: int | 
 def with_length(shape: Sequence[int], axis: int, *lengths: int) -> tuple[int, ...]:
     """The shape with one axis, which is not negative, replaced by any number of others."""
     return (*shape[:axis], *lengths, *shape[axis + 1 :])
+
+
+def allocate_for(parts: Sequence[Array], shape: Sequence[int], dtype: Any) -> Array:
+    """Uncleared, and as in NumPy in F order if every part is, which spares transposing them."""
+    if all(a.ndim > 1 and a.strides[0] == a.itemsize and min(a.shape) > 1 and a.flags.fortran for a in parts):
+        return allocate(shape[::-1], dtype, parts[0].device).T
+    return allocate(shape, dtype, parts[0].device)
 
 
 def assign(target: Array, value: object, function: str, argument: str) -> None:

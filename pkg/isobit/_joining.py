@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
-from ._assembly import along, array_list, array_on, as_arrays, assign, device_of, with_length
+from ._assembly import allocate_for, along, array_list, array_on, as_arrays, assign, device_of, with_length
 from ._axes import expand_dims, with_depth, with_ndim
 from ._core import Array
 from ._ingest import copy
@@ -48,7 +48,7 @@ def _result(
     for source in dtypes:
         if not np.can_cast(source, dtype, casting):
             raise TypeError(f"{function}: cannot cast from {source} to {dtype} with casting rule {casting!r}")
-    return _core.allocate(shape, dtype, arrays[0].device) if out is None else out
+    return allocate_for(arrays, shape, dtype) if out is None else out
 
 
 def join(

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core
-from ._assembly import along, assign
+from ._assembly import allocate_for, along, assign
 from ._core import Array, Trace
 from ._operands import as_array
 from ._typing import Operand
@@ -118,7 +117,7 @@ def pad(
     constants = _pairs(0 if constant_values is None else constant_values, array.ndim, "constant_values")
     shape = [length + sum(pair) for length, pair in zip(array.shape, widths, strict=True)]
     inner = [slice(before, total - after) for total, (before, after) in zip(shape, widths, strict=True)]
-    result = _core.allocate(shape, array.dtype, array.device)
+    result = allocate_for([array], shape, array.dtype)
     result[(*inner, ...)] = array
     for axis, (length, part) in enumerate(zip(array.shape, inner, strict=True)):
         if length == shape[axis]:

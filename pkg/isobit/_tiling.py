@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _core
-from ._assembly import assign, with_length
+from ._assembly import allocate_for, assign, with_length
 from ._axes import with_ndim
 from ._core import Array
 from ._creation import zeros
@@ -28,7 +28,7 @@ def _rolled(a: Array, shifts: list[tuple[int, int]]) -> Array:
     moves = [[(slice(None), slice(None))]] * a.ndim
     for axis, shift in shifts:
         moves[axis] = [(slice(-shift), slice(shift, None)), (slice(-shift, None), slice(shift))]
-    result = _core.allocate(a.shape, a.dtype, a.device)
+    result = allocate_for([a], a.shape, a.dtype)
     for block in itertools.product(*moves):
         result[(*(target for _, target in block), ...)] = a[(*(source for source, _ in block), ...)]
     return result
