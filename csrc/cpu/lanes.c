@@ -8,7 +8,7 @@
 #include "cpu/statistics.h"
 #include "cpu/threads.h"
 
-#define MAX_COLS 512
+#define MAX_COLS 1024
 #define GROUP_BYTES (256 << 10) /* of keys, to stay in the L2 cache, unless one bundle takes more */
 #define WIDE_ROW 128            /* is used where it lies, one at a time */
 #define DISTANT_LANES 32        /* columns of a tile whose lanes lie apart */

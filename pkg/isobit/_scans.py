@@ -121,11 +121,10 @@ class _Scan:
         parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
         for present, before in carries:
             joined = [op(carry, part) for op, carry, part in zip(ops, before, parts, strict=True)]
-            parts = (
-                joined
-                if present is None
-                else [u.where(present, *pair) for pair in zip(joined, parts, strict=True)]
-            )
+            if present is not None:
+                mask = trace.value(present, "array")
+                joined = [u.where(mask, new, old) for new, old in zip(joined, parts, strict=True)]
+            parts = joined
         trace.store_all(tuple(leave(parts)), tuple(outputs))
 
     def blocks(
@@ -190,9 +189,9 @@ class _Scan:
         parts = [trace.gather(part[..., :1], own) for part, own in zip(running, offsets, strict=True)]
         if neutral is None:
             return present, list(trace.evaluate_all(*parts))
-        return None, list(
-            trace.evaluate_all(*(u.where(present, *pair) for pair in zip(parts, neutral, strict=True)))
-        )
+        mask = trace.value(present, "array")
+        parts = [u.where(mask, part, other) for part, other in zip(parts, neutral, strict=True)]
+        return None, list(trace.evaluate_all(*parts))
 
 
 def _report_faults(op: ufunc, x: Array, dtype: np.dtype[Any]) -> None:

@@ -128,13 +128,25 @@ static void sort(const ib_bundle *bundle) {
     }
 }
 
+/* As ib_lanes_count. What is missing comes last, so the search ends at the first row with none. */
+IB_INLINE void count_from_the_end(const ib_bundle *bundle, unsigned request, int *count) {
+    IB_EACH_LANE count[w] = bundle->length;
+    int any_missing = !(request & IB_OF_INTEGERS);
+    for (int k = bundle->length - 1; k >= 0 && any_missing; k -= 4) {
+        for (int row = k; row >= 0 && row > k - 4; row--)
+            IB_EACH_LANE count[w] -= ib_key_in_row(bundle, row, w) == IB_MISSING;
+        any_missing = 0;
+        for (int w = 0; w < IB_WIDTH; w++) any_missing |= count[w] <= k - 3;
+    }
+}
+
 /* These two work on copies, which the compiler knows that no store changes. */
 static bool order(const ib_bundle *given, const ib_lane_rule *given_rule, unsigned request,
                   const int64_t *ranks, ib_bundle_results results) {
     const ib_bundle bundle = *given;
     const ib_lane_rule rule = *given_rule;
     int count[IB_WIDTH], empty = false;
-    ib_lanes_count(&bundle, request, count);
+    count_from_the_end(&bundle, request, count);
     if (ib_asks_for(request, IB_MEDIAN))
         ib_lanes_order(&bundle, &rule, 1 << IB_MEDIAN, count, ranks, results);
     else

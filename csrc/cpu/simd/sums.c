@@ -172,6 +172,22 @@ static bool find_range(int *top, int *bottom, const float *x, int64_t n) {
     return largest >> 23 < 255;
 }
 
+/* As `split`. A double holds each product, so whether it is fused changes nothing. */
+IB_INLINE ib_chain split_narrow_products(const float *a, const float *b, int64_t n, double pivot) {
+    double hi = 0, lo = 0;
+#pragma omp simd reduction(+ : hi, lo)
+    for (int64_t i = 0; i < n; i++) {
+#ifdef FP_FAST_FMA
+        const double part = ib_fma_f64(a[i], b[i], pivot) - pivot, rest = ib_fma_f64(a[i], b[i], -part);
+#else
+        const double product = (double)a[i] * b[i], part = (product + pivot) - pivot, rest = product - part;
+#endif
+        hi += part;
+        lo += rest;
+    }
+    return (ib_chain){hi, lo};
+}
+
 static bool sum_rows_of_products(ib_chain_columns sums, const float *a, const float *b, int64_t n,
                                  int64_t each) {
     int top, bottom;
@@ -182,15 +198,10 @@ static bool sum_rows_of_products(ib_chain_columns sums, const float *a, const fl
     if (top + other_top - 2 * bits_a_pass > bottom + other_bottom) return false;
     const double pivot = 1.5 * ib_power_of_two(top + other_top - bits_a_pass + 52);
     for (int64_t k = 0; k < n; k++, a += each, b += each) {
-        double hi = 0, lo = 0;
-#pragma omp simd reduction(+ : hi, lo)
-        for (int64_t i = 0; i < each; i++) {
-            const double product = (double)a[i] * b[i], part = (product + pivot) - pivot;
-            hi += part;
-            lo += product - part;
-        }
-        sums.hi[k] = hi;
-        sums.lo[k] = lo;
+        const ib_chain row =
+            a == b ? split_narrow_products(a, a, each, pivot) : split_narrow_products(a, b, each, pivot);
+        sums.hi[k] = row.hi;
+        sums.lo[k] = row.lo;
     }
     return true;
 }
