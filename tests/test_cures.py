@@ -40,7 +40,7 @@ def assert_warns_once_and_cuda_is_refused(cure, prelude="", **settings):
     output = script(prelude + FALL_BACK, status=1, ISOBIT_DEVICE=None, **settings)
     warning, _, error = output.partition("cpu ['cpu']\n")
     assert warning.count("RuntimeWarning") == warning.count(cure) == 1
-    assert cure in error.partition("isobit.DeviceError")[2]
+    assert cure in re.search("^(isobit.Device|Memory)Error.*\n", error, re.MULTILINE)[0]
 
 
 @pytest.mark.simulator

@@ -1,6 +1,7 @@
 """Ctrl-C during long work on the CPU. Time is the process's own, so a busy machine changes nothing."""
 
 import contextlib
+import gc
 import signal
 import threading
 import time
@@ -91,6 +92,7 @@ BOUNDED_WORK = {
 @pytest.mark.parametrize("name", BOUNDED_WORK)
 def test_ctrl_c_spares_the_rest_of_the_work(name):
     work = BOUNDED_WORK[name]()
+    gc.collect()  # earlier tests' arrays
     used, start = ib.memory_info().used, time.thread_time()
     work()
     whole, start = time.thread_time() - start, time.thread_time()

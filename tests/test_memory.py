@@ -1,5 +1,6 @@
 """Running out of memory, and what `memory_info` reports."""
 
+import gc
 import os
 import re
 import subprocess
@@ -21,6 +22,7 @@ def compile_c(output, *arguments, source=None):
 
 
 def test_memory_info_follows_an_array_into_the_pool_and_out(device):
+    gc.collect()  # earlier tests' arrays
     ib.free_cached_memory()
     before = ib.memory_info()
     x = ib.zeros(8 * MIB, "uint8")
@@ -110,6 +112,7 @@ def test_a_control_groups_limit_is_heeded(kind, tmp_path):
 @pytest.mark.simulator
 @pytest.mark.parametrize("function", ["cuMemAllocFromPoolAsync", "cuLaunchKernel", "cuMemcpyHtoDAsync"])
 def test_a_call_that_lacks_memory_is_made_again_after_a_trim(function):
+    gc.collect()  # earlier tests' arrays
     ib.zeros(MIB)
     with control.failing(function, error=2):
         assert_same(ib.asarray([1, 2]) * 2, np.array([2, 4]))

@@ -1,6 +1,7 @@
 """Threads, forks, two GPUs and the end of the process."""
 
 import ctypes
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ def test_many_threads_share_arrays_and_a_generator(device):
     size = 100_000 if device == "cpu" else 600
     host = np.random.default_rng(0).integers(0, 999, size).astype(float)
     x, rows, generator = ib.asarray(host), ib.zeros((24, size)), ib.random.default_rng(5)
+    gc.collect()  # earlier tests' arrays
     used, start = ib.memory_info().used, threading.Barrier(8)
 
     def work(k):
@@ -158,6 +160,7 @@ def take_over(capsule):
 
 
 def test_a_dlpack_consumer_outlives_the_array_and_lets_go_on_a_thread_of_its_own(device):
+    gc.collect()  # earlier tests' arrays
     used, size = ib.memory_info().used, 2**16
     tensor, deleter = take_over(ib.arange(size).__dlpack__(max_version=(1, 0)))
     ib.free_cached_memory()
