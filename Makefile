@@ -72,7 +72,7 @@ aarch64:
 ON_THE_CARD := PYTHONPATH=$(CURDIR)/pkg$${PYTHONPATH:+:$$PYTHONPATH} ISOBIT_DEVICE=cuda:0
 PART := timeout 540
 # These start other processes or run other libraries' kernels.
-NOT_SANITIZED := $(patsubst %,--ignore=tests/test_%.py,same_bits commands cupy_and_torch dask_cluster tutorial)
+NOT_SANITIZED := $(patsubst %,--ignore=tests/test_%.py,same_bits memory processes commands cupy_and_torch dask_cluster tutorial)
 GPU_TESTS = $(PYTHON) -m pytest -q -n auto --maxprocesses 8 --continue-on-collection-errors -m "gpu and not simulator"
 GPU_PARTS := gpu-tests $(addprefix gpu-bench-,arrays statistics sorting images random) \
 	$(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
