@@ -131,6 +131,17 @@ def test_infinities_and_nan(device):
     assert_same(x @ ib.asarray([1.0, 0, 0]), [np.nan, np.nan, 1e200])
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_an_infinity_times_a_long_integer_is_infinite(device, dtype):
+    """Each has a 32-bit half that is zero, or has the other sign."""
+    whole = np.array([3, 2**40, -3, 2**62 + 1, 0]).astype(dtype)
+    floats = ib.asarray([[np.inf, 1]])
+    pairs = ib.asarray(np.stack([whole, whole]))
+    want = [np.inf, np.inf, -np.inf if dtype is np.int64 else np.inf, np.inf, np.nan]
+    np.testing.assert_array_equal((floats @ pairs).get()[0], want)
+    np.testing.assert_array_equal((pairs.T @ floats.T).get()[:, 0], want)
+
+
 def test_too_few_values_warn_and_give_nan(device):
     x = ib.asarray([[np.nan, np.nan], [1, np.nan], [1, 3]])
     for attempt, want in (

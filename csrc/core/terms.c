@@ -38,7 +38,24 @@ static void add_pieces(term_list *list, int sum, pieces x) {
     for (int k = 0; k < x.count; k++) add_term(list, sum, 1, x.value[k], 0);
 }
 
+/* An infinity must meet the whole integer, since a piece may be zero or have the other sign. */
+static void add_integer_product(term_list *list, ib_expr *expr, pieces integer, int factor) {
+    const int high = integer.value[0], low = integer.value[1];
+    const int nearest = ib_expr_binary(expr, IB_OP_add, high, low);
+    const int rest =
+        ib_expr_binary(expr, IB_OP_add, ib_expr_binary(expr, IB_OP_subtract, high, nearest), low);
+    factor = ib_expr_cast(expr, factor, IB_f64);
+    const int choices[] = {ib_expr_unary(expr, IB_OP_isfinite, factor), factor,
+                           ib_expr_float(expr, IB_f64, 0)};
+    add_term(list, 0, 2, nearest, factor);
+    add_term(list, 0, 2, rest, ib_expr_op(expr, IB_OP_where, choices));
+}
+
 static void add_products(term_list *list, ib_expr *expr, pieces x, pieces y) {
+    if (x.count * y.count == 2) {
+        add_integer_product(list, expr, x.count == 2 ? x : y, (x.count == 2 ? y : x).value[0]);
+        return;
+    }
     for (int j = 0; j < x.count; j++) {
         for (int k = 0; k < y.count; k++) {
             const bool narrow =
