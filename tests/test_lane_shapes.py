@@ -1,4 +1,4 @@
-"""Reductions take other paths as lanes grow, and as their values spread. The oracle is rational arithmetic."""
+"""Reductions take other paths as lanes grow and their values spread. The oracle is rational arithmetic."""
 
 from fractions import Fraction
 

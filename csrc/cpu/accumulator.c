@@ -11,9 +11,14 @@ static const ib_plan *plan_of(const ib_accumulator *acc) { return acc->machine.t
 
 static bool is_sum(const ib_accumulator *acc) { return acc->sink->kind == IB_SUM; }
 
+ib_dtype ib_accumulator_type(const ib_program *program) {
+    const ib_instruction *sink = ib_program_sink(program);
+    return sink->kind == IB_SUM ? IB_f64 : ib_value_type(program, sink->arg[1]);
+}
+
 bool ib_accumulator_runs_along(const ib_program *program) {
     const ib_instruction *sink = ib_program_sink(program);
-    return sink->kind == IB_SUM || ib_simd.rows->fold[sink->op][ib_value_type(program, sink->arg[1])];
+    return sink->kind == IB_SUM || ib_simd.rows->fold[sink->op][ib_accumulator_type(program)];
 }
 
 /* The machine stops short of the terms, or of the scalar that starts a fold. */
@@ -26,7 +31,7 @@ static int count_computed(const ib_program *program) {
 bool ib_accumulator_start(ib_accumulator *acc, const ib_tiling *tiling) {
     const ib_program *program = tiling->plan->program;
     acc->sink = ib_program_sink(program);
-    acc->type = is_sum(acc) ? IB_f64 : ib_value_type(program, acc->sink->arg[1]);
+    acc->type = ib_accumulator_type(program);
     const int64_t widest = ib_max(ib_size_of(acc->type), sizeof(double));
     const size_t region =
         ((size_t)(tiling->rows * tiling->cols * widest) / IB_CACHE_LINE + 1) * IB_CACHE_LINE;

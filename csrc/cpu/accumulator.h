@@ -29,6 +29,9 @@ typedef struct {
     bool is_final; /* no further element can change the results */
 } ib_accumulator;
 
+/* The type in which the program's reduction keeps its slots. */
+ib_dtype ib_accumulator_type(const ib_program *program);
+
 /* Whether the program's reduction has loops that run along lanes. */
 bool ib_accumulator_runs_along(const ib_program *program);
 

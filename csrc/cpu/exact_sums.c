@@ -3,7 +3,7 @@
 #include "cpu/accumulator.h"
 #include "math/partial_sum.h"
 
-#define SHORTEST_ROW 3 /* that leaves the scratch room for row_sums */
+#define SHORTEST_ROW 5 /* that leaves the scratch room for row_sums */
 
 static const ib_plan *plan_of(const ib_accumulator *acc) { return acc->machine.tiling->plan; }
 static bool runs_along(const ib_accumulator *acc) { return ib_runs_along_lanes(acc->machine.tiling); }
@@ -97,20 +97,23 @@ static bool add_plainly(ib_accumulator *acc, int sum, const float *x, int64_t n,
     return ib_simd.sums->add_plainly(acc->plain[sum], seen, x, n, each);
 }
 
-/* Room for a chain for each row of a tile, clear of the remainders that adding those leaves. */
-static ib_chain_columns row_sums(const ib_accumulator *acc) {
-    return (ib_chain_columns){acc->scratch + acc->cols, acc->scratch + 2 * acc->cols};
+/* Room for what each row of a tile adds to a chain. Values and errors have theirs apart. */
+static ib_chain_columns row_sums(const ib_accumulator *acc, int chain) {
+    double *const room =
+        acc->scratch + (1 + 2 * (chain % 2)) * acc->cols; /* adding leaves remainders before it */
+    return (ib_chain_columns){room, room + acc->cols};
 }
 
 static void add_row_sums(ib_accumulator *acc, int chain) {
-    add_to_slots(acc, chain, row_sums(acc).hi, IB_f64, acc->cols);
-    add_to_slots(acc, chain, row_sums(acc).lo, IB_f64, acc->cols);
+    add_to_slots(acc, chain, row_sums(acc, chain).hi, IB_f64, acc->cols);
+    add_to_slots(acc, chain, row_sums(acc, chain).lo, IB_f64, acc->cols);
 }
 
 static bool add_rows_together(ib_accumulator *acc, int chain, const void *values, ib_dtype type,
                               int64_t each) {
     if (type == IB_f32) return add_plainly(acc, chain / 2, values, acc->cols, each);
-    if (each < SHORTEST_ROW || !ib_simd.sums->sum_rows(row_sums(acc), values, acc->cols, each)) return false;
+    if (each < SHORTEST_ROW || !ib_simd.sums->sum_rows(row_sums(acc, chain), values, acc->cols, each))
+        return false;
     add_row_sums(acc, chain);
     return true;
 }
@@ -147,6 +150,13 @@ static int64_t result_of(const ib_accumulator *acc, int64_t i, int64_t n) {
 }
 
 static void add_products(ib_accumulator *acc, const double *a, const double *b, int64_t n) {
+    const int64_t each = runs_along(acc) ? n / acc->cols : 1;
+    if (each >= SHORTEST_ROW &&
+        ib_simd.sums->sum_products(row_sums(acc, 0), row_sums(acc, 1), a, b, acc->cols, each)) {
+        add_row_sums(acc, 0);
+        add_row_sums(acc, 1);
+        return;
+    }
     if (ib_simd.sums->split_products(acc->results, acc->errors, a, b, n))
         for (int64_t i = 0; i < n; i++)
             if (ib_product_is_extreme(a[i], b[i]))
@@ -157,7 +167,7 @@ static void add_products(ib_accumulator *acc, const double *a, const double *b, 
 
 static void add_narrow_products(ib_accumulator *acc, const float *a, const float *b, int64_t n) {
     const int64_t each = runs_along(acc) ? n / acc->cols : 1;
-    if (each >= SHORTEST_ROW && ib_simd.sums->sum_rows_of_products(row_sums(acc), a, b, acc->cols, each)) {
+    if (each >= SHORTEST_ROW && ib_simd.sums->sum_narrow_products(row_sums(acc, 0), a, b, acc->cols, each)) {
         add_row_sums(acc, 0);
         return;
     }

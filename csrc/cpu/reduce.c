@@ -13,7 +13,7 @@
 #define SHORT_LANE 24         /* too short for vectors of its own */
 #define LONG_LANE 128         /* pays for a tile of its own */
 #define SMALL_GROUP 1024      /* elements */
-#define MAX_COLS 1024         /* keeps the slots in the L1 cache */
+#define ROW_BYTES 8192        /* of slots, which keeps them in the L1 cache */
 #define REVISITED_BYTES 16384 /* of input that stays in the L1 cache from one row to the next */
 #define MAX_RUN 256
 
@@ -38,7 +38,8 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
     if (plan->axis[col_axis].extent * ib_plan_size(plan, plan->kept, plan->ndim) < SMALL_GROUP)
         col_axis = ib_longest_axis(plan, 0, plan->kept);
     const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
-    int64_t cols = ib_min(across->extent, ib_min(capacity, MAX_COLS));
+    const int slot_size = ib_size_of(ib_accumulator_type(plan->program));
+    int64_t cols = ib_min(across->extent, ib_min(capacity, ROW_BYTES / slot_size));
     const int64_t col_stride = ib_abs(across->stride[plan->lead]);
     const bool lanes_are_closer = ib_abs(down->stride[plan->lead]) < col_stride;
     /* In a matrix product the lead is the same for every result of a row. */

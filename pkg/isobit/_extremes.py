@@ -12,7 +12,7 @@ from ._operands import as_array, deliver
 from ._reductions import as_lanes, parse_axes
 from ._typing import Axes, Operand
 
-_LARGEST_BLOCK = 4096
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 4096
 _FEW = 2**16  # elements, which are sooner read twice than cut into blocks
 
 
@@ -35,13 +35,14 @@ def _first(name: str, op: ufunc, lanes: Array, extreme: Array) -> Array:
 def _locate(name: str, op: ufunc, lanes: Array) -> tuple[Array, Array]:
     """Each lane's extreme and its first place. A long lane is read once, and then only its best block."""
     *outer, length = lanes.shape
-    size = min(length // 512 * 64, _LARGEST_BLOCK)
-    if not size or lanes.size < _FEW:
+    if length < 8 * _SMALLEST_BLOCK or lanes.size < _FEW:
         extreme = _extreme(name, op, lanes)
         return extreme, _first(name, op, lanes, extreme)
-    whole = lanes[..., : (length - 1) // size * size].reshape(*outer, -1, size)
-    blocks = [_extreme(name, op, whole)[..., 0], _extreme(name, op, lanes[..., -size:])]
-    extreme, block = _locate(name, op, concatenate(blocks, axis=-1))
+    size = min(max(1 << (length // 16).bit_length() - 1, _SMALLEST_BLOCK), _LARGEST_BLOCK)
+    blocks = _extreme(name, op, lanes[..., : length // size * size].reshape(*outer, -1, size))[..., 0]
+    if length % size:
+        blocks = concatenate([blocks, _extreme(name, op, lanes[..., -size:])], axis=-1)
+    extreme, block = _locate(name, op, blocks)
     start, trace = u.minimum(block * size, length - size), Trace(name)
     best = trace.evaluate(trace.gather(lanes[..., :size], start * lanes.strides[-1]))
     return extreme, start + _first(name, op, best, extreme)

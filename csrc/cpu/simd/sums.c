@@ -140,16 +140,25 @@ static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n
     return true;
 }
 
-static bool sum_rows(ib_chain_columns sums, const double *x, int64_t n, int64_t each) {
+/* Each value is below 2^top, and a multiple of 2^bottom. Returns whether all are finite. */
+static bool find_range_f64(int *top, int *bottom, const double *x, int64_t n) {
     uint64_t largest = 0, smallest = UINT64_MAX;
-    for (int64_t i = 0; i < n * each; i++) {
+    for (int64_t i = 0; i < n; i++) {
         const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
         largest = magnitude > largest ? magnitude : largest;
         smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
     }
-    const int bits_a_pass = 53 - count_bits(each), top = exponent_above(ib_from_bits_f64(largest));
-    const int bottom = exponent_above(ib_from_bits_f64(largest ? smallest : 0)) - 53;
-    if (!(ib_from_bits_f64(largest) < IB_CHAIN_LIMIT) || top - 2 * bits_a_pass > bottom) return false;
+    *top = exponent_above(ib_from_bits_f64(largest));
+    *bottom = exponent_above(ib_from_bits_f64(largest ? smallest : 0)) - 53;
+    return ib_isfinite_f64(ib_from_bits_f64(largest));
+}
+
+static bool sum_rows(ib_chain_columns sums, const double *x, int64_t n, int64_t each) {
+    const int bits_a_pass = 53 - count_bits(each);
+    int top, bottom;
+    if (!find_range_f64(&top, &bottom, x, n * each) || top >= exponent_above(IB_CHAIN_LIMIT) ||
+        top - 2 * bits_a_pass > bottom)
+        return false;
     const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52);
     for (int64_t k = 0; k < n; k++) {
         const ib_chain row = split(x + k * each, each, pivot, NULL);
@@ -160,7 +169,7 @@ static bool sum_rows(ib_chain_columns sums, const double *x, int64_t n, int64_t 
 }
 
 /* Each value is below 2^top, and a multiple of 2^bottom. Returns whether all are finite. */
-static bool find_range(int *top, int *bottom, const float *x, int64_t n) {
+static bool find_range_f32(int *top, int *bottom, const float *x, int64_t n) {
     uint32_t largest = 0, smallest = UINT32_MAX;
     for (int64_t i = 0; i < n; i++) {
         const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
@@ -188,12 +197,12 @@ IB_INLINE ib_chain split_narrow_products(const float *a, const float *b, int64_t
     return (ib_chain){hi, lo};
 }
 
-static bool sum_rows_of_products(ib_chain_columns sums, const float *a, const float *b, int64_t n,
-                                 int64_t each) {
+static bool sum_narrow_products(ib_chain_columns sums, const float *a, const float *b, int64_t n,
+                                int64_t each) {
     int top, bottom;
-    if (!find_range(&top, &bottom, a, n * each)) return false;
+    if (!find_range_f32(&top, &bottom, a, n * each)) return false;
     int other_top = top, other_bottom = bottom;
-    if (a != b && !find_range(&other_top, &other_bottom, b, n * each)) return false;
+    if (a != b && !find_range_f32(&other_top, &other_bottom, b, n * each)) return false;
     const int bits_a_pass = 53 - count_bits(each);
     if (top + other_top - 2 * bits_a_pass > bottom + other_bottom) return false;
     const double pivot = 1.5 * ib_power_of_two(top + other_top - bits_a_pass + 52);
@@ -202,6 +211,36 @@ static bool sum_rows_of_products(ib_chain_columns sums, const float *a, const fl
             a == b ? split_narrow_products(a, a, each, pivot) : split_narrow_products(a, b, each, pivot);
         sums.hi[k] = row.hi;
         sums.lo[k] = row.lo;
+    }
+    return true;
+}
+
+static bool sum_products(ib_chain_columns sums, ib_chain_columns errors, const double *a, const double *b,
+                         int64_t n, int64_t each) {
+    const int bits_a_pass = 53 - count_bits(each), subnormal = -1074;
+    int top, bottom;
+    if (!find_range_f64(&top, &bottom, a, n * each) || bottom == subnormal) return false;
+    int other_top = top, other_bottom = bottom;
+    if (a != b && (!find_range_f64(&other_top, &other_bottom, b, n * each) || other_bottom == subnormal))
+        return false;
+    top += other_top;
+    bottom += other_bottom; /* of the errors; a rounded product of normal numbers ends 52 bits higher */
+    if (top >= exponent_above(IB_CHAIN_LIMIT) || bottom < -1000 || top - 2 * bits_a_pass > bottom + 52)
+        return false;
+    const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52), error_pivot = pivot * 0x1p-53;
+    for (int64_t k = 0; k < n; k++, a += each, b += each) {
+        double hi = 0, lo = 0, error_hi = 0, error_lo = 0;
+#pragma omp simd reduction(+ : hi, lo, error_hi, error_lo)
+        for (int64_t i = 0; i < each; i++) {
+            const double product = a[i] * b[i], error = ib_fma_f64(a[i], b[i], -product);
+            const double part = (product + pivot) - pivot, error_part = (error + error_pivot) - error_pivot;
+            hi += part;
+            lo += product - part;
+            error_hi += error_part;
+            error_lo += error - error_part;
+        }
+        sums.hi[k] = hi, sums.lo[k] = lo;
+        errors.hi[k] = error_hi, errors.lo[k] = error_lo;
     }
     return true;
 }
@@ -329,7 +368,8 @@ DEFINE_TOTAL(u64, uint64_t)
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
 const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {add_plainly,
                                                sum_rows,
-                                               sum_rows_of_products,
+                                               sum_narrow_products,
+                                               sum_products,
                                                multiply_exactly,
                                                {add_tile_f32, add_tile_f64},
                                                {add_each_f32, add_each_f64},

@@ -24,9 +24,11 @@ typedef struct ib_sum_loops {
     /* Gives the sum of the kth `each` values as chain k, if two doubles are sure to hold every one. Returns
      * whether it did. */
     bool (*sum_rows)(ib_chain_columns sums, const double *x, int64_t n, int64_t each);
-    /* The same for the products of a and b. */
-    bool (*sum_rows_of_products)(ib_chain_columns sums, const float *a, const float *b, int64_t n,
-                                 int64_t each);
+    /* The same for the products of a and b. Those of doubles give a second chain, for their errors. */
+    bool (*sum_narrow_products)(ib_chain_columns sums, const float *a, const float *b, int64_t n,
+                                int64_t each);
+    bool (*sum_products)(ib_chain_columns sums, ib_chain_columns errors, const double *a, const double *b,
+                         int64_t n, int64_t each);
     void (*multiply_exactly)(double *products, const float *a, const float *b, int64_t n);
     /* Adds a tile to one sum. `scratch` has room for n doubles. [0] takes float32, and [1] float64. */
     void (*add_tile[2])(ib_chain *chain, ib_ledger *ledger, const void *x, int64_t n, double *scratch);
