@@ -156,7 +156,7 @@ def test_a_user_with_no_home_has_a_folder(monkeypatch):
 
 def test_a_full_disk_leaves_nothing_behind(cache):
     source = f"""
-        import resource
+        import isobit._kernel_cache, resource
         ib._toolkit.nvrtc()
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
         print(ib._kernel_cache.find_cubin({SOURCE!r}, 80)[1:4])
@@ -167,6 +167,7 @@ def test_a_full_disk_leaves_nothing_behind(cache):
 
 def test_racing_processes_never_see_a_part_of_a_file(cache):
     source = """
+        import isobit._kernel_cache
         ib._core.compile_kernel = lambda source, options: source.encode() * 20_000
         ib._kernel_cache._checksum = lambda path, cubin: bytes(32)  # which would hide a torn file
         for k in range(200):
