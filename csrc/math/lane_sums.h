@@ -80,16 +80,21 @@ IB_INLINE double ib_fill_ledgers(const ib_bundle *bundle, const ib_span *span, i
     return beyond;
 }
 
+/* Out of line, so that a GPU's threads keep sums in memory only when they come here. */
+IB_RARE double ib_formula_of_ledgers(double beyond, ib_ledger *ledgers, double n, ib_formula formula) {
+    const ib_sum sums[2] = {{{beyond, 0}, {0, 0}}, {{0, 0}, {0, 0}}};
+    return ib_formula_exactly(sums, ledgers, n, formula);
+}
+
 /* Replaces the results that are in doubt. */
 IB_INLINE void ib_settle_doubts(const ib_bundle *bundle, const ib_span *span, ib_summand what,
                                 ib_formula formula, const double *doubt, double *result) {
     if (!ib_any_doubt(doubt)) return;
     for (int w = 0; w < IB_WIDTH; w++) {
         if (doubt[w] == 0) continue;
-        ib_sum sums[2] = {{{0, 0}, {0, 0}}, {{0, 0}, {0, 0}}};
         ib_ledger ledgers[2];
-        sums[0].values.hi = ib_fill_ledgers(bundle, span, w, what, 0, ledgers);
-        result[w] = ib_formula_exactly(sums, ledgers, formula.divides ? span->count[w] : 1, formula);
+        const double beyond = ib_fill_ledgers(bundle, span, w, what, 0, ledgers);
+        result[w] = ib_formula_of_ledgers(beyond, ledgers, formula.divides ? span->count[w] : 1, formula);
     }
 }
 
@@ -121,8 +126,8 @@ IB_INLINE bool ib_span_plain_sum(const ib_bundle *bundle, const ib_span *span, b
 IB_INLINE void ib_finish_chains(const ib_chains *first, const ib_chains *errors, const ib_chains *values,
                                 double n, ib_formula formula, int w, double *doubt, double *result) {
     const ib_chain none = {0, 0};
-    const ib_sum sums[2] = {{ib_chain_of(first, w), errors ? ib_chain_of(errors, w) : none},
-                            {values ? ib_chain_of(values, w) : none, none}};
+    const ib_sum sums[IB_MAX_SUMS] = {{ib_chain_of(first, w), errors ? ib_chain_of(errors, w) : none},
+                                      {values ? ib_chain_of(values, w) : none, none}};
     double quick;
     const double unsure = ib_formula_quickly(&quick, sums, n, formula) + ib_doubt_of(first, w) +
                           (errors ? errors->doubt[w] : 0) + (values ? values->doubt[w] : 0);
@@ -178,6 +183,13 @@ IB_INLINE void ib_span_weigh(const ib_bundle *bundle, const ib_span *span, ib_su
             else
                 ib_chains_add_product(&terms, &errors, w, ib_kept_value(span, key, w), weight);
             if (about) ib_chains_add_product(&terms, &errors, w, -about[w], weight);
+        }
+    }
+    /* After terms cancel, the low part may be the larger, and too coarse to take the errors. */
+    if (about) {
+        IB_EACH_LANE {
+            const double sum = terms.hi[w] + terms.lo[w];
+            terms.lo[w] = ib_addition_error(terms.hi[w], terms.lo[w], sum), terms.hi[w] = sum;
         }
     }
     const ib_formula formula = {1, true, false, narrow, false, 0};
