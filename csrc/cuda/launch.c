@@ -131,7 +131,7 @@ static ib_status launch_and_read_faults(ib_call *call, unsigned *faults, ib_erro
     const CUdeviceptr word = (CUdeviceptr)(uintptr_t)call->launch.faults;
     IB_TRY(IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream));
     IB_TRY(launch_plan(call, err));
-    uint32_t met = 0;
+    static _Thread_local uint32_t met; /* the copy may outlive a failed wait */
     IB_TRY(IB_CUDA(gpu, err, cuMemcpyDtoHAsync_v2, &met, word, sizeof met, gpu->stream));
     IB_TRY(IB_CUDA(gpu, err, cuStreamSynchronize, gpu->stream));
     *faults |= met;

@@ -4,6 +4,7 @@
 
 #define VECTOR_BYTES 16
 #define WARP 32
+#define MOST_UNROLLED 384           /* instructions, to within a factor of two */
 #define PACKS_THAT_THREADS_SHARE 16 /* a shorter lane of a reduction may be one thread's */
 
 static bool walks_lanes(ib_primitive primitive) { return primitive != IB_MAP && primitive != IB_COMPACT; }
@@ -27,7 +28,9 @@ static int elements_in_vector(const ib_program *program) {
     for (const ib_instruction *next = program->code; next < program->code + program->count; next++)
         if (accesses_pack(next) || next->kind == IB_PUT || next->kind == IB_UPDATE)
             widest = (int)ib_max(widest, ib_size_of(next->type));
-    return VECTOR_BYTES / widest;
+    /* A long program waits for arithmetic and not for memory, and NVRTC for each copy of it. */
+    const int copies = 1 << ib_bits_for(ib_divide_up(MOST_UNROLLED, program->count));
+    return (int)ib_min(VECTOR_BYTES / widest, copies);
 }
 
 int ib_pack_length(const ib_program *program, ib_primitive primitive) {

@@ -7,6 +7,24 @@
 #include "core/statistics.h"
 #include "cuda/packs.h"
 
+/* NVRTC's time grows faster than a kernel's length. Beyond this many copies, long ops become calls. */
+#define MOST_INLINED_LONG_OPS 48
+
+static const bool in_libm[IB_OP_COUNT] = {
+#define IB_OP(name, ...) [IB_OP_##name] = true,
+#include "math/libm.def"
+#undef IB_OP
+};
+
+static bool is_long_op(const ib_instruction *instruction) {
+    static const bool divides_or_roots[IB_OP_COUNT] = {
+        [IB_OP_divide] = true,    [IB_OP_reciprocal] = true, [IB_OP_floor_divide] = true,
+        [IB_OP_remainder] = true, [IB_OP_fmod] = true,       [IB_OP_gcd] = true,
+        [IB_OP_lcm] = true,       [IB_OP_sqrt] = true,       [IB_OP_hypot] = true};
+    return instruction->kind == IB_APPLY && (in_libm[instruction->op] || divides_or_roots[instruction->op] ||
+                                             ib_kind_of(instruction->type) == IB_KIND_COMPLEX);
+}
+
 static const char *tag_of(const ib_program *program, int value) {
     return ib_dtypes[ib_value_type(program, value)].tag;
 }
@@ -36,7 +54,7 @@ static void write_update(FILE *out, const ib_program *program, const ib_instruct
     fputs(")); }", out);
 }
 
-static void write_instruction(FILE *out, const ib_program *program, int i, int file) {
+static void write_instruction(FILE *out, const ib_program *program, int i, int file, bool calls) {
     const ib_instruction *instruction = &program->code[i];
     const char *tag = tag_of(program, i);
     const uint8_t *arg = instruction->arg;
@@ -57,8 +75,10 @@ static void write_instruction(FILE *out, const ib_program *program, int i, int f
         fprintf(out, "IB_EACH v%d[k] = IB_CONVERT(%s, %s, v%d[k]);", i, tag_of(program, arg[0]), tag, arg[0]);
         break;
     case IB_APPLY:
-        fprintf(out, "IB_EACH v%d[k] = ib_%s_%s(", i, ib_ops[instruction->op].name,
-                tag_of(program, arg[instruction->arg_count - 1]));
+        fprintf(out,
+                calls && is_long_op(instruction) ? "IB_EACH v%d[k] = ib_called<ib_%s_%s>("
+                                                 : "IB_EACH v%d[k] = ib_%s_%s(",
+                i, ib_ops[instruction->op].name, tag_of(program, arg[instruction->arg_count - 1]));
         write_arguments(out, instruction, "[k]");
         fputs(");", out);
         break;
@@ -152,17 +172,18 @@ static void write_sampler(FILE *out, const ib_sampler_info *sampler) {
 }
 
 static bool uses_libm(const ib_program *program) {
-    static const bool in_libm[IB_OP_COUNT] = {
-#define IB_OP(name, ...) [IB_OP_##name] = true,
-#include "math/libm.def"
-#undef IB_OP
-    };
     for (int i = 0; i < program->count; i++) {
         const ib_instruction_kind kind = program->code[i].kind;
         if ((kind == IB_APPLY || kind == IB_RUNNING || kind == IB_UPDATE) && in_libm[program->code[i].op])
             return true;
     }
     return false;
+}
+
+static bool is_too_long_to_inline(const ib_program *program, int pack) {
+    int copies = 0;
+    for (int i = 0; i < program->count; i++) copies += pack * is_long_op(&program->code[i]);
+    return copies > MOST_INLINED_LONG_OPS;
 }
 
 static bool reads_memory(const ib_instruction *instruction) {
@@ -184,12 +205,15 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
         write_request(out, program, shape);
     else
         (shape.file == IB_REDUCE ? write_reducer : write_state)(out, program);
+    const bool calls = is_too_long_to_inline(program, shape.pack);
+    if (calls)
+        fputs("template <auto op, class... T> IB_RARE auto ib_called(T... x) { return op(x...); }\n", out);
     fputs("IB_INLINE void ib_program(const ib_args &args, const ib_place &at, ib_state &state) {\n", out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
-        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file);
+        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file, calls);
     for (int i = 0; i < program->count; i++)
-        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file);
+        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file, calls);
     fputs("}\n", out);
 }
 

@@ -5,7 +5,13 @@
  *
  * Here an ib_state is a reducer: it can add a pack or a record, gather a team, and write a record or the
  * result. */
-extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
+#if IB_SUMS > 1 || IB_HAS_PRODUCTS
+#define IB_BOUNDS __launch_bounds__(IB_BLOCK, 1) /* or ptxas spills a few registers to fit one block more */
+#else
+#define IB_BOUNDS __launch_bounds__(IB_BLOCK)
+#endif
+
+extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args args) {
     const ib_launch &launch = args.launch;
     const ib_team team(launch);
     const uint32_t sharing = launch.reads_records ? 1 : launch.splits, split = blockIdx.x % sharing;
