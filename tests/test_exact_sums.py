@@ -93,3 +93,18 @@ def test_a_stack_at_the_limit_of_plain_addition(device, gap):
     stack = np.tile(lane[:, None], 200)
     stack[3, 0] = np.nan
     assert_same(ib.asarray(stack).sum(0), np.array([np.nan, *[small] * 199], "float32"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "large", "gaps"),
+    [("float32", 2 - 2.0**-23, range(18, 28)), ("float64", 100 + 2.0**-38 - 2.0**-46, range(28, 38))],
+)
+def test_long_lanes_at_the_limit_of_plain_addition(device, dtype, large, gaps):
+    """A GPU's thread meets the rows of `lanes` in order, and `small` when its running sums are fullest."""
+    small = np.array([(1 + np.finfo(dtype).eps) * 2.0**-gap for gap in gaps], dtype)
+    lanes = np.full((256, len(gaps)), large, dtype)
+    lanes[:8], lanes[120] = 1, 0
+    lanes[128:] = -lanes[:128]
+    lanes[120] = small
+    dealt = lanes.reshape(-1, 32 // lanes.itemsize, len(gaps)).swapaxes(0, 1).reshape(lanes.shape)
+    assert_same(ib.asarray(np.tile(dealt, 820)).sum(0), np.tile(small, 820))
