@@ -7,6 +7,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+import torch_peer
 from harness import Row, close
 
 
@@ -31,12 +32,16 @@ def _transforms(peer: ModuleType, side: int) -> Iterator[Row]:
         ("fft", (64,), "complex128"),
     ):
         host = rng.random(shape).astype(dtype)
-        yield Row(
+        if name in ("irfft2", "hfft"):  # cuFFT leaves the result open unless this is a real signal's spectrum
+            signal = rng.random((side, side))
+            host = (np.fft.rfft2(signal) if name == "irfft2" else np.fft.ihfft(signal)).astype(dtype)
+        row = Row(
             f"`{name}`, {' × '.join(map(str, shape))} {dtype}",
             partial(getattr(ib.fft, name), ib.asarray(host)),
             {who: partial(getattr(theirs, name), peer.asarray(host), **options)},
             close,
         )
+        yield torch_peer.beside(peer, row, lambda torch, x, name=name: getattr(torch.fft, name)(x), host)
 
 
 def _cupy_convolve(cupy: ModuleType, image: Any, kernel: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+import torch_peer
 from cuda import pathfinder
 from harness import Row, alike, name_of
 
@@ -25,6 +26,8 @@ DRAWS: dict[str, Callable[[Any, int], Any]] = {
     "`binomial(1000, 0.3)`": lambda rng, n: rng.binomial(1000, 0.3, n),
     "`poisson(100)`": lambda rng, n: rng.poisson(100, n),
 }
+
+IN_TORCH = {"random": "rand", "standard_normal": "randn"}
 
 # For some of those: libcurand's function, the dtype that it writes, and its parameters.
 CURAND: dict[str, tuple[str, type, list[Any]]] = {
@@ -62,8 +65,10 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
         if title.startswith(("`random`", "`standard_")):
             out = draw(theirs, n)
             row.peers_with_out = {
-                name: partial(getattr(theirs, title.split("`")[1]), dtype=out.dtype, out=out)
+                name: partial(getattr(theirs, title.split("`")[1]), n, dtype=out.dtype, out=out)
             }
+            if function := IN_TORCH.get(title.split("`")[1]):
+                torch_peer.beside(peer, row, partial(torch_peer.draw, function, n, out.dtype.name))
         yield row
     for low, high in ((0, 2), (0, 30), (100, 10_000)):
         scene = np.random.default_rng(0).uniform(low, high, n).astype(np.float32)

@@ -8,6 +8,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+import torch_peer
 from harness import Row, close, equal, name_of
 
 SIGMA, ROUNDS = 3, 5  # astropy's defaults
@@ -91,9 +92,10 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
         return Row(title, partial(ours, ib.asarray(host)), works, agree, traffic=("read", host.nbytes))
 
     for stack in (short, tall):
-        yield beside(
+        row = beside(
             medians(0), f"`nanmedian` down {len(stack)} frames", partial(ib.nanmedian, axis=0), stack
         )
+        yield torch_peer.beside(peer, row, torch_peer.nanmedian_down, stack)
     yield beside(medians(None), "`nanmedian` of all", ib.nanmedian, values)
     yield beside(
         clipped_means,

@@ -9,6 +9,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+import torch_peer
 from harness import Row, close, equal, name_of, to_host
 
 
@@ -51,7 +52,7 @@ def _elementwise(
     out = row.peers[name]()
     row.peers_with_out = {name: partial(row.peers[name], out=out)}
     row.traffic = "copy", sum(x.nbytes for x in (*hosts, out))
-    return _with_numexpr(row, formula, *hosts) if peer is np else row
+    return _with_numexpr(row, formula, *hosts) if peer is np else torch_peer.beside(peer, row, work, *hosts)
 
 
 def _ufunc(name: str) -> Callable[..., Any]:
@@ -82,22 +83,27 @@ def _ingest(peer: ModuleType, title: str, raw: Any) -> Row:
         np.copyto(out, raw)
         return peer.asarray(out)
 
-    return Row(
+    row = Row(
         f"{title} from the host, as float32",
         partial(ib.asarray, raw, ib.float32),
         {name: lambda: peer.asarray(raw.astype(np.float32))},
         peers_with_out={name: into},
         traffic=("copy", raw.nbytes + out.nbytes) if peer is np else ("link", raw.nbytes),
     )
+    return torch_peer.beside(peer, row, partial(torch_peer.ingest, raw))
 
 
-def _reduction(peer: ModuleType, title: str, work: Callable[..., Any], *hosts: Any) -> Row:
+def _reduction(
+    peer: ModuleType, title: str, work: Callable[..., Any], *hosts: Any, in_torch: bool = True
+) -> Row:
     row = twin_row(peer, title, work, *hosts, agree=close)
+    if in_torch:
+        torch_peer.beside(peer, row, work, *hosts)
     return dataclasses.replace(row, traffic=("read", sum(x.nbytes for x in hosts)))
 
 
 def _nan_moment(peer: ModuleType, name: str, host: Any) -> Row:
-    row = _reduction(peer, f"exact `{name}`, 1% NaN", _ufunc(name), host)
+    row = _reduction(peer, f"exact `{name}`, 1% NaN", _ufunc(name), host, in_torch=name == "nanmean")
     if peer is np:
         import bottleneck
 
