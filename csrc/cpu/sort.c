@@ -52,10 +52,14 @@ static bool drops_bits(ib_tagging tagging) { return tagging.shift < tagging.inde
 
 static void make_words(batch *b, char *words, int64_t first, int64_t n) {
     const ib_sort_job *job = b->job;
-    if (job->gives_order)
-        b->keys->tag((int64_t *)words, b->x, first, n, job->rule, b->tagging);
-    else if (b->keys->encode(words, b->x + first * job->size, n, job->rule))
-        b->ties_differ = true;
+    for (int64_t at = 0; at < n && !ib_interrupted(); at += IB_SORT_STRETCH) {
+        const int64_t count = ib_min(IB_SORT_STRETCH, n - at);
+        if (job->gives_order)
+            b->keys->tag((int64_t *)words + at, b->x, first + at, count, job->rule, b->tagging);
+        else if (b->keys->encode(words + at * word_size(job), b->x + (first + at) * job->size, count,
+                                 job->rule))
+            b->ties_differ = true;
+    }
 }
 
 /* Sorts each run of tags that agree in the bits they kept by the bits that come next. */
@@ -80,7 +84,7 @@ static void refine(const batch *b, int64_t *tags, int64_t n, ib_tagging tagging)
 static void finish(const batch *b, int64_t first, int64_t lanes, int64_t length) {
     const ib_sort_job *job = b->job;
     char *words = b->words + first * word_size(job);
-    ib_word_loops_for(word_size(job))->sort(words, lanes, length);
+    if (!ib_interrupted()) ib_word_loops_for(word_size(job))->sort(words, lanes, length);
     if (ib_interrupted()) return;
     if (!job->gives_order) {
         b->keys->decode(b->out + first * job->size, words, lanes * length, job->rule);
@@ -123,7 +127,9 @@ static void count_out(int64_t *order, const uint8_t *x, int64_t n, ib_key_rule r
         *place = start - *place;
     }
     /* The bound matters only if another thread changes the input. */
-    for (int64_t i = 0; i < n; i++) order[ib_min(next[x[i]]++, n - 1)] = i;
+    for (int64_t at = 0; at < n && !ib_interrupted(); at += IB_SORT_STRETCH)
+        for (int64_t i = at, end = ib_min(at + IB_SORT_STRETCH, n); i < end; i++)
+            order[ib_min(next[x[i]]++, n - 1)] = i;
 }
 
 static void sort_batch(batch *b) {

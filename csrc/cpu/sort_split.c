@@ -19,10 +19,10 @@ static void take_part(void *context, int thread) {
     const ib_key_loops *keys = ib_key_loops_for(s->job->size);
     const int64_t lane = s->first_lane + thread / s->parts, share = ib_divide_up(s->job->length, s->parts);
     const int64_t first = thread % s->parts * share, end = ib_min(first + share, s->job->length);
-    if (s->writes)
-        keys->write_groups(s->next[thread], s->job, lane, first, end);
-    else
-        keys->count_groups(s->next[thread], s->job, lane, first, end);
+    if (!s->writes) memset(s->next[thread], 0, sizeof s->next[thread]);
+    for (int64_t at = first; at < end && !ib_interrupted(); at += IB_SORT_STRETCH)
+        (s->writes ? keys->write_groups : keys->count_groups)(s->next[thread], s->job, lane, at,
+                                                              ib_min(at + IB_SORT_STRETCH, end));
 }
 
 static void counts_to_places(int64_t (*next)[IB_GROUPS], int parts) {

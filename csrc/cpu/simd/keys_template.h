@@ -102,11 +102,11 @@ static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t 
     const T *x = (const T *)job->x + lane * job->length, pivot = KEY(((const T *)job->pivots)[lane]);
     int64_t below = 0, above = 0;
     for (int64_t i = first; i < end; i++) below += KEY(x[i])<pivot, above += KEY(x[i])> pivot;
-    counts[0] = below, counts[1] = end - first - below - above, counts[2] = above;
+    counts[0] += below, counts[1] += end - first - below - above, counts[2] += above;
 }
 
 /* Each group of a batch is read off a mask, which spares a branch on every element. */
-static void NAME(write_groups)(const int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
+static void NAME(write_groups)(int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
                                int64_t end) {
     const ib_key_rule rule = job->rule;
     const int64_t origin = lane * job->length;
@@ -132,6 +132,7 @@ static void NAME(write_groups)(const int64_t *places, const ib_sort_job *job, in
                 for (T *out = job->out; left; left &= left - 1) out[to++] = x[first + __builtin_ctzll(left)];
         }
     }
+    memcpy(places, next, sizeof next);
 }
 
 IB_INLINE bool NAME(precedes)(T ours, T key, bool after_ties) {

@@ -9,6 +9,9 @@
 /* The most elements that one call searches for. */
 #define IB_SEARCH_BATCH 256
 
+/* Elements of a long lane between two looks for Ctrl-C. */
+#define IB_SORT_STRETCH (1 << 18)
+
 /* Below a pivot, equal to it and above it. */
 #define IB_GROUPS 3
 
@@ -52,11 +55,10 @@ typedef struct ib_key_loops {
     void (*tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule, ib_tagging tagging);
     /* Tags afresh the elements that these tags stand for. */
     void (*retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging);
-    /* For elements [first, end) of a lane: how many are in each group about its pivot. */
+    /* For elements [first, end) of a lane: adds how many are in each group about its pivot. */
     void (*count_groups)(int64_t *counts, const ib_sort_job *job, int64_t lane, int64_t first, int64_t end);
-    /* Writes the results of those elements, each group's from its place in the lane on. */
-    void (*write_groups)(const int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
-                         int64_t end);
+    /* Writes the results of those elements, each group's from its place in the lane on, which it advances. */
+    void (*write_groups)(int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first, int64_t end);
     /* The results of a job for its elements from `first` on. */
     void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* The same for their bins in a tally. A number beyond the bins stands for none. */
