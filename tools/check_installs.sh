@@ -18,7 +18,7 @@ TIMEFORMAT="It took %0R s, and %0U + %0S s of processor time."
 # install NAME PYTHON PIP_ARGUMENT...
 install() {
     printf '\n== %s\n' "$1"
-    "$2" -m venv "$1"
+    "$2" -m venv --upgrade-deps "$1" # pip 23 cannot parse `name @ git+file:///...`
     time "$1/bin/pip" install --no-compile "${@:3}"
 }
 
