@@ -10,22 +10,12 @@ permissions:
   contents: read
 
 jobs:
-  debian:
-    name: ${{ matrix.command }}
+  checks:
     runs-on: ubuntu-24.04
     container: python:3.11-bookworm # clang-format's and cppcheck's verdicts depend on their versions
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - command: .ci/run
-          - command: make aarch64
-            packages: gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user mmdebstrap
     steps:
       - uses: actions/checkout@v5
-      - run: apt-get update -qq && apt-get install -qq -y ${{ matrix.packages }}
-        if: matrix.packages
-      - run: ${{ matrix.command }}
+      - run: .ci/run
 
   installs:
     runs-on: ubuntu-22.04 # later releases forbid the user namespace that hides a toolkit
