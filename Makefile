@@ -74,7 +74,7 @@ PART := timeout 540
 # These start other processes or run other libraries' kernels.
 NOT_SANITIZED := $(patsubst %,--ignore=tests/test_%.py,same_bits memory processes commands cupy_and_torch dask_cluster tutorial)
 GPU_TESTS = $(PYTHON) -m pytest -q -n auto --maxprocesses 8 --continue-on-collection-errors -m "gpu and not simulator"
-GPU_PARTS := gpu-tests $(addprefix gpu-bench-,arrays statistics sorting images random) \
+GPU_PARTS := gpu-tests $(addprefix gpu-bench-,arrays statistics sorting images random latency) \
 	$(addprefix gpu-sanitize-,memcheck racecheck initcheck synccheck)
 
 gpu-check: gpu-build
@@ -94,6 +94,9 @@ gpu-tests: gpu-build
 gpu-sanitize-%: gpu-build
 	$(ON_THE_CARD) $(PART) compute-sanitizer --tool $* --target-processes all --error-exitcode 1 \
 		$(GPU_TESTS) $(NOT_SANITIZED)
+
+gpu-bench-latency: gpu-build
+	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu_latency.py
 
 gpu-bench-%: gpu-build
 	$(ON_THE_CARD) $(PART) $(PYTHON) benchmarks/gpu.py --suite $*

@@ -1,4 +1,4 @@
-"""What medians and clipping cost: memory on each device, and reads and registers on the simulator."""
+"""What medians and clipping cost: memory on each device, and reads on the simulator."""
 
 import isobit as ib
 import numpy as np
@@ -63,22 +63,3 @@ def test_a_stack_is_read_once_in_whole_sectors(frames, dtype):
         assert (used.launches, used.bytes_loaded) == (1, stack.nbytes)
         assert used.sector_bytes == used.bytes_loaded + used.bytes_stored
         assert used.bytes_to_host <= 4  # the word that says whether to warn
-
-
-@pytest.mark.simulator
-def test_32_frames_spill_no_register(request):
-    source = """
-        ib._kernel_cache.OPTIONS += ("-Xptxas=--warn-on-spills", "-Xptxas=--warning-as-error")
-        narrow, wide = (ib.asarray(np.ones((32, 4), dtype)) for dtype in "fd")
-        each = np.ones(32)
-        ib.nanmedian(narrow, axis=0)
-        ib.stats.combine(narrow, sigma=3)
-        ib.stats.combine(wide, "mean", 3, each, each, each, ib.asarray(np.zeros((32, 4), bool)))
-        print("none")
-        ib._kernel_cache.OPTIONS += ("-Xptxas=--maxrregcount=24", "-Xptxas=--override-directive-values")
-        ib.median(wide, axis=0)
-    """
-    for card in ["sm_75", "sm_80", "sm_90", "sm_120"] if request.config.getoption("--all") else ["sm_90"]:
-        output = script(source, GPUSIM_ARCH=card, status=1)
-        assert output.startswith("none\n")
-        assert "Registers are spilled" in output

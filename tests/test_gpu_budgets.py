@@ -1,0 +1,173 @@
+"""What docs/gpu-performance.md counts stays within its budget, or does not get further over it."""
+
+import json
+import sys
+
+import isobit as ib
+import numpy as np
+import pytest
+from gpusim import control, harness
+from support import ROOT, script
+
+sys.path.append(str(ROOT / "benchmarks"))
+import gpu_counts
+
+pytestmark = pytest.mark.simulator
+
+# Limits that differ from the budgets. The page gives the reasons. `wide` is the only lower limit.
+SINGLY = {"wide": 0}
+LIMITS = {
+    "`isfinite`": {"wide": 0.8},
+    "int16 to float32": {"wide": 0.66},
+    "`nanmedian` of 16 frames": SINGLY | {"waits": 1},
+    "clipped `combine` of 16 frames": SINGLY | {"instructions": 150, "float64": 19},
+    "the same in float64": SINGLY | {"instructions": 280, "float64": 110},
+    "the same, weighted": SINGLY
+    | {"moved": 3.7, "sectors": 1.4, "instructions": 520, "float64": 240, "span": 9000, "waits": 1},
+    "`standard_normal`, float32": {"instructions": 72},
+    "`standard_normal`, float64": {"instructions": 130, "float64": 23},
+    "`rfft2`": SINGLY | {"moved": 0, "launches": 0},
+    "`fft2`": SINGLY | {"moved": 0, "launches": 0},
+    "`irfft2`": {"moved": 3.1, "sectors": 6, "wide": 0.45, "instructions": 110, "launches": 5},
+    "`a.T + b`": {"wide": 0.66},
+    "`a[1:] + b[1:]`": SINGLY | {"sectors": 1.2},
+    "`a[::2] + 1`": SINGLY | {"sectors": 1.55},
+    "`a[::-1] + 1`": SINGLY,
+    "image + row": {"moved": 1.5, "sectors": 1.5},
+    "image + column": {"moved": 1.13, "wide": 0.88},
+    "n × 3 + 3": SINGLY | {"moved": 1.13},
+    "n × 3 + 3, uint8": SINGLY | {"instructions": 30},
+    "copy of (3 × n).T": SINGLY | {"sectors": 1.3},
+    "copy of (n × 3).T": SINGLY | {"sectors": 1.3},
+    "`sum` of each row": {"float64": 3.7},
+    "`sum` of each column": SINGLY,
+    "`sum` of 16 frames": SINGLY | {"float64": 3},
+    "`sum` of 16 frames, float64": SINGLY,
+    "`sum` of 3 long columns": SINGLY | {"float64": 3.1},
+    "`sum` of rows of 3": SINGLY | {"sectors": 2.5, "instructions": 140, "float64": 10.5},
+    "`sum` of rows of 64": {"sectors": 2},
+    "`sum` of `a[:, :3]` in n × 4": SINGLY | {"sectors": 1.55},
+    "`nanmean`": {"launches": 2, "waits": 1},
+    "`var`": {"instructions": 45, "float64": 9.5, "span": 9000, "launches": 2},
+    "`var`, float64": {"local": 0.1, "instructions": 105, "float64": 18, "span": 45_000, "launches": 2},
+    "`dot`, float64": {"local": 0.05, "float64": 13, "span": 27_000, "launches": 2},
+    "`max`": {"launches": 2},
+    "`argmax`": {"launches": 11},
+    "`cumsum`": {"moved": 2.1, "sectors": 3.7, "wide": 0.7, "instructions": 95, "float64": 8.5}
+    | {"span": 30_000, "launches": 8},
+    "`cumsum` of each column": SINGLY
+    | {"moved": 1.85, "sectors": 2.7, "instructions": 100, "float64": 7.5, "span": 27_000, "launches": 5},
+    "`a[mask]`, half kept": {"moved": 1.6, "sectors": 2.3, "wide": 0.4, "instructions": 100}
+    | {"launches": 5, "waits": 2},
+    "`nanmedian` of rows of 16": SINGLY | {"sectors": 7.6, "waits": 1},
+    "`nanmedian` of all": {"moved": 3.1, "sectors": 3.3, "instructions": 130}
+    | {"span": 19_000, "launches": 6, "waits": 1},
+    "`nanmedian` of 256 frames": SINGLY | {"instructions": 480, "span": 19_000, "waits": 1},
+    "`sort`": SINGLY | {"moved": 8.6, "sectors": 18, "instructions": 950, "span": 9500, "launches": 12},
+    "`add.at`, 65536 bins": SINGLY
+    | {"moved": 9, "sectors": 18, "instructions": 780, "launches": 8, "waits": 1},
+    "`add.at`, 4 bins": SINGLY
+    | {"moved": 7, "sectors": 13, "instructions": 650, "span": 360_000, "launches": 5, "waits": 1},
+}
+
+
+def test_every_limit_has_its_work():
+    assert LIMITS.keys() <= {case.title for case in gpu_counts.CASES}
+
+
+@pytest.mark.parametrize("case", gpu_counts.CASES, ids=lambda case: case.title)
+def test_work_stays_within_its_budget(case):
+    cost = gpu_counts.cost_of(case)
+    limits = {
+        "moved": 1.05,
+        "sectors": 1.05,
+        "wide": 0.97,
+        "local": 0,
+        "instructions": cost.least * gpu_counts.H100.instructions_a_byte,
+        "float64": cost.least * gpu_counts.RTX_4090.float64_a_byte,
+        "span": 7000,
+        "long_divisions": 0,
+        "launches": 2 if "`sum`" in case.title else 1,
+        "waits": 0,
+    } | LIMITS.get(case.title, {})
+    assert cost.wide >= limits.pop("wide")
+    assert not {name: getattr(cost, name) for name, limit in limits.items() if getattr(cost, name) > limit}
+
+
+def test_the_counters_see_what_they_are_for():
+    source = """
+        KERNEL k(long long *x) {
+            volatile long long own[2];
+            if (threadIdx.x % 32) return;
+            own[x[1] & 1] = x[0] / x[1];
+            x[2 + threadIdx.x / 32] = (long long)(own[1] * 0.5);
+        }"""
+    with harness.context():
+        x = harness.upload(np.array([2**50, 2**35 + 1, 0, 0]))
+        with control.counting() as used:
+            harness.launch(harness.kernel(source), x, block=64)
+    assert (used.long_divisions, used.local_bytes) == (2, 2 * 16)
+    assert used.float64_issued == 32 * used.float64_instructions == 2 * 3 * 32
+    assert used.issued == 2 * 32 * used.span > used.instructions
+
+
+def test_reductions_of_any_shape_spread_over_132_multiprocessors():
+    """One warp alone would take two million instructions."""
+    source = """
+        import sys
+        sys.path.append("tests")
+        from gpusim import control
+        x = ib.ones(3 * 2**20, "float32")
+        for length in 3, 16, 2**7, 2**10, 3 * 2**14, 2**20, x.size:
+            for lanes, axis in (x.reshape(-1, length), 1), (x.reshape(length, -1), 0):
+                with control.counting() as used:
+                    lanes.sum(axis)
+                print(used.span)
+    """
+    output = script(source, GPUSIM_MULTIPROCESSORS=132)
+    assert max(map(int, output.split())) < 5000
+
+
+def test_each_piece_of_a_transfer_is_staged_while_another_is_on_the_bus():
+    """A copy counts as overlapped if nothing has waited for the one before it."""
+    host, pieces = np.ones(10 * 2**20, ">f4"), 5
+    with control.counting() as up:
+        x = ib.asarray(host)
+    with control.counting() as down:
+        x.get()
+    assert up.bytes_to_device == down.bytes_to_host == host.nbytes
+    assert up.overlapped_copies == down.overlapped_copies == pieces - 1
+    assert up.launches == down.launches == 0
+
+
+def test_a_small_op_is_one_allocation_and_one_launch():
+    x = ib.ones(8)
+    x + x
+    with control.counting() as used:
+        x + x
+    assert (used.allocations, used.launches) == (1, 1)
+    assert used.host_waits == used.bytes_set == used.bytes_to_device == used.modules_loaded == 0
+
+
+def test_no_kernel_spills_a_register(request):
+    source = f"""
+        import json, sys
+        sys.path.append("benchmarks")
+        from gpu_kernels import ARCHITECTURES, first_uses, resources
+        families = dict(first_uses())
+        squeezed = resources(*families["`sum`"], 90, b"-Xptxas=--maxrregcount=24,--override-directive-values")
+        print(json.dumps([squeezed.spills, [
+            (title, card, vars(resources(kernel, card)))
+            for card in (ARCHITECTURES if {request.config.getoption("--all")} else (75, 90, 120))
+            for title, kernels in families.items()
+            for kernel in kernels
+        ]]))
+    """
+    spills_when_squeezed, kernels = json.loads(script(source))
+    assert spills_when_squeezed > 0
+    for title, card, used in kernels:
+        has_ledgers = any(name in title for name in ("`sum`", "`var`", "`combine`"))
+        assert used["spills"] == 0, (title, card)
+        assert used["stack"] <= (5000 if has_ledgers else 0), (title, card)
+        if title.startswith(("`a + b`", "fused", "`exp`", "`random`", "`sum`", "`max`", "`nanmedian` of 16")):
+            assert used["registers"] <= 64, (title, card)  # so that 1024 threads fit a multiprocessor
