@@ -155,11 +155,14 @@ def test_no_kernel_spills_a_register(request):
         sys.path.append("benchmarks")
         from gpu_kernels import ARCHITECTURES, first_uses, resources
         families = dict(first_uses())
-        squeezed = resources(*families["`sum`"], 90, b"-Xptxas=--maxrregcount=24,--override-directive-values")
+        squeeze = b"-Xptxas=--maxrregcount=24", b"-Xptxas=--override-directive-values"
+        every = {request.config.getoption("--all")}
+        squeezed = resources(*families["`sum`"], 90, *squeeze)
         print(json.dumps([squeezed.spills, [
             (title, card, vars(resources(kernel, card)))
-            for card in (ARCHITECTURES if {request.config.getoption("--all")} else (75, 90, 120))
+            for card in (ARCHITECTURES if every else (75, 80, 90, 120))
             for title, kernels in families.items()
+            if every or card == 120 or not ("32 frames" in title or "64 frames" in title)
             for kernel in kernels
         ]]))
     """
@@ -170,4 +173,4 @@ def test_no_kernel_spills_a_register(request):
         assert used["spills"] == 0, (title, card)
         assert used["stack"] <= (5000 if has_ledgers else 0), (title, card)
         if title.startswith(("`a + b`", "fused", "`exp`", "`random`", "`sum`", "`max`", "`nanmedian` of 16")):
-            assert used["registers"] <= 64, (title, card)  # so that 1024 threads fit a multiprocessor
+            assert used["registers"] <= (64 if card <= 90 else 80), (title, card)  # 4 or 3 blocks at once

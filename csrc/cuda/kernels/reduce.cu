@@ -5,7 +5,7 @@
  *
  * Here an ib_state is a reducer: it can add a pack or a record, gather a team, and write a record or the
  * result. */
-#if IB_SUMS > 1 || IB_HAS_PRODUCTS
+#ifdef IB_SUMS
 #define IB_BOUNDS __launch_bounds__(IB_BLOCK, 1) /* or ptxas spills a few registers to fit one block more */
 #else
 #define IB_BOUNDS __launch_bounds__(IB_BLOCK)
