@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all bench lint stubs docs digests installs aarch64 gpu-check gpu-build gpu-tests
+.PHONY: demo test test-all sanitize differential bench lint stubs docs digests installs aarch64 gpu-check gpu-build gpu-tests
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
 
@@ -33,6 +33,21 @@ test: .venv/test/installed
 
 test-all: PYTEST_FLAGS += --all
 test-all: test
+
+# Left out are the tests that build the package, measure or ration memory, or run mostly others' code.
+NOT_UNDER_ASAN := $(patsubst %,--ignore=tests/test_%.py,same_bits soak memory tutorial dask_cluster) \
+	--deselect=tests/test_fits_stacks.py::test_peak_memory_is_the_budget
+
+sanitize: .venv/test/installed
+	PYTHON=.venv/test/bin/python tests/sanitize thread .venv/test/bin/pytest -q tests/test_thread_pool.py
+	PYTHON=.venv/test/bin/python tests/sanitize address .venv/test/bin/pytest -q -n auto -m "not gpu" $(NOT_UNDER_ASAN)
+
+SEED ?= 10000
+DIFFERENTIAL := PYTHONPATH=tests .venv/test/bin/python -m differential --seed $(SEED)
+
+differential: .venv/test/installed
+	$(DIFFERENTIAL) --on cpus --chains 5000
+	$(DIFFERENTIAL) --on simulator --chains 200 --bytes 300000
 
 bench: .venv/bench/installed
 	.venv/bench/bin/python benchmarks/cpu.py $(BENCH_FLAGS)
