@@ -39,6 +39,24 @@ def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
             assert_same(ib.vecdot(x, ib.ones_like(x), axis=axis, dtype="float64"), half[:, 0].astype(float))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_one_small_value_survives_at_every_distance(device, dtype):
+    """Equal values fill a row's doubles to the brim, and cancel only once the lane's other row is added."""
+    rng = np.random.default_rng(0)
+    large, factor = rng.uniform(1.9, 2, (30, 1)).astype(dtype), np.array(1.97, dtype)
+    y = ib.full((2, 32), factor)
+    y[1, 0] = 1
+    for bits in range(56):
+        host = np.stack([large, -large]).repeat(32, 2)
+        host[0, :, 0], host[1, :, 0] = np.ldexp(rng.uniform(1, 2, 30), -bits), 0
+        lanes, small = ib.asarray(host).swapaxes(0, 1), host[0, :, 0]
+        assert_same(lanes.sum((1, 2), "float64"), small.astype(float), bits)
+        lanes[:, 1, 0] = ib.asarray(-small * factor)  # which leaves only the product's last bits
+        exact, nearest = rationals(np.stack([small, small * factor]))
+        errors = exact * Fraction(float(factor)) - nearest
+        assert_same(ib.tensordot(lanes, y), errors.astype(dtype), bits)
+
+
 @pytest.mark.parametrize("bits", [0, 12, 30])
 def test_float32_means_and_variances(device, bits):
     for shape in SHAPES:
@@ -87,3 +105,20 @@ def test_copies_of_transposed_arrays_keep_numpys_order(device):
     ):
         assert_same(work(ib, x), work(np, host))
         assert work(ib, x).strides == work(np, host).strides
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda xp, a: xp.broadcast_to(a[:64].T, (1000, 16, 64)),
+        lambda xp, a: xp.lib.stride_tricks.sliding_window_view(a, 64, 0),
+    ],
+    ids=["broadcast", "windows"],
+)
+def test_a_product_does_not_spell_out_repeated_elements(view):
+    host, weights = np.arange(1063 * 16.0).reshape(-1, 16), np.arange(64 * 4.0).reshape(64, 4)
+    x, y = view(ib, ib.asarray(host, device="cpu")), ib.asarray(weights, device="cpu")
+    ib.free_cached_memory("cpu")
+    result = x @ y
+    assert ib.memory_info("cpu").cached < x.nbytes / 2  # a temporary array would be in the pool by now
+    assert_same(result, view(np, host) @ weights)

@@ -40,6 +40,9 @@ def _for_reuse(x: Array, other: Array, count: int) -> Array:
     """A CPU sums fastest along memory, so an operand that it will read many times is first laid out so."""
     if x.device != "cpu" or not count or x.shape[-1] < _LONG_SUM or x.strides[-1] == x.itemsize:
         return x
+    span = x.itemsize + sum(abs(stride) * (n - 1) for n, stride in zip(x.shape, x.strides, strict=True))
+    if x.nbytes > span:  # a copy of a broadcast or of sliding windows could be of any size
+        return x
     pairs = zip_longest(x.shape[::-1], other.shape[::-1], fillvalue=1)
     return copy_in_order(x, "C") if math.prod(n for own, n in pairs if own == 1) >= _MANY_TIMES else x
 

@@ -62,9 +62,7 @@ class _Running:
         op, dtype = self.ops[0], self.types[0]
         if dtype.kind in "biu" and op in IN_ANY_ORDER and op.identity is not None:
             return [np.asarray(op.identity).astype(dtype)[()]]
-        if op is u.add:
-            return [-dtype.type(0)]
-        return [1, 0] if op is u.multiply and dtype.kind == "f" else None
+        return [-dtype.type(0)] if op is u.add else None
 
     def lower(self, parts: Parts) -> Parts:
         return [settled(_cast(parts[0], self.dtype))]
@@ -92,6 +90,9 @@ class _Product(_Running):
     def tidy(self, parts: Parts) -> Parts:
         mantissa, exponent = self._split(parts[0])
         return mantissa, exponent + _cast(parts[1], np.int64)
+
+    def neutral(self) -> list[Any] | None:
+        return [1, 0] if self.dtype.kind == "f" else None
 
     def lower(self, parts: Parts) -> Parts:
         return super().lower([scaled(*parts)])
