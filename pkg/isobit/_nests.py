@@ -20,9 +20,9 @@ def bounded(value: T, function: str, depth: int = 0) -> T:
             raise ValueError(
                 f"{function}: a sequence is nested more than {MAX_AXES} deep, or contains itself"
             )
-        if (size := size * len(item)) > sys.maxsize // 8:
-            raise ValueError(f"{function}: a sequence has too many elements to address")
-        item = item[0]
+        size, item = size * len(item), item[0]
+    if size > sys.maxsize // 8:
+        raise ValueError(f"{function}: a sequence has too many elements to address")
     return value
 
 
