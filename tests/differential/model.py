@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from support import rounded
+from support import rounded, with_plain_nans
 
 ELEMENTARY = """exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh
     arcsinh arccosh arctanh arctan2 hypot power""".split()  # noqa: SIM905
@@ -146,6 +146,8 @@ def _elementary(name, *operands):
 
 
 def _of_either_zero(name, *operands, **options):
+    if name in ("fmin", "fmax", "nanmin", "nanmax"):  # C's own do not skip a signalling NaN
+        operands = [with_plain_nans(x) if isinstance(x, np.ndarray) else x for x in operands]
     return Near(np.asarray(getattr(np, name)(*operands, **options)))
 
 
