@@ -130,12 +130,14 @@ def _noise() -> Any:
 
 def flat_values(case: Case) -> Any:
     dtype, size = np.dtype(case.dtype), case.size * (2 if case.layout in TWICE else 1)
+    if size > 2 * USUAL:  # these are float32 noise
+        return np.random.default_rng(0).standard_normal(size, dtype)
     values = DATA[case.data](_noise()[:size], dtype)
     if dtype.kind == "c":
         values = values + 1j * values[::-1]
     elif dtype.kind != "f":
         values = values > 0 if dtype.kind == "b" else (values * 20).astype(np.int64) % 100
-    return np.resize(values.astype(dtype), size)  # a large array repeats
+    return values.astype(dtype)
 
 
 def on_flat_arrays(op: str) -> bool:

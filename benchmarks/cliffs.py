@@ -12,8 +12,9 @@ import numpy as np
 from cliff_cases import LAYOUTS, OPS, USUAL, Case, flat_values, groups
 from harness import Work, best_times, ratio_text, time_text
 
+DRIFTS = "sum", "mean", "std", "nanmean", "prod", "cumsum", "vdot", "matrix"
 SORTS = "unique", "sort", "median", "partition"
-NO_NEED_TO_REPEAT = 0.02  # seconds, for a call that isobit wins
+NO_NEED_TO_REPEAT = 0.02  # seconds, for a call that isobit wins twice over
 
 
 @lru_cache(maxsize=1)
@@ -25,19 +26,25 @@ def arguments_of(case: Case) -> list[tuple[Any, ...]]:
     return [(xp, LAYOUTS[case.layout](xp, xp.asarray(flat)), xp.asarray(indices)) for xp in (ib, np)]
 
 
-def agree(case: Case, ours: Any, theirs: Any) -> bool:
-    """Loosely, since NumPy rounds and overflows as it goes. The tests hold the values to the contract."""
-    if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
+def reference(case: Case, theirs: Any, x: Any, indices: Any) -> Any:
+    """NumPy's result, by way of double precision where it would drift or, for float16, may misorder."""
+    if x.dtype.kind not in "fc" or not case.op.startswith(DRIFTS + SORTS * (x.dtype == np.float16)):
+        return theirs
+    wide = np.asarray(OPS[case.op](np, x.astype(np.result_type(x, np.float64)), indices))
+    return wide.astype(theirs.dtype)
+
+
+def agree(case: Case, ours: Any, want: Any) -> bool:
+    """On a sample of any floats, and loosely. The tests hold the values to the contract."""
+    if (ours.shape, ours.dtype) != (want.shape, want.dtype):
         return False
     if ours.dtype.kind in "biu":
-        return np.array_equal(ours, theirs)
-    drifts = case.op.startswith(("sum", "mean", "std", "nanmean", "prod", "cumsum", "vdot", "matrix"))
-    if drifts and (case.data != "noise" or case.size > USUAL or ours.dtype == np.float16):
-        return True
-    ours, theirs = (x.reshape(-1)[:: max(x.size // 4096, 1)] for x in (ours, theirs))
-    finite = np.isfinite(theirs) if drifts else slice(None)
-    slack = 1e-2 * max(np.abs(theirs[finite]).max(initial=0), 1) if drifts else np.finfo(ours.dtype).tiny
-    return np.allclose(ours[finite], theirs[finite], rtol=1e-2, atol=slack, equal_nan=True)
+        return np.array_equal(ours, want)
+    ours, want = (x.reshape(-1)[:: max(x.size // 4096, 1)] for x in (ours, want))
+    if case.op.startswith(DRIFTS):  # NumPy may overflow on the way, and a product underflow
+        known = np.isfinite(want) & ((want != 0) | (not case.op.startswith("prod")))
+        ours, want = ours[known], want[known]
+    return np.allclose(ours, want, rtol=1e-2, atol=np.finfo(ours.dtype).tiny, equal_nan=True)
 
 
 def timed(work: Work) -> tuple[Any, float]:
@@ -53,14 +60,9 @@ def times(case: Case) -> list[float] | None:
     except TypeError:
         return None
     got, our_time = timed(ours)
-    if case.dtype == "float16" and case.op.startswith(
-        SORTS
-    ):  # with AVX-512, NumPy 2.4 misorders long float16 arrays
-        _, x, indices = theirs.args
-        want = OPS[case.op](np, x.astype(np.float32), indices).astype(want.dtype)
-    if not agree(case, np.from_dlpack(got), np.asarray(want)):
+    if not agree(case, np.from_dlpack(got), reference(case, np.asarray(want), *theirs.args[1:])):
         raise SystemExit(f"isobit and NumPy disagree on {case}")
-    if their_time > max(our_time, NO_NEED_TO_REPEAT):
+    if their_time > max(2 * our_time, NO_NEED_TO_REPEAT):
         return [our_time, their_time]
     del got, want
     return best_times([ours, theirs], rounds=1 if case.size > USUAL else 3, shortest=1e-3)

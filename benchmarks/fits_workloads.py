@@ -17,7 +17,7 @@ import fitsio
 import isobit as ib
 import numpy as np
 from astropy.io import fits
-from harness import Row, close
+from harness import Row, close, equal
 
 FRAMES = 32
 
@@ -63,7 +63,7 @@ def rows(n: int) -> Iterator[Row]:
             hdu.writeto(path)
             title, ours = f"`fits.getdata`, {side}² {title}", partial(ib.fits.getdata, path)
             peers = {"astropy": partial(with_astropy, path), "fitsio": partial(with_fitsio, path)}
-            yield Row(title, ours, peers, close)  # fitsio scales in float64
+            yield Row(title, ours, peers, close if "BSCALE" in cards else equal)  # fitsio scales in float64
 
         paths = cache(partial(write_frames, folder, side // 2))  # only if a row runs
         yield Row(

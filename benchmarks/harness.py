@@ -33,15 +33,19 @@ def equal(ours: Any, theirs: Any) -> bool:
 
 
 def close(ours: Any, theirs: Any) -> bool:
-    """For peers that round as they go."""
+    """By the largest value, for sums and transforms in which peers round as they go."""
     return ours.shape == theirs.shape and np.abs(ours - theirs).max() <= 1e-3 * np.abs(theirs).max()
+
+
+def each_close(ours: Any, theirs: Any) -> bool:
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-5, atol=1e-6)
 
 
 def alike(ours: Any, theirs: Any) -> bool:
     """For two samples of one distribution."""
-    error = theirs.std(dtype=np.float64) / np.sqrt(theirs.size)
-    gap = abs(ours.mean(dtype=np.float64) - theirs.mean(dtype=np.float64))
-    return (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape) and gap < 8 * error
+    first, second = (np.array([x.mean(dtype=np.float64), x.std(dtype=np.float64)]) for x in (ours, theirs))
+    error = second[1] / np.sqrt(theirs.size)
+    return (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape) and max(abs(first - second)) < 10 * error
 
 
 @dataclass
@@ -155,7 +159,7 @@ def main(
     arguments = parser.parse_args()
     buses, table = buses_for(2**arguments.bits), []
     rates = zip(buses.items(), best_times([bus.work for bus in buses.values()], wait), strict=True)
-    print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}")
+    print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}, or of {FEW_ROUNDS} over {SLOW} s")
     print("; ".join(f"{name} {bus.bytes / seconds / 1e9:.1f} GB/s" for (name, bus), seconds in rates))
     for name in arguments.suite or suites:
         print("\n| work | isobit | fastest peer | speed-up (range) | with `out=` | bandwidth |")
