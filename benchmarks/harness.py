@@ -99,11 +99,9 @@ def ratio_text(ratio: float) -> str:
     return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}"
 
 
-def _check(row: Row) -> None:
-    ours = to_host(row.ours())
-    for name, work in (*row.peers.items(), *row.peers_with_out.items()):
-        if not row.agree(ours, to_host(work())):
-            raise SystemExit(f"{row.title}: isobit and {name} disagree")
+def _dissenters(row: Row) -> list[str]:
+    ours, works = to_host(row.ours()), (*row.peers.items(), *row.peers_with_out.items())
+    return [name for name, work in works if not row.agree(ours, to_host(work()))]
 
 
 def _measure(row: Row, buses: Mapping[str, Bus], wait: Work) -> dict[str, Any]:
@@ -157,7 +155,7 @@ def main(
     parser.add_argument("--runs", type=int, default=1, help="give the median of so many runs (default: 1)")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     arguments = parser.parse_args()
-    buses, table = buses_for(2**arguments.bits), []
+    buses, table, failures = buses_for(2**arguments.bits), [], []
     rates = zip(buses.items(), best_times([bus.work for bus in buses.values()], wait), strict=True)
     print(f"{machine}; 2^{arguments.bits} elements; best of {ROUNDS}, or of {FEW_ROUNDS} over {SLOW} s")
     print("; ".join(f"{name} {bus.bytes / seconds / 1e9:.1f} GB/s" for (name, bus), seconds in rates))
@@ -165,9 +163,14 @@ def main(
         print("\n| work | isobit | fastest peer | speed-up (range) | with `out=` | bandwidth |")
         print("|---|---|---|---|---|---|")
         for row in suites[name](2**arguments.bits):
-            if any(word in row.title for word in arguments.words or [""]):
-                _check(row)
+            if not any(word in row.title for word in arguments.words or [""]):
+                continue
+            if dissenters := _dissenters(row):
+                failures.append(f"{row.title}: isobit disagrees with {', '.join(dissenters)}")
+            else:
                 table.append(_summary([_measure(row, buses, wait) for _ in range(arguments.runs)]))
                 print(_line(row, table[-1]), flush=True)
     if arguments.json:
         arguments.json.write_text(json.dumps(table))
+    if failures:
+        raise SystemExit("\n".join(failures))

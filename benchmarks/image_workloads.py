@@ -54,7 +54,9 @@ def _cupy_convolve(cupy: ModuleType, image: Any, kernel: Any) -> Any:
 
 
 def _fourier_shift(ndimage: ModuleType, fft: ModuleType, image: Any, offset: Any) -> Any:
-    return fft.irfft2(ndimage.fourier_shift(fft.rfft2(image), offset, image.shape[1]), image.shape)
+    options = {"workers": ib._core.cpu_info()[0]} if isinstance(image, np.ndarray) else {}
+    spectrum = ndimage.fourier_shift(fft.rfft2(image, **options), offset, image.shape[1])
+    return fft.irfft2(spectrum, image.shape, **options)
 
 
 def _images(peer: ModuleType, side: int) -> Iterator[Row]:

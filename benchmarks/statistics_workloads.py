@@ -9,7 +9,7 @@ from typing import Any
 import isobit as ib
 import numpy as np
 import torch_peer
-from harness import Row, close, equal, name_of
+from harness import Row, equal, name_of
 
 SIGMA, ROUNDS = 3, 5  # astropy's defaults
 
@@ -109,5 +109,5 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
         "`sigma_clipped_stats`",
         lambda x: ib.stack(ib.stats.sigma_clipped_stats(x)),
         image,
-        close,
+        partial(np.allclose, rtol=1e-4),
     )

@@ -10,7 +10,7 @@ from typing import Any
 import isobit as ib
 import numpy as np
 import torch_peer
-from harness import Row, close, equal, name_of, to_host
+from harness import Row, close, each_close, equal, name_of, to_host
 
 
 @ib.fuse
@@ -152,7 +152,7 @@ def rows(peer: ModuleType, n: int) -> Iterator[Row]:
         ours=fused_calibration,
     )
     for name, values in itertools.product(("exp", "log", "sin"), (a * 20 + 1, wide * 20 + 1)):
-        yield elementwise(f"`{name}`, {values.dtype}", f"{name}(a)", _ufunc(name), values, agree=close)
+        yield elementwise(f"`{name}`, {values.dtype}", f"{name}(a)", _ufunc(name), values, agree=each_close)
     yield row("`isclose`", _ufunc("isclose"), a, holes)
     yield row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5)
     yield row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
