@@ -34,8 +34,8 @@ test: .venv/test/installed
 test-all: PYTEST_FLAGS += --all
 test-all: test
 
-# Left out are the tests that build the package, measure time or memory, or run mostly others' code.
-NOT_UNDER_ASAN := $(patsubst %,--ignore=tests/test_%.py,same_bits soak memory interrupts tutorial dask_cluster) \
+# Left out are the tests that build the package, measure time or memory, map gigabytes, or run mostly others' code.
+NOT_UNDER_ASAN := $(patsubst %,--ignore=tests/test_%.py,same_bits soak memory huge_arrays interrupts tutorial dask_cluster) \
 	--deselect=tests/test_fits_stacks.py::test_peak_memory_is_the_budget
 
 sanitize: .venv/test/installed
