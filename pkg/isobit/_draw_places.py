@@ -19,8 +19,8 @@ SPARSE = 16  # a sample this many times smaller than its population is found wit
 
 
 def _standard(stream: Stream, name: str, sampler: str, count: int, *parameters: int) -> Array:
-    with Draw(stream, name, count) as draw:
-        return draw.run(draw.sample(sampler, *parameters))
+    draw = Draw(stream, name, count)
+    return draw.run(draw.sample(sampler, *parameters))
 
 
 def order(stream: Stream, name: str, count: int) -> Array:
@@ -29,8 +29,8 @@ def order(stream: Stream, name: str, count: int) -> Array:
 
 
 def _any(stream: Stream, population: int, count: int) -> Array:
-    with Draw(stream, "choice", count) as draw:
-        return _draw_ranges.integers(draw, 0, population, False, np.dtype(np.int64))
+    draw = Draw(stream, "choice", count)
+    return _draw_ranges.integers(draw, 0, population, False, np.dtype(np.int64))
 
 
 def _distinct(stream: Stream, population: int, count: int) -> Array:
@@ -80,6 +80,5 @@ def chosen(stream: Stream, population: int, count: int, replace: bool, p: Array 
             f"choice: cannot take {count} items without replacement, as p is above 0 for {possible}"
         )
     # Each item rings after an exponential time at its own rate. Logarithms keep a tiny rate ahead of 0.
-    return argsort(u.log(_standard(stream, "choice", "exponential_f64", population)) - u.log(chances))[
-        :count
-    ].copy()
+    times = u.log(_standard(stream, "choice", "exponential_f64", population)) - u.log(chances)
+    return argsort(times)[:count].copy()

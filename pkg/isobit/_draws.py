@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -71,7 +71,7 @@ def cast(value: Traced, dtype: Any) -> Traced:
 
 
 class Draw:
-    """A `with` block that has the stream to itself, and puts it back if it fails."""
+    """The next words of a stream, as values. The caller holds the stream's lock."""
 
     def __init__(self, stream: Stream, name: str, size: Shape | None = None) -> None:
         self.name, self.trace = name, Trace(name, () if size is None else size, stream.device)
@@ -79,16 +79,6 @@ class Draw:
         self._rules: list[tuple[Callable[..., Traced], Callable[..., Any], tuple[Any, ...]]] = []
         self._words = 0
         self._limit: Number = math.inf
-
-    def __enter__(self) -> Self:
-        self._stream.lock.acquire()
-        self._start = self._stream.position
-        return self
-
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure:
-            self._stream.position = self._start
-        self._stream.lock.release()
 
     def operand(self, value: Operand, argument: str) -> Number | Array:
         """A real array on the stream's device, or a number. A 0-d array is a number."""

@@ -3,10 +3,11 @@
 docs/random.md specifies the stream.
 """
 
+import functools
 import math
 import operator
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["Generator", "default_rng"]
 
 Seed: TypeAlias = "int | Array | Sequence[int] | SeedSequence | None"
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 _FINITE = Domain("finite")
 _NOT_NEGATIVE = Domain("finite and not negative", 0)
@@ -84,6 +86,26 @@ def _standard(draw: Draw, distribution: str, dtype: np.dtype[Any]) -> Traced:
     return draw.sample(f"{distribution}_f{8 * working_type(dtype).itemsize}")
 
 
+def _draws_whole(method: _Method) -> _Method:
+    """The method has its generator's stream to itself, and puts it back if it fails.
+
+    A context manager written in Python would keep the lock if Ctrl-C came just as it was left.
+    """
+
+    @functools.wraps(method)
+    def call(self: "Generator", *args: Any, **kwargs: Any) -> Any:
+        stream = self._stream
+        with stream.lock:
+            start = stream.position
+            try:
+                return method(self, *args, **kwargs)
+            except BaseException:
+                stream.position = start
+                raise
+
+    return cast(_Method, call)
+
+
 class Generator:
     """A stream of random numbers, and the device that they appear on. Make one with `default_rng`.
 
@@ -133,14 +155,16 @@ class Generator:
         seeds = (np.random.SeedSequence(self._stream.key, spawn_key=(first + k,)) for k in range(count))
         return [Generator(seed, device=self.device) for seed in seeds]
 
+    @_draws_whole
     def random(self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None) -> Array:
         """Floats in [0, 1), of dtype float16, float32 or float64."""
         dtype = _dtype("random", dtype)
-        with Draw(self._stream, "random", _size("random", size, dtype, out)) as draw:
-            if dtype == np.float16:
-                return _draw_ranges.floats(draw, 0, 1, dtype, out)
-            return draw.run(_standard(draw, "unit", dtype), out)
+        draw = Draw(self._stream, "random", _size("random", size, dtype, out))
+        if dtype == np.float16:
+            return _draw_ranges.floats(draw, 0, 1, dtype, out)
+        return draw.run(_standard(draw, "unit", dtype), out)
 
+    @_draws_whole
     def integers(
         self,
         low: Operand,
@@ -154,26 +178,28 @@ class Generator:
         `high` is left out unless `endpoint` is true.
         """
         dtype = _dtype("integers", dtype, "biu")
-        with Draw(self._stream, "integers", size) as draw:
-            if high is None:
-                low, high = 0, draw.operand(low, "low")
-            return _draw_ranges.integers(draw, low, high, endpoint, dtype)
+        draw = Draw(self._stream, "integers", size)
+        if high is None:
+            low, high = 0, draw.operand(low, "low")
+        return _draw_ranges.integers(draw, low, high, endpoint, dtype)
 
+    @_draws_whole
     def uniform(
         self, low: Operand = 0.0, high: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Values in [low, high), of any integer or real float dtype. Integer dtypes need whole bounds."""
         dtype = _dtype("uniform", dtype, "biuf")
-        with Draw(self._stream, "uniform", size) as draw:
-            if dtype.kind == "f":
-                return _draw_ranges.floats(draw, low, high, dtype)
-            return _draw_ranges.integers(draw, low, high, False, dtype)
+        draw = Draw(self._stream, "uniform", size)
+        if dtype.kind == "f":
+            return _draw_ranges.floats(draw, low, high, dtype)
+        return _draw_ranges.integers(draw, low, high, False, dtype)
 
+    @_draws_whole
     def _unscaled(self, distribution: str, size: Shape | None, dtype: DType, out: Array | None) -> Array:
         name = f"standard_{distribution}"
         dtype = _dtype(name, dtype)
-        with Draw(self._stream, name, _size(name, size, dtype, out)) as draw:
-            return draw.run(draw.trace.value(_standard(draw, distribution, dtype), "draw", dtype), out)
+        draw = Draw(self._stream, name, _size(name, size, dtype, out))
+        return draw.run(draw.trace.value(_standard(draw, distribution, dtype), "draw", dtype), out)
 
     def standard_normal(
         self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
@@ -181,32 +207,34 @@ class Generator:
         """Normal values with mean 0 and standard deviation 1."""
         return self._unscaled("normal", size, dtype, out)
 
+    @_draws_whole
     def normal(
         self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Normal values with mean `loc` and standard deviation `scale`."""
         dtype = _dtype("normal", dtype)
-        with Draw(self._stream, "normal", size) as draw:
-            centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
-            width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
-            value = _standard(draw, "normal", dtype) * width + centre
-            return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_REACH * width))
+        draw = Draw(self._stream, "normal", size)
+        centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
+        width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        value = _standard(draw, "normal", dtype) * width + centre
+        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_REACH * width))
 
+    @_draws_whole
     def lognormal(
         self, mean: Operand = 0.0, sigma: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Values whose logarithm is normal, with this mean and standard deviation."""
         dtype = _dtype("lognormal", dtype)
-        with Draw(self._stream, "lognormal", size) as draw:
-            centre = draw.parameter(mean, "mean", _FINITE, working_type(dtype))
-            width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
-            value = u.exp(_standard(draw, "normal", dtype) * width + centre)
+        draw = Draw(self._stream, "lognormal", size)
+        centre = draw.parameter(mean, "mean", _FINITE, working_type(dtype))
+        width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
+        value = u.exp(_standard(draw, "normal", dtype) * width + centre)
 
-            def reach() -> float:
-                exponent = centre + _NORMAL_REACH * width + 1
-                return math.exp(exponent) if exponent < 700 else math.inf
+        def reach() -> float:
+            exponent = centre + _NORMAL_REACH * width + 1
+            return math.exp(exponent) if exponent < 700 else math.inf
 
-            return draw.run(draw.fitted(value, dtype, reach))
+        return draw.run(draw.fitted(value, dtype, reach))
 
     def standard_exponential(
         self,
@@ -220,72 +248,77 @@ class Generator:
             raise ValueError(f"standard_exponential: method must be 'zig' or 'inv', not {method!r}")
         return self._unscaled("exponential", size, dtype, out)
 
+    @_draws_whole
     def exponential(
         self, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Exponential values with mean `scale`."""
         dtype = _dtype("exponential", dtype)
-        with Draw(self._stream, "exponential", size) as draw:
-            mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
-            value = _standard(draw, "exponential", dtype) * mean
-            return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_REACH * mean))
+        draw = Draw(self._stream, "exponential", size)
+        mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        value = _standard(draw, "exponential", dtype) * mean
+        return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_REACH * mean))
 
     @staticmethod
     def _gamma(draw: Draw, shape: Any, scale: Any, dtype: DType) -> Array:
         value = draw.sample("gamma", shape) * scale
         return draw.run(draw.fitted(value, _dtype(draw.name, dtype), lambda: (2 * shape + 200) * scale))
 
+    @_draws_whole
     def standard_gamma(
         self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
     ) -> Array:
         """Gamma values with mean and variance `shape`."""
         name = "standard_gamma"
-        with Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out)) as draw:
-            # A pass that may fail must not write to `out`.
-            values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
-            return deliver(values, out, name)
+        draw = Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out))
+        # A pass that may fail must not write to `out`.
+        values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+        return deliver(values, out, name)
 
+    @_draws_whole
     def gamma(
         self, shape: Operand, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
         """Gamma values with mean `shape * scale` and variance `shape * scale**2`."""
-        with Draw(self._stream, "gamma", size) as draw:
-            order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
-            return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
+        draw = Draw(self._stream, "gamma", size)
+        order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
+        return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
 
+    @_draws_whole
     def chisquare(self, df: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
         """Chi-square values with `df` degrees of freedom."""
-        with Draw(self._stream, "chisquare", size) as draw:
-            half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
-            return self._gamma(draw, half, 2.0, dtype)
+        draw = Draw(self._stream, "chisquare", size)
+        half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
+        return self._gamma(draw, half, 2.0, dtype)
 
+    @_draws_whole
     def beta(self, a: Operand, b: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
         """Beta values in [0, 1], with mean `a / (a + b)`."""
         dtype = _dtype("beta", dtype)
-        with Draw(self._stream, "beta", size) as draw:
-            value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
-            return draw.run(draw.trace.value(value, "draw", dtype))
+        draw = Draw(self._stream, "beta", size)
+        value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
+        return draw.run(draw.trace.value(value, "draw", dtype))
 
+    @_draws_whole
     def poisson(self, lam: Operand = 1.0, size: Shape | None = None, dtype: DType = np.int64) -> Array:
         """Poisson counts with mean `lam`, of any integer or real float dtype.
 
         `poisson(scene, dtype=uint16)` is an image with photon noise.
         """
         dtype = _dtype("poisson", dtype, "biuf")
-        with Draw(self._stream, "poisson", size) as draw:
-            mean = draw.parameter(lam, "lam", _RATE)
-            value = draw.sample("poisson", mean)
-            return draw.run(draw.fitted(value, dtype, lambda: mean + 40 * math.sqrt(mean) + 100))
+        draw = Draw(self._stream, "poisson", size)
+        mean = draw.parameter(lam, "lam", _RATE)
+        value = draw.sample("poisson", mean)
+        return draw.run(draw.fitted(value, dtype, lambda: mean + 40 * math.sqrt(mean) + 100))
 
+    @_draws_whole
     def binomial(self, n: Operand, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
         """Successes in `n` trials of chance `p`, of any integer or real float dtype."""
         dtype = _dtype("binomial", dtype, "biuf")
-        with Draw(self._stream, "binomial", size) as draw:
-            trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _CHANCE)
-            value = draw.sample(
-                "binomial", trials & -1024, trials & 1023, chance
-            )  # each part is exact as a float
-            return draw.run(draw.fitted(value, dtype, lambda: trials))
+        draw = Draw(self._stream, "binomial", size)
+        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _CHANCE)
+        value = draw.sample("binomial", trials & -1024, trials & 1023, chance)  # each part fits a float
+        return draw.run(draw.fitted(value, dtype, lambda: trials))
 
     def _population(
         self, name: str, argument: str, x: int | Array, axis: int
@@ -316,6 +349,7 @@ class Generator:
             raise ValueError(f"{name}: {dtype} cannot hold the range 0 to {count - 1}")
         return places.astype(dtype, copy=False)
 
+    @_draws_whole
     def choice(
         self,
         a: int | Array,
@@ -331,27 +365,27 @@ class Generator:
 
         The order is random whatever `shuffle` says. `dtype` is that of the integers.
         """
-        with Draw(self._stream, "choice", size) as draw:
-            items, count, axis = self._population("choice", "a", a, axis)
-            places = _draw_places.chosen(self._stream, count, math.prod(draw.trace.shape), replace, p)
-            return self._picked("choice", items, places.reshape(draw.trace.shape), axis, count, dtype)
+        draw = Draw(self._stream, "choice", size)
+        items, count, axis = self._population("choice", "a", a, axis)
+        places = _draw_places.chosen(self._stream, count, math.prod(draw.trace.shape), replace, p)
+        return self._picked("choice", items, places.reshape(draw.trace.shape), axis, count, dtype)
 
+    @_draws_whole
     def permutation(self, x: int | Array, axis: int = 0, *, dtype: DType | None = None) -> Array:
         """A copy of `x` in random order along an axis, or the integers below it, of `dtype`."""
-        with Draw(self._stream, "permutation"):
-            items, count, axis = self._population("permutation", "x", x, axis)
-            places = _draw_places.order(self._stream, "permutation", count)
-            return self._picked("permutation", items, places, axis, count, dtype)
+        items, count, axis = self._population("permutation", "x", x, axis)
+        places = _draw_places.order(self._stream, "permutation", count)
+        return self._picked("permutation", items, places, axis, count, dtype)
 
+    @_draws_whole
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put `x` in random order along an axis, in place: the order that `permutation` would give."""
         if not require_array(x, "shuffle", "x").ndim:
             raise TypeError("shuffle: a 0-d array has no axis to shuffle")
         if not x.flags.writeable:
             raise ValueError("shuffle: the array is read-only")
-        with Draw(self._stream, "shuffle"):
-            _, count, axis = self._population("shuffle", "x", x, axis)
-            x[...] = take(x, _draw_places.order(self._stream, "shuffle", count), axis)
+        _, count, axis = self._population("shuffle", "x", x, axis)
+        x[...] = take(x, _draw_places.order(self._stream, "shuffle", count), axis)
 
 
 def default_rng(seed: "Seed | Generator" = None, *, device: str | None = None) -> Generator:
