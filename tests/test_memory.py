@@ -65,6 +65,20 @@ def test_the_hosts_pool_gives_way_under_ulimit(work):
     assert script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1) == "112 True\n0\nrefused 70\n"
 
 
+def test_an_fft_of_a_copy_is_tried_again_too():
+    """The copy of the integers fits beside the pool, and then the spectrum does not."""
+    source = """
+        import gc, resource
+        x = ib.ones((9 << 10, 1 << 10), "int32")
+        ib.fft.rfft(x), ib.free_cached_memory(), gc.disable()
+        size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (size + (200 << 20), resource.RLIM_INFINITY))
+        ib.zeros(112 << 20, "uint8")
+        print(ib.fft.rfft(x)[-1, :2], ib.memory_info().used == x.nbytes)
+    """
+    assert script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1) == "[1024.+0.j    0.+0.j] True\n"
+
+
 MEASURE_UNDER_A_FOLDER = """
 #define _GNU_SOURCE
 #include <stdio.h>

@@ -1,6 +1,5 @@
 """NumPy's meaning of a transform: its arguments, dtypes and padding, the same for every device."""
 
-import contextlib
 import functools
 import math
 import operator
@@ -145,14 +144,10 @@ def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool) -> Array:
     function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
     work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, _THREADS)
-    is_long = host.size >= _LONG_TRANSFORM
     try:
-        return _core.share_from_numpy(_long_calls.call(work, is_long))
+        return _core.share_from_numpy(_long_calls.call(work, host.size >= _LONG_TRANSFORM))
     except MemoryError:
         _core.free_cached_memory("cpu")
-        if not is_ours:  # otherwise SciPy may have overwritten it
-            with contextlib.suppress(MemoryError):
-                return _core.share_from_numpy(_long_calls.call(work, is_long))
     *_, free, total = _core.memory_info("cpu")
     raise MemoryError(
         f"cannot allocate an FFT of {x.nbytes} bytes on cpu: {free} of its {total} bytes are free"
@@ -174,15 +169,8 @@ def _on_gpu(step: _Step, x: Array, norm: Norm) -> Array:
     return result
 
 
-def _transform(
-    name: str, a: Array, s: Lengths, axes: Axes, norm: Norm, out: Array | None, precise: bool
-) -> Array:
-    x = require_array(a, name, "a")
-    if out is not None and require_array(out, name, "out").device != x.device:
-        raise TypeError(f"{name}: argument 'out' is on {out.device}, not {x.device}: use to_device")
-    if norm not in _NORMS:
-        raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
-    widened, steps, narrowed = _recipe(name, x.shape, x.dtype, s, axes, precise)
+def _follow(recipe: _Recipe, x: Array, norm: Norm) -> Array:
+    widened, steps, narrowed = recipe
     is_ours = widened is not None  # a copy, which SciPy may reuse
     if widened is not None:
         x = x.astype(widened)
@@ -191,8 +179,26 @@ def _transform(
             is_ours = is_ours or any(map(operator.gt, step.resized, x.shape))
             x = _resized(x, step.resized)
         x = _on_cpu(step, x, norm, is_ours) if x.device == "cpu" else _on_gpu(step, x, norm)
-    if narrowed is not None:
-        x = x.astype(narrowed)
+    return x if narrowed is None else x.astype(narrowed)
+
+
+def _transform(
+    name: str, a: Array, s: Lengths, axes: Axes, norm: Norm, out: Array | None, precise: bool
+) -> Array:
+    x = require_array(a, name, "a")
+    if out is not None and require_array(out, name, "out").device != x.device:
+        raise TypeError(f"{name}: argument 'out' is on {out.device}, not {x.device}: use to_device")
+    if norm not in _NORMS:
+        raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
+    recipe = _recipe(name, x.shape, x.dtype, s, axes, precise)
+    try:
+        result = _follow(recipe, x, norm)
+    except MemoryError:
+        if x.device != "cpu":
+            raise
+        result = None
+    # SciPy had no room beside the pool. Start again, since it may have overwritten a step's input.
+    x = _follow(recipe, x, norm) if result is None else result
     if out is None:
         return x
     if not np.can_cast(x.dtype, out.dtype, "same_kind"):

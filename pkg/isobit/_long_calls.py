@@ -37,23 +37,26 @@ def _before_exit(work: Callable[[], T]) -> T:
 
 def _interruptibly(work: Callable[[], T]) -> T:
     """The work cannot be stopped, so it runs on a thread, which Ctrl-C leaves to finish by itself."""
-    from concurrent.futures import Future, wait
-
-    outcome: Future[T] = Future()
+    results: list[T] = []
+    errors: list[BaseException] = []
+    returned = threading.Event()
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            results.append(work())
         except BaseException as error:
-            outcome.set_exception(error)
+            errors.append(error)
+        returned.set()
 
     try:
         threading.Thread(target=run, name="isobit.fft").start()
     except RuntimeError:  # Python is shutting down, or the process may have no more threads
         return work()
-    while wait([outcome], 0.1).not_done:  # a signal that reaches another thread wakes nobody
+    while not returned.wait(0.1):  # a signal that reaches another thread wakes nobody
         pass
-    return outcome.result()
+    if errors:
+        raise errors.pop()  # left there, it would form a cycle with its traceback, and keep the arrays
+    return results.pop()
 
 
 def call(work: Callable[[], T], is_long: bool) -> T:
