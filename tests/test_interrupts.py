@@ -2,7 +2,10 @@
 
 import contextlib
 import gc
+import inspect
+import itertools
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -126,6 +129,48 @@ def test_a_handler_may_use_isobit_and_the_work_goes_on():
     assert when - start < 0.9 * (time.process_time() - start)
     assert value == sum(range(10**6))
     assert_same(total, x[0].sum() * rows)
+
+
+def test_a_child_that_a_handler_forked_gets_no_partial_result():
+    source = """
+        import os, signal, warnings
+        warnings.simplefilter("ignore")
+        rows, children = 2**16 * 2 ** ib._core.cpu_info()[0].bit_length(), []
+        x = ib.broadcast_to(ib.ones(2**12), (rows, 2**12))
+        signal.signal(signal.SIGPROF, lambda *_: children.append(os.fork()))
+        signal.setitimer(signal.ITIMER_PROF, 0.02)
+        try:
+            total = x.sum()
+        except RuntimeError as error:
+            print("forked" in str(error), ib.ones(10**6).sum())
+            raise SystemExit
+        if children != [0]:
+            print(os.wait()[1], total.item() == x.size)
+    """
+    assert script(source, ISOBIT_DEVICE="cpu") == "True 1000000.0\n0 True\n"
+
+
+@pytest.mark.parametrize("draw", [lambda rng: rng.normal(size=3), lambda rng: rng.choice(9, 3, False)])
+def test_ctrl_c_at_any_call_of_a_draw_leaves_the_generator_as_it_was(draw):
+    """Python runs handlers as a function starts, and so may do it in an `__exit__`."""
+    want = draw(ib.random.default_rng(1))
+    for nth in itertools.count():
+        rng, calls = ib.random.default_rng(1), itertools.count()
+
+        def interrupt(frame, event, _, nth=nth, calls=calls):
+            if event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR and next(calls) == nth:
+                raise KeyboardInterrupt
+
+        try:
+            sys.setprofile(interrupt)
+            draw(rng)
+            break
+        except KeyboardInterrupt:
+            assert not rng._stream.lock._is_owned()
+        finally:
+            sys.setprofile(None)
+        assert_same(draw(rng), want)
+    assert nth > 10
 
 
 def test_other_threads_are_not_interrupted():

@@ -2,6 +2,7 @@
 #include "python/binding.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "core/interrupt.h"
 
@@ -17,7 +18,11 @@ static void adopt_forking_thread(void) { main_thread = PyThread_get_thread_ident
 static bool signal_handler_raises(void) {
     if (PyThread_get_thread_ident() != main_thread) return false;
     const PyGILState_STATE gil = PyGILState_Ensure();
-    const bool raises = PyErr_CheckSignals() < 0;
+    const pid_t process = getpid();
+    if (PyErr_CheckSignals() == 0 && getpid() != process)
+        PyErr_SetString(PyExc_RuntimeError, "a signal handler forked during this call, and the child "
+                                            "lacks the threads that were sharing its work");
+    const bool raises = PyErr_Occurred() != NULL;
     PyGILState_Release(gil);
     return raises;
 }
