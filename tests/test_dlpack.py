@@ -11,7 +11,7 @@ from support import DTYPES, assert_same, awkward, layouts, ordinary, script
 
 NUMPY = np.lib.NumpyVersion(np.__version__)
 pytestmark = pytest.mark.skipif(NUMPY < "2.2.5", reason="NumPy's from_dlpack gave read-only arrays")
-READ_ONLY, COPIED = 1, 2
+COPIED = 2  # a flag of DLPack's
 
 
 class Old:

@@ -39,6 +39,7 @@ from ._axes import (
 )
 from ._closeness import allclose, array_equal, isclose
 from ._contraction import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
+from ._coordinates import argwhere, flatnonzero, ix_, nonzero, ravel_multi_index, unravel_index
 from ._core import Array, DeviceError, ufunc
 from ._creation import arange, empty, empty_like, full, full_like, ones, ones_like, zeros, zeros_like
 from ._deferred_imports import deferred as _deferred
@@ -105,7 +106,7 @@ from ._matrices import (
     triu_indices,
 )
 from ._memory import free_cached_memory, memory_info
-from ._moments import mean, nancumprod, nancumsum, nanmean, nanprod, nanstd, nansum, nanvar, std, var
+from ._moments import mean, nanmean, nanstd, nanvar, std, var
 from ._numpy_names import *  # noqa: F403
 from ._padding import pad
 from ._partition import argpartition, partition
@@ -114,23 +115,7 @@ from ._quantiles import median, nanmedian, nanpercentile, nanquantile, percentil
 from ._reductions import all, any, count_nonzero, max, min, prod, sum
 from ._scans import cumprod, cumsum, cumulative_prod, cumulative_sum
 from ._searching import digitize, searchsorted
-from ._selection import (
-    argwhere,
-    choose,
-    compress,
-    extract,
-    flatnonzero,
-    ix_,
-    nonzero,
-    place,
-    put,
-    put_along_axis,
-    putmask,
-    ravel_multi_index,
-    take,
-    take_along_axis,
-    unravel_index,
-)
+from ._selection import choose, compress, extract, place, put, put_along_axis, putmask, take, take_along_axis
 from ._sets import (
     intersect1d,
     isin,
@@ -153,6 +138,7 @@ from ._tiling import repeat, resize, roll, tile
 from ._ufuncs import *  # noqa: F403
 from ._views import imag, matrix_transpose, permute_dims, ravel, real, reshape, swapaxes, transpose
 from ._windows import bartlett, blackman, hamming, hanning, kaiser
+from ._without_nan import nancumprod, nancumsum, nanprod, nansum
 
 __version__ = "0.1.0"
 

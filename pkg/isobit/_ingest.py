@@ -13,7 +13,7 @@ from ._creation import zeros
 from ._devices import resolve
 from ._dlpack import CopyNeededError
 from ._layout import copy_in_order, has_order, parse_order
-from ._nests import MAX_AXES, bounded
+from ._nests import MAX_AXES, bounded, check_depth
 from ._operands import as_array, hides_elements, is_foreign_gpu_array, is_quantity, is_sequence, require_array
 from ._passes import Pass
 from ._typing import Casting, DType, Operand, Order
@@ -35,8 +35,7 @@ def _is_nest(value: object) -> bool:
 def _leaf_types(value: Any, depth: int = 0) -> set[type]:
     """The types inside nested sequences. Refuses whatever would lose a unit or a mask on the way in."""
     if _is_nest(value):
-        if depth == MAX_AXES:
-            raise ValueError(f"asarray: a sequence is nested more than {MAX_AXES} deep, or contains itself")
+        check_depth(depth + 1, "asarray")
         types = set(map(type, bounded(value, "asarray", depth)))
         if all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
             return types

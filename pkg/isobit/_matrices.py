@@ -7,10 +7,10 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core, _reductions
 from ._assembly import assign
+from ._coordinates import nonzero
 from ._core import Array, Trace, Traced
 from ._creation import arange, zeros
 from ._operands import as_array, require_array
-from ._selection import nonzero
 from ._tiling import resize
 from ._typing import DType, Operand, Order
 from ._ufuncs import where

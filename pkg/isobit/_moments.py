@@ -1,13 +1,12 @@
-"""Means and spreads, from exact sums in one pass, and the reductions that leave NaN out."""
+"""Means and spreads, from exact sums in one pass."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from . import _reductions, _scans
 from . import _ufuncs as u
-from ._core import Array, Trace, Traced
-from ._operands import as_array, host_number
+from ._core import Array, Traced
+from ._operands import host_number
 from ._passes import Pass
 from ._reductions import axis_bits, parse_axes
 from ._scans import summing_dtype
@@ -107,73 +106,3 @@ var = _spread("var", "The exact variance, rounded once. The divisor is the count
 std = _spread("std", "The root of the exact variance, taken before it is narrowed or can overflow.")
 nanvar = _spread("nanvar", "`var` of the values that are not NaN.")
 nanstd = _spread("nanstd", "`std` of the values that are not NaN.")
-
-
-def nansum(
-    a: Operand,
-    axis: Axes = None,
-    dtype: DType | None = None,
-    out: Array | None = None,
-    keepdims: bool = False,
-    initial: Operand | None = None,
-    where: Operand = True,
-) -> Array:
-    """`sum` with NaN as 0."""
-    return _reductions.reduce(
-        "nansum",
-        u.add,
-        a,
-        axis,
-        lambda given: summing_dtype(given, dtype, out),
-        out,
-        keepdims,
-        initial,
-        where,
-        skips_nan=True,
-    )
-
-
-def nanprod(
-    a: Operand,
-    axis: Axes = None,
-    dtype: DType | None = None,
-    out: Array | None = None,
-    keepdims: bool = False,
-    initial: Operand | None = None,
-    where: Operand = True,
-) -> Array:
-    """`prod` with NaN as 1."""
-    return _reductions.reduce(
-        "nanprod",
-        u.multiply,
-        a,
-        axis,
-        lambda given: summing_dtype(given, dtype, out),
-        out,
-        keepdims,
-        initial,
-        where,
-        skips_nan=True,
-    )
-
-
-def nancumsum(
-    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
-) -> Array:
-    """`cumsum` with NaN as 0."""
-    return _scans.cumulative("nancumsum", u.add, _without_nan(a, "nancumsum", 0), axis, dtype, out, False)
-
-
-def nancumprod(
-    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
-) -> Array:
-    """`cumprod` with NaN as 1."""
-    return _scans.cumulative(
-        "nancumprod", u.multiply, _without_nan(a, "nancumprod", 1), axis, dtype, out, False
-    )
-
-
-def _without_nan(a: Operand, name: str, replacement: int) -> Array:
-    a, trace = as_array(a, name, "a"), Trace(name)
-    value = trace.value(a, "a")
-    return trace.evaluate(u.where(u.isnan(value), replacement, value)) if a.dtype.kind in "fc" else a

@@ -8,6 +8,11 @@ T = TypeVar("T")
 MAX_AXES = 64
 
 
+def check_depth(depth: int, function: str) -> None:
+    if depth > MAX_AXES:
+        raise ValueError(f"{function}: a sequence is nested more than {MAX_AXES} deep, or contains itself")
+
+
 def bounded(value: T, function: str, depth: int = 0) -> T:
     """The value, unless its first items show that no array could have its shape.
 
@@ -16,10 +21,7 @@ def bounded(value: T, function: str, depth: int = 0) -> T:
     item: object = value
     size = 1
     while isinstance(item, list | tuple | range) and item:
-        if (depth := depth + 1) > MAX_AXES:
-            raise ValueError(
-                f"{function}: a sequence is nested more than {MAX_AXES} deep, or contains itself"
-            )
+        check_depth(depth := depth + 1, function)
         size, item = size * len(item), item[0]
     if size > sys.maxsize // 8:
         raise ValueError(f"{function}: a sequence has too many elements to address")

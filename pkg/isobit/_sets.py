@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from . import _ufuncs as u
 from ._assembly import as_arrays, with_length
 from ._axes import moveaxis
+from ._coordinates import flatnonzero
 from ._core import Array, Trace, Traced
 from ._creation import arange, ones, zeros
 from ._joining import concatenate
@@ -16,7 +17,7 @@ from ._operands import as_array
 from ._reductions import any as any_of
 from ._scans import cumsum
 from ._searching import places
-from ._selection import flatnonzero, take
+from ._selection import take
 from ._sorting import dense, order_by, picked, sort_lanes, unsorted
 from ._typing import Operand
 from ._views import ravel

@@ -9,6 +9,12 @@ from ._core import Traced
 from ._operands import WHAT_FUSES
 from ._ufuncs import conjugate
 
+# The functions that are methods of an array and of a traced value alike.
+FUSING: tuple[Callable[..., Any], ...] = (
+    *(_reductions.all, _reductions.any, _reductions.max, _reductions.min, _reductions.prod, _reductions.sum),
+    *(_moments.mean, _moments.std, _moments.var, _ingest.astype, _elementwise.clip, _elementwise.round),
+)
+
 
 def _refuse(problem: str) -> Callable[..., NoReturn]:
     def method(*_: Any, **__: Any) -> NoReturn:
@@ -47,22 +53,5 @@ def attach() -> None:
         "real": property(_views.real),
         "size": property(lambda x: math.prod(x.shape)),
     }
-    reductions = (
-        _reductions.all,
-        _reductions.any,
-        _reductions.max,
-        _moments.mean,
-        _moments.std,
-        _moments.var,
-        _reductions.min,
-        _reductions.prod,
-        _reductions.sum,
-    )
-    functions: tuple[Callable[..., Any], ...] = (
-        *reductions,
-        _ingest.astype,
-        _elementwise.clip,
-        _elementwise.round,
-    )
-    for name, member in (members | {function.__name__: function for function in functions}).items():
+    for name, member in (members | {function.__name__: function for function in FUSING}).items():
         setattr(Traced, name, member)

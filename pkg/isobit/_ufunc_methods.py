@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _indexing, _reductions, _scans, _selection
+from . import _coordinates, _indexing, _reductions, _scans
 from ._assembly import array_on, as_arrays
 from ._core import Array, Traced, ufunc
 from ._creation import blank
@@ -119,7 +119,7 @@ def call(self: ufunc, *args: Any, out: Any = None, **options: Any) -> Any:
     """Every call but the plain ones, which are handled in C."""
     name, nin = self.__name__, self.nin
     if name == "where" and len(args) == 1 and out is None and not options:
-        return _selection.coordinates(args[0], "where", "condition")
+        return _coordinates.coordinates(args[0], "where", "condition")
     return apply(
         name, lambda *values: (self(*values),), args[:nin], _outputs(name, nin, 1, args, out), **options
     )[0]

@@ -32,9 +32,8 @@ LEAST_SHARE = 8  # strips get at least one part in this many of the budget, howe
 def _budget(memory: float | None, device: str) -> int:
     if memory is None:
         info = memory_info(device)
-        return (
-            (info.free + info.cached) * 3 // 4
-        )  # the rest is for kernels, their scratch and the allocator's rounding
+        # The rest is for kernels, their scratch and the allocator's rounding.
+        return (info.free + info.cached) * 3 // 4
     if not 0 < (memory := host_number(memory, "combine", "memory")) < math.inf:
         raise ValueError(f"combine: `memory` must be a positive number of bytes, not {memory}")
     return int(memory)
