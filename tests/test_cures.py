@@ -75,6 +75,14 @@ def test_an_unusable_gpu(cure, prelude, settings):
     assert_warns_once_and_cuda_is_refused(cure, prelude, **settings)
 
 
+@pytest.mark.simulator
+def test_an_old_nvrtc_that_another_library_loaded():
+    """Importing PyTorch loads the NVRTC that it was built with."""
+    path = pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path
+    prelude = f"{NVRTC_POSING_AS.format((12, 8))}\n    import ctypes\n    ctypes.CDLL({path!r})"
+    assert_warns_once_and_cuda_is_refused("call isobit.devices() before importing that library", prelude)
+
+
 @pytest.mark.skipif(control.ACTIVE, reason="the simulator is loaded first")
 def test_a_driver_that_lacks_a_function(tmp_path):
     command = [os.environ.get("CC", "cc"), "-shared", "-o", tmp_path / "libcuda.so.1", "-xc", "-"]

@@ -47,24 +47,29 @@ def _require_driver_for(title: str, path: str, cuda: int) -> None:
         )
 
 
-def _library_path(name: str, title: str) -> str:
+def _load(name: str, title: str) -> tuple[str, bool]:
+    """The library's path, and whether the process had it already. Such a one hides any other on disk."""
     from cuda import pathfinder  # takes longer to import than all of isobit
 
     try:
-        path = pathfinder.load_nvidia_dynamic_lib(name).abs_path
+        library = pathfinder.load_nvidia_dynamic_lib(name)
     except (OSError, RuntimeError) as error:
         raise DeviceError(f"{title} could not be loaded. To install it: {cure()}") from error
-    return str(path)
+    return str(library.abs_path), library.was_already_loaded_from_elsewhere
 
 
 @functools.cache
 def nvrtc() -> Nvrtc:
-    path = _library_path("nvrtc", "NVRTC")
+    path, was_loaded = _load("nvrtc", "NVRTC")
     major, minor, architectures = _core.load_nvrtc(path)
     if (major, minor) < OLDEST_NVRTC:
-        raise DeviceError(
-            f"{path} is NVRTC {major}.{minor}, but isobit needs 12.9 or later. To install it: {cure()}"
-        )
+        problem = f"{path} is NVRTC {major}.{minor}, but isobit needs 12.9 or later"
+        if was_loaded:
+            problem += (
+                ". Another library, such as PyTorch, loaded this one and so hides any newer: "
+                "call isobit.devices() before importing that library"
+            )
+        raise DeviceError(f"{problem}. To install it: {cure()}")
     return Nvrtc(path, (major, minor), architectures)
 
 
@@ -91,7 +96,7 @@ def check_architecture(card: str, architecture: int) -> None:
 @functools.cache
 def cufft() -> tuple[str, int]:
     """Load cuFFT, and return its path and version."""
-    path = _library_path("cufft", "cuFFT")
+    path, _ = _load("cufft", "cuFFT")
     version = _core.load_cufft(path)
     _require_driver_for("cuFFT", path, version // 1000 + 1)  # CUDA 13 has cuFFT 12
     return path, version
