@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all sanitize differential bench lint stubs docs digests installs aarch64 gpu-check gpu-build gpu-tests
+.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs docs digests installs aarch64 gpu-check gpu-build gpu-tests
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
 
@@ -49,8 +49,14 @@ differential: .venv/test/installed
 	$(DIFFERENTIAL) --on cpus --chains 5000
 	$(DIFFERENTIAL) --on simulator --chains 200 --bytes 300000
 
+# Else OpenBLAS's idle threads spin after a call, on the cores that the next one needs.
+BENCH := OPENBLAS_THREAD_TIMEOUT=4 .venv/bench/bin/python
+
 bench: .venv/bench/installed
-	.venv/bench/bin/python benchmarks/cpu.py $(BENCH_FLAGS)
+	$(BENCH) benchmarks/cpu.py $(BENCH_FLAGS)
+
+cliffs growth: .venv/bench/installed
+	$(BENCH) benchmarks/$@.py $(BENCH_FLAGS)
 
 # Needs clang-format 14 and cppcheck. isobit carves typed buffers from bytes, and relies on gcc's, clang's
 # and NVRTC's arithmetic right shift.

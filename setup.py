@@ -29,6 +29,8 @@ EXTRA = shlex.split(os.environ.get("ISOBIT_CFLAGS", ""))
 COMPILE = ["-std=c11", "-Wall", "-Wextra", "-fvisibility=hidden", "-fno-strict-aliasing", "-fopenmp-simd"]
 # `a | b` on truth values keeps the inner loops free of branches, and clang would warn of each.
 COMPILE += ["-Wno-bitwise-instead-of-logical", "-Wno-bitwise-conditional-parentheses"]
+# Line numbers alone. Python's own -g tracks every variable of the vector loops, and is much slower.
+COMPILE += ["-g1"]
 
 INSTRUCTION_SETS = {"baseline": []}
 if platform.machine() == "x86_64":
