@@ -9,7 +9,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
-from support import ROOT, assert_same, python, script
+from support import ROOT, assert_same, python, script, with_eight_cores
 
 MIB = 2**20
 SIZES = r"(\d+) of its (\d+) bytes are free"
@@ -77,6 +77,21 @@ def test_an_fft_of_a_copy_is_tried_again_too():
         print(ib.fft.rfft(x)[-1, :2], ib.memory_info().used == x.nbytes)
     """
     assert script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1) == "[1024.+0.j    0.+0.j] True\n"
+
+
+def test_an_fft_needs_no_room_for_threads():
+    """Each has a stack of megabytes. SciPy's pool, once it has failed to start, refuses all work."""
+    source = """
+        import resource
+        x = ib.ones((256, 256))
+        ib.fft.fft(x[0, :4])
+        size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        for limit in (size + (4 << 20), resource.RLIM_INFINITY):
+            resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))
+            print(ib.fft.rfft2(x).real[0, :2].tolist())
+    """
+    output = script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=2, **with_eight_cores())
+    assert output == "[65536.0, 0.0]\n" * 2
 
 
 MEASURE_UNDER_A_FOLDER = """

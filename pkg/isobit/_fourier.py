@@ -1,8 +1,10 @@
 """NumPy's meaning of a transform: its arguments, dtypes and padding, the same for every device."""
 
+import errno
 import functools
 import math
 import operator
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -23,6 +25,8 @@ _NORMS = (None, "backward", "ortho", "forward")
 _FROM_REAL, _TO_REAL = ("rfft", "ihfft"), ("irfft", "hfft")
 _THREADS = _core.cpu_info()[0]
 _LONG_TRANSFORM = 1 << 22  # elements; fewer take under a second, even at a prime length
+# What SciPy says when its pool of threads fails to start, and at every later use of it.
+_NO_THREADS = (os.strerror(errno.EAGAIN), "Work item submitted after shutdown")
 
 
 class _Step(NamedTuple):
@@ -140,14 +144,16 @@ def _scipy_call(step: _Step, ndim: int) -> tuple[Callable[..., Any], Any, Any]:
     return getattr(scipy.fft, f"{step.kind}n"), None if implied else step.lengths, axes
 
 
-def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool) -> Array:
+def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool, threads: int) -> Array:
     function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
-    work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, _THREADS)
+    work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, threads)
     try:
         return _core.share_from_numpy(_long_calls.call(work, host.size >= _LONG_TRANSFORM))
-    except MemoryError:
-        _core.free_cached_memory("cpu")
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and str(error) not in _NO_THREADS:
+            raise
+    _core.free_cached_memory("cpu")
     *_, free, total = _core.memory_info("cpu")
     raise MemoryError(
         f"cannot allocate an FFT of {x.nbytes} bytes on cpu: {free} of its {total} bytes are free"
@@ -169,7 +175,7 @@ def _on_gpu(step: _Step, x: Array, norm: Norm) -> Array:
     return result
 
 
-def _follow(recipe: _Recipe, x: Array, norm: Norm) -> Array:
+def _follow(recipe: _Recipe, x: Array, norm: Norm, threads: int) -> Array:
     widened, steps, narrowed = recipe
     is_ours = widened is not None  # a copy, which SciPy may reuse
     if widened is not None:
@@ -178,7 +184,7 @@ def _follow(recipe: _Recipe, x: Array, norm: Norm) -> Array:
         if step.resized is not None:
             is_ours = is_ours or any(map(operator.gt, step.resized, x.shape))
             x = _resized(x, step.resized)
-        x = _on_cpu(step, x, norm, is_ours) if x.device == "cpu" else _on_gpu(step, x, norm)
+        x = _on_cpu(step, x, norm, is_ours, threads) if x.device == "cpu" else _on_gpu(step, x, norm)
     return x if narrowed is None else x.astype(narrowed)
 
 
@@ -192,13 +198,13 @@ def _transform(
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
     recipe = _recipe(name, x.shape, x.dtype, s, axes, precise)
     try:
-        result = _follow(recipe, x, norm)
+        result = _follow(recipe, x, norm, _THREADS)
     except MemoryError:
         if x.device != "cpu":
             raise
         result = None
-    # SciPy had no room beside the pool. Start again, since it may have overwritten a step's input.
-    x = _follow(recipe, x, norm) if result is None else result
+    # SciPy lacked room for its arrays or its threads. Start again, since it may have overwritten an input.
+    x = _follow(recipe, x, norm, threads=1) if result is None else result
     if out is None:
         return x
     if not np.can_cast(x.dtype, out.dtype, "same_kind"):
