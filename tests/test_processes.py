@@ -58,6 +58,28 @@ def test_a_child_forked_amid_other_threads_work_has_the_cpu():
     assert script(source, ISOBIT_DEVICE="cpu") == "0" * 6
 
 
+def test_a_fork_waits_for_another_threads_fft():
+    """Else SciPy's pool may fail that transform, or leave the child with a lock that is held for ever."""
+    source = """
+        import os, threading, time, warnings
+        import scipy.fft
+        warnings.simplefilter("ignore")
+        x, entered, ended, transform = ib.ones((64, 64)), threading.Event(), [], scipy.fft.rfftn
+        def slow(*arguments):
+            entered.set(), time.sleep(0.3)
+            ended.append(transform(*arguments))
+            return ended[-1]
+        scipy.fft.rfftn = slow
+        threading.Thread(target=ib.fft.rfft2, args=(x,)).start()
+        entered.wait()
+        if os.fork() == 0:
+            print(len(ended), ib.fft.rfft2(x).real.item(0))
+            raise SystemExit
+        print(os.wait()[1], ib.fft.rfft2(x).real.item(0))
+    """
+    assert script(source, ISOBIT_DEVICE="cpu") == "1 4096.0\n0 4096.0\n"
+
+
 FORK_AND_TRY = """
     import os, warnings
     warnings.simplefilter("ignore", DeprecationWarning)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from . import _core, _cufft, _long_calls
+from . import _core, _cufft, _scipy_calls
 from ._core import Array
 from ._creation import zeros
 from ._operands import deliver, require_array
@@ -149,7 +149,7 @@ def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool, threads: int) -> A
     host = _core.share_with_numpy(x)
     work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, threads)
     try:
-        return _core.share_from_numpy(_long_calls.call(work, host.size >= _LONG_TRANSFORM))
+        return _core.share_from_numpy(_scipy_calls.call(work, host.size >= _LONG_TRANSFORM))
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and str(error) not in _NO_THREADS:
             raise
