@@ -1,10 +1,11 @@
 """The self-test's digests, from every build, instruction set, thread count, floating-point mode and card."""
 
+import re
 import shutil
 
 import isobit as ib
 import pytest
-from support import ROOT, python, script
+from support import ROOT, python, script, with_eight_cores
 
 TESTS = ROOT / "tests"
 PREDICATES = "import isobit as ib, math; print(ib.isinf(ib.asarray([12, math.inf, math.nan])))"
@@ -21,7 +22,9 @@ def build(name, **flags):
 
 
 def selftest(**environment):
-    assert "Passed on cpu" in python("-m", "isobit", "selftest", "--device=cpu", **environment)
+    report = python("-m", "isobit", "selftest", "--device=cpu", **environment)
+    assert "Passed on cpu" in report
+    return report
 
 
 def check_on_gpu(device, every, also="", mode="contextlib.nullcontext", **environment):
@@ -43,7 +46,8 @@ def check_on_gpu(device, every, also="", mode="contextlib.nullcontext", **enviro
 @pytest.mark.parametrize("threads", [1, 5])
 @pytest.mark.parametrize("isa", ib._core.cpu_info()[2])
 def test_every_instruction_set_and_thread_count(isa, threads):
-    selftest(ISOBIT_ISA=isa, ISOBIT_NUM_THREADS=threads)
+    report = selftest(ISOBIT_ISA=isa, ISOBIT_NUM_THREADS=threads, **with_eight_cores())
+    assert re.search(rf"^cpu +{threads} threads?, {isa} loops", report, re.MULTILINE)
 
 
 def test_an_unoptimised_build():
