@@ -1,4 +1,4 @@
-"""Arrays past 2^31 and 2^32 elements, in every family of ops. Each process gives its memory back."""
+"""Arrays past 2^31 and 2^32 elements, in each family of ops but the FFT. Each process frees its memory."""
 
 import pytest
 from huge_arrays import CHECKS
