@@ -107,15 +107,4 @@ IB_RARE double ib_leading_round(ib_leading x, bool narrow) {
     return ib_from_bits_f64(bits | (uint64_t)x.negative << 63);
 }
 
-/* (chain + ledger) / divisor. Spends the ledger. */
-IB_INLINE double ib_exact_result(ib_chain chain, ib_ledger *ledger, int64_t divisor, bool narrow) {
-    if (!ib_isfinite_f64(chain.hi) || (ledger->load == 0 && divisor == 1))
-        return ib_chain_round(chain, narrow);
-    if (ledger->load == 0 && ib_chain_can_divide(chain))
-        return ib_chain_quotient(chain, (double)divisor, narrow);
-    ib_ledger_add(ledger, chain.hi);
-    ib_ledger_add(ledger, chain.lo);
-    return ib_leading_round(ib_ledger_divide(ledger, (uint64_t)divisor, 1), narrow);
-}
-
 #endif
