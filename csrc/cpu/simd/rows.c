@@ -96,6 +96,7 @@ IB_EACH_INTEGER(DEFINE_FOLD, add)
 EACH_EXTREME(IB_EACH_INTEGER, DEFINE_FOLD)
 DEFINE_BOOL_FOLD(maximum, maximum)
 DEFINE_BOOL_FOLD(minimum, minimum)
+/* cppcheck-suppress shiftNegativeLHS ; the shift is to the right, and spreads the sign */
 DEFINE_FLOAT_FOLDS(32)
 DEFINE_FLOAT_FOLDS(64)
 
