@@ -59,10 +59,11 @@ def test_the_hosts_pool_gives_way_under_ulimit(work):
         print(ib.memory_info().cached)
         try:
             {work}
-        except MemoryError:
-            print("refused", x.sum() >> 20)
+        except MemoryError as error:
+            print(error, x.sum() >> 20, sep="\\n")
     """
-    assert script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1) == "112 True\n0\nrefused 70\n"
+    output = script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=1)
+    assert re.fullmatch(rf"112 True\n0\ncannot allocate .*7\d{{7}} bytes on cpu: {SIZES}\n70\n", output)
 
 
 def test_an_fft_of_a_copy_is_tried_again_too():

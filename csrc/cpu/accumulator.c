@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cpu/cpu.h"
 #include "cpu/simd/rows.h"
 
 /* Slots enough to keep a vector loop busy, and few enough to join quickly. */
@@ -38,7 +39,7 @@ bool ib_accumulator_start(ib_accumulator *acc, const ib_tiling *tiling) {
     const int64_t results = ib_runs_along_lanes(tiling) ? tiling->rows : tiling->cols;
     const size_t sums =
         is_sum(acc) ? IB_SUM_REGIONS * region + (size_t)results * acc->sink->op * sizeof(ib_ledger) : 0;
-    acc->memory = aligned_alloc(IB_CACHE_LINE, 2 * region + (sums / IB_CACHE_LINE + 1) * IB_CACHE_LINE);
+    acc->memory = ib_cpu_scratch(2 * region + (sums / IB_CACHE_LINE + 1) * IB_CACHE_LINE);
     if (!acc->memory) return false;
     acc->scratch = (double *)acc->memory;
     acc->results = (double *)(acc->memory + region);

@@ -17,7 +17,7 @@ static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, i
     bool had_memory = primitives[plan->primitive](plan, faults);
     if (!had_memory && !ib_interrupted() && ib_cpu_free_cached(device, err) == IB_OK)
         had_memory = primitives[plan->primitive](plan, faults);
-    return ib_watch_end(&watch, had_memory ? IB_OK : ib_cpu_lacks_memory("scratch memory", err));
+    return ib_watch_end(&watch, had_memory ? IB_OK : ib_cpu_lacks_memory(ib_cpu_refused_scratch(), err));
 }
 
 static ib_status sort(ib_device *device, const struct ib_sort_job *job, ib_error *err) {

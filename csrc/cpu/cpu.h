@@ -11,8 +11,12 @@ ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_err
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes);
 ib_status ib_cpu_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err);
 ib_status ib_cpu_free_cached(ib_device *device, ib_error *err);
-/* Fails with the sizes, for want of the memory that `what` names. */
-ib_status ib_cpu_lacks_memory(const char *what, ib_error *err);
+/* Fails with the size asked for and the size free. */
+ib_status ib_cpu_lacks_memory(size_t bytes, ib_error *err);
+/* Working memory on a cache line, to be given to free(), or NULL. */
+void *ib_cpu_scratch(size_t bytes);
+/* The size for which any thread last got NULL. */
+size_t ib_cpu_refused_scratch(void);
 ib_status ib_cpu_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
 ib_status ib_cpu_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
 ib_status ib_cpu_tally(ib_device *device, const struct ib_tally_job *job, ib_error *err);

@@ -136,7 +136,7 @@ static void take_groups(void *context, int task) {
     const int64_t elements = ib_divide_up(job->tiling.cols, IB_BUNDLE_WIDTH) * job->pitch;
     const int64_t key_bytes = elements * job->key_size, given_bytes = weighted * job->pitch * job->key_size;
     const int64_t scratch = key_bytes + given_bytes + weighted * elements * (int64_t)sizeof(double);
-    lanes_worker *worker = aligned_alloc(IB_CACHE_LINE, sizeof *worker + (size_t)scratch);
+    lanes_worker *worker = ib_cpu_scratch(sizeof *worker + (size_t)scratch);
     if (!worker || !ib_machine_start(&worker->machine, &job->tiling, job->first_sink)) {
         job->out_of_memory = true;
         free(worker);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cpu/cpu.h"
 #include "cpu/simd/rows.h"
 
 static bool is_dense(ib_rectangle r, const ib_tile *tile, ib_dtype type) {
@@ -209,7 +210,7 @@ bool ib_machine_start(ib_machine *machine, const ib_tiling *tiling, int count) {
     /* The spare line keeps buffers from falling in the same cache sets. */
     const size_t bytes = ((size_t)(tiling->rows * tiling->cols * widest) / IB_CACHE_LINE + 1) * IB_CACHE_LINE;
     const bool fits = buffers * bytes <= sizeof machine->small;
-    machine->heap = fits ? NULL : aligned_alloc(IB_CACHE_LINE, buffers * bytes);
+    machine->heap = fits ? NULL : ib_cpu_scratch(buffers * bytes);
     char *memory = fits ? machine->small : machine->heap;
     if (!memory) return false;
     for (int i = 0; i < count; i++) machine->value[i] = machine->buffer[i] = memory + number[i] * bytes;

@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -31,7 +30,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static block kept[MAX_KEPT_BLOCKS]; /* oldest first */
 static int kept_count;
 static size_t kept_bytes, kept_limit;
-static atomic_size_t used_bytes;
+static atomic_size_t used_bytes, refused_scratch;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
@@ -97,11 +96,19 @@ static void *try_allocate(size_t bytes) {
     return memory;
 }
 
-ib_status ib_cpu_lacks_memory(const char *what, ib_error *err) {
+ib_status ib_cpu_lacks_memory(size_t bytes, ib_error *err) {
     const ib_host_memory host = ib_measure_host_memory();
-    return ib_fail(err, IB_EMEMORY, "cannot allocate %s on %s: %zu of its %zu bytes are free", what,
+    return ib_fail(err, IB_EMEMORY, "cannot allocate %zu bytes on %s: %zu of its %zu bytes are free", bytes,
                    ib_host.name, host.free, host.total);
 }
+
+void *ib_cpu_scratch(size_t bytes) {
+    void *memory = aligned_alloc(64, (bytes + 63) / 64 * 64);
+    if (!memory) refused_scratch = bytes;
+    return memory;
+}
+
+size_t ib_cpu_refused_scratch(void) { return refused_scratch; }
 
 ib_status ib_cpu_free_cached(ib_device *device, ib_error *err) {
     (void)device, (void)err;
@@ -124,9 +131,7 @@ ib_status ib_cpu_allocate(ib_device *device, void **memory, size_t bytes, ib_err
     if ((*memory = try_allocate(bytes))) return IB_OK;
     IB_TRY(ib_cpu_free_cached(device, err));
     if ((*memory = try_allocate(bytes))) return IB_OK;
-    char what[32];
-    snprintf(what, sizeof what, "%zu bytes", bytes);
-    return ib_cpu_lacks_memory(what, err);
+    return ib_cpu_lacks_memory(bytes, err);
 }
 
 void ib_cpu_release(ib_device *device, void *memory, size_t bytes) {

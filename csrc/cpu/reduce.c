@@ -121,7 +121,7 @@ bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
     choose_tiling(&job.tiling, plan, capacity);
     job.groups = ib_tile_count(&job.tiling, 0, plan->kept);
     job.tiles = ib_tile_count(&job.tiling, plan->kept, plan->ndim);
-    job.accumulators = aligned_alloc(_Alignof(ib_accumulator), (size_t)threads * sizeof(ib_accumulator));
+    job.accumulators = ib_cpu_scratch((size_t)threads * sizeof(ib_accumulator));
 
     const ib_fp_mode mode = ib_fp_mode_enter();
     int started = 0;

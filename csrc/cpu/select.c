@@ -272,8 +272,8 @@ static void take_lanes(void *context, int task) {
     select_job *job = context;
     const size_t key_bytes = (size_t)(job->room * job->key_size);
     team t = {.job = job,
-              .members = aligned_alloc(_Alignof(member), (size_t)job->team_size * sizeof(member)),
-              .keys = malloc(key_bytes)};
+              .members = ib_cpu_scratch((size_t)job->team_size * sizeof(member)),
+              .keys = ib_cpu_scratch(key_bytes)};
     int started = 0;
     while (t.members && t.keys && started < job->team_size &&
            ib_machine_start(&t.members[started].machine, &job->tiling, job->first_sink))

@@ -2,6 +2,7 @@
 #include "python/binding.h"
 
 #include "core/transfer.h"
+#include "cpu/cpu.h"
 
 static int describe(ib_array *array, PyArrayObject *source) {
     ib_dtype type;
@@ -38,7 +39,13 @@ static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *numpy_array_like(const ib_array *array) {
     PyArray_Descr *descr = (PyArray_Descr *)Py_NewRef(ib_py_descr(array->type));
-    return PyArray_Empty(array->ndim, (const npy_intp *)array->shape, descr, 0);
+    PyObject *result = PyArray_Empty(array->ndim, (const npy_intp *)array->shape, descr, 0);
+    if (result || !PyErr_ExceptionMatches(PyExc_MemoryError)) return result;
+    ib_error err;
+    PyErr_Clear();
+    ib_py_check(ib_cpu_lacks_memory((size_t)ib_array_size(array) * (size_t)ib_size_of(array->type), &err),
+                &err);
+    return NULL;
 }
 
 PyObject *ib_py_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
