@@ -1,5 +1,6 @@
 """What no array could be is refused at once, by every function and in every parameter."""
 
+import collections
 import contextlib
 import functools
 import signal
@@ -10,7 +11,8 @@ import numpy as np
 import pytest
 from every_function import functions, variations, working_arguments
 
-LOOP, LATE_LOOP = [], [1]
+LOOP, LATE_LOOP, DEQUE_LOOP = [], [1], collections.deque()
+DEQUE_LOOP += [DEQUE_LOOP, DEQUE_LOOP]
 LOOP += [LOOP, LOOP]
 LATE_LOOP += [LATE_LOOP, LATE_LOOP]
 DOUBLED = functools.reduce(lambda nest, _: [nest, nest], range(63), 1)
@@ -18,6 +20,7 @@ DOUBLED = functools.reduce(lambda nest, _: [nest, nest], range(63), 1)
 REFUSALS = (TypeError, ValueError, IndexError, OverflowError, MemoryError)
 # As in NumPy, one raises AttributeError, and the other makes as many objects as it is asked for.
 LEFT_OUT = {"from_dlpack", "rng.spawn"}
+DATA = {"a", "b", "x", "obj", "q", "indices", "bins", "shift", "p", "arrays", "key", "value", "seed"}
 SHAPES = {"shape", "new_shape", "size", "reps", "dimensions", "dims", "window_shape"}
 
 
@@ -66,25 +69,11 @@ def test_nearly_every_function_is_reached():
     assert len(unreached) < 10, unreached
 
 
-@pytest.mark.parametrize("nest", [LOOP, LATE_LOOP, (LOOP, LOOP)], ids=["first", "later", "inside"])
+@pytest.mark.parametrize(
+    "nest", [LOOP, LATE_LOOP, (LOOP, LOOP), DEQUE_LOOP], ids=["first", "later", "inside", "deque"]
+)
 def test_a_list_that_holds_itself_is_no_data_and_no_shape(nest):
-    data = {
-        "a",
-        "b",
-        "x",
-        "obj",
-        "q",
-        "indices",
-        "bins",
-        "shift",
-        "p",
-        "arrays",
-        "key",
-        "value",
-        "seed",
-        *SHAPES,
-    }
-    assert not {(name, parameter) for name, parameter in accepting(nest) if parameter in data}
+    assert not {(name, parameter) for name, parameter in accepting(nest) if parameter in DATA | SHAPES}
 
 
 def test_a_nest_of_too_many_elements_is_refused():

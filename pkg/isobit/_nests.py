@@ -1,11 +1,13 @@
 """The guard on nested lists. NumPy takes for ever over one that holds itself twice."""
 
 import sys
+from collections.abc import MutableSequence
 from typing import TypeVar
 
 T = TypeVar("T")
 
 MAX_AXES = 64
+_NESTS = list, tuple, range, MutableSequence  # the last, as a deque, can hold itself too
 
 
 def check_depth(depth: int, function: str) -> None:
@@ -20,7 +22,7 @@ def bounded(value: T, function: str, depth: int = 0) -> T:
     """
     item: object = value
     size = 1
-    while isinstance(item, list | tuple | range) and item:
+    while isinstance(item, _NESTS) and item:
         check_depth(depth := depth + 1, function)
         size, item = size * len(item), item[0]
     if size > sys.maxsize // 8:
@@ -30,7 +32,7 @@ def bounded(value: T, function: str, depth: int = 0) -> T:
 
 def bounded_throughout(value: T, function: str, depth: int = 0) -> T:
     """The same, for a value that is handed to a walk with no limit of its own."""
-    if isinstance(nest := bounded(value, function, depth), list | tuple):
+    if isinstance(nest := bounded(value, function, depth), tuple | MutableSequence):
         for item in nest:
             bounded_throughout(item, function, depth + 1)
     return value
