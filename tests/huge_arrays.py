@@ -200,6 +200,17 @@ def tallies(x):
 
 
 @check(cpu="heavy", simulator=False)
+def transforms(_):
+    """Past 2^31 only, since the spectrum of all would take 16 GiB."""
+    rows = marked(dtype=np.float32).reshape(-1, ROW)[: 2**31 // ROW + 1]
+    spectra = ib.fft.rfft(rows)
+    for row in (0, 1, -2, -1):
+        want = np.fft.rfft(rows[row].get().astype(np.float64))
+        assert abs(spectra[row].get() - want).max() <= ib.fft.error_bound(rows[row])
+    assert spectra[-1, 0].item() == VALUES[1]
+
+
+@check(cpu="heavy", simulator=False)
 def transfers(x):
     assert at(x.get()) == VALUES
     assert at(ib.asarray(np.from_dlpack(x)[::-1]), [N - 1 - p for p in PLACES]) == VALUES

@@ -1,4 +1,4 @@
-"""Arrays past 2^31 and 2^32 elements, in each family of ops but the FFT. Each process frees its memory."""
+"""Arrays past 2^31 and 2^32 elements, in each family of ops. Each process frees its memory."""
 
 import pytest
 from huge_arrays import CHECKS
