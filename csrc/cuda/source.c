@@ -54,6 +54,16 @@ static void write_update(FILE *out, const ib_program *program, const ib_instruct
     fputs(")); }", out);
 }
 
+/* Whether a value is a computed integer of under 64 bits that is used for more than a store. */
+static bool needs_hiding(const ib_program *program, int value) {
+    const ib_instruction *maker = &program->code[value];
+    if (maker->kind != IB_APPLY && maker->kind != IB_CAST) return false;
+    if (!ib_is_integer(maker->type) || ib_size_of(maker->type) == sizeof(int64_t)) return false;
+    for (const ib_instruction *user = maker + 1; user < program->code + program->count; user++)
+        if (user->kind != IB_STORE && memchr(user->arg, value, user->arg_count)) return true;
+    return false;
+}
+
 static void write_instruction(FILE *out, const ib_program *program, int i, int file, bool calls) {
     const ib_instruction *instruction = &program->code[i];
     const char *tag = tag_of(program, i);
@@ -122,6 +132,7 @@ static void write_instruction(FILE *out, const ib_program *program, int i, int f
         fputs(");", out);
         break;
     }
+    if (needs_hiding(program, i)) fprintf(out, " ib_hide(v%d, args);", i);
     fputc('\n', out);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t interleaves;     /* the last of the other axes counts faster than the row */
     uint32_t vector_operands; /* bit k: a whole run of operand k is contiguous and aligned */
     uint32_t team_bits;       /* 2^team_bits threads of a block share an output */
+    uint32_t zero;            /* which no compiler knows: see ib_hide */
     uint32_t *faults;
     uint64_t key, position;
     /* Reductions only. */

@@ -148,6 +148,13 @@ template <class T> IB_INLINE T ib_read_scalar(const ib_args &args, int slot) {
     return value;
 }
 
+/* Keeps ptxas from merging the op that made these integers into the next, which goes wrong for negations.
+ * It gives +32768 for the 16-bit negative or absolute value of -32768, and for sm_90 and sm_100 it drops
+ * the minus from max(max(a, -b), c). An empty asm would not do, since it leaves nothing in the PTX. */
+template <class T> IB_INLINE void ib_hide(T (&pack)[IB_PACK], const ib_args &args) {
+    IB_EACH pack[k] |= (T)args.launch.zero;
+}
+
 IB_INLINE int64_t ib_index(const ib_args &args, const ib_place &at, int operand, int k) {
     return (int64_t)ib_element(args, at, operand, k);
 }
