@@ -128,6 +128,27 @@ def test_reductions_of_any_shape_spread_over_132_multiprocessors():
     assert max(map(int, output.split())) < 5000
 
 
+def test_132_multiprocessors_give_the_cpus_bits():
+    """More blocks then share a result than one block has threads to join them, and they fill every table."""
+    source = """
+        rng = np.random.default_rng(0)
+        host = rng.normal(size=5 * 2**20).astype("f4")
+        host[::10_007] *= 2.0 ** rng.integers(-100, 50, host[::10_007].size)
+        works = {
+            "sum": ib.sum,
+            "var": lambda x: x.var(dtype="f8"),
+            "columns": lambda x: x.reshape(-1, 40).sum(0),
+            "max": ib.max,
+            "median": lambda x: ib.median(x[: 2**21]),
+            "bincount": lambda x: ib.bincount(x[: 2**18].view("u1")),
+        }
+        for name, work in works.items():
+            got, want = (work(ib.asarray(host, device=device)).get() for device in ("cuda:0", "cpu"))
+            assert got.tobytes() == want.tobytes(), name
+    """
+    script(source, GPUSIM_MULTIPROCESSORS=132)
+
+
 def test_each_piece_of_a_transfer_is_staged_while_another_is_on_the_bus():
     """A copy counts as overlapped if nothing has waited for the one before it."""
     host, pieces = np.ones(10 * 2**20, ">f4"), 5
