@@ -42,8 +42,8 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
 
 def iscomplexobj(x: Any) -> bool:
     """Whether an array, a scalar or a list of them has a complex type, whatever its values."""
-    if isinstance(x, list | tuple):
-        return any(map(iscomplexobj, bounded_throughout(x, "iscomplexobj")))
+    if isinstance(bounded_throughout(x, "iscomplexobj"), list | tuple):
+        return any(map(iscomplexobj, x))
     return x.dtype.kind == "c" if isinstance(x, Array | Traced) else np.iscomplexobj(x)
 
 
