@@ -82,7 +82,7 @@ def astype(x, dtype):
 
 
 def fuse(function):
-    return lambda raw, flat: with_plain_nans(np.where(np.isfinite(raw), (raw * 0.1 - 3) / flat, 0))
+    return lambda *arrays: with_plain_nans(function(*arrays))
 
 
 fft = SimpleNamespace(

@@ -63,10 +63,21 @@ def _casts() -> Iterator[Case]:
 
 
 def _calibrate(xp: Any, raw: Any, flat: Any) -> Any:
-    return xp.fuse(lambda raw, flat: xp.where(xp.isfinite(raw), (raw * 0.1 - 3) / flat, 0))(raw, flat)
+    return xp.fuse(lambda raw, flat: np.where(np.isfinite(raw), (raw * 0.1 - 3) / flat, 0))(raw, flat)
+
+
+def _largest_of_three(xp: Any, a: Any, b: Any) -> Any:
+    return xp.fuse(lambda a, b, c: np.maximum(np.maximum(-a, b), c))(a, b, b[::-1])
+
+
+def _widened_absolute(xp: Any, a: Any) -> Any:
+    return xp.fuse(lambda a: abs(a).astype("int32"))(a)
 
 
 def _formulas() -> Iterator[Case]:
+    # Two programs that NVIDIA's assembler gets wrong unless the kernel guards against it.
+    yield Case("largest of three", "int32", _largest_of_three, inputs.awkward_pairs("int32", "int32"))
+    yield Case("widened absolute", "int16", _widened_absolute, (inputs.specials("int16"),))
     for dtype in FLOATS:
         tiny, pairs = float(np.finfo(dtype).smallest_subnormal), inputs.awkward_pairs(dtype, dtype)
         yield Case("fuse", dtype, _calibrate, pairs)
