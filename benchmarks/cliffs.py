@@ -27,10 +27,12 @@ def arguments_of(case: Case) -> list[tuple[Any, ...]]:
 
 
 def reference(case: Case, theirs: Any, x: Any, indices: Any) -> Any:
-    """NumPy's result, by way of double precision where it would drift or, for float16, may misorder."""
+    """NumPy's result, by way of a wider type where it would drift or, for float16, may misorder."""
     if x.dtype.kind not in "fc" or not case.op.startswith(DRIFTS + SORTS * (x.dtype == np.float16)):
         return theirs
-    wide = np.asarray(OPS[case.op](np, x.astype(np.result_type(x, np.float64)), indices))
+    # A float64 mean is inexact, so a constant's std would not be 0.
+    wider = np.longdouble if case.op.startswith("std") and x.dtype == np.float64 else np.float64
+    wide = np.asarray(OPS[case.op](np, x.astype(np.result_type(x, wider)), indices))
     return wide.astype(theirs.dtype)
 
 
