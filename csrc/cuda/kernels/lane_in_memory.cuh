@@ -27,17 +27,18 @@ IB_INLINE ib_addend ib_addend_in_row(const ib_bundle *bundle, int k, int, bool w
                     : ib_addend{ib_key_in_row(bundle, k, 0), 1};
 }
 
+/* Interleaved lanes are sorted by the network for all their keys, without its runs of less than a row. */
 IB_INLINE void ib_sort_together(ib_key *keys, int length, int lane_bits, int lanes) {
-    const int bits = 32 - __clz(length - 1), w = threadIdx.x & ((1 << lane_bits) - 1);
+    const int bits = 32 - __clz(length - 1) + lane_bits;
+    const int end = (threadIdx.x & ((1 << lane_bits) - 1)) < lanes ? length << lane_bits : 0;
     IB_NO_UNROLL
-    for (int major = bits - 1; major >= 0; major--) {
+    for (int major = bits - 1; major >= lane_bits; major--) {
         IB_NO_UNROLL
         for (int minor = bits; minor > major; minor--) {
             const ib_stage stage = ib_network_stage(bits, major, minor);
             IB_NO_UNROLL
-            for (int j = threadIdx.x >> lane_bits, k;
-                 w < lanes && (k = ib_stage_row(stage, j)) + stage.reach < length; j += IB_BLOCK >> lane_bits)
-                ib_exchange(keys[(k << lane_bits) + w], keys[((k + stage.reach) << lane_bits) + w]);
+            for (int j = threadIdx.x, k; (k = ib_stage_row(stage, j)) + stage.reach < end; j += IB_BLOCK)
+                ib_exchange(keys[k], keys[k + stage.reach]);
             __syncthreads();
         }
     }
