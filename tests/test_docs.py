@@ -60,7 +60,7 @@ def test_links_files_and_make_targets_exist(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     for path in re.findall(r"(?<![\w/])(?:benchmarks|csrc|pkg|tests|tools)/[\w/.]*[\w/]", page.read_text()):
         assert (ROOT / path).exists(), path
-    rules = re.findall(r"^([\w%-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    rules = " ".join(re.findall(r"^([\w% -]+):(?!=)", (ROOT / "Makefile").read_text(), re.MULTILINE)).split()
     for goal in re.findall(r"(?:`|^)make ([a-z][\w-]+)(?=`| +#| [A-Z]|$)", page.read_text(), re.MULTILINE):
         assert any(re.fullmatch(rule.replace("%", ".+"), goal) for rule in rules), goal
 
