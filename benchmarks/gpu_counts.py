@@ -190,6 +190,7 @@ CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes()]
 
 
 def cost_of(case: Case) -> Cost:
+    ib.free_cached_memory()  # or a new FFT plan would wait to evict one of earlier work
     inputs = [make() for make in case.inputs]
     with control.counting() as used:
         result = case.work(*inputs)
