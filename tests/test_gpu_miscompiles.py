@@ -68,7 +68,7 @@ def test_the_search_finds_each_trap():
 
 # From sm_100 on, NVRTC is another compiler.
 @pytest.mark.simulator
-@pytest.mark.parametrize("card", ["sm_90", "sm_100"])
+@pytest.mark.parametrize("card", ["sm_90", "sm_100", "sm_120"])
 def test_no_kernel_holds_a_trap(tmp_path, card):
     source = """
         import sys

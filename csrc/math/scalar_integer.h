@@ -25,7 +25,18 @@ IB_INLINE T OP(add)(T a, T b) { return (T)((WRAPPING)a + (WRAPPING)b); }
 IB_INLINE T OP(subtract)(T a, T b) { return (T)((WRAPPING)a - (WRAPPING)b); }
 IB_INLINE T OP(multiply)(T a, T b) { return (T)((WRAPPING)a * (WRAPPING)b); }
 IB_INLINE T OP(negative)(T x) { return OP(subtract)(0, x); }
-IB_INLINE T OP(absolute)(T x) { return IS_SIGNED && x <= 0 ? OP(negative)(x) : x; }
+
+IB_INLINE T OP(absolute)(T x) {
+#if defined(__CUDACC_RTC__) && BITS <= 16
+    /* NVRTC would narrow plain C to a 16-bit neg or abs, which ptxas does not always wrap. */
+    int32_t wide = x;
+    if (IS_SIGNED) asm("abs.s32 %0, %1;" : "=r"(wide) : "r"((int32_t)x));
+    return (T)wide;
+#else
+    return IS_SIGNED && x <= 0 ? OP(negative)(x) : x;
+#endif
+}
+
 IB_INLINE T OP(minimum)(T a, T b) { return a < b ? a : b; }
 IB_INLINE T OP(maximum)(T a, T b) { return a > b ? a : b; }
 IB_INLINE T OP(fmin)(T a, T b) { return OP(minimum)(a, b); }
