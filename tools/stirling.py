@@ -37,7 +37,7 @@ def header() -> str:
 #ifndef IB_MATH_SAMPLERS_STIRLING_H
 #define IB_MATH_SAMPLERS_STIRLING_H
 
-#include "math/primitives.h"
+#include "math/intrinsics.h"
 
 /* log k! = (k + 1/2) log k - k + log(2π) / 2 + P(1 / k²) / k, within 2^{bits:.1f} for whole k > 0. */
 IB_INLINE double ib_stirling_polynomial(double x) {{

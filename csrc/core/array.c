@@ -121,8 +121,8 @@ void ib_array_release(ib_array *array) {
     const ib_backend *backend = array->device->backend;
     if (buffer->give_back) return_to_owner(buffer, array->device);
     if (buffer->memory)
-        (buffer->lent ? backend->release_lent : backend->release)(array->device, buffer->memory,
-                                                                  buffer->bytes);
+        (buffer->lent ? backend->release_exported : backend->release)(array->device, buffer->memory,
+                                                                      buffer->bytes);
     free(buffer);
 }
 

@@ -9,7 +9,7 @@
 typedef struct ib_device ib_device;
 struct ib_sort_job;
 struct ib_search_job;
-struct ib_tally_job;
+struct ib_histogram_job;
 
 /* The most bytes that one upload takes. */
 #define IB_STAGE_BYTES ((size_t)8 << 20)
@@ -30,7 +30,7 @@ typedef struct {
     ib_status (*allocate)(ib_device *, void **memory, size_t bytes, ib_error *);
     void (*release)(ib_device *, void *memory, size_t bytes);
     /* The same for memory on which other libraries may still have work queued. NULL as for wait_for_all. */
-    void (*release_lent)(ib_device *, void *memory, size_t bytes);
+    void (*release_exported)(ib_device *, void *memory, size_t bytes);
     ib_status (*measure_memory)(ib_device *, ib_memory_info *, ib_error *);
     /* Hands back what is only kept for speed. An allocation that fails does so by itself. */
     ib_status (*free_cached)(ib_device *, ib_error *);
@@ -43,10 +43,10 @@ typedef struct {
     ib_status (*upload)(ib_device *, void *to, size_t bytes, ib_stage_fn *fill, void *context, ib_error *);
     ib_status (*download)(ib_device *, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,
                           ib_error *);
-    /* See math/sorting_jobs.h. */
+    /* See math/order/sorting_jobs.h. */
     ib_status (*sort)(ib_device *, const struct ib_sort_job *, ib_error *);
     ib_status (*search)(ib_device *, const struct ib_search_job *, ib_error *);
-    ib_status (*tally)(ib_device *, const struct ib_tally_job *, ib_error *);
+    ib_status (*histogram)(ib_device *, const struct ib_histogram_job *, ib_error *);
 } ib_backend;
 
 struct ib_device {

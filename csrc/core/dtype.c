@@ -1,7 +1,7 @@
 #include "core/dtype.h"
 
 #include "core/fp_mode.h"
-#include "math/scalar.h"
+#include "math/scalar/scalar.h"
 
 const ib_dtype_info ib_dtypes[IB_DTYPE_COUNT] = {
     [IB_b8] = {"bool", "b8", IB_KIND_BOOL, 1, IB_b8},

@@ -90,7 +90,7 @@ static void find_transposed_input(ib_plan *plan) {
     }
 }
 
-ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes, const ib_expr *expr,
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lines, const ib_expr *expr,
                         const ib_array *const *outputs, int output_count, ib_error *err) {
     plan->operand_count = expr->input_count + output_count;
     IB_TRY(ib_expr_check_limits(expr, output_count, err));
@@ -114,10 +114,10 @@ ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes
     const bool output_leads = output_count > 0 && (primitive == IB_MAP || primitive == IB_SCATTER);
     plan->lead = output_leads ? expr->input_count : largest_input(expr);
     plan->ndim = 0;
-    append_axes(plan, &all, ~lanes);
+    append_axes(plan, &all, ~lines);
     plan->kept = plan->ndim;
     if (primitive == IB_MAP && plan->ndim > 1) find_transposed_input(plan);
-    all.keep_order = primitive != IB_REDUCE && primitive != IB_LANES;
-    if (primitive != IB_MAP && primitive != IB_COMPACT) append_axes(plan, &all, lanes);
+    all.keep_order = primitive != IB_REDUCE && primitive != IB_LINES;
+    if (primitive != IB_MAP && primitive != IB_COMPACT) append_axes(plan, &all, lines);
     return IB_OK;
 }

@@ -8,8 +8,8 @@
 typedef uint64_t ib_axis_set;
 
 /* The expression ends in its sinks and is not empty. The outputs, whose slots follow the inputs',
- * broadcast to its shape. `lanes` holds the axes of the primitive's lanes, if it has any. */
-ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lanes, const ib_expr *expr,
+ * broadcast to its shape. `lines` holds the axes of the primitive's lines, if it has any. */
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lines, const ib_expr *expr,
                         const ib_array *const *outputs, int output_count, ib_error *err);
 
 static inline ib_axis_set ib_last_axis(const ib_expr *expr) {

@@ -6,7 +6,7 @@
 
 #include "core/ops.h"
 #include "math/faults.h"
-#include "math/lane_rule.h"
+#include "math/order/request.h"
 
 #define IB_MAX_AXES 64
 #define IB_MAX_INSTRUCTIONS 255
@@ -21,7 +21,7 @@ typedef enum {
     IB_CAST,    /* arg[0] as `type` */
     IB_APPLY,   /* `op` of the arguments; the last one's type picks the scalar function */
     IB_DRAW,    /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */
-    IB_RUNNING, /* arg[0] at the start of a lane, and then `op` of its own last value and arg[0] */
+    IB_RUNNING, /* arg[0] at the start of a line, and then `op` of its own last value and arg[0] */
     IB_CHECK,   /* raises its `checks` unless the bool arg[0] is true */
     /* Sinks come last: any number of stores, or one of the others. Each writes `type` to operand `slot`. */
     IB_STORE,  /* arg[0] */
@@ -32,12 +32,12 @@ typedef enum {
     /* An exact reduction is some of the next five, and then IB_SUM. */
     IB_TERM,   /* adds a float32 or float64, or the product of two alike, to sum `slot`; it has no type */
     IB_ERROR,  /* adds a float64 to the errors of sum 0 */
-    IB_ENTRY,  /* adds an entry (math/partial_sum.h) to the ledger of sum `slot` */
-    IB_EXPORT, /* makes the result the one sum itself, in `room` dense planes (math/partial_sum.h) */
+    IB_ENTRY,  /* adds an entry (math/exact/partial_sum.h) to the superaccumulator of sum `slot` */
+    IB_EXPORT, /* makes the result the one sum itself, in `room` dense planes (math/exact/partial_sum.h) */
     IB_COUNT,  /* counts where the bool arg[0] is true, which replaces the plan's divisor */
-    IB_SUM,    /* the formula (math/moments.h) of `op` sums */
+    IB_SUM,    /* the formula (math/exact/moments.h) of `op` sums */
     /* Several of these may follow each other, all with the same arguments. */
-    IB_STATISTIC, /* the ib_statistic `op` of each lane of arg[0], with any weights and steps: see
+    IB_STATISTIC, /* the ib_statistic `op` of each line of arg[0], with any weights and steps: see
                      ib_statistics */
 } ib_instruction_kind;
 
@@ -62,21 +62,21 @@ typedef struct {
     int64_t stride[IB_MAX_OPERANDS]; /* in bytes */
 } ib_axis;
 
-/* How a plan's elements are visited. A lane is the elements that differ only along the axes after `kept`. */
+/* How a plan's elements are visited. A line is the elements that differ only along the axes after `kept`. */
 typedef enum {
-    IB_MAP,     /* in any order; there are no lanes */
-    IB_REDUCE,  /* in any order, with one result for each lane */
-    IB_SCAN,    /* each lane, which has one axis, in order; outputs with one place a lane get its end */
+    IB_MAP,     /* in any order; there are no lines */
+    IB_REDUCE,  /* in any order, with one result for each line */
+    IB_SCAN,    /* each line, which has one axis, in order; outputs with one place a line get its end */
     IB_SCATTER, /* as a scan, but only elements with equal offsets need be in order; offsets follow that axis
                  */
-    IB_LANES,   /* each short lane is sorted, for its statistics */
-    IB_SELECT,  /* each long lane in any order, a few times over, for its order statistics */
-    IB_COMPACT, /* in C order; there are no lanes */
+    IB_LINES,   /* each short line is sorted, for its statistics */
+    IB_SELECT,  /* each long line in any order, a few times over, for its order statistics */
+    IB_COMPACT, /* in C order; there are no lines */
 } ib_primitive;
 
 /* Checked, broadcast, with axes ordered from slowest to fastest and merged. It is never empty. An output
  * overlaps no input, except that a lone store may be to the very elements that are loaded.
- * A plan with lanes has at least one axis of each kind.
+ * A plan with lines has at least one axis of each kind.
  * If the program draws, the index rises by 1 along the last axis. */
 typedef struct {
     ib_primitive primitive;
@@ -91,7 +91,7 @@ typedef struct {
     double ddof;
     bool root;
     int64_t room; /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
-    const ib_lane_rule *rule; /* IB_LANES and IB_SELECT; otherwise NULL */
+    const ib_line_rule *rule; /* IB_LINES and IB_SELECT; otherwise NULL */
     uintptr_t address[IB_MAX_OPERANDS];
     ib_axis axis[IB_MAX_AXES + 1];
 } ib_plan;

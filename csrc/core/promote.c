@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/wide_integers.h"
-#include "math/scalar.h"
+#include "math/scalar/scalar.h"
 
 static bool is_weak_integer(const ib_term *term) { return term->value == IB_WEAK && term->type == IB_i64; }
 

@@ -2,7 +2,7 @@
 
 #include "core/faults.h"
 #include "core/interrupt.h"
-#include "core/map.h"
+#include "core/primitives/map.h"
 
 /* Gathers, swaps and casts in one pass, on the device that both arrays are on. */
 static ib_status convert(const ib_array *target, const ib_array *source, bool swapped, unsigned checks,

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "cpu/simd/simd.h"
-#include "cpu/threads.h"
+#include "cpu/runtime/threads.h"
 
 static ib_status wait_for_nothing(ib_device *device, ib_error *err) { return (void)device, (void)err, IB_OK; }
 
 static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err) {
     static ib_cpu_primitive *const primitives[] = {
         [IB_MAP] = ib_cpu_map,        [IB_REDUCE] = ib_cpu_reduce, [IB_SCAN] = ib_cpu_scan,
-        [IB_SCATTER] = ib_cpu_scan,   [IB_LANES] = ib_cpu_lanes,   [IB_SELECT] = ib_cpu_select,
+        [IB_SCATTER] = ib_cpu_scan,   [IB_LINES] = ib_cpu_lines,   [IB_SELECT] = ib_cpu_select,
         [IB_COMPACT] = ib_cpu_compact};
     ib_watch watch;
     ib_watch_begin(&watch);
@@ -32,10 +32,10 @@ static ib_status search(ib_device *device, const struct ib_search_job *job, ib_e
     return ib_watch_end(&watch, ib_cpu_search(device, job, err));
 }
 
-static ib_status tally(ib_device *device, const struct ib_tally_job *job, ib_error *err) {
+static ib_status histogram(ib_device *device, const struct ib_histogram_job *job, ib_error *err) {
     ib_watch watch;
     ib_watch_begin(&watch);
-    return ib_watch_end(&watch, ib_cpu_tally(device, job, err));
+    return ib_watch_end(&watch, ib_cpu_histogram(device, job, err));
 }
 
 static const ib_backend backend = {
@@ -47,7 +47,7 @@ static const ib_backend backend = {
     .wait = wait_for_nothing,
     .sort = sort,
     .search = search,
-    .tally = tally,
+    .histogram = histogram,
 };
 
 ib_device ib_host = {&backend, "cpu"};

@@ -19,10 +19,10 @@ void *ib_cpu_scratch(size_t bytes);
 size_t ib_cpu_refused_scratch(void);
 ib_status ib_cpu_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
 ib_status ib_cpu_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
-ib_status ib_cpu_tally(ib_device *device, const struct ib_tally_job *job, ib_error *err);
+ib_status ib_cpu_histogram(ib_device *device, const struct ib_histogram_job *job, ib_error *err);
 
 /* Returns false if memory runs out, and must then be safe to run again. */
 typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);
-ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact, ib_cpu_lanes, ib_cpu_select;
+ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact, ib_cpu_lines, ib_cpu_select;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef IB_MATH_FAULTS_H
 #define IB_MATH_FAULTS_H
 
-#include "math/float_widths.h"
+#include "math/scalar/float_widths.h"
 
 /* The low half of a fault word. The first three fit the narrowest integer, for the loops that gather them. */
 enum {

@@ -9,7 +9,7 @@
 #ifndef IB_MATH_LIBM_H
 #define IB_MATH_LIBM_H
 
-#include "math/scalar.h"
+#include "math/scalar/scalar.h"
 
 #include "math/libm/coefficients.h"
 

@@ -3,9 +3,9 @@
 #include "python/binding.h"
 
 #include "cpu/simd/simd.h"
-#include "cpu/threads.h"
+#include "cpu/runtime/threads.h"
 #include "cuda/cuda.h"
-#include "cuda/libraries.h"
+#include "cuda/runtime/libraries.h"
 
 static int open_gpu(ib_device **device, int ordinal) {
     static ib_device *opened[16];

@@ -1,10 +1,10 @@
 /* Runs expressions for Python. */
 #include "python/binding.h"
 
-#include "core/map.h"
-#include "core/reduce.h"
-#include "core/scatter.h"
-#include "core/statistics.h"
+#include "core/primitives/map.h"
+#include "core/primitives/reduce.h"
+#include "core/primitives/scatter.h"
+#include "core/primitives/statistics.h"
 #include "core/verify.h"
 
 /* Fewer elements take less time than handing the GIL over and getting it back. */

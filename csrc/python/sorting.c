@@ -1,7 +1,7 @@
-/* The methods that run a trace and sort, search for or tally one of its values. */
+/* The methods that run a trace and sort, search for or histogram one of its values. */
 #include "python/binding.h"
 
-#include "core/sorting.h"
+#include "core/primitives/sorting.h"
 
 /* Closes the trace, and gives an array to hold its result. */
 static PyObject *begin(ib_py_trace *trace, int *value, PyObject *object) {
@@ -52,11 +52,11 @@ static PyObject *search(ib_py_trace *self, PyObject *args) {
         &err);
 }
 
-static PyObject *tally(ib_py_trace *self, PyObject *args) {
+static PyObject *histogram(ib_py_trace *self, PyObject *args) {
     PyObject *object, *edges, *weights, *result;
     long long bins;
     int narrow, value;
-    ib_tally how;
+    ib_histogram how;
     if (!PyArg_ParseTuple(args, "OLOO(HH)p", &object, &bins, &edges, &weights, &how.lowest_exponent,
                           &how.highest_exponent, &narrow) ||
         optional_array(&self->expr, &how.edges, edges, "bins") < 0 ||
@@ -67,13 +67,15 @@ static PyObject *tally(ib_py_trace *self, PyObject *args) {
     how.narrow = narrow;
     ib_error err;
     PyThreadState *thread = PyEval_SaveThread();
-    return end(self, result, thread, ib_expr_tally(&self->expr, value, &how, ib_py_unwrap(result), &err),
+    return end(self, result, thread, ib_expr_histogram(&self->expr, value, &how, ib_py_unwrap(result), &err),
                &err);
 }
 
 PyMethodDef ib_py_sorting_methods[] = {
-    {"sort", IB_METHOD(sort), METH_VARARGS, "Run, and sort a value along the last axis: see core/sorting.h."},
+    {"sort", IB_METHOD(sort), METH_VARARGS,
+     "Run, and sort a value along the last axis: see core/primitives/sorting.h."},
     {"search", IB_METHOD(search), METH_VARARGS, "Run, and find where a value goes in a sorted array."},
-    {"tally", IB_METHOD(tally), METH_VARARGS, "Run, and total the weights of the elements in each bin."},
+    {"histogram", IB_METHOD(histogram), METH_VARARGS,
+     "Run, and total the weights of the elements in each bin."},
     {0},
 };

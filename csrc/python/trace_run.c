@@ -1,9 +1,9 @@
 /* The methods that give a trace its sink and run it. */
 #include "python/binding.h"
 
-#include "core/reduce.h"
-#include "core/scatter.h"
-#include "core/statistics.h"
+#include "core/primitives/reduce.h"
+#include "core/primitives/scatter.h"
+#include "core/primitives/statistics.h"
 
 static ib_expr *finish(ib_py_trace *trace) {
     trace->finished = true;
@@ -180,7 +180,7 @@ static PyObject *statistics(ib_py_trace *self, PyObject *args) {
         if (!output || optional_array(self, &how.outputs[k], output, "out") < 0) return NULL;
     }
     how.axes = axes, how.limit_bytes = limit_bytes;
-    how.rule = (ib_lane_rule){0,
+    how.rule = (ib_line_rule){0,
                               0,
                               0,
                               rounds,
@@ -204,11 +204,11 @@ PyMethodDef ib_py_trace_run_methods[] = {
      "Run, and assign each of a tuple of values to its array."},
     {"verify", IB_METHOD(verify), METH_NOARGS, "Run only the checks, if there are any."},
     {"reduce", IB_METHOD(reduce), METH_VARARGS | METH_KEYWORDS,
-     "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/reduce.h."},
+     "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/primitives/reduce.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS | METH_KEYWORDS,
-     "Run, and write a value at byte offsets: see core/scatter.h."},
+     "Run, and write a value at byte offsets: see core/primitives/scatter.h."},
     {"statistics", IB_METHOD(statistics), METH_VARARGS,
-     "Run, and fill arrays with statistics of a value's lanes: see core/statistics.h."},
+     "Run, and fill arrays with statistics of a value's lines: see core/primitives/statistics.h."},
     {"compact", IB_METHOD(compact), METH_VARARGS,
      "Run, and return a value where a mask is true, which is so many times."},
     {0},

@@ -383,7 +383,7 @@ class Trace:
         self, value: Traced, descending: bool, gives_order: bool, pivots: Array | None = None, /
     ) -> Array: ...
     def search(self, value: Traced, sorted: Array, after_ties: bool, /) -> Array: ...
-    def tally(
+    def histogram(
         self,
         value: Traced,
         bins: int,

@@ -110,16 +110,16 @@ def test_isobit_needs_no_dask():
 def test_sums_and_spreads_against_fractions(device, dtype, kind):
     rng = np.random.default_rng(2)
     host = np.array([DATA[kind](rng, dtype, 70) for _ in range(3)]).astype(dtype)
-    for lanes, axis, d in (
+    for lines, axis, d in (
         (host, 1, lazy(host, (3, (1, 30, 0, 7, 32)))),
         (host, 0, lazy(host.T, (24, 2))),
         ([host.ravel()], None, lazy(host, (2, 40))),
     ):
-        totals = [sum(map(Fraction, lane.tolist())) for lane in lanes]
-        spreads = [variance(lane, 1) for lane in lanes]
+        totals = [sum(map(Fraction, line.tolist())) for line in lines]
+        spreads = [variance(line, 1) for line in lines]
         want = {
             "sum": [rounded(total, dtype) for total in totals],
-            "mean": [rounded(total / len(lanes[0]), dtype) for total in totals],
+            "mean": [rounded(total / len(lines[0]), dtype) for total in totals],
             "var": [rounded(spread, dtype) for spread in spreads],
             "std": [root(spread, dtype) for spread in spreads],
         }
@@ -160,7 +160,7 @@ def test_infinities_nan_and_overflow_on_the_way(device, dtype):
     assert computed(ib.dask.sum(lazy(values[:, 0], 3))).item() == np.finfo(dtype).max / 2
 
 
-def test_lanes_that_many_threads_share(device):
+def test_lines_that_many_threads_share(device):
     rng = np.random.default_rng(4)
     assert_as_whole(DATA["cancelling"](rng, "float64", 150_000), 70_000, None, ["sum"])
     assert_as_whole(DATA["spread"](rng, "float64", 150_000).reshape(-1, 3), (20_000, 3), 0, ["std"])

@@ -133,8 +133,8 @@ def prod(x, axis, keepdims):
     if x.dtype.kind in "biu" or x.size == 0:
         return plain
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-    lanes = np.moveaxis(x, axes, range(len(axes))).reshape(-1, plain.size)
-    return Near(*(running[-1].reshape(plain.shape) for running in cumprod(lanes, 0)))
+    lines = np.moveaxis(x, axes, range(len(axes))).reshape(-1, plain.size)
+    return Near(*(running[-1].reshape(plain.shape) for running in cumprod(lines, 0)))
 
 
 def _elementary(name, *operands):

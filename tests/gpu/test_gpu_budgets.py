@@ -123,9 +123,9 @@ def test_reductions_of_any_shape_spread_over_132_multiprocessors():
         from gpusim import control
         x = ib.ones(3 * 2**20, "float32")
         for length in 3, 16, 2**7, 2**10, 3 * 2**14, 2**20, x.size:
-            for lanes, axis in (x.reshape(-1, length), 1), (x.reshape(length, -1), 0):
+            for lines, axis in (x.reshape(-1, length), 1), (x.reshape(length, -1), 0):
                 with control.counting() as used:
-                    lanes.sum(axis)
+                    lines.sum(axis)
                 print(used.span)
     """
     output = script(source, GPUSIM_MULTIPROCESSORS=132)
@@ -194,8 +194,8 @@ def test_no_kernel_spills_a_register(request):
     spills_when_squeezed, kernels = json.loads(script(source))
     assert spills_when_squeezed > 0
     for title, card, used in kernels:
-        has_ledgers = any(name in title for name in ("`sum`", "`var`", "`combine`"))
+        has_superaccumulators = any(name in title for name in ("`sum`", "`var`", "`combine`"))
         assert used["spills"] == 0, (title, card)
-        assert used["stack"] <= (256 if has_ledgers else 0), (title, card)
+        assert used["stack"] <= (256 if has_superaccumulators else 0), (title, card)
         if title.startswith(("`a + b`", "fused", "`exp`", "`random`", "`sum`", "`max`", "`nanmedian` of 16")):
             assert used["registers"] <= (64 if card <= 90 else 80), (title, card)  # 4 or 3 blocks at once

@@ -1,4 +1,4 @@
-"""Many updates of one element, and long lanes that must be taken in order. NumPy is the oracle."""
+"""Many updates of one element, and long lines that must be taken in order. NumPy is the oracle."""
 
 import contextlib
 import math

@@ -1,4 +1,4 @@
-"""A GPU's threads share a few ledgers, and results that need one wait their turn. The oracle is fractions."""
+"""A GPU's threads take turns with a few superaccumulators. The oracle is fractions."""
 
 import math
 from fractions import Fraction
@@ -24,7 +24,7 @@ def some_cancel(length, results):
 
 
 @pytest.mark.parametrize(("length", "results"), [(7, 300), (200, 40), (3000, 5), (40_000, 2)])
-def test_more_sums_need_a_ledger_than_a_block_has(gpu, length, results):
+def test_more_sums_need_a_superaccumulator_than_a_block_has(gpu, length, results):
     host = some_cancel(length, results)
     want = np.array([math.fsum(column) for column in host.T])
     assert_same(ib.asarray(host).sum(0), want)
@@ -32,7 +32,7 @@ def test_more_sums_need_a_ledger_than_a_block_has(gpu, length, results):
 
 
 @pytest.mark.parametrize("frames", [7, 70])
-def test_more_pixels_need_a_ledger_than_a_block_has(gpu, frames):
+def test_more_pixels_need_a_superaccumulator_than_a_block_has(gpu, frames):
     host = some_cancel(frames, 300)
     want = [rounded(total / frames, "float64") for total in exact(host).sum(0)]
     assert_same(ib.stats.combine(ib.asarray(host)).image, want)
@@ -54,7 +54,7 @@ def test_a_fractional_ddof(device, ddof):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_spill_that_breaks_a_tie_counts(device, dtype):
-    """The first two values sum to a tie. The rest fill both doubles of a chain, and the last spills."""
+    """The first two values sum to a tie. The rest fill a double-double, and the last spills."""
     half = np.finfo(dtype).eps / 2
     host = np.array([[1, half, 2.0**-60, last, -(2.0**-60)] for last in (2.0**-140, -(2.0**-140))], dtype)
     assert_same(ib.asarray(host).sum(1), np.array([1 + 2 * half, 1], dtype))

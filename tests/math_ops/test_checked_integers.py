@@ -254,11 +254,11 @@ def test_shifts_bitwise_ops_and_what_is_left_out_never_raise(device):
         ib.fuse(lambda a, b: ib.floor_divide(a, b, where=b != 0) - 1)(out, out - 1)
 
 
-def _lanes(dtype):
+def _lines(dtype):
     info = np.iinfo(dtype)
     low, high = info.min, info.max
-    lanes = [[high, 0, 0], [high, 1, 0], [high // 3] * 3, [high // 3 + 1] * 3, [high, high, 0], [1, 1, high]]
-    lanes += [
+    lines = [[high, 0, 0], [high, 1, 0], [high // 3] * 3, [high // 3 + 1] * 3, [high, high, 0], [1, 1, high]]
+    lines += [
         [high // 2 + 1, 2, 1],
         [high // 2, 2, 1],
         [high] * 40 + [0],
@@ -266,7 +266,7 @@ def _lanes(dtype):
         [2] * (info.bits - 2),
     ]
     if low:
-        lanes += [
+        lines += [
             [high, high, low],
             [low, low, high, high, 2],
             [low, -1, 1],
@@ -274,43 +274,43 @@ def _lanes(dtype):
             [low // 2, 2, 1],
             [low, -1, 0],
         ]
-    return lanes
+    return lines
 
 
 TOTALS = {
     "sum": (lambda x: x.sum(dtype=x.dtype), sum),
     "initial": (lambda x: x[1:].sum(dtype=x.dtype, initial=x[0].item()), sum),
-    "columns": (lambda x: ib.stack([x * 0, x], 1).sum(0, x.dtype), lambda lane: [0, sum(lane)]),
+    "columns": (lambda x: ib.stack([x * 0, x], 1).sum(0, x.dtype), lambda line: [0, sum(line)]),
     "fused": (ib.fuse(lambda x: (x | 0).sum(dtype=x.dtype)), sum),
     "trace": (lambda x: ib.trace(ib.diag(x), dtype=x.dtype), sum),
     "prod": (lambda x: x.prod(dtype=x.dtype), math.prod),
     "prod from initial": (lambda x: x[1:].prod(dtype=x.dtype, initial=x[0].item()), math.prod),
-    "cumsum": (lambda x: x.cumsum(dtype=x.dtype), lambda lane: list(itertools.accumulate(lane))),
+    "cumsum": (lambda x: x.cumsum(dtype=x.dtype), lambda line: list(itertools.accumulate(line))),
     "cumprod": (
         lambda x: x.cumprod(dtype=x.dtype),
-        lambda lane: list(itertools.accumulate(lane, operator.mul)),
+        lambda line: list(itertools.accumulate(line, operator.mul)),
     ),
-    "dot": (lambda x: x @ x[::-1], lambda lane: sum(map(operator.mul, lane, lane[::-1]))),
-    "matmul": (lambda x: ib.ones((2, x.size), x.dtype) @ x, lambda lane: [sum(lane)] * 2),
-    "outer": (lambda x: ib.outer(x[:1], x), lambda lane: [[lane[0] * n for n in lane]]),
-    "kron": (lambda x: ib.kron(x[:1], x), lambda lane: [lane[0] * n for n in lane]),
-    "ptp": (ib.ptp, lambda lane: max(lane) - min(lane)),
-    "ediff1d": (ib.ediff1d, lambda lane: np.diff(np.array(lane, object))),
-    "subtract.reduce": (lambda x: ib.subtract.reduce(x[:2]), lambda lane: lane[0] - lane[1]),
-    "gcd.reduce": (lambda x: ib.gcd.reduce(x[:2]), lambda lane: math.gcd(*lane[:2])),
-    "round": (lambda x: ib.round(x, -1), lambda lane: [round(n, -1) for n in lane]),
-    "add.at": (lambda x: _at(ib.add, x), lambda lane: [sum(lane)]),
-    "multiply.at": (lambda x: _at(ib.multiply, x), lambda lane: [math.prod(lane)]),
-    "second differences": (lambda x: ib.diff(x, 2), lambda lane: np.diff(np.array(lane, object), 2)),
+    "dot": (lambda x: x @ x[::-1], lambda line: sum(map(operator.mul, line, line[::-1]))),
+    "matmul": (lambda x: ib.ones((2, x.size), x.dtype) @ x, lambda line: [sum(line)] * 2),
+    "outer": (lambda x: ib.outer(x[:1], x), lambda line: [[line[0] * n for n in line]]),
+    "kron": (lambda x: ib.kron(x[:1], x), lambda line: [line[0] * n for n in line]),
+    "ptp": (ib.ptp, lambda line: max(line) - min(line)),
+    "ediff1d": (ib.ediff1d, lambda line: np.diff(np.array(line, object))),
+    "subtract.reduce": (lambda x: ib.subtract.reduce(x[:2]), lambda line: line[0] - line[1]),
+    "gcd.reduce": (lambda x: ib.gcd.reduce(x[:2]), lambda line: math.gcd(*line[:2])),
+    "round": (lambda x: ib.round(x, -1), lambda line: [round(n, -1) for n in line]),
+    "add.at": (lambda x: _at(ib.add, x), lambda line: [sum(line)]),
+    "multiply.at": (lambda x: _at(ib.multiply, x), lambda line: [math.prod(line)]),
+    "second differences": (lambda x: ib.diff(x, 2), lambda line: np.diff(np.array(line, object), 2)),
     "cross": (
         lambda x: ib.cross(x[:3], x[:3] | 1),
-        lambda lane: np.cross(np.array(lane[:3], object), np.array(lane[:3], object) | 1),
+        lambda line: np.cross(np.array(line[:3], object), np.array(line[:3], object) | 1),
     ),
     "polyval": (
         lambda x: ib.polyval(x[1:4], x[0]),
-        lambda lane: np.polyval(np.array(lane[1:4], object), np.array(lane[0], object)),
+        lambda line: np.polyval(np.array(line[1:4], object), np.array(line[0], object)),
     ),
-    "subtract.at": (lambda x: _at(ib.subtract, x), lambda lane: [lane[0] - sum(lane[1:])]),
+    "subtract.at": (lambda x: _at(ib.subtract, x), lambda line: [line[0] - sum(line[1:])]),
 }
 
 
@@ -324,9 +324,9 @@ def _at(ufunc, x):
 def test_a_total_that_fits_is_given_and_any_other_raises(sample, name):
     work, exact = TOTALS[name]
     for dtype in sample(["int8", "uint16", "int32", "int64", "uint64"], 1):
-        for lane in _lanes(dtype):
-            want = fitted(lambda lane=lane: exact(lane), dtype)
-            assert outcome(lambda: work(ib.asarray(lane, dtype))) == want, (dtype, lane)  # noqa: B023
+        for line in _lines(dtype):
+            want = fitted(lambda line=line: exact(line), dtype)
+            assert outcome(lambda: work(ib.asarray(line, dtype))) == want, (dtype, line)  # noqa: B023
 
 
 def test_the_elements_of_a_total_need_not_fit_its_dtype(device):

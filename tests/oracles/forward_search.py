@@ -24,11 +24,11 @@ def _passes(x, kept, count, sigma, step, guess):
     return not abs(x - mean) - step / 2 > t * std * math.sqrt(1 + 1 / m)
 
 
-def kept_by_search(lane, sigma_lower, sigma_upper):
-    """The lane as float64, with NaN for what is rejected."""
-    values = sorted(x for x in map(float, lane) if math.isfinite(x))
+def kept_by_search(line, sigma_lower, sigma_upper):
+    """The line as float64, with NaN for what is rejected."""
+    values = sorted(x for x in map(float, line) if math.isfinite(x))
     if not values:
-        return np.full(len(lane), np.nan)
+        return np.full(len(line), np.nan)
     median, middle = statistics.median(values), statistics.median_low(values)
     nearest = sorted(values, key=lambda x: abs(x - median))
     kept, rest = nearest[: len(values) // 2 + 1], nearest[len(values) // 2 + 1 :]
@@ -55,5 +55,5 @@ def kept_by_search(lane, sigma_lower, sigma_upper):
         if step == 0 and min(kept) == max(kept):
             step = abs(x - kept[0])
         kept.append(x)
-    lane = np.asarray(lane, float)
-    return np.where((lane >= min(kept)) & (lane <= max(kept)), lane, np.nan)
+    line = np.asarray(line, float)
+    return np.where((line >= min(kept)) & (line <= max(kept)), line, np.nan)

@@ -210,7 +210,7 @@ def _sigma_clipped_stats(x, sigma, axis):
 
 
 def _combine(x, sigma, weights, stdfunc=None):
-    searched = (kept_by_search(lane, sigma, sigma) for lane in x.T)
+    searched = (kept_by_search(line, sigma, sigma) for line in x.T)
     kept = wide(_clip(x, sigma, axis=0)[0] if stdfunc else np.stack(list(searched), 1))
     weights = np.array(weights)[:, None] * np.isfinite(kept)
     image = np.nansum(kept * weights, 0) / weights.sum(0)

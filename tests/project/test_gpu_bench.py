@@ -81,7 +81,7 @@ def test_the_table_judges_each_goal_by_what_was_measured():
         "partly measured: 1× CuPy",
         "not measured",
         "not measured",
-        "met: 1.5 s for lanes and sorts; 2 ms from the cache",
+        "met: 1.5 s for lines and sorts; 2 ms from the cache",
     ]
     assert "| a sum | 1 ms | 2 ms (2×) |  |  | 90% of read |" in text
     assert "read 10.0 GB/s (PyTorch)" in text

@@ -19,9 +19,9 @@ def exact_sum(values):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_sum_and_mean_along_either_axis(device, dtype, kind):
     rng = np.random.default_rng(1)
-    for lanes, length in ((150, 3), (130, 16), (9, 200), (3, 1025), (1, 20_000)):
-        host = np.array([DATA[kind](rng, dtype, length) for _ in range(lanes)]).astype(dtype)
-        totals = [exact_sum(lane) for lane in host]
+    for lines, length in ((150, 3), (130, 16), (9, 200), (3, 1025), (1, 20_000)):
+        host = np.array([DATA[kind](rng, dtype, length) for _ in range(lines)]).astype(dtype)
+        totals = [exact_sum(line) for line in host]
         for x, axis in ((ib.asarray(host), 1), (ib.asarray(host.T), 0)):
             assert_same(x.sum(axis), [rounded(total, dtype) for total in totals], length)
             assert_same(x.mean(axis), [rounded(total / length, dtype) for total in totals], length)
@@ -41,7 +41,7 @@ def test_threads_and_blocks_merge_what_they_spilled(device):
     host = cancelling(np.random.default_rng(3), "float64", 150_000).reshape(-1, 2)
     assert_same(ib.asarray(host).sum(), rounded(exact_sum(host.ravel()), "float64"))
     assert_same(
-        ib.asarray(host).mean(0), [rounded(exact_sum(lane) / len(lane), "float64") for lane in host.T]
+        ib.asarray(host).mean(0), [rounded(exact_sum(line) / len(line), "float64") for line in host.T]
     )
 
 
@@ -87,10 +87,10 @@ def test_another_dtype_is_reached_in_one_rounding(device):
 
 @pytest.mark.parametrize("gap", range(22, 32))
 def test_a_stack_at_the_limit_of_plain_addition(device, gap):
-    """Each lane's last bit is lost if float32 values this far apart are simply added in double."""
+    """Each line's last bit is lost if float32 values this far apart are simply added in double."""
     large, small = 2 - 2.0**-23, (1 + 2.0**-23) * 2.0**-gap
-    lane = np.array([small, *[large] * 7, *[-large] * 7, 0], "float32")
-    stack = np.tile(lane[:, None], 200)
+    line = np.array([small, *[large] * 7, *[-large] * 7, 0], "float32")
+    stack = np.tile(line[:, None], 200)
     stack[3, 0] = np.nan
     assert_same(ib.asarray(stack).sum(0), np.array([np.nan, *[small] * 199], "float32"))
 
@@ -99,12 +99,12 @@ def test_a_stack_at_the_limit_of_plain_addition(device, gap):
     ("dtype", "large", "gaps"),
     [("float32", 2 - 2.0**-23, range(18, 28)), ("float64", 100 + 2.0**-38 - 2.0**-46, range(28, 38))],
 )
-def test_long_lanes_at_the_limit_of_plain_addition(device, dtype, large, gaps):
-    """A GPU's thread meets the rows of `lanes` in order, and `small` when its running sums are fullest."""
+def test_long_lines_at_the_limit_of_plain_addition(device, dtype, large, gaps):
+    """A GPU's thread meets the rows of `lines` in order, and `small` when its running sums are fullest."""
     small = np.array([(1 + np.finfo(dtype).eps) * 2.0**-gap for gap in gaps], dtype)
-    lanes = np.full((256, len(gaps)), large, dtype)
-    lanes[:8], lanes[120] = 1, 0
-    lanes[128:] = -lanes[:128]
-    lanes[120] = small
-    dealt = lanes.reshape(-1, 32 // lanes.itemsize, len(gaps)).swapaxes(0, 1).reshape(lanes.shape)
+    lines = np.full((256, len(gaps)), large, dtype)
+    lines[:8], lines[120] = 1, 0
+    lines[128:] = -lines[:128]
+    lines[120] = small
+    dealt = lines.reshape(-1, 32 // lines.itemsize, len(gaps)).swapaxes(0, 1).reshape(lines.shape)
     assert_same(ib.asarray(np.tile(dealt, 820)).sum(0), np.tile(small, 820))

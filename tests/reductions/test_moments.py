@@ -12,10 +12,10 @@ from support import DATA, DTYPES, FLOATS, assert_same, layouts, ordinary, random
 SIZES = [(130, 2), (130, 16), (9, 200), (2, 3001)]
 
 
-def lanes_of(kind, dtype, seed=1):
+def lines_of(kind, dtype, seed=1):
     rng = np.random.default_rng(seed)
-    for lanes, length in SIZES:
-        yield np.array([DATA[kind](rng, dtype, max(length, 3)) for _ in range(lanes)]).astype(dtype)
+    for lines, length in SIZES:
+        yield np.array([DATA[kind](rng, dtype, max(length, 3)) for _ in range(lines)]).astype(dtype)
 
 
 def whole_numbers(values):
@@ -43,8 +43,8 @@ def root(exact, dtype):
 @pytest.mark.parametrize("kind", DATA)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_variance_and_std_along_either_axis(device, dtype, kind):
-    for host, ddof in zip(lanes_of(kind, dtype), [0, 1, 0.25, -2], strict=True):
-        exact = [variance(lane, ddof) for lane in host]
+    for host, ddof in zip(lines_of(kind, dtype), [0, 1, 0.25, -2], strict=True):
+        exact = [variance(line, ddof) for line in host]
         for x, axis in ((ib.asarray(host), 1), (ib.asarray(host.T), 0)):
             assert_same(x.var(axis, ddof=ddof), [rounded(value, dtype) for value in exact], host.shape)
             assert_same(x.std(axis, ddof=ddof), [root(value, dtype) for value in exact], host.shape)
@@ -55,28 +55,28 @@ def test_variance_and_std_along_either_axis(device, dtype, kind):
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_dot_and_norm_along_either_axis(device, dtype, kind):
     for a, b in zip(
-        lanes_of(kind, dtype), lanes_of("any bits" if kind == "subnormal" else kind, dtype, 2), strict=True
+        lines_of(kind, dtype), lines_of("any bits" if kind == "subnormal" else kind, dtype, 2), strict=True
     ):
         for x, y, axis in ((ib.asarray(a), ib.asarray(b), 1), (ib.asarray(a.T), ib.asarray(b.T), 0)):
             assert_same(
                 ib.vecdot(x, y, axis=axis), [rounded(dot(*pair), dtype) for pair in zip(a, b, strict=True)]
             )
-            assert_same(ib.linalg.norm(x, axis=axis), [root(dot(lane, lane), dtype) for lane in a])
+            assert_same(ib.linalg.norm(x, axis=axis), [root(dot(line, line), dtype) for line in a])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_nan_is_left_out(device, dtype):
-    for host in lanes_of("zero mean", dtype):
+    for host in lines_of("zero mean", dtype):
         host[:, 2:][np.random.default_rng(3).random(host[:, 2:].shape) < 0.3] = np.nan
-        kept = [lane[~np.isnan(lane)] for lane in host]
-        totals = [dot(lane, np.ones(len(lane))) for lane in kept]
+        kept = [line[~np.isnan(line)] for line in host]
+        totals = [dot(line, np.ones(len(line))) for line in kept]
         for x, axis in ((ib.asarray(host), 1), (ib.asarray(host.T), 0)):
-            means = [rounded(total / len(lane), dtype) for total, lane in zip(totals, kept, strict=True)]
+            means = [rounded(total / len(line), dtype) for total, line in zip(totals, kept, strict=True)]
             assert_same(ib.nansum(x, axis), [rounded(total, dtype) for total in totals])
             assert_same(ib.nanmean(x, axis), means)
             assert_same(x.mean(axis, where=x == x), means)
-            assert_same(ib.nanvar(x, axis, ddof=1), [rounded(variance(lane, 1), dtype) for lane in kept])
-            assert_same(ib.nanstd(x, axis), [root(variance(lane), dtype) for lane in kept])
+            assert_same(ib.nanvar(x, axis, ddof=1), [rounded(variance(line, 1), dtype) for line in kept])
+            assert_same(ib.nanstd(x, axis), [root(variance(line), dtype) for line in kept])
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_tenths_have_their_own_mean(device):
 @pytest.mark.parametrize("dtype", ["bool", "int16", "uint32", "int64", "uint64"])
 def test_integers_keep_every_digit(device, dtype):
     host = random_bits(dtype, 700).reshape(100, 7)
-    assert_same(ib.asarray(host).var(1), [rounded(variance(lane), "float64") for lane in host])
+    assert_same(ib.asarray(host).var(1), [rounded(variance(line), "float64") for line in host])
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
@@ -184,7 +184,7 @@ def test_weighted_averages(device):
     for dtype in ("float32", "float64"):
         a, w = ordinary(dtype, (200, 7)), abs(ordinary(dtype, 7, 1))
         got, total = ib.average(ib.asarray(a), 1, ib.asarray(w), returned=True)
-        assert_same(got, [rounded(dot(lane, w) / dot(w, np.ones(7)), dtype) for lane in a])
+        assert_same(got, [rounded(dot(line, w) / dot(w, np.ones(7)), dtype) for line in a])
         assert_same(total, np.full(200, rounded(dot(w, np.ones(7)), dtype)))
     x = ib.asarray([[1, 2], [3, 4]])
     assert ib.average(x, (1, 0), ib.asarray([[0, 1], [0, 0]]) * 2).item() == 2

@@ -1,4 +1,4 @@
-"""Reductions take other paths as lanes grow and their values spread. The oracle is rational arithmetic."""
+"""Reductions take other paths as lines grow and their values spread. The oracle is rational arithmetic."""
 
 from fractions import Fraction
 
@@ -11,16 +11,16 @@ SHAPES = [(70, 23), (70, 24), (90, 41), (7, 700), (3, 2049)]
 
 
 def both_ways(host):
-    """The rows as lanes that lie together, and as lanes that lie apart."""
+    """The rows as lines that lie together, and as lines that lie apart."""
     return (ib.asarray(host), 1), (ib.asarray(host.T), 0)
 
 
 def rationals(host):
-    return np.array([[Fraction(x) for x in lane] for lane in host.tolist()])
+    return np.array([[Fraction(x) for x in line] for line in host.tolist()])
 
 
 def drifting(rng, shape, bits):
-    """Every significand is full, and the sizes change by so many bits along each lane."""
+    """Every significand is full, and the sizes change by so many bits along each line."""
     values = rng.choice([-1, 1], shape) * rng.uniform(1, 2, shape)
     return np.ldexp(values, np.linspace(0, bits, shape[1]).astype(int))
 
@@ -29,8 +29,8 @@ def drifting(rng, shape, bits):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
     rng = np.random.default_rng(bits)
-    for lanes, length in SHAPES[1:]:
-        half = abs(drifting(rng, (lanes, length // 2), bits)).astype(dtype)
+    for lines, length in SHAPES[1:]:
+        half = abs(drifting(rng, (lines, length // 2), bits)).astype(dtype)
         host = np.hstack([half, -half[:, 1:]])
         factors = np.hstack([half, half[:, 1:]])
         for (x, axis), (y, _) in zip(both_ways(host), both_ways(factors), strict=True):
@@ -41,7 +41,7 @@ def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_one_small_value_survives_at_every_distance(device, dtype):
-    """Equal values fill a row's doubles to the brim, and cancel only once the lane's other row is added."""
+    """Equal values fill a row's doubles to the brim, and cancel only once the line's other row is added."""
     rng = np.random.default_rng(0)
     large, factor = rng.uniform(1.9, 2, (30, 1)).astype(dtype), np.array(1.97, dtype)
     y = ib.full((2, 32), factor)
@@ -49,12 +49,12 @@ def test_one_small_value_survives_at_every_distance(device, dtype):
     for bits in range(56):
         host = np.stack([large, -large]).repeat(32, 2)
         host[0, :, 0], host[1, :, 0] = np.ldexp(rng.uniform(1, 2, 30), -bits), 0
-        lanes, small = ib.asarray(host).swapaxes(0, 1), host[0, :, 0]
-        assert_same(lanes.sum((1, 2), "float64"), small.astype(float), bits)
-        lanes[:, 1, 0] = ib.asarray(-small * factor)  # which leaves only the product's last bits
+        lines, small = ib.asarray(host).swapaxes(0, 1), host[0, :, 0]
+        assert_same(lines.sum((1, 2), "float64"), small.astype(float), bits)
+        lines[:, 1, 0] = ib.asarray(-small * factor)  # which leaves only the product's last bits
         exact, nearest = rationals(np.stack([small, small * factor]))
         errors = exact * Fraction(float(factor)) - nearest
-        assert_same(ib.tensordot(lanes, y), errors.astype(dtype), bits)
+        assert_same(ib.tensordot(lines, y), errors.astype(dtype), bits)
 
 
 @pytest.mark.parametrize("bits", [0, 12, 30])

@@ -168,7 +168,7 @@ def test_after_a_lasting_error_every_call_says_to_restart():
     source = f"""
         import sys; sys.path.append("tests")
         from gpusim import control
-        from scripts.sweeps import in_a_child
+        from scripts.fault_injection import in_a_child
         def ruin(code, function):
             x = ib.ones(4)
             calls = [lambda: ib.fft.fft(x + 0j).get(), x.sum, x.get, lambda: ib.ones(1), ib.synchronize]

@@ -66,8 +66,8 @@ WORK = {
     "reduce to many": lambda: partial(ib.max, repeated(2**20, 2**20), axis=1),
     "matmul": lambda: partial(ib.matmul, repeated(2**10, 2**20), repeated(2**20, 2**10)),
     "scatter": indexed_sums,
-    "lanes": lambda: partial(ib.median, repeated(2**25, 2**8), axis=1),
-    "select in one lane": lambda: partial(ib.median, repeated(VAST >> 20, 2**14)),
+    "lines": lambda: partial(ib.median, repeated(2**25, 2**8), axis=1),
+    "select in one line": lambda: partial(ib.median, repeated(VAST >> 20, 2**14)),
     "select in many": lambda: partial(ib.median, repeated(2**20, 2**17), axis=1),
 }
 
@@ -85,10 +85,10 @@ def test_ctrl_c_ends_long_work_within_a_second(name):
 # Calls whose length is bound by memory.
 BOUNDED_WORK = {
     "sort": lambda: partial(ib.sort, noise(2**25)),
-    "sort in lanes": lambda: partial(ib.argsort, noise(2**15, 2**10)),
+    "sort in lines": lambda: partial(ib.argsort, noise(2**15, 2**10)),
     "argsort": lambda: partial(ib.argsort, noise(2**25)),
     "search": lambda: partial(ib.searchsorted, ib.linspace(0, 1, 2**22), noise(2**23)),
-    "tally": lambda: partial(ib.histogram, noise(2**23), ib.linspace(0, 1, 2**22) ** 2),
+    "histogram": lambda: partial(ib.histogram, noise(2**23), ib.linspace(0, 1, 2**22) ** 2),
     "scan": lambda: partial(ib.cumprod, noise(2**25)),
     "compact": lambda: partial(ib.flatnonzero, ib.broadcast_to(ib.arange(2**20) == 0, (2**12, 2**20))),
 }

@@ -101,7 +101,7 @@ MEASURE_UNDER_A_FOLDER = """
 #define _GNU_SOURCE
 #include <stdio.h>
 #define fopen(path, mode) fopen((path) + 1, mode)
-#include "cpu/host_memory.c"
+#include "cpu/runtime/host_memory.c"
 int main(void) { printf("%zu %zu", ib_measure_host_memory().free, ib_measure_host_memory().total); }
 """
 V1, V2 = "sys/fs/cgroup/memory", "sys/fs/cgroup"
@@ -204,7 +204,7 @@ def test_a_gpu_without_a_pool_reuses_its_blocks(settings):
 
 def swept(*arguments, **settings):
     """How many failures the jobs survived, and how many they raised."""
-    return tuple(map(int, python("tests/scripts/sweeps.py", *arguments, **settings).split()))
+    return tuple(map(int, python("tests/scripts/fault_injection.py", *arguments, **settings).split()))
 
 
 @pytest.fixture(scope="module")

@@ -164,19 +164,19 @@ def partitions(x):
 
 
 @check(cpu="heavy")
-def short_lanes(x):
+def short_lines(x):
     highest = ib.quantile(x.reshape(-1, 64), 1, axis=1, method="lower")
     assert at(highest, [p // 64 for p in PLACES]) == [3, 7, 200, 200]
 
 
 @check(cpu="heavy")
-def long_lanes(x):
+def long_lines(x):
     highest = ib.quantile(x.reshape(-1, 1024), 1, axis=1, method="lower")
     assert at(highest, [p // 1024 for p in PLACES]) == [3, 7, 200, 200]
 
 
 @check(cpu="heavy", simulator=False)
-def one_long_lane(x):
+def one_long_line(x):
     assert int(ib.quantile(x, (N - 2.5) / (N - 1), method="lower")) == 7
 
 
@@ -193,7 +193,7 @@ def search_of_many(x):
 
 
 @check(cpu="heavy")
-def tallies(x):
+def histograms(x):
     counts = ib.bincount(x).tolist()
     assert [k for k, count in enumerate(counts) if count == 1] == sorted(VALUES)
     assert counts[0] == N - 4 or x.device != "cpu"

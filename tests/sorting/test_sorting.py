@@ -25,7 +25,7 @@ def test_every_dtype(device, sample, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64", "float64"])
-def test_long_lanes(device, dtype):
+def test_long_lines(device, dtype):
     check(mixed(dtype, 140_001 if device == "cpu" or dtype == "float16" else 9001))
 
 
@@ -54,7 +54,7 @@ def test_keys_that_differ_only_in_their_last_bits(device):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-def test_lanes_that_are_in_order_already(device, dtype):
+def test_lines_that_are_in_order_already(device, dtype):
     for values in ([np.nan, -np.nan], [0.0, -0.0], [1.5]):
         check(np.resize(np.array(values, dtype), (3, 700)))
     check(np.sort(mixed(dtype, 40_000 if device == "cpu" else 300)))
@@ -109,7 +109,7 @@ def test_partition(device):
     assert_same(x[1], np.partition(host, 1, axis=0)[1])
 
 
-def test_a_long_lane_is_split_about_its_kth_element(device, sample):
+def test_a_long_line_is_split_about_its_kth_element(device, sample):
     for dtype in sample(["bool", *INTEGERS, *FLOATS], 1):
         host = mixed(dtype, (2, 140_001 if device == "cpu" else 66_001))
         if dtype in FLOATS:
@@ -147,7 +147,7 @@ def test_bad_input(device):
 
 
 @pytest.mark.simulator
-def test_short_lanes_take_one_launch():
+def test_short_lines_take_one_launch():
     x = ib.asarray(ordinary("float32", (512, 32)))
     with control.counting() as used:
         ib.sort(x)

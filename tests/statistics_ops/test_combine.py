@@ -31,7 +31,7 @@ def test_the_rule_is_the_documented_one(device, frames, dtype):
         host[rng.random(host.shape) < 0.1] = np.nan
         host[0, 5], host[-1, 6] = np.inf, -np.inf
     for lower, upper in (3, 3), (1, 2), (None, 2.5), (4, None):
-        kept = [kept_by_search(lane, lower or math.inf, upper or math.inf) for lane in host.T]
+        kept = [kept_by_search(line, lower or math.inf, upper or math.inf) for line in host.T]
         kept = np.ma.masked_invalid(kept)
         got = stats.combine(ib.asarray(host), sigma_lower=lower, sigma_upper=upper)
         assert_same(got.count, kept.count(1).astype("i4"))

@@ -35,7 +35,7 @@ def test_every_short_length(device, sample):
         check("median", ordinary("float32", (37, length), length), axis=1)
 
 
-def test_the_network_sorts_every_lane_of_zeros_and_ones(device):
+def test_the_network_sorts_every_line_of_zeros_and_ones(device):
     for length in (7, 11):
         host = (np.arange(2**length) >> np.arange(length)[:, None] & 1).astype(np.float32)
         got = ib.quantile(ib.asarray(host), np.linspace(0, 1, length), axis=0, method="nearest")
@@ -47,7 +47,7 @@ def test_the_network_sorts_every_lane_of_zeros_and_ones(device):
     ("shape", "axis"),
     [((512, 3), 0), ((3, 513), 1), ((1000, 17), 0), ((4100, 17), 0), ((2, 70_000), 1), ((300_001,), None)],
 )
-def test_long_lanes(device, dtype, shape, axis):
+def test_long_lines(device, dtype, shape, axis):
     host = holes(dtype, shape)
     check("nanmedian", host, axis=axis)
     check("median", host, axis=axis)
@@ -56,7 +56,7 @@ def test_long_lanes(device, dtype, shape, axis):
         check("nanquantile", host, [0, 0.3, 1], axis=axis)
 
 
-def awkward_lanes(n, dtype):
+def awkward_lines(n, dtype):
     rng = np.random.default_rng(n)
     yield np.full(n, 0.1)
     yield np.arange(n)
@@ -73,10 +73,10 @@ def awkward_lanes(n, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_selection_from_awkward_lanes(device, dtype):
-    for lane in awkward_lanes(400_000 if device == "cpu" else 20_000, dtype):
-        check("nanmedian", lane.astype(dtype))
-        check("nanquantile", lane.astype(dtype), [0, 0.499999, 1], method="higher")
+def test_selection_from_awkward_lines(device, dtype):
+    for line in awkward_lines(400_000 if device == "cpu" else 20_000, dtype):
+        check("nanmedian", line.astype(dtype))
+        check("nanquantile", line.astype(dtype), [0, 0.499999, 1], method="higher")
 
 
 def test_selection_at_every_kind_of_place():
@@ -85,22 +85,22 @@ def test_selection_at_every_kind_of_place():
     with ib.default_device("cpu"):
         for n, dtype in itertools.product([600, 5000, 200_000], ["float32", "int64"]):
             for values in (2, 3, 40, 3000):
-                lane = rng.integers(0, values, n).astype(dtype)
-                edges = np.flatnonzero(np.diff(np.sort(lane)))[:: values // 8 + 1]
-                check("quantile", lane, np.concatenate([edges, edges + 0.5, edges + 1]) / (n - 1))
+                line = rng.integers(0, values, n).astype(dtype)
+                edges = np.flatnonzero(np.diff(np.sort(line)))[:: values // 8 + 1]
+                check("quantile", line, np.concatenate([edges, edges + 0.5, edges + 1]) / (n - 1))
         for n in (600, 200_000):
             check("quantile", rng.choice([-(2**63), 0, 2**63 - 1], n), Q, method="higher")
 
 
 def test_a_misleading_sample_costs_only_time():
-    """Whichever places are sampled, some of these lanes differ from the rest in most of them."""
+    """Whichever places are sampled, some of these lines differ from the rest in most of them."""
     rng = np.random.default_rng(0)
     with ib.default_device("cpu"):
         for _ in range(30):
             blocks = np.repeat(rng.standard_normal(70), 1000) + rng.random(70_000) * 1e-3
             spikes = np.where(np.arange(70_000) % 1029 < 4, 9, blocks)
-            for lane in (blocks, spikes, np.repeat(rng.standard_normal(17_500), 4)):
-                check("quantile", lane, rng.random(5))
+            for line in (blocks, spikes, np.repeat(rng.standard_normal(17_500), 4)):
+                check("quantile", line, rng.random(5))
 
 
 def test_every_dtype(device, sample):
@@ -126,7 +126,7 @@ def test_every_method(device, sample):
     for method, dtype, name in sample(cases, 4):
         for length in (1, 2, 4, 5, 8):
             host = holes(dtype, (length, 40), length)
-            host[:, 0] = 1  # NumPy takes the dtype from its first lane
+            host[:, 0] = 1  # NumPy takes the dtype from its first line
             for q in [Q, 0.3, np.float32(Q)] if device == "cpu" else [Q]:
                 check(name, host, q, axis=0, method=method)
 
@@ -190,7 +190,7 @@ def test_64_bit_integers_are_not_rounded_first(device):
         info = np.iinfo(dtype)
         host = rng.integers(info.min, info.max, (60, length), dtype, endpoint=True)
         host[0], host[1] = info.max, info.min
-        want = [float(statistics.median(map(Fraction, lane))) for lane in host.tolist()]
+        want = [float(statistics.median(map(Fraction, line))) for line in host.tolist()]
         assert_same(ib.median(ib.asarray(host), axis=1), want)
     x = ib.asarray([-(2**62) - 1, 2**62 + 2])
     assert ib.median(x).item() == ib.percentile(x, 50).item() == 0.5
@@ -198,7 +198,7 @@ def test_64_bit_integers_are_not_rounded_first(device):
     assert ib.quantile(x, 0.5, method="higher").item() == 2**62 + 2
 
 
-def test_a_float32_q_reaches_the_end_of_a_long_lane():
+def test_a_float32_q_reaches_the_end_of_a_long_line():
     x = ib.zeros(2**24 + 2, "uint8", device="cpu")
     x[5] = 1
     assert ib.quantile(x, np.float32(1)).item() == 1

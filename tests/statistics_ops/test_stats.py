@@ -62,14 +62,14 @@ def check_clipping(astropy, host, **options):
 
 
 @pytest.mark.parametrize("length", [5, 16, 29, 100, 4100])
-def test_clipping_of_short_lanes(device, astropy, length):
+def test_clipping_of_short_lines(device, astropy, length):
     host = sky((length, 300 if length < 100 else 19), length)
     for functions, settings in itertools.product(FUNCTIONS, SETTINGS[: 1 if length > 100 else 3]):
         check_clipping(astropy, host, axis=0, **functions, **settings)
         check_clipping(astropy, host[:, 0], **functions, **settings)
 
 
-def test_clipping_of_long_lanes(device, astropy, sample):
+def test_clipping_of_long_lines(device, astropy, sample):
     host = sky((2, LONG))
     for functions, settings in sample(itertools.product(FUNCTIONS, SETTINGS), 2):
         check_clipping(astropy, host, axis=1, **functions, **settings)
@@ -112,7 +112,7 @@ def test_bounds_are_float64_whatever_the_input(device, length):
 
 
 @pytest.mark.parametrize("length", [6, LONG])
-def test_lanes_with_nothing_left(device, length):
+def test_lines_with_nothing_left(device, length):
     host = np.array([np.full(length, np.nan), np.resize([1.0, 2], length), np.ones(length)])
     for result, kept in zip(run(stats.sigma_clipped_stats, host, sigma=0.5, axis=1), [1, 1, 0], strict=True):
         assert_same(result, [np.nan, np.nan, kept])
@@ -191,20 +191,20 @@ def test_means_and_sums_are_exact(device, sample, dtype):
         tiny = np.finfo(dtype).smallest_subnormal * np.random.default_rng(0).integers(-9, 9, (frames, 5))
         host = np.hstack([wild, tiny.astype(dtype), sky((frames, 20), dtype=dtype)])
         weights = np.random.default_rng(1).random(host.shape)
-        lanes = [
-            [(Fraction(float(x)), Fraction(w)) for x, w in zip(*lane, strict=True) if np.isfinite(x)]
-            for lane in zip(host.T, weights.T, strict=True)
+        lines = [
+            [(Fraction(float(x)), Fraction(w)) for x, w in zip(*line, strict=True) if np.isfinite(x)]
+            for line in zip(host.T, weights.T, strict=True)
         ]
-        means = [rounded(sum(x for x, _ in lane) / len(lane), dtype) for lane in lanes]
+        means = [rounded(sum(x for x, _ in line) / len(line), dtype) for line in lines]
         assert_same(run(stats.combine, host)[0], means)
-        sums = [rounded(sum(x * w for x, w in lane), dtype) for lane in lanes]
+        sums = [rounded(sum(x * w for x, w in line), dtype) for line in lines]
         weights[~np.isfinite(host)] = 0  # so that no sum is rescaled
         assert_same(run(stats.combine, host, "sum", weights=weights)[0], sums)
 
 
-def exact_std(lane, ddof=0):
+def exact_std(line, ddof=0):
     """The root of the variance rounded to 53 bits, whatever its exponent."""
-    values = [Fraction(float(x)) for x in lane if np.isfinite(x)]
+    values = [Fraction(float(x)) for x in line if np.isfinite(x)]
     n = len(values)
     variance = (sum(x * x for x in values) - sum(values) ** 2 / n) / (n - Fraction(ddof))
     half = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
@@ -216,12 +216,12 @@ def test_the_std_is_exact(device, sample, dtype):
     rng = np.random.default_rng(0)
     for frames in sample([2, 7, 16, 70], 1):
         with np.errstate(over="ignore"):
-            lanes = [make(rng, dtype, max(frames, 3))[:frames] for make in DATA.values() for _ in range(16)]
-            host = np.array(lanes).astype(dtype).T
+            lines = [make(rng, dtype, max(frames, 3))[:frames] for make in DATA.values() for _ in range(16)]
+            host = np.array(lines).astype(dtype).T
             assert_same(run(stats.combine, host)[2], np.array(list(map(exact_std, host.T))).astype(dtype))
             for ddof in (1, 0.5) if device == "cpu" else ():
                 got = run(stats.sigma_clipped_stats, host[:, :48], sigma=1e9, std_ddof=ddof, axis=0)[2]
-                assert_same(got, np.array([exact_std(lane, ddof) for lane in host.T[:48]]).astype(dtype))
+                assert_same(got, np.array([exact_std(line, ddof) for line in host.T[:48]]).astype(dtype))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -27,8 +27,8 @@ GOALS = {
     "draws": Goal("Uniform and normal draws", "1.0× libcurand", {"libcurand": 1}),
     "small op": Goal("A small op, from call to return", "Half CuPy's time", {"CuPy": 2}),
 }
-FIRST_USE = "The first use of a kernel", "Under 0.2 s, or 2 s for lanes and sorts; 5 ms from the disk cache"
-LANES_AND_SORTS = re.compile("sort|median|combine|clip")
+FIRST_USE = "The first use of a kernel", "Under 0.2 s, or 2 s for lines and sorts; 5 ms from the disk cache"
+LINES_AND_SORTS = re.compile("sort|median|combine|clip")
 
 
 def time_text(seconds: float) -> str:
@@ -107,9 +107,9 @@ def _goal_result(found: Figures, key: str) -> str:
 
 
 def _first_use_result(found: Figures) -> str:
-    limits, times = {"": 0.2, " for lanes and sorts": 2, " from the cache": 0.005}, defaultdict(list)
+    limits, times = {"": 0.2, " for lines and sorts": 2, " from the cache": 0.005}, defaultdict(list)
     for use in found.first_uses:
-        kind = " for lanes and sorts" if LANES_AND_SORTS.search(use["family"]) else ""
+        kind = " for lines and sorts" if LINES_AND_SORTS.search(use["family"]) else ""
         times[" from the cache" if use["first use"] == "cached" else kind].append(use["seconds"])
     parts = [_span(list(map(time_text, sorted(times[kind])))) + kind for kind in limits if kind in times]
     missed = any(max(seconds) > limits[kind] for kind, seconds in times.items())

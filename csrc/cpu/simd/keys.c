@@ -13,10 +13,10 @@
 #include "cpu/simd/keys_template.h"
 
 /* The spare bin takes the strays, since a branch on them could not be predicted. */
-static void add_weights(int64_t *restrict table, const ib_tally_job *job, const int64_t *bins, int64_t first,
-                        int64_t n) {
+static void add_weights(int64_t *restrict table, const ib_histogram_job *job, const int64_t *bins,
+                        int64_t first, int64_t n) {
     const uint64_t first_bin = (uint64_t)job->first_bin, spare = (uint64_t)job->bins;
-    const ib_tally_format format = job->format;
+    const ib_binned_format format = job->format;
     _Alignas(IB_CACHE_LINE) uint64_t word[IB_SEARCH_BATCH];
     for (int64_t i = 0; i < n; i++) {
         const uint64_t bin = (uint64_t)bins[i] - first_bin;

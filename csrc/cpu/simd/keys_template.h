@@ -96,21 +96,21 @@ static void NAME(retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rul
     }
 }
 
-static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t lane, int64_t first,
+static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t line, int64_t first,
                                int64_t end) {
     const ib_key_rule rule = job->rule;
-    const T *x = (const T *)job->x + lane * job->length, pivot = KEY(((const T *)job->pivots)[lane]);
+    const T *x = (const T *)job->x + line * job->length, pivot = KEY(((const T *)job->pivots)[line]);
     int64_t below = 0, above = 0;
     for (int64_t i = first; i < end; i++) below += KEY(x[i])<pivot, above += KEY(x[i])> pivot;
     counts[0] += below, counts[1] += end - first - below - above, counts[2] += above;
 }
 
 /* Each group of a batch is read off a mask, which spares a branch on every element. */
-static void NAME(write_groups)(int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first,
+static void NAME(write_groups)(int64_t *places, const ib_sort_job *job, int64_t line, int64_t first,
                                int64_t end) {
     const ib_key_rule rule = job->rule;
-    const int64_t origin = lane * job->length;
-    const T *x = (const T *)job->x + origin, pivot = KEY(((const T *)job->pivots)[lane]);
+    const int64_t origin = line * job->length;
+    const T *x = (const T *)job->x + origin, pivot = KEY(((const T *)job->pivots)[line]);
     int64_t next[IB_GROUPS] = {places[0], places[1], places[2]};
     for (; first < end; first += 64) {
         const int64_t n = ib_min(64, end - first);

@@ -1,10 +1,10 @@
 /* Template: the loops of order.h, for keys of IB_KEY_BITS bits. */
 #include "cpu/simd/word_vectors.h"
-#include "math/network.h"
-#include "math/order_keys.h"
+#include "math/order/sorting_network.h"
+#include "math/order/order_keys.h"
 
-#define IB_WIDTH IB_BUNDLE_WIDTH
-#define IB_EACH_ROW(bundle) for (int k = 0; k < (bundle)->length; k++)
+#define IB_WIDTH IB_BATCH_WIDTH
+#define IB_EACH_ROW(batch) for (int k = 0; k < (batch)->length; k++)
 #ifdef __clang__
 #define IB_EACH_LANE for (int w = 0; w < IB_WIDTH; w++)
 #else /* gcc would unroll so short a loop before it tries to vectorise it */
@@ -14,8 +14,8 @@
 
 typedef ib_key key_row[IB_WIDTH];
 
-IB_INLINE ib_key ib_key_in_row(const ib_bundle *bundle, int k, int w) {
-    return ((const ib_key *)bundle->keys + (int64_t)k * IB_WIDTH)[w];
+IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int w) {
+    return ((const ib_key *)batch->keys + (int64_t)k * IB_WIDTH)[w];
 }
 
 #define FEW_ROWS 64 /* are quicker to look through than to gather from */
@@ -30,14 +30,14 @@ IB_INLINE ib_key one_of_block(const key_row *rows, int rank, int w) {
     return ib_either(rank & 4, one_of_four(rows, rank, w), one_of_four(rows + 4, rank, w));
 }
 
-IB_INLINE void ib_keys_of_ranks(const ib_bundle *bundle, const int *rank, ib_key *key) {
-    if (bundle->length > FEW_ROWS) {
-        IB_EACH_LANE key[w] = ((const ib_key *)bundle->keys)[rank[w] * IB_WIDTH + w];
+IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *key) {
+    if (batch->length > FEW_ROWS) {
+        IB_EACH_LANE key[w] = ((const ib_key *)batch->keys)[rank[w] * IB_WIDTH + w];
         return;
     }
-    const key_row *rows = (const key_row *)bundle->keys;
+    const key_row *rows = (const key_row *)batch->keys;
     IB_EACH_LANE key[w] = one_of_block(rows, rank[w], w);
-    for (int k = IB_SORTED_BLOCK; k < bundle->length; k += IB_SORTED_BLOCK) {
+    for (int k = IB_SORTED_BLOCK; k < batch->length; k += IB_SORTED_BLOCK) {
         /* A select here becomes masked loads and stores, which AVX2 does slowly. */
         IB_EACH_LANE key[w] ^= (key[w] ^ one_of_block(rows + k, rank[w], w)) & -(ib_key)(rank[w] >= k);
     }
@@ -46,19 +46,21 @@ IB_INLINE void ib_keys_of_ranks(const ib_bundle *bundle, const int *rank, ib_key
 #define IB_EACH_ADDEND IB_EACH_ROW
 #define ib_any_addend ib_addend_in_row
 
-IB_INLINE ib_addend ib_addend_in_row(const ib_bundle *bundle, int k, int w, bool weighted) {
+IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int w, bool weighted) {
     const int64_t row = (int64_t)k * IB_WIDTH;
-    if (!weighted) return (ib_addend){ib_key_in_row(bundle, k, w), 1};
-    return (ib_addend){((const ib_key *)bundle->given + row)[w], (bundle->weights + row)[w]};
+    if (!weighted) return (ib_addend){ib_key_in_row(batch, k, w), 1};
+    return (ib_addend){((const ib_key *)batch->given + row)[w], (batch->weights + row)[w]};
 }
 
-IB_INLINE ib_key_bits ib_step_of_lane(const ib_bundle *bundle, int w) {
-    return ((const ib_key_bits *)bundle->steps)[w];
+IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int w) {
+    return ((const ib_key_bits *)batch->steps)[w];
 }
 
-IB_INLINE ib_ledger *ib_ask_for_ledgers(const ib_bundle *bundle) { return bundle->ledgers; }
+IB_INLINE ib_superaccumulator *ib_ask_for_superaccumulators(const ib_batch *batch) {
+    return batch->superaccumulators;
+}
 
-#include "math/lane_clipping.h"
+#include "math/order/sigma_clipping.h"
 
 IB_INLINE void deal_row(ib_key *out, int64_t pitch, const ib_key *x, int64_t cols, bool as_is) {
     for (; cols >= IB_WIDTH; cols -= IB_WIDTH, x += IB_WIDTH, out += pitch) {
@@ -122,10 +124,10 @@ IB_INLINE void merge_blocks(key_row *first, key_row *second, int w) {
 }
 
 /* A network sorts sorted blocks too, with a merge for each exchange. That takes a third of the stores. */
-static void sort(const ib_bundle *bundle) {
-    key_row *const rows = bundle->keys;
-    const int length = bundle->length, blocks = (int)ib_divide_up(length, IB_SORTED_BLOCK);
-    if (bundle->weights) memcpy(bundle->given, rows, (size_t)length * sizeof *rows);
+static void sort(const ib_batch *batch) {
+    key_row *const rows = batch->keys;
+    const int length = batch->length, blocks = (int)ib_divide_up(length, IB_SORTED_BLOCK);
+    if (batch->weights) memcpy(batch->given, rows, (size_t)length * sizeof *rows);
     for (int k = length; k < blocks * IB_SORTED_BLOCK; k++) IB_EACH_LANE rows[k][w] = IB_MISSING;
     for (int64_t k = 0; k < blocks; k++) IB_EACH_LANE sort_block(rows + k * IB_SORTED_BLOCK, w);
     const int bits = ib_bits_for(blocks);
@@ -141,38 +143,38 @@ static void sort(const ib_bundle *bundle) {
     }
 }
 
-/* As ib_lanes_count. What is missing comes last, so the search ends at the first row with none. */
-IB_INLINE void count_from_the_end(const ib_bundle *bundle, unsigned request, int *count) {
-    IB_EACH_LANE count[w] = bundle->length;
+/* As ib_lines_count. What is missing comes last, so the search ends at the first row with none. */
+IB_INLINE void count_from_the_end(const ib_batch *batch, unsigned request, int *count) {
+    IB_EACH_LANE count[w] = batch->length;
     int any_missing = !(request & IB_OF_INTEGERS);
-    for (int k = bundle->length - 1; k >= 0 && any_missing; k -= 4) {
+    for (int k = batch->length - 1; k >= 0 && any_missing; k -= 4) {
         for (int row = k; row >= 0 && row > k - 4; row--)
-            IB_EACH_LANE count[w] -= ib_key_in_row(bundle, row, w) == IB_MISSING;
+            IB_EACH_LANE count[w] -= ib_key_in_row(batch, row, w) == IB_MISSING;
         any_missing = 0;
         for (int w = 0; w < IB_WIDTH; w++) any_missing |= count[w] <= k - 3;
     }
 }
 
 /* These two work on copies, which the compiler knows that no store changes. */
-static bool order(const ib_bundle *given, const ib_lane_rule *given_rule, unsigned request,
-                  const int64_t *ranks, ib_bundle_results results) {
-    const ib_bundle bundle = *given;
-    const ib_lane_rule rule = *given_rule;
+static bool order(const ib_batch *given, const ib_line_rule *given_rule, unsigned request,
+                  const int64_t *ranks, ib_batch_results results) {
+    const ib_batch batch = *given;
+    const ib_line_rule rule = *given_rule;
     int count[IB_WIDTH], empty = false;
-    count_from_the_end(&bundle, request, count);
+    count_from_the_end(&batch, request, count);
     if (ib_asks_for(request, IB_MEDIAN))
-        ib_lanes_order(&bundle, &rule, 1 << IB_MEDIAN, count, ranks, results);
+        ib_lines_order(&batch, &rule, 1 << IB_MEDIAN, count, ranks, results);
     else
-        ib_lanes_order(&bundle, &rule, request & IB_OF_INTEGERS, count, ranks, results);
+        ib_lines_order(&batch, &rule, request & IB_OF_INTEGERS, count, ranks, results);
     for (int w = 0; w < IB_WIDTH; w++) empty |= count[w] == 0;
     return empty;
 }
 
-static void clip(const ib_bundle *given, const ib_lane_rule *given_rule, unsigned request,
-                 ib_bundle_results results) {
-    const ib_bundle bundle = *given;
-    const ib_lane_rule rule = *given_rule;
-    ib_lanes_clip(&bundle, &rule, rule.limits, request, results);
+static void clip(const ib_batch *given, const ib_line_rule *given_rule, unsigned request,
+                 ib_batch_results results) {
+    const ib_batch batch = *given;
+    const ib_line_rule rule = *given_rule;
+    ib_lines_clip(&batch, &rule, rule.limits, request, results);
 }
 
 #define SIFTED_AT_ONCE 256
@@ -226,15 +228,15 @@ static ib_key_range extremes(const void *keys, int64_t n) {
     return (ib_key_range){low, high};
 }
 
-static void tally(int64_t *bins, const void *keys, int64_t n, int64_t low, int shift) {
+static void histogram(int64_t *bins, const void *keys, int64_t n, int64_t low, int shift) {
     for (int64_t i = 0; i < n; i++) bins[(((const ib_key_bits *)keys)[i] - (ib_key_bits)low) >> shift]++;
 }
 
-static void report(ib_key_range pair, unsigned request, ib_bundle_results results) {
+static void report(ib_key_range pair, unsigned request, ib_batch_results results) {
     results[IB_MEDIAN][0] = ib_median_word((ib_key)pair.low, (ib_key)pair.high);
     results[IB_AT_RANK][0] = ib_word_of_key((ib_key)pair.low, request & IB_OF_INTEGERS);
     results[IB_AFTER_RANK][0] = ib_word_of_key((ib_key)pair.high, request & IB_OF_INTEGERS);
 }
 
 const ib_order_loops ORDER_LOOPS = {
-    {~IB_MISSING, IB_MISSING}, deal, lower, sort, order, clip, sift, extremes, tally, report};
+    {~IB_MISSING, IB_MISSING}, deal, lower, sort, order, clip, sift, extremes, histogram, report};

@@ -2,7 +2,7 @@
 #ifndef IB_CPU_SIMD_PHILOX_BATCH_H
 #define IB_CPU_SIMD_PHILOX_BATCH_H
 
-#include "math/philox.h"
+#include "math/samplers/philox.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,6 +1,6 @@
 #include "cpu/simd/rows.h"
 
-/* Four rows take turns, which hides the latency of each one's chain. */
+/* Four rows take turns, which hides the latency of each one's double-double. */
 #define DEFINE_RUN(tag, part, name) DEFINE_RUN_BY(tag, name, ib_##name##_##tag)
 #define DEFINE_RUN_BY(tag, name, combine)                                                                    \
     IB_INLINE void run_##name##_rows_##tag(ib_##tag *out, const ib_##tag *x, int64_t cols, int rows,         \

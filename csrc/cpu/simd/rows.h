@@ -1,4 +1,4 @@
-/* Loops that combine the elements along each row of a dense rows × cols rectangle. They spare a lane that
+/* Loops that combine the elements along each row of a dense rows × cols rectangle. They spare a line that
  * lies together in memory a transposition. An op or type without one has NULL. */
 #ifndef IB_CPU_SIMD_ROWS_H
 #define IB_CPU_SIMD_ROWS_H

@@ -5,7 +5,7 @@
 
 #include "core/program.h"
 #include "cpu/simd/order.h"
-#include "math/scalar.h"
+#include "math/scalar/scalar.h"
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
 #define IB_TILE_BYTES 8192

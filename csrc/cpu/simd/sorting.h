@@ -4,12 +4,12 @@
 #define IB_CPU_SIMD_SORTING_H
 
 #include "cpu/simd/simd.h"
-#include "math/sorting_jobs.h"
+#include "math/order/sorting_jobs.h"
 
 /* The most elements that one call searches for. */
 #define IB_SEARCH_BATCH 256
 
-/* Elements of a long lane between two looks for Ctrl-C. */
+/* Elements of a long line between two looks for Ctrl-C. */
 #define IB_SORT_STRETCH (1 << 18)
 
 /* Below a pivot, equal to it and above it. */
@@ -22,7 +22,7 @@ static inline void ib_prefetch_after(const void *batch, int64_t bytes) {
 }
 
 typedef struct ib_word_loops {
-    void (*sort)(void *words, int64_t lanes, int64_t length);
+    void (*sort)(void *words, int64_t lines, int64_t length);
     /* Puts the words that are below the pivot first, and returns how many they are. */
     int64_t (*partition)(void *words, int64_t n, int64_t pivot);
 } ib_word_loops;
@@ -47,7 +47,7 @@ typedef struct ib_key_loops {
     bool (*encode)(void *words, const void *x, int64_t n, ib_key_rule rule);
     /* `out` may be the words, if it is as wide. */
     void (*decode)(void *out, const void *words, int64_t n, ib_key_rule rule);
-    /* Gives a sorted lane the zeros and NaNs of the unsorted one, in their order. */
+    /* Gives a sorted line the zeros and NaNs of the unsorted one, in their order. */
     void (*restore_ties)(void *sorted, const void *x, int64_t n, ib_key_rule rule);
     /* Widens [range[0], range[1]] to hold the keys. */
     void (*span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule);
@@ -55,16 +55,16 @@ typedef struct ib_key_loops {
     void (*tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule, ib_tagging tagging);
     /* Tags afresh the elements that these tags stand for. */
     void (*retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging);
-    /* For elements [first, end) of a lane: adds how many are in each group about its pivot. */
-    void (*count_groups)(int64_t *counts, const ib_sort_job *job, int64_t lane, int64_t first, int64_t end);
-    /* Writes the results of those elements, each group's from its place in the lane on, which it advances. */
-    void (*write_groups)(int64_t *places, const ib_sort_job *job, int64_t lane, int64_t first, int64_t end);
+    /* For elements [first, end) of a line: adds how many are in each group about its pivot. */
+    void (*count_groups)(int64_t *counts, const ib_sort_job *job, int64_t line, int64_t first, int64_t end);
+    /* Writes the results of those elements, each group's from its place in the line on, which it advances. */
+    void (*write_groups)(int64_t *places, const ib_sort_job *job, int64_t line, int64_t first, int64_t end);
     /* The results of a job for its elements from `first` on. */
     void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
-    /* The same for their bins in a tally. A number beyond the bins stands for none. */
+    /* The same for their bins in a histogram. A number beyond the bins stands for none. */
     void (*find_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* Adds the weights of those elements to their bins in a table, which has a spare bin at its end. */
-    void (*add_weights)(int64_t *table, const ib_tally_job *job, const int64_t *bins, int64_t first,
+    void (*add_weights)(int64_t *table, const ib_histogram_job *job, const int64_t *bins, int64_t first,
                         int64_t n);
 } ib_key_loops;
 

@@ -2,7 +2,7 @@
  * its result is used only where the tile's range of exponents proves that none of them rounded. */
 #include "cpu/simd/sums.h"
 
-/* Beyond this many passes, adding to the ledger one value at a time is faster. */
+/* Beyond this many passes, adding to the superaccumulator one value at a time is faster. */
 #define MAX_SPLITS 24
 /* A tile's largest value is guessed to be at most this many bits above that of its first few. */
 #define SAMPLE 16
@@ -16,7 +16,7 @@ static int exponent_above(double x) { return (int)ib_max((int64_t)(ib_bits_f64(x
 
 /* Rounds each x to a multiple of the last place of `pivot`. Returns the sums of those and of the rests,
  * and keeps the rests unless `rests` is NULL. */
-IB_INLINE ib_chain split(const double *x, int64_t n, double pivot, double *rests) {
+IB_INLINE ib_double_double split(const double *x, int64_t n, double pivot, double *rests) {
     double hi = 0, lo = 0;
 #pragma omp simd reduction(+ : hi, lo) simdlen(16)
     for (int64_t i = 0; i < n; i++) {
@@ -25,21 +25,21 @@ IB_INLINE ib_chain split(const double *x, int64_t n, double pivot, double *rests
         lo += rest;
         if (rests) rests[i] = rest;
     }
-    return (ib_chain){hi, lo};
+    return (ib_double_double){hi, lo};
 }
 
 /* Adds values that are NaN or below 2^top, and are all multiples of 2^bottom. */
-static void add_by_splitting(ib_chain *chain, ib_ledger *ledger, const double *x, int64_t n, int top,
-                             int bottom, double *scratch) {
+static void add_by_splitting(ib_double_double *dd, ib_superaccumulator *superaccumulator, const double *x,
+                             int64_t n, int top, int bottom, double *scratch) {
     const int bits_a_pass = 53 - count_bits(n);
     for (;; x = scratch) {
         top = (int)ib_max(top - bits_a_pass, bottom);
         const double pivot = 1.5 * ib_power_of_two(top + 52);
         if (top - bits_a_pass <= bottom) {
-            ib_exact_add_chain(chain, ledger, split(x, n, pivot, NULL));
+            ib_exact_add_dd(dd, superaccumulator, split(x, n, pivot, NULL));
             return;
         }
-        ib_exact_add(chain, ledger, split(x, n, pivot, scratch).hi);
+        ib_exact_add(dd, superaccumulator, split(x, n, pivot, scratch).hi);
     }
 }
 
@@ -56,12 +56,12 @@ static int guess_top(const double *x, int64_t n) {
         const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
         largest = magnitude > largest ? magnitude : largest;
     }
-    return (int)ib_min(exponent_above(ib_from_bits_f64(largest)) + HEADROOM,
-                       exponent_above(IB_CHAIN_LIMIT) - 1);
+    return (int)ib_min(exponent_above(ib_from_bits_f64(largest)) + HEADROOM, exponent_above(IB_DD_LIMIT) - 1);
 }
 
 /* The pass that finds the range of exponents also splits by a guess at it, which is nearly always enough. */
-static void add_tile_f64(ib_chain *chain, ib_ledger *ledger, const void *tile, int64_t n, double *scratch) {
+static void add_tile_f64(ib_double_double *dd, ib_superaccumulator *superaccumulator, const void *tile,
+                         int64_t n, double *scratch) {
     const double *x = tile;
     const int bits_a_pass = 53 - count_bits(n), guess = guess_top(x, n);
     const double pivot = 1.5 * ib_power_of_two(guess - bits_a_pass + 52);
@@ -83,17 +83,18 @@ static void add_tile_f64(ib_chain *chain, ib_ledger *ledger, const void *tile, i
     const int top = exponent_above(ceiling);
     const int bottom = exponent_above(ib_from_bits_f64((uint64_t)smallest << 32)) - 53;
     if (!ib_isfinite_f64(ceiling)) {
-        ib_exact_add(chain, ledger, sum_of_non_finite(x, n));
+        ib_exact_add(dd, superaccumulator, sum_of_non_finite(x, n));
     } else if (top <= guess && guess - 2 * bits_a_pass <= bottom) {
-        ib_exact_add_chain(chain, ledger, (ib_chain){hi, lo});
-    } else if (ceiling < IB_CHAIN_LIMIT && top - bottom <= MAX_SPLITS * bits_a_pass) {
-        add_by_splitting(chain, ledger, x, n, top, bottom, scratch);
+        ib_exact_add_dd(dd, superaccumulator, (ib_double_double){hi, lo});
+    } else if (ceiling < IB_DD_LIMIT && top - bottom <= MAX_SPLITS * bits_a_pass) {
+        add_by_splitting(dd, superaccumulator, x, n, top, bottom, scratch);
     } else {
-        for (int64_t i = 0; i < n; i++) ib_ledger_add(ledger, x[i]);
+        for (int64_t i = 0; i < n; i++) ib_superaccumulator_add(superaccumulator, x[i]);
     }
 }
 
-static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, int64_t n, double *scratch) {
+static void add_tile_f32(ib_double_double *dd, ib_superaccumulator *superaccumulator, const void *tile,
+                         int64_t n, double *scratch) {
     const float *x = tile;
     uint32_t largest = 0, smallest = UINT32_MAX;
     double sum = 0;
@@ -105,12 +106,12 @@ static void add_tile_f32(ib_chain *chain, ib_ledger *ledger, const void *tile, i
         sum += x[i];
     }
     if (!ib_isfinite_f64(sum) || ib_double_holds_f32_sum(largest, smallest, count_bits(n))) {
-        ib_exact_add(chain, ledger, sum);
+        ib_exact_add(dd, superaccumulator, sum);
         return;
     }
     for (int64_t i = 0; i < n; i++) scratch[i] = x[i];
-    add_by_splitting(chain, ledger, scratch, n, (int)(largest >> 23) - 126, (int)(smallest >> 23) - 150,
-                     scratch);
+    add_by_splitting(dd, superaccumulator, scratch, n, (int)(largest >> 23) - 126,
+                     (int)(smallest >> 23) - 150, scratch);
 }
 
 static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n, int64_t each) {
@@ -153,15 +154,15 @@ static bool find_range_f64(int *top, int *bottom, const double *x, int64_t n) {
     return ib_isfinite_f64(ib_from_bits_f64(largest));
 }
 
-static bool sum_rows(ib_chain_columns sums, const double *x, int64_t n, int64_t each) {
+static bool sum_rows(ib_dd_columns sums, const double *x, int64_t n, int64_t each) {
     const int bits_a_pass = 53 - count_bits(each);
     int top, bottom;
-    if (!find_range_f64(&top, &bottom, x, n * each) || top >= exponent_above(IB_CHAIN_LIMIT) ||
+    if (!find_range_f64(&top, &bottom, x, n * each) || top >= exponent_above(IB_DD_LIMIT) ||
         top - 2 * bits_a_pass > bottom)
         return false;
     const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52);
     for (int64_t k = 0; k < n; k++) {
-        const ib_chain row = split(x + k * each, each, pivot, NULL);
+        const ib_double_double row = split(x + k * each, each, pivot, NULL);
         sums.hi[k] = row.hi;
         sums.lo[k] = row.lo;
     }
@@ -182,7 +183,7 @@ static bool find_range_f32(int *top, int *bottom, const float *x, int64_t n) {
 }
 
 /* As `split`. A double holds each product, so whether it is fused changes nothing. */
-IB_INLINE ib_chain split_narrow_products(const float *a, const float *b, int64_t n, double pivot) {
+IB_INLINE ib_double_double split_narrow_products(const float *a, const float *b, int64_t n, double pivot) {
     double hi = 0, lo = 0;
 #pragma omp simd reduction(+ : hi, lo)
     for (int64_t i = 0; i < n; i++) {
@@ -194,11 +195,10 @@ IB_INLINE ib_chain split_narrow_products(const float *a, const float *b, int64_t
         hi += part;
         lo += rest;
     }
-    return (ib_chain){hi, lo};
+    return (ib_double_double){hi, lo};
 }
 
-static bool sum_narrow_products(ib_chain_columns sums, const float *a, const float *b, int64_t n,
-                                int64_t each) {
+static bool sum_narrow_products(ib_dd_columns sums, const float *a, const float *b, int64_t n, int64_t each) {
     int top, bottom;
     if (!find_range_f32(&top, &bottom, a, n * each)) return false;
     int other_top = top, other_bottom = bottom;
@@ -207,7 +207,7 @@ static bool sum_narrow_products(ib_chain_columns sums, const float *a, const flo
     if (top + other_top - 2 * bits_a_pass > bottom + other_bottom) return false;
     const double pivot = 1.5 * ib_power_of_two(top + other_top - bits_a_pass + 52);
     for (int64_t k = 0; k < n; k++, a += each, b += each) {
-        const ib_chain row =
+        const ib_double_double row =
             a == b ? split_narrow_products(a, a, each, pivot) : split_narrow_products(a, b, each, pivot);
         sums.hi[k] = row.hi;
         sums.lo[k] = row.lo;
@@ -215,7 +215,7 @@ static bool sum_narrow_products(ib_chain_columns sums, const float *a, const flo
     return true;
 }
 
-static bool sum_products(ib_chain_columns sums, ib_chain_columns errors, const double *a, const double *b,
+static bool sum_products(ib_dd_columns sums, ib_dd_columns errors, const double *a, const double *b,
                          int64_t n, int64_t each) {
     const int bits_a_pass = 53 - count_bits(each), subnormal = -1074;
     int top, bottom;
@@ -225,7 +225,7 @@ static bool sum_products(ib_chain_columns sums, ib_chain_columns errors, const d
         return false;
     top += other_top;
     bottom += other_bottom; /* of the errors; a rounded product of normal numbers ends 52 bits higher */
-    if (top >= exponent_above(IB_CHAIN_LIMIT) || bottom < -1000 || top - 2 * bits_a_pass > bottom + 52)
+    if (top >= exponent_above(IB_DD_LIMIT) || bottom < -1000 || top - 2 * bits_a_pass > bottom + 52)
         return false;
     const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52), error_pivot = pivot * 0x1p-53;
     for (int64_t k = 0; k < n; k++, a += each, b += each) {
@@ -255,7 +255,7 @@ static bool add_carries(double *lo, double *remainder, int64_t n) {
     uint64_t spills = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
-        const double sum = lo[i] + remainder[i], left = ib_addition_error(lo[i], remainder[i], sum);
+        const double sum = lo[i] + remainder[i], left = ib_two_sum_error(lo[i], remainder[i], sum);
         lo[i] = sum;
         remainder[i] = left;
         spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
@@ -269,7 +269,7 @@ static bool add_each_f32(double *hi, double *lo, double *remainder, const void *
     uint64_t carries = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
-        const double sum = hi[i] + x[i], carry = ib_addition_error(hi[i], x[i], sum);
+        const double sum = hi[i] + x[i], carry = ib_two_sum_error(hi[i], x[i], sum);
         hi[i] = sum;
         remainder[i] = carry;
         carries |= ib_must_spill(carry) ? ib_bits_f64(carry) : 0;
@@ -282,10 +282,10 @@ static bool add_each_f64(double *hi, double *lo, double *remainder, const void *
     uint64_t spills = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
-        ib_chain chain = {hi[i], lo[i]};
-        const double left = ib_chain_add(&chain, x[i]);
-        hi[i] = chain.hi;
-        lo[i] = chain.lo;
+        ib_double_double dd = {hi[i], lo[i]};
+        const double left = ib_dd_add(&dd, x[i]);
+        hi[i] = dd.hi;
+        lo[i] = dd.lo;
         remainder[i] = left;
         spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
     }
@@ -296,7 +296,7 @@ static bool split_products(double *rounded, double *errors, const double *a, con
     uint64_t extremes = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
-        const ib_chain product = ib_split_product(a[i], b[i]);
+        const ib_double_double product = ib_split_product(a[i], b[i]);
         rounded[i] = product.hi;
         errors[i] = product.lo;
         extremes |= ib_bits_f64(ib_product_is_extreme(a[i], b[i]) ? 1.0 : 0.0);
@@ -304,21 +304,21 @@ static bool split_products(double *rounded, double *errors, const double *a, con
     return extremes != 0;
 }
 
-IB_INLINE ib_sum sum_at(const ib_chain_columns *chains, bool has_products, int64_t i) {
-    return (ib_sum){{chains[0].hi[i], chains[0].lo[i]},
-                    {has_products ? chains[1].hi[i] : 0, has_products ? chains[1].lo[i] : 0}};
+IB_INLINE ib_sum sum_at(const ib_dd_columns *dds, bool has_products, int64_t i) {
+    return (ib_sum){{dds[0].hi[i], dds[0].lo[i]},
+                    {has_products ? dds[1].hi[i] : 0, has_products ? dds[1].lo[i] : 0}};
 }
 
-IB_INLINE bool finish_each(double *out, double *unsure, const ib_chain_columns *given, const double *counts,
+IB_INLINE bool finish_each(double *out, double *unsure, const ib_dd_columns *given, const double *counts,
                            int64_t n, ib_formula formula) {
-    ib_chain_columns chains[2 * IB_MAX_SUMS];
-    memcpy(chains, given, sizeof chains);
+    ib_dd_columns dds[2 * IB_MAX_SUMS];
+    memcpy(dds, given, sizeof dds);
     uint64_t any = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
-        ib_sum sums[IB_MAX_SUMS] = {sum_at(chains, formula.has_products, i)};
-        if (formula.sums > 1) sums[1] = sum_at(chains + 2, false, i);
-        if (formula.sums > 2) sums[2] = sum_at(chains + 4, false, i);
+        ib_sum sums[IB_MAX_SUMS] = {sum_at(dds, formula.has_products, i)};
+        if (formula.sums > 1) sums[1] = sum_at(dds + 2, false, i);
+        if (formula.sums > 2) sums[2] = sum_at(dds + 4, false, i);
         double result;
         const double doubt = ib_formula_quickly(&result, sums, counts[i], formula);
         out[i] = result;
@@ -328,24 +328,24 @@ IB_INLINE bool finish_each(double *out, double *unsure, const ib_chain_columns *
     return any != 0;
 }
 
-IB_INLINE bool finish_as(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
+IB_INLINE bool finish_as(double *out, double *unsure, const ib_dd_columns *dds, const double *counts,
                          int64_t n, ib_formula formula, int sums, bool has_products, bool divides) {
     const ib_formula plain = {sums, has_products, divides, .ddof = formula.ddof};
     ib_formula root = plain, narrow = plain;
     root.root = narrow.narrow = true;
-    if (formula.root) return finish_each(out, unsure, chains, counts, n, root);
-    if (formula.narrow) return finish_each(out, unsure, chains, counts, n, narrow);
-    return finish_each(out, unsure, chains, counts, n, plain);
+    if (formula.root) return finish_each(out, unsure, dds, counts, n, root);
+    if (formula.narrow) return finish_each(out, unsure, dds, counts, n, narrow);
+    return finish_each(out, unsure, dds, counts, n, plain);
 }
 
 /* Each form of the formula gets a loop of its own, in which it is constant. */
-static bool finish(double *out, double *unsure, const ib_chain_columns *chains, const double *counts,
-                   int64_t n, ib_formula formula) {
-    if (formula.sums == 3) return finish_as(out, unsure, chains, counts, n, formula, 3, true, true);
-    if (formula.sums == 2) return finish_as(out, unsure, chains, counts, n, formula, 2, true, true);
-    if (formula.has_products) return finish_as(out, unsure, chains, counts, n, formula, 1, true, true);
-    if (formula.divides) return finish_as(out, unsure, chains, counts, n, formula, 1, false, true);
-    return finish_as(out, unsure, chains, counts, n, formula, 1, false, false);
+static bool finish(double *out, double *unsure, const ib_dd_columns *dds, const double *counts, int64_t n,
+                   ib_formula formula) {
+    if (formula.sums == 3) return finish_as(out, unsure, dds, counts, n, formula, 3, true, true);
+    if (formula.sums == 2) return finish_as(out, unsure, dds, counts, n, formula, 2, true, true);
+    if (formula.has_products) return finish_as(out, unsure, dds, counts, n, formula, 1, true, true);
+    if (formula.divides) return finish_as(out, unsure, dds, counts, n, formula, 1, false, true);
+    return finish_as(out, unsure, dds, counts, n, formula, 1, false, false);
 }
 
 /* The narrowest accumulator that a tile cannot overflow is the fastest. */

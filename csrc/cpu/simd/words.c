@@ -2,7 +2,7 @@
 #include "core/interrupt.h"
 #include "cpu/simd/sorting.h"
 #include "cpu/simd/word_vectors.h"
-#include "math/network.h"
+#include "math/order/sorting_network.h"
 
 #define BITS 32
 #include "cpu/simd/words_template.h"

@@ -108,16 +108,16 @@ static void NAME(sort_short)(T *x, int64_t n) {
     }
 }
 
-/* Lanes that fit a vector. Each is loaded before the one before it is stored, which it would wait for. */
-static void NAME(sort_tiny_lanes)(T *x, int64_t lanes, int64_t length) {
-    for (; lanes >= 8; lanes -= 8, x += 8 * length) {
+/* Lines that fit a vector. Each is loaded before the one before it is stored, which it would wait for. */
+static void NAME(sort_tiny_lines)(T *x, int64_t lines, int64_t length) {
+    for (; lines >= 8; lines -= 8, x += 8 * length) {
         vector v[8];
         UNROLLED
         for (int k = 0; k < 8; k++) v[k] = NAME(sort_within)(load_some(x + k * length, length, SIZE));
         UNROLLED
         for (int k = 0; k < 8; k++) store_some(x + k * length, v[k], length, SIZE);
     }
-    for (; lanes > 0; lanes--, x += length) NAME(sort_short)(x, length);
+    for (; lines > 0; lines--, x += length) NAME(sort_short)(x, length);
 }
 
 /* Both ends are set aside first. The room that this leaves is kept up by reading from the end with less. */
@@ -189,13 +189,13 @@ static void NAME(quicksort)(T *x, int64_t n, T low, T high, int patience) {
     if (n > 1 && low < high) NAME(sort_short)(x, n);
 }
 
-static void NAME(sort)(void *words, int64_t lanes, int64_t length) {
+static void NAME(sort)(void *words, int64_t lines, int64_t length) {
     if (length <= WIDTH) {
-        if (length > 1) NAME(sort_tiny_lanes)(words, lanes, length);
+        if (length > 1) NAME(sort_tiny_lines)(words, lines, length);
         return;
     }
-    for (int64_t lane = 0; lane < lanes; lane++)
-        NAME(quicksort)((T *)words + lane * length, length, -LARGEST - 1, LARGEST, 2 * ib_bits_for(length));
+    for (int64_t line = 0; line < lines; line++)
+        NAME(quicksort)((T *)words + line * length, length, -LARGEST - 1, LARGEST, 2 * ib_bits_for(length));
 }
 
 #undef UNROLLED

@@ -3,8 +3,8 @@
 #ifndef IB_CUDA_KERNELS_LAUNCH_H
 #define IB_CUDA_KERNELS_LAUNCH_H
 
-#include "math/lane_rule.h"
-#include "math/sort_key.h"
+#include "math/order/request.h"
+#include "math/order/sort_key.h"
 
 #define IB_BLOCK_BITS 8
 #define IB_BLOCK (1 << IB_BLOCK_BITS)
@@ -25,7 +25,7 @@ typedef struct {
     uint32_t interleaves;     /* the last of the other axes counts faster than the row */
     uint32_t vector_operands; /* bit k: a whole run of operand k is contiguous and aligned */
     uint32_t team_bits;       /* 2^team_bits threads of a block share an output */
-    uint32_t zero;            /* which no compiler knows: see ib_hide */
+    uint32_t zero;            /* which no compiler knows: see ib_optimisation_barrier */
     uint32_t *faults;
     uint64_t key, position;
     /* Reductions only. */
@@ -43,18 +43,18 @@ typedef struct {
     /* Compaction and scatter. */
     int32_t step;
     int64_t room;
-    ib_divider lanes;
+    ib_divider lines;
     int64_t *counts;        /* one for each block */
-    const int64_t *order;   /* the places along the lanes, stably sorted by their offsets */
+    const int64_t *order;   /* the places along the lines, stably sorted by their offsets */
     const int64_t *offsets; /* sorted */
-    int64_t places;         /* threads for each lane */
+    int64_t places;         /* threads for each line */
     uint32_t *unfinished;   /* set if a run has another whole piece */
     /* Scatter and scans, which keep their scratch in `records`: the piece, or the level of the tree. */
     int64_t stage;
-    /* Lanes and select, which also use the fields of reductions, and `step` for the bits that are known. */
-    int64_t lane_length;
-    uint64_t row_ends; /* a lane in registers: bit k is set if its element k is the last of a row */
-    ib_lane_rule rule;
+    /* Lines and select, which also use the fields of reductions, and `step` for the bits that are known. */
+    int64_t line_length;
+    uint64_t row_ends; /* a line in registers: bit k is set if its element k is the last of a row */
+    ib_line_rule rule;
 } ib_launch;
 
 #define IB_KERNEL_TOO_FEW 16
@@ -75,11 +75,11 @@ IB_INLINE int64_t ib_nodes_below(int64_t terms, int level) {
     return nodes;
 }
 
-/* Where a lane is sorted. In registers it is padded to a multiple of the step. */
-#define IB_LANE_STEP 8
-#define IB_LANE_IN_REGISTERS 64
-#define IB_LANE_IN_SHARED 4096
-#define IB_SHARED_LANE_BYTES 32768
+/* Where a line is sorted. In registers it is padded to a multiple of the step. */
+#define IB_LINE_STEP 8
+#define IB_LINE_IN_REGISTERS 64
+#define IB_LINE_IN_SHARED 4096
+#define IB_SHARED_LINE_BYTES 32768
 
 /* Radix selection of two keys. Each rank is among the keys that begin with its prefix. */
 #define IB_SELECT_BITS 11
@@ -91,7 +91,7 @@ typedef struct {
 
 typedef struct {
     ib_search search;
-    int64_t tallies[2][IB_SELECT_BINS];
+    int64_t histograms[2][IB_SELECT_BINS];
 } ib_select_record;
 
 #define IB_PATCH_ROWS 32
@@ -100,24 +100,24 @@ typedef struct {
 /* A compaction, and each pass of a sort, is three launches of one kernel. */
 enum { IB_STEP_COUNT, IB_STEP_SCAN, IB_STEP_WRITE };
 
-/* One pass of a stable radix sort of each of several dense lanes. */
+/* One pass of a stable radix sort of each of several dense lines. */
 #define IB_DIGIT_BITS IB_BLOCK_BITS
 #define IB_SORT_KEYS_A_THREAD 8
 #define IB_SORT_CHUNK (IB_BLOCK * IB_SORT_KEYS_A_THREAD)
-#define IB_SORT_FEW_CHUNKS 64 /* up to here, one block scans all of a lane's counts */
+#define IB_SORT_FEW_CHUNKS 64 /* up to here, one block scans all of a line's counts */
 typedef struct {
     int32_t step, shift;
-    int64_t length, chunks; /* of each lane */
+    int64_t length, chunks; /* of each line */
     const void *keys;
     void *sorted_keys;
     const int64_t *order;  /* where each key began; NULL on the first pass */
     int64_t *sorted_order; /* may be NULL */
-    int64_t *counts;       /* [lane][digit][chunks + 1] */
+    int64_t *counts;       /* [line][digit][chunks + 1] */
     const void *pivots;    /* as in an ib_sort_job */
     ib_key_rule rule;
 } ib_sort_pass;
 
-/* Room for a split's result. Each exact sum may need its ledger as well as its chains. */
+/* Room for a split's result. Each exact sum may need its superaccumulator as well as its double-doubles. */
 #define IB_FOLD_RECORD_BYTES 16
 #define IB_SUM_RECORD_BYTES 1160
 

@@ -9,8 +9,8 @@ IB_INLINE int64_t ib_pack_in_patch(const ib_args &args) {
     const int64_t rows = args.axis[launch.ndim - 2].size.extent, row_packs = args.row.size.extent;
     const uint32_t near_rows = 1u << launch.warp_row_bits, rest = threadIdx.x >> launch.warp_row_bits;
     uint64_t plane = blockIdx.x;
-    const int64_t col = ib_peel(plane, launch.patches_across) * IB_PATCH_PACKS + rest % IB_PATCH_PACKS;
-    const int64_t row = ib_peel(plane, launch.patches_down) * IB_PATCH_ROWS +
+    const int64_t col = ib_fast_divmod(plane, launch.patches_across) * IB_PATCH_PACKS + rest % IB_PATCH_PACKS;
+    const int64_t row = ib_fast_divmod(plane, launch.patches_down) * IB_PATCH_ROWS +
                         rest / IB_PATCH_PACKS * near_rows + (threadIdx.x & (near_rows - 1));
     return row < rows && col < row_packs ? (plane * rows + row) * row_packs + col : launch.packs;
 }

@@ -1,7 +1,7 @@
 /* A pack is the IB_PACK elements that one thread takes through the program together, in runs of IB_RUN.
  * This file finds a pack in memory, and moves it to and from registers. */
 #include "cuda/kernels/launch.h"
-#include "math/scalar.h"
+#include "math/scalar/scalar.h"
 
 #define IB_EACH _Pragma("unroll") for (int k = 0; k < IB_PACK; k++)
 #define IB_EACH_THERE IB_EACH if (k < at.count)
@@ -38,7 +38,7 @@ IB_INLINE char *ib_element(const ib_args &args, const ib_place &at, int operand,
 }
 
 /* Returns index % extent, and leaves index / extent. */
-IB_INLINE uint64_t ib_peel(uint64_t &index, const ib_divider &size) {
+IB_INLINE uint64_t ib_fast_divmod(uint64_t &index, const ib_divider &size) {
     const uint64_t quotient = (ib_multiply_high(index, size.magic) + index) >> size.shift;
     const uint64_t remainder = index - quotient * size.extent;
     index = quotient;
@@ -49,7 +49,7 @@ IB_INLINE uint64_t ib_peel(uint64_t &index, const ib_divider &size) {
 IB_INLINE void ib_advance(ib_place &at, const ib_args &args, int first, int last, uint64_t index) {
     IB_NO_UNROLL
     for (int a = last - 1; a >= first; a--) {
-        const int64_t steps = a > first ? ib_peel(index, args.axis[a].size) : index;
+        const int64_t steps = a > first ? ib_fast_divmod(index, args.axis[a].size) : index;
         IB_EACH_OPERAND at.address[operand] += steps * args.axis[a].stride[operand];
     }
 }
@@ -76,10 +76,10 @@ IB_INLINE ib_place ib_find_pack(ib_place at, const ib_args &args, int first, uin
     int64_t pack = index;
     if (last > first) {
         if (args.launch.interleaves) {
-            const int64_t steps = ib_peel(index, args.axis[--last].size);
+            const int64_t steps = ib_fast_divmod(index, args.axis[--last].size);
             IB_EACH_OPERAND at.address[operand] += steps * args.axis[last].stride[operand];
         }
-        pack = ib_peel(index, args.row.size);
+        pack = ib_fast_divmod(index, args.row.size);
         ib_advance(at, args, first, last, index);
     }
     return ib_pack_of_row(at, args, pack);
@@ -151,7 +151,7 @@ template <class T> IB_INLINE T ib_read_scalar(const ib_args &args, int slot) {
 /* Keeps ptxas from merging the op that made these integers into the next, which goes wrong for negations.
  * It gives +32768 for the 16-bit negative or absolute value of -32768, and for sm_90 and sm_100 it drops
  * the minus from max(max(a, -b), c). An empty asm would not do, since it leaves nothing in the PTX. */
-template <class T> IB_INLINE void ib_hide(T (&pack)[IB_PACK], const ib_args &args) {
+template <class T> IB_INLINE void ib_optimisation_barrier(T (&pack)[IB_PACK], const ib_args &args) {
     IB_EACH pack[k] |= (T)args.launch.zero;
 }
 

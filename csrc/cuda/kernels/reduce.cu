@@ -23,9 +23,9 @@ extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args a
     ib_state::attempt attempt(team, output < launch.outputs, own_record);
     do {
         ib_state reducer(args, attempt);
-        ib_place lane = ib_origin(args);
+        ib_place line = ib_origin(args);
         if (attempt.is_on) {
-            ib_advance(lane, args, 0, launch.kept, output);
+            ib_advance(line, args, 0, launch.kept, output);
             if (launch.reads_records) {
                 IB_NO_UNROLL
                 for (uint32_t k = team.member; k < launch.splits; k += team.size)
@@ -34,7 +34,7 @@ extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args a
                 IB_NO_UNROLL
                 for (int64_t pack = split * team.size + team.member; pack < launch.packs;
                      pack += sharing * team.size)
-                    ib_program(args, ib_find_pack(lane, args, launch.kept, pack), reducer);
+                    ib_program(args, ib_find_pack(line, args, launch.kept, pack), reducer);
             }
         }
         reducer.gather(team);
@@ -42,6 +42,6 @@ extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args a
         if (own_record)
             reducer.write_record(own_record);
         else
-            reducer.write_result(lane.address[IB_RESULT_OPERAND], launch);
+            reducer.write_result(line.address[IB_RESULT_OPERAND], launch);
     } while (attempt.repeats(team, own_record));
 }

@@ -1,13 +1,13 @@
-/* One thread owns one lane, and walks it a pack at a time with its running values in registers.
- * Long lanes of an associative op are cut into short ones before they get here. Others take a launch for each
+/* One thread owns one line, and walks it a pack at a time with its running values in registers.
+ * Long lines of an associative op are cut into short ones before they get here. Others take a launch for each
  * piece, and the running values wait in memory between those.
- * An output with one place for the whole lane is stored only from the last pack. */
+ * An output with one place for the whole line is stored only from the last pack. */
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
     const ib_launch &launch = args.launch;
     const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
     if (number >= launch.outputs) return;
-    ib_place lane = ib_origin(args);
-    ib_advance(lane, args, 0, launch.kept, number);
+    ib_place line = ib_origin(args);
+    ib_advance(line, args, 0, launch.kept, number);
     const int64_t first = launch.stage * (IB_PIECE / IB_PACK),
                   end = min(first + IB_PIECE / IB_PACK, launch.packs);
     ib_state state = {}, *const saved = (ib_state *)launch.records + number;
@@ -15,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     IB_NO_UNROLL
     for (int64_t pack = first; pack < end; pack++) {
         state.ends = pack + 1 == launch.packs;
-        ib_program(args, ib_pack_of_row(lane, args, pack), state);
+        ib_program(args, ib_pack_of_row(line, args, pack), state);
         state.started = true;
     }
     if (end < launch.packs) *saved = state;

@@ -1,6 +1,6 @@
 /* The offsets have been sorted, so that equal ones form a run, in their first order. In the last launch,
- * and for each lane, the thread at the end of a run owns that run's element, so no atomics are needed. Packs
- * have one element, and neighbouring threads have neighbouring lanes.
+ * and for each line, the thread at the end of a run owns that run's element, so no atomics are needed. Packs
+ * have one element, and neighbouring threads have neighbouring lines.
  *
  * Earlier launches shorten the long runs, and write only to scratch:
  * - Where order cannot show, IB_JOIN is defined and they build a segment tree, a level each. A thread joins
@@ -25,12 +25,12 @@ IB_INLINE bool ib_same_run(const ib_launch &launch, int64_t place, int64_t later
     return later < launch.packs && launch.offsets[later] == launch.offsets[place];
 }
 
-struct ib_lane {
+struct ib_line {
     const ib_args &args;
     int64_t number;
     ib_place origin;
 
-    __device__ __forceinline__ ib_lane(const ib_args &args, int64_t number)
+    __device__ __forceinline__ ib_line(const ib_args &args, int64_t number)
         : args(args), number(number), origin(ib_origin(args)) {
         ib_advance(origin, args, 0, args.launch.kept, number);
     }
@@ -53,23 +53,23 @@ struct ib_lane {
 
 #if !IB_UPDATES
 
-IB_INLINE void ib_scatter(const ib_launch &launch, const ib_lane &lane, int64_t place) {
-    if (!ib_same_run(launch, place, place + 1)) lane.target(place) = lane.term(place);
+IB_INLINE void ib_scatter(const ib_launch &launch, const ib_line &line, int64_t place) {
+    if (!ib_same_run(launch, place, place + 1)) line.target(place) = line.term(place);
 }
 
 #elif defined(IB_JOIN)
 
-IB_INLINE void ib_join_node(const ib_launch &launch, const ib_lane &lane, int64_t node) {
+IB_INLINE void ib_join_node(const ib_launch &launch, const ib_line &line, int64_t node) {
     const int level = launch.stage, bits = level * IB_BRANCH_BITS;
     if (!ib_same_run(launch, node << bits, ((node + 1) << bits) - 1)) return;
     const int64_t first = node * IB_BRANCHES, below = ib_nodes_below(launch.packs, level - 1);
     const auto child = [&](int64_t k) {
-        return level == 1 ? lane.term(k) : lane.scratch<ib_term>(below + k);
+        return level == 1 ? line.term(k) : line.scratch<ib_term>(below + k);
     };
     ib_term joined = child(first);
     IB_NO_UNROLL
     for (int k = 1; k < IB_BRANCHES; k++) joined = IB_JOIN(joined, child(first + k));
-    lane.scratch<ib_term>(ib_nodes_below(launch.packs, level) + node) = joined;
+    line.scratch<ib_term>(ib_nodes_below(launch.packs, level) + node) = joined;
 }
 
 /* Takes the items at both ends of [first, end) that make up no whole node, or all of them at the tree's top.
@@ -86,24 +86,24 @@ IB_INLINE void ib_climb(ib_target &x, int64_t &first, int64_t &end, bool at_top,
     end = first_node + nodes;
 }
 
-IB_INLINE void ib_scatter(const ib_launch &launch, const ib_lane &lane, int64_t place) {
-    if (launch.step != IB_STEP_WRITE) return ib_join_node(launch, lane, place);
+IB_INLINE void ib_scatter(const ib_launch &launch, const ib_line &line, int64_t place) {
+    if (launch.step != IB_STEP_WRITE) return ib_join_node(launch, line, place);
     if (ib_same_run(launch, place, place + 1)) return;
-    ib_target x = lane.target(place);
+    ib_target x = line.target(place);
     int64_t first = ib_start_of_run(launch.offsets, place), end = place + 1;
-    ib_climb(x, first, end, launch.stage == 0, [&](int64_t k) { return lane.term(k); });
+    ib_climb(x, first, end, launch.stage == 0, [&](int64_t k) { return line.term(k); });
     IB_NO_UNROLL
     for (int level = 1; first < end; level++) {
         const int64_t below = ib_nodes_below(launch.packs, level);
         ib_climb(x, first, end, level == launch.stage,
-                 [&](int64_t k) { return lane.scratch<ib_term>(below + k); });
+                 [&](int64_t k) { return line.scratch<ib_term>(below + k); });
     }
-    lane.target(place) = x;
+    line.target(place) = x;
 }
 
 #else
 
-IB_INLINE void ib_scatter(const ib_launch &launch, const ib_lane &lane, int64_t place) {
+IB_INLINE void ib_scatter(const ib_launch &launch, const ib_line &line, int64_t place) {
     const bool finishes = launch.step == IB_STEP_WRITE;
     if (!finishes) place *= IB_PIECE;
     if (finishes && ib_same_run(launch, place, place + 1)) return;
@@ -112,12 +112,12 @@ IB_INLINE void ib_scatter(const ib_launch &launch, const ib_lane &lane, int64_t 
     const int64_t end = finishes ? place + 1 : first + IB_PIECE;
     if (!finishes && (place - start >= IB_PIECE || !ib_same_run(launch, place, end))) return;
 
-    ib_target &so_far = lane.scratch<ib_target>((uint64_t)(start + IB_PIECE - 1) / IB_PIECE);
-    ib_target x = first == start ? lane.target(place) : so_far;
+    ib_target &so_far = line.scratch<ib_target>((uint64_t)(start + IB_PIECE - 1) / IB_PIECE);
+    ib_target x = first == start ? line.target(place) : so_far;
     /* Nothing is stored meanwhile, so the loads of several updates are in flight at once. */
 #pragma unroll(IB_USES_LIBM ? 1 : 8)
-    for (int64_t k = first; k < end; k++) x = ib_checked_update(lane.args, x, lane.term(k));
-    (finishes ? lane.target(place) : so_far) = x;
+    for (int64_t k = first; k < end; k++) x = ib_checked_update(line.args, x, line.term(k));
+    (finishes ? line.target(place) : so_far) = x;
     if (!finishes && ib_same_run(launch, place, end + IB_PIECE)) atomicOr(launch.unfinished, 1u);
 }
 
@@ -125,6 +125,6 @@ IB_INLINE void ib_scatter(const ib_launch &launch, const ib_lane &lane, int64_t 
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
     uint64_t place = (uint64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
-    const int64_t number = ib_peel(place, args.launch.lanes);
-    if (place < args.launch.places) ib_scatter(args.launch, ib_lane(args, number), place);
+    const int64_t number = ib_fast_divmod(place, args.launch.lines);
+    if (place < args.launch.places) ib_scatter(args.launch, ib_line(args, number), place);
 }

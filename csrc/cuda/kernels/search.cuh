@@ -1,5 +1,5 @@
 /* Looks up a pack of elements that lie IB_BLOCK apart, so that a warp's loads coalesce. They take each step
- * together, which keeps several probes in flight. The steps are those of math/sort_key.h. */
+ * together, which keeps several probes in flight. The steps are those of math/order/sort_key.h. */
 #include "cuda/kernels/sorting.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;

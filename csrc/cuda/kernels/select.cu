@@ -1,23 +1,23 @@
-/* Radix selection. A search finds the keys of two neighbouring ranks in one lane, a digit at a time from the
- * top: it tallies the next digit of the keys that begin as each of the two does, and sees where its rank
+/* Radix selection. A search finds the keys of two neighbouring ranks in one line, a digit at a time from the
+ * top: it histograms the next digit of the keys that begin as each of the two does, and sees where its rank
  * falls.
  *
  * One block owns a search and does all of that. Where searches are too few to fill the card, each digit is
- * two launches: several blocks add their tallies to the search's record, and then one block reads it. */
+ * two launches: several blocks add their histograms to the search's record, and then one block reads it. */
 #include "cuda/kernels/prefix.cuh"
 
 #define IB_BINS_A_THREAD (IB_SELECT_BINS / IB_BLOCK)
 #define IB_SIGN ((ib_key_bits)1 << (IB_KEY_BITS - 1))
 
-typedef uint32_t ib_tallies[2][IB_SELECT_BINS];
+typedef uint32_t ib_histograms[2][IB_SELECT_BINS];
 
 /* The last digit overlaps the one before, which does no harm. */
 IB_INLINE int ib_digit_shift(int known) { return max(IB_KEY_BITS - known - IB_SELECT_BITS, 0); }
 
-/* While both keys begin alike, only the first tally is kept. */
-IB_INLINE void ib_tally(const ib_args &args, const ib_place &lane, uint32_t split, const ib_search &search,
-                        int known, ib_tallies &tallies) {
-    uint32_t *const bins = tallies[0];
+/* While both keys begin alike, only the first histogram is kept. */
+IB_INLINE void ib_histogram(const ib_args &args, const ib_place &line, uint32_t split,
+                            const ib_search &search, int known, ib_histograms &histograms) {
+    uint32_t *const bins = histograms[0];
     for (int bin = threadIdx.x; bin < 2 * IB_SELECT_BINS; bin += IB_BLOCK) bins[bin] = 0;
     __syncthreads();
     const ib_key_bits mask = ~(~(ib_key_bits)0 >> known), lower = search.prefix[0], upper = search.prefix[1];
@@ -27,7 +27,7 @@ IB_INLINE void ib_tally(const ib_args &args, const ib_place &lane, uint32_t spli
     IB_NO_UNROLL
     for (int64_t pack = (int64_t)split * IB_BLOCK + threadIdx.x; pack < args.launch.packs;
          pack += (int64_t)args.launch.splits * IB_BLOCK) {
-        const ib_place at = ib_find_pack(lane, args, args.launch.kept, pack);
+        const ib_place at = ib_find_pack(line, args, args.launch.kept, pack);
         ib_state state;
         ib_program(args, at, state);
         IB_EACH_THERE {
@@ -45,15 +45,15 @@ IB_INLINE void ib_tally(const ib_args &args, const ib_place &lane, uint32_t spli
     __syncthreads();
 }
 
-/* Adds a digit to both prefixes. The first tally also counts the lane, and so settles the ranks. */
+/* Adds a digit to both prefixes. The first histogram also counts the line, and so settles the ranks. */
 template <class Count>
-IB_INLINE void ib_narrow(const ib_args &args, const ib_place &lane, int64_t number, ib_search &search,
-                         int known, const Count (&tallies)[2][IB_SELECT_BINS]) {
+IB_INLINE void ib_narrow(const ib_args &args, const ib_place &line, int64_t number, ib_search &search,
+                         int known, const Count (&histograms)[2][IB_SELECT_BINS]) {
     const ib_search old = search;
     const int first_bin = threadIdx.x * IB_BINS_A_THREAD;
     IB_NO_UNROLL
     for (int side = 0; side < 2; side++) {
-        const Count *const bins = tallies[side && old.prefix[0] != old.prefix[1]] + first_bin;
+        const Count *const bins = histograms[side && old.prefix[0] != old.prefix[1]] + first_bin;
         int64_t own = 0, total;
         for (int k = 0; k < IB_BINS_A_THREAD; k++) own += bins[k];
         const int64_t before = ib_block_prefix(own, total);
@@ -61,7 +61,7 @@ IB_INLINE void ib_narrow(const ib_args &args, const ib_place &lane, int64_t numb
         if (known == 0) {
             const ib_rank_pair ranks = ib_asks_for(IB_REQUEST, IB_MEDIAN)
                                            ? ib_middle_ranks(total)
-                                           : ib_ranks_from(ib_read_rank(args, lane, number), total);
+                                           : ib_ranks_from(ib_read_rank(args, line, number), total);
             rank = side ? ranks.upper : ranks.lower;
             if (threadIdx.x == 0) search.count = total;
         }
@@ -75,8 +75,8 @@ IB_INLINE void ib_narrow(const ib_args &args, const ib_place &lane, int64_t numb
     __syncthreads();
 }
 
-IB_INLINE void ib_report(const ib_args &args, const ib_place &lane, int64_t number, const ib_search &search) {
-    const bool ranked = search.count >= ib_values_needed(&args.launch.rule, args.launch.lane_length);
+IB_INLINE void ib_report(const ib_args &args, const ib_place &line, int64_t number, const ib_search &search) {
+    const bool ranked = search.count >= ib_values_needed(&args.launch.rule, args.launch.line_length);
     const ib_key lower = ranked ? (ib_key)(search.prefix[0] ^ IB_SIGN) : IB_MISSING;
     const ib_key upper = ranked ? (ib_key)(search.prefix[1] ^ IB_SIGN) : IB_MISSING;
     uint64_t results[IB_STATISTIC_COUNT][1];
@@ -84,38 +84,38 @@ IB_INLINE void ib_report(const ib_args &args, const ib_place &lane, int64_t numb
     results[IB_AT_RANK][0] = ib_word_of_key(lower, IB_INTEGERS);
     results[IB_AFTER_RANK][0] = ib_word_of_key(upper, IB_INTEGERS);
     ib_note_count(args, search.count);
-    ib_write_results(args, lane, number, results);
+    ib_write_results(args, line, number, results);
 }
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_constant__ ib_args args) {
     const ib_launch &launch = args.launch;
-    __shared__ ib_tallies tallies;
+    __shared__ ib_histograms histograms;
     __shared__ ib_search search;
     const bool alone = launch.splits == 1;
     const uint32_t sharing = launch.reads_records ? 1 : launch.splits, which = blockIdx.x / sharing;
     const uint32_t number = which % (uint32_t)launch.rule.ranks;
-    const ib_place lane = ib_find_lane(args, which / (uint32_t)launch.rule.ranks);
+    const ib_place line = ib_find_line(args, which / (uint32_t)launch.rule.ranks);
     ib_select_record *const record = (ib_select_record *)launch.records + which;
     if (threadIdx.x == 0) search = alone ? ib_search{} : record->search;
     __syncthreads();
 
     int known = launch.step;
     if (launch.reads_records) {
-        ib_narrow(args, lane, number, search, known, record->tallies);
+        ib_narrow(args, line, number, search, known, record->histograms);
         for (int bin = threadIdx.x; bin < 2 * IB_SELECT_BINS; bin += IB_BLOCK)
-            (&record->tallies[0][0])[bin] = 0;
+            (&record->histograms[0][0])[bin] = 0;
         if (threadIdx.x == 0) record->search = search;
         known += IB_SELECT_BITS;
     } else {
         IB_NO_UNROLL
         for (; known < IB_KEY_BITS; known += IB_SELECT_BITS) {
-            ib_tally(args, lane, blockIdx.x % sharing, search, known, tallies);
+            ib_histogram(args, line, blockIdx.x % sharing, search, known, histograms);
             if (!alone) break;
-            ib_narrow(args, lane, number, search, known, tallies);
+            ib_narrow(args, line, number, search, known, histograms);
         }
         for (int bin = threadIdx.x; !alone && bin < 2 * IB_SELECT_BINS; bin += IB_BLOCK)
-            if (const uint64_t count = (&tallies[0][0])[bin])
-                atomicAdd((uint64_t *)record->tallies + bin, count);
+            if (const uint64_t count = (&histograms[0][0])[bin])
+                atomicAdd((uint64_t *)record->histograms + bin, count);
     }
-    if (known >= IB_KEY_BITS && threadIdx.x == 0) ib_report(args, lane, number, search);
+    if (known >= IB_KEY_BITS && threadIdx.x == 0) ib_report(args, line, number, search);
 }

@@ -1,5 +1,5 @@
-/* Sorts lanes that fit a block, with one read and one write. A bitonic network in shared memory orders each
- * lane's keys, and ties go by place, which makes it stable. A thread makes one exchange at a time. */
+/* Sorts lines that fit a block, with one read and one write. A bitonic network in shared memory orders each
+ * line's keys, and ties go by place, which makes it stable. A thread makes one exchange at a time. */
 #include "cuda/kernels/sorting.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
@@ -11,13 +11,13 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     const ib_sort_job &job = sort.job;
     const ib_key *const x = (const ib_key *)job.x;
     const int padded = 1 << sort.length_bits;
-    const int64_t first_lane = (int64_t)blockIdx.x * (IB_SORT_CHUNK >> sort.length_bits);
+    const int64_t first_line = (int64_t)blockIdx.x * (IB_SORT_CHUNK >> sort.length_bits);
 
     IB_EACH_SLOT {
-        const int64_t lane = first_lane + (slot >> sort.length_bits);
+        const int64_t line = first_line + (slot >> sort.length_bits);
         const int place = slot & (padded - 1);
-        keys[slot] = lane < job.lanes && place < job.length
-                         ? IB_PASTE(ib_sort_key_, IB_RESULT_TAG)(x[lane * job.length + place], job.rule)
+        keys[slot] = line < job.lines && place < job.length
+                         ? IB_PASTE(ib_sort_key_, IB_RESULT_TAG)(x[line * job.length + place], job.rule)
                          : (ib_key)~0ull;
         places[slot] = place;
     }
@@ -37,9 +37,9 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
         }
     }
     IB_EACH_SLOT {
-        const int64_t lane = first_lane + (slot >> sort.length_bits), origin = lane * job.length;
+        const int64_t line = first_line + (slot >> sort.length_bits), origin = line * job.length;
         const int place = slot & (padded - 1);
-        if (lane >= job.lanes || place >= job.length) continue;
+        if (line >= job.lines || place >= job.length) continue;
         if (job.gives_order)
             ((int64_t *)job.out)[origin + place] = places[slot];
         else /* from the cache, with the bits that a key does not keep */

@@ -1,6 +1,6 @@
-/* One pass of a stable radix sort, on the digit at `shift`. A block owns a chunk of a lane, each of its warps
+/* One pass of a stable radix sort, on the digit at `shift`. A block owns a chunk of a line, each of its warps
  * a stretch of that, and thread d also keeps the books of digit d. Blocks count their digits, a block for
- * each lane and digit scans those counts, and then each block writes its keys where they belong. It orders
+ * each line and digit scans those counts, and then each block writes its keys where they belong. It orders
  * them in shared memory first, so that neighbouring threads write to neighbouring places. */
 #include "cuda/kernels/launch.h"
 #include "cuda/kernels/prefix.cuh"
@@ -48,29 +48,29 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
             ib_scan_counts(pass.counts + blockIdx.x * (pass.chunks + 1), pass.chunks);
         return;
     }
-    __shared__ uint32_t tally[IB_WARPS][IB_BLOCK];
+    __shared__ uint32_t histogram[IB_WARPS][IB_BLOCK];
     __shared__ int64_t start[IB_BLOCK];
     const int warp = threadIdx.x / IB_WARP, member = threadIdx.x % IB_WARP;
-    const int64_t lane = blockIdx.x / (uint32_t)pass.chunks, chunk = blockIdx.x % (uint32_t)pass.chunks;
-    const int64_t origin = lane * pass.length, chunk_start = chunk * IB_SORT_CHUNK;
+    const int64_t line = blockIdx.x / (uint32_t)pass.chunks, chunk = blockIdx.x % (uint32_t)pass.chunks;
+    const int64_t origin = line * pass.length, chunk_start = chunk * IB_SORT_CHUNK;
     const int first = warp * (IB_SORT_CHUNK / IB_WARPS) + member;
     const int length = (int)min(pass.length - chunk_start, (int64_t)IB_SORT_CHUNK);
     const ib_key *const own = (const ib_key *)pass.keys + origin + chunk_start + first;
-    int64_t *const counts = pass.counts + (lane * IB_BLOCK + threadIdx.x) * (pass.chunks + 1);
+    int64_t *const counts = pass.counts + (line * IB_BLOCK + threadIdx.x) * (pass.chunks + 1);
 
-    const ib_key pivot = pass.pivots ? ib_key_of(((const ib_key *)pass.pivots)[lane], pass) : 0;
+    const ib_key pivot = pass.pivots ? ib_key_of(((const ib_key *)pass.pivots)[line], pass) : 0;
     ib_key keys[IB_SORT_KEYS_A_THREAD];
     IB_EACH_KEY keys[k] = first + k * IB_WARP < length ? own[k * IB_WARP] : 0;
     uint32_t digits[IB_SORT_KEYS_A_THREAD];
     IB_EACH_KEY digits[k] = ib_digit(keys[k], pivot, pass);
-    for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] = 0;
+    for (int other = 0; other < IB_WARPS; other++) histogram[other][threadIdx.x] = 0;
     __syncthreads();
 
     if (pass.step == IB_STEP_COUNT) { /* needs no ranks */
-        IB_EACH_KEY if (first + k * IB_WARP < length) atomicAdd(&tally[warp][digits[k]], 1u);
+        IB_EACH_KEY if (first + k * IB_WARP < length) atomicAdd(&histogram[warp][digits[k]], 1u);
         __syncthreads();
         uint32_t count = 0;
-        for (int other = 0; other < IB_WARPS; other++) count += tally[other][threadIdx.x];
+        for (int other = 0; other < IB_WARPS; other++) count += histogram[other][threadIdx.x];
         counts[chunk] = count;
         return;
     }
@@ -78,33 +78,33 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK) ib_kernel(const __grid_co
     uint32_t ranks[IB_SORT_KEYS_A_THREAD]; /* among the warp's keys with the same digit */
     IB_EACH_KEY {
         const uint32_t digit = digits[k], peers = ib_peers(digit, first + k * IB_WARP < length);
-        ranks[k] = tally[warp][digit] + __popc(peers & ((1u << member) - 1));
+        ranks[k] = histogram[warp][digit] + __popc(peers & ((1u << member) - 1));
         __syncwarp();
-        if (peers >> member == 1) tally[warp][digit] = ranks[k] + 1;
+        if (peers >> member == 1) histogram[warp][digit] = ranks[k] + 1;
         __syncwarp();
     }
     __syncthreads();
     uint32_t in_chunk = 0;
     for (int other = 0; other < IB_WARPS; other++) {
-        const uint32_t count = tally[other][threadIdx.x];
-        tally[other][threadIdx.x] = in_chunk;
+        const uint32_t count = histogram[other][threadIdx.x];
+        histogram[other][threadIdx.x] = in_chunk;
         in_chunk += count;
     }
 
     __shared__ ib_key ordered[IB_SORT_CHUNK];
     __shared__ uint16_t source[IB_SORT_CHUNK]; /* where in the chunk each was */
     __shared__ uint8_t digit_of[IB_SORT_CHUNK];
-    int64_t in_lane;
+    int64_t in_line;
     uint32_t present;
     const uint32_t lower_digits = ib_block_prefix(in_chunk, present);
     start[threadIdx.x] =
-        origin + ib_block_prefix(counts[pass.chunks], in_lane) + counts[chunk] - lower_digits;
-    for (int other = 0; other < IB_WARPS; other++) tally[other][threadIdx.x] += lower_digits;
+        origin + ib_block_prefix(counts[pass.chunks], in_line) + counts[chunk] - lower_digits;
+    for (int other = 0; other < IB_WARPS; other++) histogram[other][threadIdx.x] += lower_digits;
     __syncthreads();
     IB_EACH_KEY {
         const int from = first + k * IB_WARP;
         if (from >= length) continue;
-        const uint32_t slot = tally[warp][digits[k]] + ranks[k];
+        const uint32_t slot = histogram[warp][digits[k]] + ranks[k];
         digit_of[slot] = (uint8_t)digits[k];
         ordered[slot] = keys[k];
         source[slot] = (uint16_t)from;

@@ -1,11 +1,11 @@
-/* What the host agrees on with the kernels that sort short lanes and that tally. */
+/* What the host agrees on with the kernels that sort short lines and that histogram. */
 #ifndef IB_CUDA_KERNELS_SORTING_H
 #define IB_CUDA_KERNELS_SORTING_H
 
 #include "cuda/kernels/launch.h"
-#include "math/sorting_jobs.h"
+#include "math/order/sorting_jobs.h"
 
-/* A block sorts IB_SORT_CHUNK places: whole lanes, each padded to 2^length_bits. */
+/* A block sorts IB_SORT_CHUNK places: whole lines, each padded to 2^length_bits. */
 typedef struct {
     ib_sort_job job;
     int32_t length_bits;
@@ -15,10 +15,10 @@ typedef struct {
 #define IB_SEARCH_PACK 4
 
 typedef struct {
-    ib_tally_job job;
+    ib_histogram_job job;
     int32_t finishes; /* this launch joins and rounds what the one before has added */
     int32_t copies;   /* of the table, over which blocks spread their atomics */
     int64_t *tables;
-} ib_tally_launch;
+} ib_histogram_launch;
 
 #endif

@@ -1,5 +1,5 @@
-/* What the lanes and select kernels share. The program leaves its value in an ib_state. */
-#include "math/order_keys.h"
+/* What the lines and select kernels share. The program leaves its value in an ib_state. */
+#include "math/order/order_keys.h"
 
 #define IB_INTEGERS ((IB_REQUEST & IB_OF_INTEGERS) != 0)
 
@@ -29,26 +29,26 @@ struct ib_state {
     __device__ __forceinline__ ib_key key(int k) const { return ib_key_of_bits(bits[k], IB_INTEGERS); }
 };
 
-IB_INLINE ib_place ib_find_lane(const ib_args &args, int64_t number) {
-    ib_place lane = ib_origin(args);
-    ib_advance(lane, args, 0, args.launch.kept, number);
-    return lane;
+IB_INLINE ib_place ib_find_line(const ib_args &args, int64_t number) {
+    ib_place line = ib_origin(args);
+    ib_advance(line, args, 0, args.launch.kept, number);
+    return line;
 }
 
-IB_INLINE int64_t ib_read_rank(const ib_args &args, const ib_place &lane, int64_t number) {
+IB_INLINE int64_t ib_read_rank(const ib_args &args, const ib_place &line, int64_t number) {
     if (ib_asks_for(IB_REQUEST, IB_MEDIAN)) return 0;
-    return *(const int64_t *)(lane.address[IB_OPERANDS - 1] + number * args.launch.rule.rank_stride);
+    return *(const int64_t *)(line.address[IB_OPERANDS - 1] + number * args.launch.rule.rank_stride);
 }
 
 IB_INLINE void ib_note_count(const ib_args &args, int64_t count) {
     if (count == 0 && args.launch.rule.warns) atomicOr(args.launch.faults, (uint32_t)IB_KERNEL_ALL_NAN);
 }
 
-IB_INLINE void ib_write_results(const ib_args &args, const ib_place &lane, int64_t number,
+IB_INLINE void ib_write_results(const ib_args &args, const ib_place &line, int64_t number,
                                 const uint64_t (&results)[IB_STATISTIC_COUNT][1]) {
 #define IB_WRITE(statistic, tag, operand)                                                                    \
     {                                                                                                        \
-        char *const to = lane.address[operand] + number * args.launch.rule.result_stride;                    \
+        char *const to = line.address[operand] + number * args.launch.rule.result_stride;                    \
         if (sizeof(ib_##tag) == 8)                                                                           \
             *(uint64_t *)to = results[statistic][0];                                                         \
         else                                                                                                 \

@@ -1,11 +1,12 @@
-/* The reducer for exact sums. reduce.cu describes the interface. A thread adds packs to trays and empties
- * those into chains, all in registers. It keeps a bound on what spills from the chains, which nearly always
- * shows that the result cannot depend on it. Otherwise the team tries again, and spills into ledgers. */
+/* The reducer for exact sums. reduce.cu describes the interface. A thread adds packs to fast sums and empties
+ * those into double-doubles, all in registers. It keeps a bound on what spills from the double-doubles, which
+ * nearly always shows that the result cannot depend on it. Otherwise the team tries again, and spills into
+ * superaccumulators. */
 #include "cuda/kernels/team.cuh"
 
 #include "cuda/kernels/sum_attempts.cuh"
-#include "cuda/kernels/trays.cuh"
-#include "math/partial_sum.h"
+#include "cuda/kernels/fast_sums.cuh"
+#include "math/exact/partial_sum.h"
 
 #define IB_EACH_SUM _Pragma("unroll") for (int s = 0; s < IB_SUMS; s++)
 
@@ -18,9 +19,9 @@ struct ib_state {
     int64_t count;
     ib_sum sums[IB_MAX_SUMS];
     /* Those that a program leaves alone cost nothing. */
-    ib_tray<float> narrow[IB_SUMS];
-    ib_tray<double> wide[IB_SUMS], of_errors;
-    double spilled[IB_SUMS]; /* the rounded sum of the magnitudes that the chains lack */
+    ib_fast_sum<float> narrow[IB_SUMS];
+    ib_fast_sum<double> wide[IB_SUMS], of_errors;
+    double spilled[IB_SUMS]; /* the rounded sum of the magnitudes that the double-doubles lack */
     attempt &now;
 
     __device__ ib_state(const ib_args &, attempt &now)
@@ -32,51 +33,52 @@ struct ib_state {
         return any;
     }
 
-    __device__ __forceinline__ void add_value(ib_chain &chain, int s, double x) {
-        const double remainder = ib_chain_add(&chain, x);
+    __device__ __forceinline__ void add_value(ib_double_double &dd, int s, double x) {
+        const double remainder = ib_dd_add(&dd, x);
         if (!ib_must_spill(remainder)) return;
         spilled[s] += ib_magnitude_f64(remainder);
-        if (now.ledgers) /* a call here would cost every thread eight registers */
-            ib_limbs_add_bits(now.ledgers + s, ib_whole_significand(remainder), ib_last_place(remainder),
-                              remainder < 0);
+        if (now.superaccumulators) /* a call here would cost every thread eight registers */
+            ib_limbs_add_bits(now.superaccumulators + s, ib_whole_significand(remainder),
+                              ib_last_place(remainder), remainder < 0);
     }
 
     /* For the paths that seldom run: one copy of the code, and no array that a variable indexes. */
     template <int n, class T>
-    __device__ __forceinline__ void add_each(ib_chain &chain, int s, T (&values)[n]) {
+    __device__ __forceinline__ void add_each(ib_double_double &dd, int s, T (&values)[n]) {
         IB_NO_UNROLL
         for (int done = 0; done < n; done++) {
-            if (ib_bits_f64(values[0]) << 1) add_value(chain, s, values[0]);
+            if (ib_bits_f64(values[0]) << 1) add_value(dd, s, values[0]);
 #pragma unroll
             for (int k = 1; k < n; k++) values[k - 1] = values[k];
         }
     }
 
-    __device__ __forceinline__ void add_chain(ib_chain &chain, int s, ib_chain other) {
-        double parts[] = {other.hi, ib_chain_low_part(other)};
-        if (ib_bits_f64(chain.hi) | ib_bits_f64(chain.lo))
-            add_each(chain, s, parts);
+    __device__ __forceinline__ void add_dd(ib_double_double &dd, int s, ib_double_double other) {
+        double parts[] = {other.hi, ib_dd_low_part(other)};
+        if (ib_bits_f64(dd.hi) | ib_bits_f64(dd.lo))
+            add_each(dd, s, parts);
         else
-            chain = other;
-    }
-
-    template <class T> __device__ __forceinline__ void empty(const ib_tray<T> &tray, ib_chain &chain, int s) {
-        if (tray.count) add_chain(chain, s, tray.contents());
+            dd = other;
     }
 
     template <class T>
-    __device__ __forceinline__ void add_pack(ib_tray<T> &tray, ib_chain &chain, int s,
+    __device__ __forceinline__ void empty(const ib_fast_sum<T> &fast, ib_double_double &dd, int s) {
+        if (fast.count) add_dd(dd, s, fast.contents());
+    }
+
+    template <class T>
+    __device__ __forceinline__ void add_pack(ib_fast_sum<T> &fast, ib_double_double &dd, int s,
                                              const T (&pack)[IB_PACK], const ib_place &at) {
         T values[IB_PACK];
         ib_range range;
         IB_EACH range.widen(values[k] = k < at.count ? pack[k] : 0);
-        if (!tray.fits(range)) {
-            const ib_tray<T> fresh = ib_tray<T>::empty_for(range);
-            if (!fresh.fits(range)) return add_each(chain, s, values);
-            empty(tray, chain, s);
-            tray = fresh;
+        if (!fast.fits(range)) {
+            const ib_fast_sum<T> fresh = ib_fast_sum<T>::empty_for(range);
+            if (!fresh.fits(range)) return add_each(dd, s, values);
+            empty(fast, dd, s);
+            fast = fresh;
         }
-        tray.add(values, range);
+        fast.add(values, range);
     }
 
     template <int s> __device__ __forceinline__ void add(const float (&pack)[IB_PACK], const ib_place &at) {
@@ -110,11 +112,11 @@ struct ib_state {
             products[k] = a[k] * b[k];
             errors[k] = ib_fma_f64(a[k], b[k], -products[k]);
             if (is_ordinary(products[k], a[k], b[k]) || k >= at.count) continue;
-            const ib_chain split = ib_split_product(a[k], b[k]);
+            const ib_double_double split = ib_split_product(a[k], b[k]);
             products[k] = split.hi, errors[k] = split.lo;
             if (!ib_product_is_extreme(a[k], b[k])) continue;
             spilled[s] += fmax(ib_magnitude_f64(a[k] * b[k]), 0x1p-900);
-            if (now.ledgers) ib_ledger_add_product(now.ledgers + s, a[k], b[k]);
+            if (now.superaccumulators) ib_superaccumulator_add_product(now.superaccumulators + s, a[k], b[k]);
         }
         add<s>(products, at);
         add_errors(errors, at);
@@ -127,18 +129,19 @@ struct ib_state {
     __device__ __forceinline__ void add_entries(int s, const double (&pack)[IB_PACK], const ib_place &at) {
         IB_EACH_THERE if (pack[k] != 0) {
             spilled[s] = ib_inf_f64();
-            if (now.ledgers) ib_ledger_add_entry(now.ledgers + s, pack[k]);
+            if (now.superaccumulators) ib_superaccumulator_add_entry(now.superaccumulators + s, pack[k]);
         }
     }
 
     __device__ __forceinline__ void add_record(const char *address) {
         const ib_sum_record &other = *(const ib_sum_record *)address;
         count += other.count;
-        if (IB_HAS_PRODUCTS) add_chain(sums[0].errors, 0, other.sums[0].errors);
+        if (IB_HAS_PRODUCTS) add_dd(sums[0].errors, 0, other.sums[0].errors);
         IB_EACH_SUM {
-            add_chain(sums[s].values, s, other.sums[s].values);
+            add_dd(sums[s].values, s, other.sums[s].values);
             spilled[s] += other.spilled[s];
-            if (now.ledgers && other.spilled[s] != 0) ib_ledger_merge(now.ledgers + s, other.ledgers + s);
+            if (now.superaccumulators && other.spilled[s] != 0)
+                ib_superaccumulator_merge(now.superaccumulators + s, other.superaccumulators + s);
         }
     }
 
@@ -147,9 +150,10 @@ struct ib_state {
         if (__syncthreads_or(total != 0)) team.gather(total, [](T &ours, T theirs) { ours += theirs; });
     }
 
-    __device__ __forceinline__ void gather_chain(const ib_team &team, ib_chain &chain, int s) {
+    __device__ __forceinline__ void gather_dd(const ib_team &team, ib_double_double &dd, int s) {
         __syncthreads();
-        team.gather(chain, [this, s](ib_chain &ours, ib_chain theirs) { add_chain(ours, s, theirs); });
+        team.gather(dd,
+                    [this, s](ib_double_double &ours, ib_double_double theirs) { add_dd(ours, s, theirs); });
     }
 
     __device__ __forceinline__ void gather(const ib_team &team) {
@@ -157,8 +161,8 @@ struct ib_state {
         empty(of_errors, sums[0].errors, 0);
         if (team.size == 1) return;
         if (IB_COUNTS) gather_total(team, count);
-        if (IB_HAS_PRODUCTS) gather_chain(team, sums[0].errors, 0);
-        IB_EACH_SUM gather_chain(team, sums[s].values, s);
+        if (IB_HAS_PRODUCTS) gather_dd(team, sums[0].errors, 0);
+        IB_EACH_SUM gather_dd(team, sums[s].values, s);
         IB_EACH_SUM gather_total(team, spilled[s]);
     }
 
@@ -166,7 +170,7 @@ struct ib_state {
         ib_sum_record &own = *(ib_sum_record *)address;
         own.count = count;
         IB_EACH_SUM own.sums[s] = sums[s], own.spilled[s] = spilled[s];
-        now.failed = has_spilled() && !now.ledgers;
+        now.failed = has_spilled() && !now.superaccumulators;
     }
 
     IB_INLINE result_type narrowed(double x) { return IB_PASTE(IB_PASTE(ib_, IB_RESULT_TAG), _from_f64)(x); }
@@ -191,7 +195,8 @@ struct ib_state {
 
     /* Returns whether the result is certain. It rises with the first sum, so after spills it is certain if
      * both ends of the margin give the same. */
-    __device__ __forceinline__ bool round_without_ledgers(double &result, double n, ib_formula formula) {
+    __device__ __forceinline__ bool round_without_superaccumulators(double &result, double n,
+                                                                    ib_formula formula) {
         double upper_end = 0;
         if (has_spilled()) {
             const double either_way = margin();
@@ -212,19 +217,19 @@ struct ib_state {
 
     __device__ __forceinline__ void write_result(char *output, const ib_launch &launch) {
 #if IB_EXPORTS
-        ib_sum_export((double *)output, launch.outputs, (int)launch.room, sums[0], now.ledgers);
-        now.failed = has_spilled() && !now.ledgers;
+        ib_sum_export((double *)output, launch.outputs, (int)launch.room, sums[0], now.superaccumulators);
+        now.failed = has_spilled() && !now.superaccumulators;
 #else
         const double n = IB_COUNTS ? count : launch.divisor;
         const ib_formula formula = {IB_SUMS,          IB_HAS_PRODUCTS,
                                     n != 1,           sizeof(result_type) < sizeof(double),
                                     launch.root != 0, launch.ddof};
         double result;
-        if (now.ledgers) {
+        if (now.superaccumulators) {
             ib_sum copies[IB_SUMS]; /* so that the sums themselves need no address */
             IB_EACH_SUM copies[s] = sums[s];
-            result = ib_formula_exactly(copies, now.ledgers, n, formula);
-        } else if (!round_without_ledgers(result, n, formula)) {
+            result = ib_formula_exactly(copies, now.superaccumulators, n, formula);
+        } else if (!round_without_superaccumulators(result, n, formula)) {
             now.failed = !ib_formula_is_trivial(&result, sums, n, formula);
         }
         if (IB_COUNTS && ib_formula_lacks_values(n, formula)) atomicOr(launch.faults, IB_KERNEL_TOO_FEW);

@@ -12,5 +12,5 @@ IB_INLINE T OP(cbrt)(T x) {
     const PAIR square = OP(whole_product)(guess, guess);
     const T residual = FMA(-square.lo, guess, FMA(-square.hi, guess, cube));
     const T root = FMA(residual, inverse_square * CONSTANT(THIRD), guess) * OP(two_to)(exponent);
-    return OP(is_finite_above)(size, 0) ? OP(copysign)(root, x) : OP(settle)(x);
+    return OP(is_finite_above)(size, 0) ? OP(copysign)(root, x) : OP(canonical)(x);
 }

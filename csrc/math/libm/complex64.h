@@ -2,7 +2,7 @@
  * The exception is exp's common path, which stays in float32. */
 
 IB_INLINE ib_c128 ib_widen(ib_c64 z) { return ib_c128_from_c64(z); }
-IB_INLINE ib_c64 ib_narrow(ib_c128 z) { return ib_settled_c64((float)z.re, (float)z.im); }
+IB_INLINE ib_c64 ib_narrow(ib_c128 z) { return ib_make_canonical_c64((float)z.re, (float)z.im); }
 
 #define IB_THROUGH_C128(name)                                                                                \
     IB_INLINE ib_c64 ib_##name##_c64(ib_c64 z) { return ib_narrow(ib_##name##_c128(ib_widen(z))); }

@@ -3,10 +3,10 @@
 
 /* Where C99 leaves the sign of a result open, it is that of a NaN. Here every NaN counts as positive, because
  * devices disagree on what negation does to one. */
-IB_INLINE double ib_signed_like(double x, double sign) { return ib_copysign_f64(x, ib_settle_f64(sign)); }
+IB_INLINE double ib_signed_like(double x, double sign) { return ib_copysign_f64(x, ib_canonical_f64(sign)); }
 
-IB_INLINE ib_c128 ib_times_i(ib_c128 z) { return ib_settled_c128(-z.im, z.re); }
-IB_INLINE ib_c128 ib_over_i(ib_c128 z) { return ib_settled_c128(z.im, -z.re); }
+IB_INLINE ib_c128 ib_times_i(ib_c128 z) { return ib_make_canonical_c128(-z.im, z.re); }
+IB_INLINE ib_c128 ib_over_i(ib_c128 z) { return ib_make_canonical_c128(z.im, -z.re); }
 
 /* A complex number in twice the precision. */
 typedef struct {
@@ -61,7 +61,7 @@ IB_INLINE ib_c128 ib_exp_polar(ib_c128 z, ib_scaled_f64 reduced, ib_complex_pair
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im))
         return z.re < 0 ? ib_make_c128(0, ib_signed_like(0, z.im)) : ib_make_c128(z.re, ib_nan_f64());
     const ib_scaled_f64 size = ib_exp_reduced_closely_f64(reduced);
-    return ib_settled_c128(ib_scaled_times(size, direction.re), ib_scaled_times(size, direction.im));
+    return ib_make_canonical_c128(ib_scaled_times(size, direction.re), ib_scaled_times(size, direction.im));
 }
 
 /* exp(x + iy), where each is a tidy pair, or not finite in its high part. */
@@ -114,7 +114,7 @@ IB_RARE ib_c128 ib_exp2_c128(ib_c128 z) {
 IB_RARE ib_c128 ib_expm1_c128(ib_c128 z) {
     if (!(ib_magnitude_f64(z.re) < 50) || !ib_isfinite_f64(z.im)) {
         const ib_c128 power = ib_exp_rare_c128(z);
-        return ib_settled_c128(power.re - 1, power.im);
+        return ib_make_canonical_c128(power.re - 1, power.im);
     }
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
     const ib_scaled_f64 scaled = ib_expm1_scaled_f64(z.re);
@@ -143,16 +143,16 @@ IB_INLINE double ib_sinh_times(double x, ib_pair_f64 factor) {
 IB_RARE ib_c128 ib_sinh_c128(ib_c128 z) {
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im)) return ib_make_c128(z.re, ib_nan_f64());
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
-    return ib_settled_c128(ib_sinh_times(z.re, direction.re),
-                           ib_scaled_times(ib_hyperbolic_size(z.re, 1), direction.im));
+    return ib_make_canonical_c128(ib_sinh_times(z.re, direction.re),
+                                  ib_scaled_times(ib_hyperbolic_size(z.re, 1), direction.im));
 }
 
 /* 0.80 ULP at -1.3018557479258144+0.8265884515576296j. */
 IB_RARE ib_c128 ib_cosh_c128(ib_c128 z) {
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im)) return ib_make_c128(ib_inf_f64(), ib_nan_f64());
     const ib_complex_pair direction = ib_direction_of(z.im, 0);
-    return ib_settled_c128(ib_scaled_times(ib_hyperbolic_size(z.re, 1), direction.re),
-                           ib_sinh_times(z.re, direction.im));
+    return ib_make_canonical_c128(ib_scaled_times(ib_hyperbolic_size(z.re, 1), direction.re),
+                                  ib_sinh_times(z.re, direction.im));
 }
 
 /* (sinh x cosh x + i sin y cos y) / (sinh² x + cos² y), in which nothing cancels.
@@ -174,8 +174,8 @@ IB_RARE ib_c128 ib_tanh_c128(ib_c128 z) {
         ib_pair_add_f64(ib_pair_multiply_f64(sine, sine), ib_pair_multiply_f64(direction.re, direction.re));
     const double re = ib_pair_round_f64(ib_pair_divide_f64(ib_pair_multiply_f64(sine, cosine), divisor));
     const double im = ib_pair_round_f64(ib_pair_divide_f64(circular, divisor));
-    return ib_settled_c128(z.re == 0 ? z.re : ib_signed_like(re, z.re),
-                           z.im == 0 ? z.im : ib_signed_like(im, circular.hi));
+    return ib_make_canonical_c128(z.re == 0 ? z.re : ib_signed_like(re, z.re),
+                                  z.im == 0 ? z.im : ib_signed_like(im, circular.hi));
 }
 
 /* 0.81 ULP at 0.7572755783589256+0.6530954742004837j. */

@@ -44,13 +44,13 @@ IB_RARE ib_arcsin_parts ib_arcsin_parts_of(ib_c128 z) {
 /* 1.40 ULP at -0.00784854331948781+0.1250419409907645j. */
 IB_INLINE ib_c128 ib_arcsin_c128(ib_c128 z) {
     const ib_arcsin_parts parts = ib_arcsin_parts_of(z);
-    return ib_settled_c128(ib_angle_of(parts.adjacent, z.re), ib_signed_like(parts.v, z.im));
+    return ib_make_canonical_c128(ib_angle_of(parts.adjacent, z.re), ib_signed_like(parts.v, z.im));
 }
 
 /* 1.35 ULP at 0.999999999650453-2.644038457355266e-05j. */
 IB_INLINE ib_c128 ib_arccos_c128(ib_c128 z) {
     const ib_arcsin_parts parts = ib_arcsin_parts_of(z);
-    return ib_settled_c128(ib_angle_of(z.re, parts.adjacent), -ib_signed_like(parts.v, z.im));
+    return ib_make_canonical_c128(ib_angle_of(z.re, parts.adjacent), -ib_signed_like(parts.v, z.im));
 }
 
 /* 1.46 ULP at 0.17328679514024975+0.16368571672570587j. */
@@ -62,7 +62,7 @@ IB_INLINE ib_c128 ib_arcsinh_c128(ib_c128 z) {
 /* 1.35 ULP at 0.999999999650453-2.644038457355266e-05j. */
 IB_INLINE ib_c128 ib_arccosh_c128(ib_c128 z) {
     const ib_arcsin_parts parts = ib_arcsin_parts_of(z);
-    return ib_settled_c128(parts.v, ib_signed_like(ib_angle_of(z.re, parts.adjacent), z.im));
+    return ib_make_canonical_c128(parts.v, ib_signed_like(ib_angle_of(z.re, parts.adjacent), z.im));
 }
 
 /* log1p(4x / |1 - z|²) / 4 + i arctan2(2y, 1 - |z|²) / 2, for x and y that are not negative. */
@@ -88,7 +88,7 @@ IB_INLINE ib_c128 ib_arctanh_of_sizes(double x, double y) {
 /* 0.99 ULP at 2.1183796867889002e-15-0.03094277622298045j. */
 IB_RARE ib_c128 ib_arctanh_c128(ib_c128 z) {
     const ib_c128 sizes = ib_arctanh_of_sizes(ib_magnitude_f64(z.re), ib_magnitude_f64(z.im));
-    return ib_settled_c128(ib_signed_like(sizes.re, z.re), ib_signed_like(sizes.im, z.im));
+    return ib_make_canonical_c128(ib_signed_like(sizes.re, z.re), ib_signed_like(sizes.im, z.im));
 }
 
 /* 0.99 ULP at 0.12477953513793232+1.1944867724717003e-194j. */

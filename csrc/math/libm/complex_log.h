@@ -39,7 +39,7 @@ IB_RARE double ib_log_of_size(ib_c128 z, double factor, double factor_lo) {
 IB_INLINE ib_c128 ib_complex_log(ib_c128 z, double factor, double factor_lo) {
     const double angle = ib_angle_of(z.re, z.im);
     const double im = ib_copysign_f64(ib_fma_f64(angle, factor, angle * factor_lo), angle);
-    return ib_settled_c128(ib_log_of_size(z, factor, factor_lo), im);
+    return ib_make_canonical_c128(ib_log_of_size(z, factor, factor_lo), im);
 }
 
 /* 0.73 ULP at 0.7205539845326694-0.273713420376656j. */

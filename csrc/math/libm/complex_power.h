@@ -65,7 +65,7 @@ IB_RARE ib_c128 ib_power_c128(ib_c128 z, ib_c128 w) {
     if (w.re == 0 && w.im == 0) return ib_make_c128(1, 0);
     if (z.re == 0 && z.im == 0)
         return w.re > 0 ? ib_make_c128(0, 0) : ib_make_c128(ib_nan_f64(), ib_nan_f64());
-    if (w.re == 1 && w.im == 0) return ib_settled_c128(z.re, z.im);
+    if (w.re == 1 && w.im == 0) return ib_make_canonical_c128(z.re, z.im);
     if (!ib_isfinite_c128(z) || !ib_isfinite_c128(w))
         return ib_exp_rare_c128(ib_multiply_c128(w, ib_log_c128(z)));
     if (w.re == 0.5 && w.im == 0) return ib_sqrt_c128(z);

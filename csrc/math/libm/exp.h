@@ -44,16 +44,17 @@ IB_INLINE SCALED OP(expm1_scaled)(T x) {
 
 /* float32: 0.78 ULP at -87.70538. float64: 0.77 ULP at -708.4823863593501. */
 IB_INLINE T OP(exp)(T x) {
-    return OP(settle)(OP(scaled_round)(OP(exp_reduced)(OP(exp_reduce)(OP(within)(x, OP(exp_limit)())))));
+    return OP(canonical)(OP(scaled_round)(OP(exp_reduced)(OP(exp_reduce)(OP(within)(x, OP(exp_limit)())))));
 }
 
 /* float32: 0.79 ULP at -126.45218. float64: 0.77 ULP at -1022.5905311463293. */
 IB_INLINE T OP(exp2)(T x) {
-    return OP(settle)(OP(scaled_round)(OP(exp_reduced)(OP(exp2_reduce)(OP(within)(x, BY_WIDTH(160, 1100))))));
+    return OP(canonical)(
+        OP(scaled_round)(OP(exp_reduced)(OP(exp2_reduce)(OP(within)(x, BY_WIDTH(160, 1100))))));
 }
 
 /* float32: 0.57 ULP at 0.36839706. float64: 0.56 ULP at 0.3465735902800101. */
 IB_INLINE T OP(expm1)(T x) {
     const T y = OP(scaled_round)(OP(expm1_scaled)(OP(at_most)(OP(at_least)(x, -50), OP(exp_limit)())));
-    return OP(settle)(OP(copysign)(y, x));
+    return OP(canonical)(OP(copysign)(y, x));
 }

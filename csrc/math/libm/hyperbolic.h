@@ -13,13 +13,13 @@ IB_INLINE SCALED OP(hyperbolic_scaled)(T size, T sign) {
 /* float32: 0.55 ULP at 0.35231566. float64: 0.55 ULP at 0.34657360190986153. */
 IB_INLINE T OP(sinh)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), OP(exp_limit)());
-    return OP(settle)(OP(copysign)(OP(scaled_round)(OP(hyperbolic_scaled)(size, -1)), x));
+    return OP(canonical)(OP(copysign)(OP(scaled_round)(OP(hyperbolic_scaled)(size, -1)), x));
 }
 
 /* float32: 0.53 ULP at 4.5191474. float64: 0.52 ULP at 1.080195233612825. */
 IB_INLINE T OP(cosh)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), OP(exp_limit)());
-    return OP(settle)(OP(scaled_round)(OP(hyperbolic_scaled)(size, 1)));
+    return OP(canonical)(OP(scaled_round)(OP(hyperbolic_scaled)(size, 1)));
 }
 
 /* expm1(2x) / (expm1(2x) + 2).
@@ -28,7 +28,7 @@ IB_INLINE T OP(tanh)(T x) {
     const SCALED scaled = OP(expm1_scaled)(2 * OP(at_most)(OP(magnitude)(x), 20));
     const PAIR excess = OP(pair_scale)(OP(pair_tidy)(scaled.value), OP(two_to)(scaled.exponent));
     const T y = OP(pair_round)(OP(pair_divide)(excess, OP(pair_plus)(excess, 2)));
-    return OP(settle)(OP(copysign)(y, x));
+    return OP(canonical)(OP(copysign)(y, x));
 }
 
 /* log(size + sqrt(size² + offset)). For a size whose square might overflow, that is log(2 size). */
@@ -45,7 +45,7 @@ IB_INLINE T OP(inverse_hyperbolic)(T size, T offset) {
 
 /* float32: 0.61 ULP at 0.24888708. float64: 0.59 ULP at -0.38238751621415584. */
 IB_INLINE T OP(arcsinh)(T x) {
-    return OP(settle)(OP(copysign)(OP(inverse_hyperbolic)(OP(magnitude)(x), 1), x));
+    return OP(canonical)(OP(copysign)(OP(inverse_hyperbolic)(OP(magnitude)(x), 1), x));
 }
 
 /* float32: 0.56 ULP at 1.0608346. float64: 0.53 ULP at 1.0696222689628967. */

@@ -20,7 +20,7 @@ IB_INLINE T OP(arcsin)(T x) {
     const T size = OP(magnitude)(x);
     const bool folded = size > HALF;
     const T y = OP(add_quarters)(OP(pair_scale)(OP(arcsin_folded)(size), folded ? -2 : 1), folded ? 1 : 0);
-    return OP(settle)(OP(copysign)(y, x));
+    return OP(canonical)(OP(copysign)(y, x));
 }
 
 /* float32: 0.62 ULP at 0.5464324. float64: 0.60 ULP at 0.57978175640853. */
@@ -28,7 +28,7 @@ IB_INLINE T OP(arccos)(T x) {
     const T size = OP(magnitude)(x), sign = OP(copysign)(1, x);
     const bool folded = size > HALF;
     const PAIR small = OP(pair_scale)(OP(arcsin_folded)(size), folded ? 2 * sign : -sign);
-    return OP(settle)(OP(add_quarters)(small, folded ? 1 - sign : 1));
+    return OP(canonical)(OP(add_quarters)(small, folded ? 1 - sign : 1));
 }
 
 /* quarters π/2 + sign arctan(rise / run), for 0 <= rise <= run. `run` must be well clear of overflow, and
@@ -49,7 +49,7 @@ IB_INLINE T OP(arctan)(T x) {
     const T size = OP(at_most)(OP(magnitude)(x), (T)0x1p60);
     const bool steep = size > 1;
     const T y = OP(arctan_octant)(steep ? 1 : size, steep ? size : 1, steep ? 1 : 0, steep ? -1 : 1);
-    return OP(settle)(OP(copysign)(y, x));
+    return OP(canonical)(OP(copysign)(y, x));
 }
 
 /* float32: 0.75 ULP at (2.9740707e-38, 1.1554545).

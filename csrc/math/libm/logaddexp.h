@@ -41,7 +41,9 @@ IB_INLINE double ib_logaddexp2_f64(double a, double b) {
 }
 
 /* 0.52 ULP at (-0.39462814, -1.120645). */
-IB_INLINE float ib_logaddexp_f32(float a, float b) { return ib_settle_f32((float)ib_logaddexp_f64(a, b)); }
+IB_INLINE float ib_logaddexp_f32(float a, float b) { return ib_canonical_f32((float)ib_logaddexp_f64(a, b)); }
 
 /* 0.54 ULP at (-0.48564723, -1.8068041). */
-IB_INLINE float ib_logaddexp2_f32(float a, float b) { return ib_settle_f32((float)ib_logaddexp2_f64(a, b)); }
+IB_INLINE float ib_logaddexp2_f32(float a, float b) {
+    return ib_canonical_f32((float)ib_logaddexp2_f64(a, b));
+}

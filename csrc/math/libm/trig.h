@@ -56,15 +56,15 @@ IB_INLINE bool OP(tan_is_rare)(T x) { return OP(is_huge_angle)(x); }
 
 /* float32: 0.72 ULP at 18588.05. float64: 0.70 ULP at -1.5011623602943742e+244. */
 IB_INLINE T OP(sin_common)(T x) {
-    return OP(settle)(OP(flip_sign)(OP(sin_of_angle)(OP(reduce_angle)(OP(magnitude)(x)), 0), OP(bits)(x)));
+    return OP(canonical)(OP(flip_sign)(OP(sin_of_angle)(OP(reduce_angle)(OP(magnitude)(x)), 0), OP(bits)(x)));
 }
 
 /* float32: 0.72 ULP at 49463.582. float64: 0.70 ULP at -0.7853981633974633. */
 IB_INLINE T OP(cos_common)(T x) {
-    return OP(settle)(OP(sin_of_angle)(OP(reduce_angle)(OP(magnitude)(x)), 1));
+    return OP(canonical)(OP(sin_of_angle)(OP(reduce_angle)(OP(magnitude)(x)), 1));
 }
 
 /* float32: 0.86 ULP at 3.9240735. float64: 0.82 ULP at -417.0587286703176. */
 IB_INLINE T OP(tan_common)(T x) {
-    return OP(settle)(OP(flip_sign)(OP(tan_of_angle)(OP(reduce_angle)(OP(magnitude)(x))), OP(bits)(x)));
+    return OP(canonical)(OP(flip_sign)(OP(tan_of_angle)(OP(reduce_angle)(OP(magnitude)(x))), OP(bits)(x)));
 }

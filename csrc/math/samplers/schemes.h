@@ -16,8 +16,8 @@
 #ifndef IB_MATH_SAMPLERS_SCHEMES_H
 #define IB_MATH_SAMPLERS_SCHEMES_H
 
-#include "math/philox.h"
-#include "math/scalar.h"
+#include "math/samplers/philox.h"
+#include "math/scalar/scalar.h"
 
 #define IB_PAIRED_SUBSEQUENCE(words) ((uint64_t)(words) << 32)
 #define IB_FORKED_SUBSEQUENCE ((uint64_t)3 << 32)

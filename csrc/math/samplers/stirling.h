@@ -2,7 +2,7 @@
 #ifndef IB_MATH_SAMPLERS_STIRLING_H
 #define IB_MATH_SAMPLERS_STIRLING_H
 
-#include "math/primitives.h"
+#include "math/intrinsics.h"
 
 /* log k! = (k + 1/2) log k - k + log(2π) / 2 + P(1 / k²) / k, within 2^-51.5 for whole k > 0. */
 IB_INLINE double ib_stirling_polynomial(double x) {

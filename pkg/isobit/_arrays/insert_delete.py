@@ -16,7 +16,7 @@ from .creation import ones
 from .views import ravel, reshape
 
 
-def _lanes(a: Array, axis: int | None, function: str) -> tuple[Array, int]:
+def _lines(a: Array, axis: int | None, function: str) -> tuple[Array, int]:
     return (ravel(a), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim, function))
 
 
@@ -66,7 +66,7 @@ def _all_but(positions: Any, length: int, axis: int, device: str) -> Any:
 
 def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
     """A copy without these positions (integers, a slice or a mask) along an axis, or of the flat array."""
-    arr, axis = _lanes(as_array(arr, "delete", "arr"), axis, "delete")
+    arr, axis = _lines(as_array(arr, "delete", "arr"), axis, "delete")
     length = arr.shape[axis]
     if isinstance(obj, slice):
         gaps = _rising(range(length)[obj])
@@ -105,7 +105,7 @@ def _insert_at(arr: Array, axis: int, position: int, values: Operand, *, is_scal
 def insert(arr: Array, obj: Any, values: Operand, axis: int | None = None) -> Array:
     """A copy with `values` before these positions (integers, a slice or a mask) along an axis."""
     arr, _ = as_arrays("insert", {"arr": arr, "values": values})
-    arr, axis = _lanes(arr, axis, "insert")
+    arr, axis = _lines(arr, axis, "insert")
     length = arr.shape[axis]
     if isinstance(obj, slice):
         chosen = range(length)[obj]

@@ -48,41 +48,41 @@ def _widths(pad_width: Any, ndim: int) -> list[tuple[int, int]]:
     return widths
 
 
-def _wrap(lanes: Array, axis: int, start: int, stop: int) -> None:
+def _wrap(lines: Array, axis: int, start: int, stop: int) -> None:
     """Extends the part from `start` to `stop` over the whole axis. Each step at least doubles it."""
-    period, length = stop - start, lanes.shape[axis]
+    period, length = stop - start, lines.shape[axis]
     while start > 0 or stop < length:
         reach = (stop - start) // period * period
         before, after = min(reach, start), min(reach, length - stop)
         for first, count, shift in ((start - before, before, reach), (stop, after, -reach)):
-            source = along(lanes, axis, first + shift, first + shift + count)
-            along(lanes, axis, first, first + count)[...] = source
+            source = along(lines, axis, first + shift, first + shift + count)
+            along(lines, axis, first, first + count)[...] = source
         start, stop = start - before, stop + after
 
 
-def _mirror(lanes: Array, axis: int, start: int, count: int, skip: int, odd: bool) -> None:
+def _mirror(lines: Array, axis: int, start: int, count: int, skip: int, odd: bool) -> None:
     """Fills the `count` places before `start` with the mirror image of those from `start + skip` on."""
     if count == 0:
         return
     trace = Trace("pad")
-    image = trace.value(along(lanes, axis, start + skip, start + skip + count), "array")
+    image = trace.value(along(lines, axis, start + skip, start + skip + count), "array")
     if odd:
-        edge = trace.value(along(lanes, axis, start, start + 1), "array")
-        if lanes.dtype.kind in "iu":  # twice the edge may overflow where the result does not
+        edge = trace.value(along(lines, axis, start, start + 1), "array")
+        if lines.dtype.kind in "iu":  # twice the edge may overflow where the result does not
             image = edge + (edge - u.minimum(edge, image)) - (u.maximum(edge, image) - edge)
         else:
             image = 2 * edge - image
-    trace.store(image, along(along(lanes, axis, start - count, start), axis, None, None, -1))
+    trace.store(image, along(along(lines, axis, start - count, start), axis, None, None, -1))
 
 
-def _reflect(lanes: Array, axis: int, start: int, stop: int, skip: int, odd: bool) -> None:
+def _reflect(lines: Array, axis: int, start: int, stop: int, skip: int, odd: bool) -> None:
     """As `_wrap`, in NumPy's steps, since an odd reflection rounds at each."""
-    period, length = stop - start - skip, lanes.shape[axis]
-    backwards = along(lanes, axis, None, None, -1)
+    period, length = stop - start - skip, lines.shape[axis]
+    backwards = along(lines, axis, None, None, -1)
     while start > 0 or stop < length:
         reach = (stop - start - skip) // period * period
         before, after = min(reach, start), min(reach, length - stop)
-        _mirror(lanes, axis, start, before, skip, odd)
+        _mirror(lines, axis, start, before, skip, odd)
         _mirror(backwards, axis, length - stop, after, skip, odd)
         start, stop = start - before, stop + after
 
@@ -123,8 +123,8 @@ def pad(
         if length == shape[axis]:
             continue
         # The axes before this one have their margins already, so this one decides the corners.
-        lanes = result[(..., *inner[axis + 1 :])]
-        margins = along(lanes, axis, 0, part.start), along(lanes, axis, part.stop, None)
+        lines = result[(..., *inner[axis + 1 :])]
+        margins = along(lines, axis, 0, part.start), along(lines, axis, part.stop, None)
         if mode in ("constant", "empty"):
             for margin, value in zip(margins, constants[axis], strict=True):
                 assign(margin, value, "pad", "constant_values")
@@ -132,9 +132,9 @@ def pad(
             raise ValueError(f"pad: can't extend empty axis {axis} in mode {mode!r}; use 'constant'")
         elif mode == "edge" or length == 1:
             for margin, edge in zip(margins, (part.start, part.stop - 1), strict=True):
-                margin[...] = along(lanes, axis, edge, edge + 1)
+                margin[...] = along(lines, axis, edge, edge + 1)
         elif mode == "wrap":
-            _wrap(lanes, axis, part.start, part.stop)
+            _wrap(lines, axis, part.start, part.stop)
         else:
-            _reflect(lanes, axis, part.start, part.stop, int(mode == "reflect"), reflect_type == "odd")
+            _reflect(lines, axis, part.start, part.stop, int(mode == "reflect"), reflect_type == "odd")
     return result

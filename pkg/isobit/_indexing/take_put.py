@@ -75,7 +75,7 @@ def _key_along(function: str, a: Array, indices: Any, axis: int) -> tuple[Array,
 
 
 def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
-    """From each lane along an axis, the elements at that lane's own indices."""
+    """From each line along an axis, the elements at that line's own indices."""
     arr = require_array(arr, "take_along_axis", "arr")
     arr = ravel(arr) if axis is None else arr
     return advanced_indexing.get(

@@ -12,7 +12,7 @@ from .._arguments.operands import host_array, host_integer
 from .._core import Array, Traced
 from .._reductions.scans import summing_dtype
 from .._runtime.error_modes import integer_limits, unchecked_integers
-from .._tracing.float_parts import each_part, settled
+from .._tracing.float_parts import canonical, each_part
 from .._tracing.passes import Pass
 from .._typing import Operand
 from .ufunc_methods import PairUfunc
@@ -80,7 +80,7 @@ def _round_floats(x: Traced, decimals: int) -> Traced:
     scale = x.trace.value(power, "decimals", x.dtype)
     scaled = u.rint(x * scale if decimals >= 0 else x / scale)
     rounded = scaled / scale if decimals >= 0 else scaled * scale
-    return u.where(scaled == 0, scaled, u.where(u.isfinite(scaled), rounded, settled(x)))
+    return u.where(scaled == 0, scaled, u.where(u.isfinite(scaled), rounded, canonical(x)))
 
 
 def _round_integers(x: Traced, decimals: int) -> Traced:

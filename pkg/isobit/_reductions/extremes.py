@@ -12,42 +12,42 @@ from .._core import Array, Trace, Traced, callers_level, ufunc
 from .._runtime.error_modes import unchecked_integers
 from .._typing import Axes, Operand
 from . import reductions
-from .reductions import as_lanes, parse_axes
+from .reductions import as_lines, parse_axes
 
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 4096
 _FEW = 2**16  # elements, which are sooner read twice than cut into blocks
 
 
-def _extreme(name: str, op: ufunc, lanes: Array) -> Array:
+def _extreme(name: str, op: ufunc, lines: Array) -> Array:
     trace = Trace(name)
-    return trace.reduce(trace.value(lanes, "a"), op, lanes.dtype, 1 << lanes.ndim - 1, True)
+    return trace.reduce(trace.value(lines, "a"), op, lines.dtype, 1 << lines.ndim - 1, True)
 
 
-def _first(name: str, op: ufunc, lanes: Array, extreme: Array) -> Array:
-    """The first place in each lane that has its extreme, with the axis kept."""
-    trace, length = Trace(name), lanes.shape[-1]
-    x = trace.value(lanes, "a")
+def _first(name: str, op: ufunc, lines: Array, extreme: Array) -> Array:
+    """The first place in each line that has its extreme, with the axis kept."""
+    trace, length = Trace(name), lines.shape[-1]
+    x = trace.value(lines, "a")
     found: Traced = x == trace.value(extreme, "a")
-    if lanes.dtype.kind in "fc" and op in (u.minimum, u.maximum):
+    if lines.dtype.kind in "fc" and op in (u.minimum, u.maximum):
         found = found | u.isnan(x)
-    place = u.where(found, trace.index(), lanes.size)
-    return trace.reduce(place, u.minimum, np.int64, 1 << lanes.ndim - 1, True) % length
+    place = u.where(found, trace.index(), lines.size)
+    return trace.reduce(place, u.minimum, np.int64, 1 << lines.ndim - 1, True) % length
 
 
-def _locate(name: str, op: ufunc, lanes: Array) -> tuple[Array, Array]:
-    """Each lane's extreme and its first place. A long lane is read once, and then only its best block."""
-    *outer, length = lanes.shape
-    if length < 8 * _SMALLEST_BLOCK or lanes.size < _FEW:
-        extreme = _extreme(name, op, lanes)
-        return extreme, _first(name, op, lanes, extreme)
+def _locate(name: str, op: ufunc, lines: Array) -> tuple[Array, Array]:
+    """Each line's extreme and its first place. A long line is read once, and then only its best block."""
+    *outer, length = lines.shape
+    if length < 8 * _SMALLEST_BLOCK or lines.size < _FEW:
+        extreme = _extreme(name, op, lines)
+        return extreme, _first(name, op, lines, extreme)
     size = min(max(1 << (length // 16).bit_length() - 1, _SMALLEST_BLOCK), _LARGEST_BLOCK)
-    blocks = _extreme(name, op, lanes[..., : length // size * size].reshape(*outer, -1, size))[..., 0]
+    blocks = _extreme(name, op, lines[..., : length // size * size].reshape(*outer, -1, size))[..., 0]
     if length % size:
-        blocks = concatenate([blocks, _extreme(name, op, lanes[..., -size:])], axis=-1)
+        blocks = concatenate([blocks, _extreme(name, op, lines[..., -size:])], axis=-1)
     extreme, block = _locate(name, op, blocks)
     with unchecked_integers():
         start, trace = u.minimum(block * size, length - size), Trace(name)
-        best = trace.evaluate(trace.gather(lanes[..., :size], start * lanes.strides[-1]))
+        best = trace.evaluate(trace.gather(lines[..., :size], start * lines.strides[-1]))
         return extreme, start + _first(name, op, best, extreme)
 
 
@@ -56,7 +56,7 @@ def _arg(name: str, op: ufunc, a: Operand, axis: int | None, out: Array | None, 
     if isinstance(axis, tuple):
         raise TypeError(f"{name}: `axis` must be one integer, or None")
     axes = parse_axes(axis, a.ndim)
-    extreme, place = _locate(name, op, as_lanes(a, axes))
+    extreme, place = _locate(name, op, as_lines(a, axes))
     if name.startswith("nan") and a.dtype.kind in "fc" and u.isnan(extreme).any().item():
         raise ValueError(f"{name}: All-NaN slice encountered")
     kept = [1 if k in axes else length for k, length in enumerate(a.shape)]

@@ -13,7 +13,7 @@ from .._typing import Axes, DType, Operand
 from .reductions import axis_bits, parse_axes
 from .scans import summing_dtype
 
-MEAN, VARIANCE = 1, 2  # ib_moment in core/reduce.h
+MEAN, VARIANCE = 1, 2  # ib_moment in core/primitives/reduce.h
 
 
 def _moment(

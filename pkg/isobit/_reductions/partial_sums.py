@@ -1,6 +1,6 @@
 """Sums, means and spreads of data that comes in pieces, with the bits that the whole would give.
 
-A piece's sums are exported with no rounding, as in csrc/math/partial_sum.h, and stay on the device.
+A piece's sums are exported with no rounding, as in csrc/math/exact/partial_sum.h, and stay on the device.
 """
 
 import math
@@ -18,7 +18,7 @@ from .._core import Array, Trace
 from .moments import MEAN, VARIANCE
 from .reductions import axis_bits
 
-_CHAIN_PLANES, _LIMBS = 4, 138
+_DD_PLANES, _LIMBS = 4, 138
 _MOMENTS = {"sum": 0, "mean": MEAN, "var": VARIANCE, "std": VARIANCE}
 
 
@@ -31,9 +31,9 @@ class _Sum(NamedTuple):
 
 
 def _exported(export: Callable[[int], Array], room: int) -> _Sum:
-    """`export` takes a number of planes. It runs again, with more, until every ledger fits."""
+    """`export` takes a number of planes. It runs again, with more, until every superaccumulator fits."""
     while True:
-        planes = export(_CHAIN_PLANES + min(room, _LIMBS) + 1)
+        planes = export(_DD_PLANES + min(room, _LIMBS) + 1)
         used = planes.any(axis=tuple(range(1, planes.ndim))).tolist()
         if not used[-1]:
             break
@@ -43,7 +43,7 @@ def _exported(export: Callable[[int], Array], room: int) -> _Sum:
     def without_zeros(first: int, end: int) -> Array:
         return planes[first : max((k + 1 for k in range(first, end) if used[k]), default=first)].copy()
 
-    return _Sum(without_zeros(0, 2), without_zeros(2, _CHAIN_PLANES), without_zeros(_CHAIN_PLANES, len(used)))
+    return _Sum(without_zeros(0, 2), without_zeros(2, _DD_PLANES), without_zeros(_DD_PLANES, len(used)))
 
 
 def _nothing(x: Array, axes: tuple[int, ...]) -> _Sum:

@@ -46,7 +46,7 @@ def axis_bits(axes: Iterable[int]) -> int:
     return bits
 
 
-def as_lanes(x: Array, axes: tuple[int, ...]) -> Array:
+def as_lines(x: Array, axes: tuple[int, ...]) -> Array:
     """`x` with these axes as one last axis, in C order."""
     if len(axes) == 1:
         return axis_last(x, axes[0])
@@ -73,7 +73,7 @@ class Reduction(NamedTuple):
         rounds = self.dtype.kind in "fc" and self.op is u.multiply
         empty = self.initial is not None and not builtins.all(trace.shape[axis] for axis in self.axes)
         if self.op not in scans.IN_ANY_ORDER or totals or rounds or empty:
-            return self._by_lanes(trace.evaluate(value) if array is None else array)
+            return self._by_lines(trace.evaluate(value) if array is None else array)
         result = trace.reduce(value, self.op, self.dtype, axis_bits(self.axes), self.keepdims)
         return result if self.initial is None else self.op(result, self._start(result), out=result)
 
@@ -90,20 +90,20 @@ class Reduction(NamedTuple):
             raise ValueError(f"{self.name}: `initial` must be a scalar")
         return full((), start, self.dtype, device=model.device)
 
-    def _by_lanes(self, x: Array) -> Array:
-        lanes = as_lanes(x, self.axes)
+    def _by_lines(self, x: Array) -> Array:
+        lines = as_lines(x, self.axes)
         needs_start = self.op.identity is not None and self.op is not u.multiply and self.op is not u.add
-        if self.initial is not None or lanes.shape[-1] == 0 or needs_start:
-            start = broadcast_to(self._start(x), (*lanes.shape[:-1], 1))
-            exact = np.result_type(start, lanes)
+        if self.initial is not None or lines.shape[-1] == 0 or needs_start:
+            start = broadcast_to(self._start(x), (*lines.shape[:-1], 1))
+            exact = np.result_type(start, lines)
             if self.dtype.kind not in "fc" and not (self.is_integer_total() and exact.kind in "iu"):
                 exact = self.dtype
-            lanes = concatenate([start, lanes], axis=-1, dtype=exact, casting="unsafe")
+            lines = concatenate([start, lines], axis=-1, dtype=exact, casting="unsafe")
         if self.op is u.add or self.is_integer_total():
             trace = Trace(self.name)
-            result = trace.reduce(trace.value(lanes, "a"), self.op, self.dtype, 1 << lanes.ndim - 1, False)
+            result = trace.reduce(trace.value(lines, "a"), self.op, self.dtype, 1 << lines.ndim - 1, False)
         else:
-            result = scans.reduce_last_axis(self.name, self.op, lanes, self.dtype)
+            result = scans.reduce_last_axis(self.name, self.op, lines, self.dtype)
         return (
             result.reshape([1 if k in self.axes else n for k, n in enumerate(x.shape)])
             if self.keepdims

@@ -1,6 +1,6 @@
 """Running results, and the reductions whose order matters.
 
-An associative op takes a lane in blocks of 256, those in blocks of 256, and so on. An element's result is
+An associative op takes a line in blocks of 256, those in blocks of 256, and so on. An element's result is
 the running result in its block, combined with that of the blocks before it at each level in turn. So it
 depends on the element's index alone, and a running sum of non-negative values never falls. Any other op
 takes the elements one after another. Integers wrap meanwhile, and each step is checked afterwards.
@@ -21,7 +21,7 @@ from .._arrays.axes import axis_last
 from .._arrays.views import ravel
 from .._core import Array, Trace, Traced, ufunc
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_limits, totals_fit, unchecked_integers
-from .._tracing.float_parts import exponent_of, scaled, settled
+from .._tracing.float_parts import canonical, exponent_of, scaled
 from .._typing import DType, Operand
 
 BLOCK = 256
@@ -66,7 +66,7 @@ class _Running:
         return [-dtype.type(0)] if op is u.add else None
 
     def lower(self, parts: Parts) -> Parts:
-        return [settled(_cast(parts[0], self.dtype))]
+        return [canonical(_cast(parts[0], self.dtype))]
 
 
 class _Product(_Running):
@@ -117,7 +117,7 @@ class _Scan:
         self.name, self.blocked = name, _is_associative(op, dtype)
         self.held = _Product(dtype) if op is u.multiply and dtype.kind in "fc" else _Running(op, dtype)
 
-    def lanes(
+    def lines(
         self,
         enter: Callable[[Parts], Parts],
         inputs: Sequence[Array],
@@ -125,7 +125,7 @@ class _Scan:
         outputs: Sequence[Array],
         carries: Sequence[Carry] = (),
     ) -> None:
-        """One pass. Outputs whose last axis has length 1 get each lane's end."""
+        """One pass. Outputs whose last axis has length 1 get each line's end."""
         trace, ops = Trace(self.name).unchecked(), self.held.ops
         parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
         for present, before in carries:
@@ -147,7 +147,7 @@ class _Scan:
         """A pass over the whole blocks, and one over the rest. Arrays have a value an element or a block."""
         length = inputs[0].shape[-1]
         if length <= BLOCK:
-            self.lanes(enter, inputs, leave, outputs, carries)
+            self.lines(enter, inputs, leave, outputs, carries)
             return
         whole, rest = divmod(length, BLOCK)
         for first, count, size in ((0, whole, BLOCK), (whole, 1, rest)):
@@ -163,7 +163,7 @@ class _Scan:
                 own = [
                     (None if mask is None else cut(mask), list(map(cut, before))) for mask, before in carries
                 ]
-                self.lanes(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
+                self.lines(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
 
     def allocate(self, model: Array, length: int) -> list[Array]:
         return [_core.allocate((*model.shape[:-1], length), dtype, model.device) for dtype in self.held.types]
@@ -237,7 +237,7 @@ def reduce_last_axis(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Ar
     while scan.blocked and parts[0].shape[-1] > BLOCK:
         parts, enter = scan.block_ends(enter, parts), _as_it_is
     result = _core.allocate(x.shape[:-1], dtype, x.device)
-    scan.lanes(enter, parts, scan.held.lower, [result[..., None]])
+    scan.lines(enter, parts, scan.held.lower, [result[..., None]])
     if op is u.gcd and x.shape[-1] > 1:
         trace = Trace(name)
         trace.check_fit(trace.value(result, "array") >= 0, dtype)
@@ -262,7 +262,7 @@ def _accumulate_into(name: str, op: ufunc, x: Array, axis: int, result: Array) -
     if scan.blocked and x.shape[-1] > BLOCK and x.size:
         scan.blocks(scan.held.lift, [terms], scan.held.lower, [result], scan.carries(terms))
     elif x.size:
-        scan.lanes(scan.held.lift, [x], scan.held.lower, [result])
+        scan.lines(scan.held.lift, [x], scan.held.lower, [result])
     _check_steps(name, op, x, result)
     heed_errstate(name, result, x, op=op)
 

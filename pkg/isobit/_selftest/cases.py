@@ -174,7 +174,7 @@ def _statistics() -> Iterator[Case]:
         "sigma_clipped_stats": _call("stats.sigma_clipped_stats", sigma=1.7, axis=0),
         "sigma_clip": _call("stats.sigma_clip", 2, stdfunc="mad_std", axis=0, return_bounds=True),
     }
-    # Lanes of each length take another way to their order statistics.
+    # Lines of each length take another way to their order statistics.
     for dtype, length in itertools.product(FLOATS, [7, 16, 100, 17_000]):
         stack = inputs.sky(dtype, 34_000 // length * length).reshape(length, -1)
         for name, work in works.items():

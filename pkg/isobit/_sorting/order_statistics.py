@@ -1,4 +1,4 @@
-"""The way to the lanes and select primitives, which take statistics of a traced value along some axes."""
+"""The way to the lines and select primitives, which take statistics of a traced value along some axes."""
 
 import enum
 import math
@@ -13,11 +13,11 @@ from .._reductions.reductions import axis_bits
 from .._runtime.error_modes import unchecked_integers
 from .._typing import DType
 
-MAX_SORTED = 16384  # the longest lane that the primitive clips
+MAX_SORTED = 16384  # the longest line that the primitive clips
 
 
 class Statistic(enum.IntEnum):
-    """ib_statistic in math/lane_rule.h."""
+    """ib_statistic in math/order/request.h."""
 
     MEDIAN = 0
     AT_RANK = enum.auto()
@@ -32,7 +32,7 @@ class Statistic(enum.IntEnum):
 
 
 class Rule(NamedTuple):
-    """ib_lane_rule in math/lane_rule.h."""
+    """ib_line_rule in math/order/request.h."""
 
     rounds: int = 0
     sigma_lower: float = 0
@@ -50,7 +50,7 @@ def working_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, np.float32)
 
 
-def lane_length(shape: tuple[int, ...], axes: tuple[int, ...]) -> int:
+def line_length(shape: tuple[int, ...], axes: tuple[int, ...]) -> int:
     return math.prod(shape[axis] for axis in axes)
 
 
@@ -71,7 +71,7 @@ def statistics(
 ) -> list[Array]:
     """Run the trace. Each result keeps the axes, after the first axis of `ranks` if there are any.
 
-    Lanes may not be empty. The value is float32 or float64, or with `ranks` also int64. With `steps` and
+    Lines may not be empty. The value is float32 or float64, or with `ranks` also int64. With `steps` and
     `limits`, a forward search takes the place of the rule's rounds.
     """
     trace = value.trace

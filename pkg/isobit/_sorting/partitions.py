@@ -12,17 +12,17 @@ from .._arrays.creation import full
 from .._arrays.views import ravel
 from .._core import Array, Trace
 from .order_statistics import Rule, at_ranks, restored
-from .sorts import along_axis, in_place, order_by, refuse_fields, sort_lanes
+from .sorts import along_axis, in_place, order_by, refuse_fields, sort_lines
 
-_LONGEST_SORTED = 2**16  # a longer lane is split about its kth element, in three groups that keep their order
+_LONGEST_SORTED = 2**16  # a longer line is split about its kth element, in three groups that keep their order
 
 
-def _pivots(function: str, lanes: Array, place: int) -> Array:
-    """Each lane's element of this rank. If that is NaN its largest number serves, since NaN goes after."""
-    ranks = full((1,) * (lanes.ndim + 1), place, np.int64, device=lanes.device)
-    found, _ = at_ranks(function, lanes, (lanes.ndim - 1,), ranks, Rule())
+def _pivots(function: str, lines: Array, place: int) -> Array:
+    """Each line's element of this rank. If that is NaN its largest number serves, since NaN goes after."""
+    ranks = full((1,) * (lines.ndim + 1), place, np.int64, device=lines.device)
+    found, _ = at_ranks(function, lines, (lines.ndim - 1,), ranks, Rule())
     trace = Trace(function)
-    return trace.evaluate(restored(trace, found, lanes.dtype), True)
+    return trace.evaluate(restored(trace, found, lines.dtype), True)
 
 
 def _places(function: str, kth: Any) -> Any:
@@ -40,15 +40,15 @@ def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool
         raise ValueError(f"{function}: kind must be 'introselect', not {kind!r}")
     places = [kth] if type(kth) is int else _places(function, kth)
 
-    def arrange(lanes: Array) -> Array:
-        length = lanes.shape[-1]
-        for place in places if lanes.size else ():
+    def arrange(lines: Array) -> Array:
+        length = lines.shape[-1]
+        for place in places if lines.size else ():
             if not -length <= place < length:
                 raise ValueError(f"{function}: kth {place} is out of bounds for length {length}")
-        if length <= _LONGEST_SORTED or len(places) != 1 or lanes.dtype.kind == "c" or not lanes.size:
-            return order_by(function, [lanes]) if gives_order else sort_lanes(function, lanes)
-        trace, pivots = Trace(function), _pivots(function, lanes, places[0] % length)
-        return trace.sort(trace.value(lanes, "a"), False, gives_order, pivots)
+        if length <= _LONGEST_SORTED or len(places) != 1 or lines.dtype.kind == "c" or not lines.size:
+            return order_by(function, [lines]) if gives_order else sort_lines(function, lines)
+        trace, pivots = Trace(function), _pivots(function, lines, places[0] % length)
+        return trace.sort(trace.value(lines, "a"), False, gives_order, pivots)
 
     return arrange
 

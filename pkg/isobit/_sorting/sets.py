@@ -23,19 +23,19 @@ from .._runtime.error_modes import unchecked_integers
 from .._tracing.wide_integers import promotion_may_round, require_exact, split
 from .._typing import Operand
 from .searching import outside, places
-from .sorts import byte_offsets, dense, order_by, picked, sort_lanes, unsorted
+from .sorts import byte_offsets, dense, order_by, picked, sort_lines, unsorted
 
 _FEW_KEYS = 8  # are sorted by one after another
 _FEW_MEMBERS = 8  # are compared with one after another, in one pass
 _SMALL_TABLE = 2**16  # bools, which cost next to nothing to clear
 
 
-def _firsts(lanes: Array, equal_nan: bool) -> Array:
+def _firsts(lines: Array, equal_nan: bool) -> Array:
     """Whether each element differs from the one before it on the last axis."""
-    firsts, trace = ones(lanes.shape, bool, device=lanes.device), Trace("unique")
-    x, before = trace.value(lanes[..., 1:], "ar"), trace.value(lanes[..., :-1], "ar")
+    firsts, trace = ones(lines.shape, bool, device=lines.device), Trace("unique")
+    x, before = trace.value(lines[..., 1:], "ar"), trace.value(lines[..., :-1], "ar")
     differs = x != before
-    if equal_nan and lanes.dtype.kind in "fc":
+    if equal_nan and lines.dtype.kind in "fc":
         differs = differs & ~(u.isnan(x) & u.isnan(before))
     trace.store(differs, firsts[..., 1:])
     return firsts
@@ -83,7 +83,7 @@ def _unique(
     else:
         if index or inverse:
             order = order_by("unique", [ravel(ar)])
-        ranked = picked(ravel(ar), order) if index or inverse else sort_lanes("unique", ravel(ar))
+        ranked = picked(ravel(ar), order) if index or inverse else sort_lines("unique", ravel(ar))
         firsts = _firsts(ranked, equal_nan)
         results = [ranked[firsts]]
     if index:
@@ -184,7 +184,7 @@ def _in_table(trace: Trace, x: Array, members: Array, low: int, high: int) -> Tr
 
 
 def _in_sorted(trace: Trace, x: Array, members: Array) -> Traced:
-    table = sort_lanes("isin", dense(members, np.promote_types(x.dtype, members.dtype)))
+    table = sort_lines("isin", dense(members, np.promote_types(x.dtype, members.dtype)))
     offsets = byte_offsets(places("isin", table[:-1], x, False), table.itemsize)
     return trace.gather(table[0, ...], offsets) == x
 
@@ -255,7 +255,7 @@ def intersect1d(ar1: Operand, ar2: Operand, assume_unique: bool = False, return_
     """The sorted distinct values that are in both arrays, and on request their first flat index in each."""
     arrays = as_arrays("intersect1d", {"ar1": ar1, "ar2": ar2})
     if not return_indices:
-        both = sort_lanes("intersect1d", _joined("intersect1d", [_distinct(x) for x in arrays]))
+        both = sort_lines("intersect1d", _joined("intersect1d", [_distinct(x) for x in arrays]))
         return both[:-1][both[1:] == both[:-1]]
     (first, from_first), (second, from_second) = (unique(x, return_index=True) for x in arrays)
     both = _joined("intersect1d", [first, second])
@@ -279,7 +279,7 @@ def setdiff1d(ar1: Operand, ar2: Operand, assume_unique: bool = False) -> Array:
 def setxor1d(ar1: Operand, ar2: Operand, assume_unique: bool = False) -> Array:
     """The sorted distinct values that are in just one of the arrays."""
     arrays = as_arrays("setxor1d", {"ar1": ar1, "ar2": ar2})
-    both = sort_lanes("setxor1d", _joined("setxor1d", [_distinct(x) for x in arrays]))
+    both = sort_lines("setxor1d", _joined("setxor1d", [_distinct(x) for x in arrays]))
     alone = _firsts(both, False)
     alone[:-1] &= alone[1:]
     return both[alone]

@@ -39,7 +39,7 @@ def picked(x: Array, places: Array) -> Array:
 
 
 def unsorted(x: Array, order: Array) -> Array:
-    """The inverse of `picked`, for places that are a permutation of each lane."""
+    """The inverse of `picked`, for places that are a permutation of each line."""
     result, trace = allocate(x.shape, x.dtype, x.device), Trace("put")
     if x.size:
         trace.scatter(trace.value(x, "a"), result[..., :1], byte_offsets(order, result.strides[-1]), 0)
@@ -75,7 +75,7 @@ def order_by(function: str, keys: Sequence[Array], descending: bool = False) -> 
     return order
 
 
-def sort_lanes(function: str, x: Array, descending: bool = False) -> Array:
+def sort_lines(function: str, x: Array, descending: bool = False) -> Array:
     """Sorted along the last axis, in C order."""
     if x.dtype.kind == "c":
         return picked(x, order_by(function, [x], descending))
@@ -102,8 +102,8 @@ def in_place(function: str, a: Array, axis: int, arrange: Callable[[Array], Arra
     """As `along_axis`, with the result written back."""
     if not require_array(a, function, "a")._writeable:
         raise ValueError(f"{function}: the array is read-only")
-    lanes = _moved(a, normalize_axis_index(axis, a.ndim, function), -1)
-    lanes[...] = arrange(lanes)
+    lines = _moved(a, normalize_axis_index(axis, a.ndim, function), -1)
+    lines[...] = arrange(lines)
 
 
 def refuse_fields(function: str, order: None) -> None:
@@ -136,7 +136,7 @@ def sort(
     """
     a = as_array(a, "sort", "a")
     _check_options("sort", kind, order, stable)
-    return along_axis("sort", a, axis, lambda lanes: sort_lanes("sort", lanes, descending))
+    return along_axis("sort", a, axis, lambda lines: sort_lines("sort", lines, descending))
 
 
 def argsort(
@@ -151,7 +151,7 @@ def argsort(
     """The int64 indices that sort an array, as `sort` does. Equal elements stay in their order."""
     a = with_ndim(as_array(a, "argsort", "a"), 1)
     _check_options("argsort", kind, order, stable)
-    return along_axis("argsort", a, axis, lambda lanes: order_by("argsort", [lanes], descending))
+    return along_axis("argsort", a, axis, lambda lines: order_by("argsort", [lines], descending))
 
 
 def sort_in_place(
@@ -165,7 +165,7 @@ def sort_in_place(
 ) -> None:
     """Sort the array in place along an axis, as `isobit.sort` does."""
     _check_options("sort", kind, order, stable)
-    in_place("sort", a, axis, lambda lanes: sort_lanes("sort", lanes, descending))
+    in_place("sort", a, axis, lambda lines: sort_lines("sort", lines, descending))
 
 
 def lexsort(keys: Any, axis: int = -1) -> Array:

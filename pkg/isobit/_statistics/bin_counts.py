@@ -43,10 +43,10 @@ def _largest(weights: Array, limit: int) -> int:
 def _integer_totals(
     function: str, x: Array, bins: int, edges: Array | None, weights: Array, dtype: np.dtype[Any]
 ) -> Array:
-    """The tally wraps, so weights that might overflow it are summed as two digits of half as many bits."""
+    """A bin's total wraps, so weights that might overflow it are summed as their high and low halves."""
     limit = 2**63 // max(weights.size, 1)
     if (largest := _largest(weights, limit)) < limit:
-        return _tally(function, x, bins, edges, dense(weights, np.dtype(np.int64)), dtype)
+        return _sum_by_bin(function, x, bins, edges, dense(weights, np.dtype(np.int64)), dtype)
     base = 2 ** (largest.bit_length() // 2)
     trace = Trace(function)
     high, low = (
@@ -71,7 +71,7 @@ def totals(
             out[...] = totals(function, x, bins, edges, part, out.dtype)
         return result
     if weights is None:
-        return _tally(function, x, bins, edges, None, dtype)
+        return _sum_by_bin(function, x, bins, edges, None, dtype)
     if dtype.kind != "f":
         return _integer_totals(function, x, bins, edges, weights, dtype)
     if is_wide(weights.dtype) and _largest(weights, EXACT_LIMIT) > EXACT_LIMIT:
@@ -80,10 +80,10 @@ def totals(
             concatenate([x, x]),
             concatenate(trace.evaluate_all(*split(trace.value(weights, "weights")))),
         )
-    return _tally(function, x, bins, edges, dense(weights, np.dtype(np.float64)), dtype)
+    return _sum_by_bin(function, x, bins, edges, dense(weights, np.dtype(np.float64)), dtype)
 
 
-def _tally(
+def _sum_by_bin(
     function: str, x: Array, bins: int, edges: Array | None, weights: Array | None, dtype: np.dtype[Any]
 ) -> Array:
     """Weights are dense, and float64 or int64."""
@@ -91,7 +91,7 @@ def _tally(
     common = x.dtype if edges is None else np.promote_types(x.dtype, edges.dtype)
     common = np.dtype(np.uint8) if common.kind == "b" else common
     edges, trace = None if edges is None else dense(edges, common), Trace(function)
-    result = trace.tally(trace.value(x, "a", common), bins, edges, weights, exponents, dtype.itemsize < 8)
+    result = trace.histogram(trace.value(x, "a", common), bins, edges, weights, exponents, dtype.itemsize < 8)
     return result.astype(dtype, copy=False)
 
 

@@ -13,7 +13,7 @@ from .._core import Array, Trace, call_in_ieee_mode, callers_level
 from .._math.ranges import linspace
 from .._reductions.moments import mean, std
 from .._sorting.searching import is_sorted, parameter_array, places
-from .._sorting.sorts import sort_lanes
+from .._sorting.sorts import sort_lines
 from .quantiles import percentile
 
 Ends = tuple[Any, Any]
@@ -141,7 +141,7 @@ def _stone(x: Array, ends: Ends) -> Any:
     n, spread = x.size, _spread(x)
     if n <= 1 or spread == 0:
         return 0
-    ranked = sort_lanes("histogram", x)
+    ranked = sort_lines("histogram", x)
     ranked = ranked.astype(_equal_edges("histogram", x, ends, 1).dtype, copy=False)
 
     def risk(count: int) -> Any:

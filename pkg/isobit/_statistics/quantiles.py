@@ -20,7 +20,7 @@ from .._sorting.order_statistics import (
     Statistic,
     at_ranks,
     kept_shape,
-    lane_length,
+    line_length,
     restored,
     statistics,
     working_dtype,
@@ -36,9 +36,9 @@ def median_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) -> Array:
-    """Run the trace. The result keeps the axes, and is NaN for empty lanes."""
+    """Run the trace. The result keeps the axes, and is NaN for empty lines."""
     trace = value.trace
-    if lane_length(trace.shape, axes) == 0:
+    if line_length(trace.shape, axes) == 0:
         return full(kept_shape(trace.shape, axes), np.nan, dtype, device=trace.device)
     value = trace.value(value, "a", working_dtype(value.dtype))
     return statistics(value, axes, {Statistic.MEDIAN: dtype}, rule)[0]
@@ -46,7 +46,7 @@ def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) ->
 
 def _wide_median(name: str, a: Array, axes: tuple[int, ...]) -> Array:
     """Of 64-bit integers, which are ranked and averaged as such, and only then rounded."""
-    count = lane_length(a.shape, axes)
+    count = line_length(a.shape, axes)
     rank = full((1,) * (a.ndim + 1), (count - 1) // 2, device=a.device)
     lower, upper = at_ranks(name, a, axes, rank, Rule(skips_nan=False))
     trace = Trace(name)
@@ -61,7 +61,7 @@ def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool
     require_real(value, name, "a")
     shape = value.shape if run.joined else run.trace.shape
     axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind == "f"
-    if lane_length(shape, axes) == 0:
+    if line_length(shape, axes) == 0:
         warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=callers_level())
 
     def finish(value: Traced) -> Array:
@@ -144,7 +144,7 @@ def _quantiles_of(
 ) -> Array:
     """`q` has one axis more than `a`, and so has the result."""
     skips_nan = name.startswith("nan") and a.dtype.kind == "f"
-    count: Array | int = lane_length(a.shape, axes)
+    count: Array | int = line_length(a.shape, axes)
     if skips_nan:
         trace = Trace(name)
         value = trace.value(a, "a")
@@ -180,7 +180,7 @@ def _quantile(
     fractions, axes = _core.call_in_ieee_mode(_fractions, name, q), parse_axes(axis, a.ndim)
     if a.size == 0 and name.startswith("nan"):
         return moments.nanmean(a, axis, out=out, keepdims=keepdims)
-    if lane_length(a.shape, axes) == 0:
+    if line_length(a.shape, axes) == 0:
         raise IndexError(f"{name}: a zero-size axis has no quantiles (the shape is {a.shape})")
     is_whole = fractions.dtype.kind != "f"
     if is_whole and method == "linear":
@@ -188,7 +188,7 @@ def _quantile(
     precision = np.dtype(np.float64) if is_whole or fractions.itemsize > 8 else fractions.dtype
     dtype = median_dtype(a.dtype) if type(q) in (int, float) else np.promote_types(a.dtype, precision)
     column = asarray(fractions.reshape(-1, *[1] * a.ndim).astype(precision), device=a.device)
-    counts_in_float32 = lane_length(a.shape, axes) <= 2**24
+    counts_in_float32 = line_length(a.shape, axes) <= 2**24
     column = column.astype(working_dtype(precision) if counts_in_float32 else np.float64, copy=False)
     result = _quantiles_of(name, a, axes, column, METHODS[method], dtype)
     return deliver(result.reshape((*fractions.shape, *kept_shape(a.shape, axes, keepdims))), out, name)

@@ -13,7 +13,7 @@ def each_part(x: Traced, function: Callable[[Traced], Traced]) -> Traced:
     return cast(Traced, hidden_ufuncs["complex"](*(function(hidden_ufuncs[n](x)) for n in ("real", "imag"))))
 
 
-def settled(x: Traced) -> Traced:
+def canonical(x: Traced) -> Traced:
     """The same value, but any NaN has the bits that arithmetic gives."""
     return each_part(x, lambda part: part * 1) if x.dtype.kind in "fc" else x
 

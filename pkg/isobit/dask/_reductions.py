@@ -39,7 +39,7 @@ class _Steps:
     name: str
     dtype: np.dtype[Any]
     options: dict[str, float]
-    in_parts: bool  # else each chunk's own result will do: it has whole lanes, or is a sum that cannot round
+    in_parts: bool  # else each chunk's own result will do: it has whole lines, or is a sum that cannot round
     wraps: bool  # as when the graph was built, since a worker has no part in the caller's `with` block
 
     def start(self, x: Array, axis: tuple[int, ...], keepdims: bool, computing_meta: bool = False) -> Any:
@@ -92,7 +92,7 @@ def _reduce(
 ) -> da.Array:
     a = require_lazy(a, name, "a")
     axes = reductions.parse_axes(axis, a.ndim)
-    # A call on no lanes at all checks the arguments, and gives the result's dtype.
+    # A call on no lines at all checks the arguments, and gives the result's dtype.
     dtype = _AT_ONCE[name](ones((0, 1), a.dtype, device="cpu"), 1, dtype, **options).dtype
     in_parts = _needs_parts(a.dtype, dtype) and any(a.numblocks[k] > 1 for k in axes)
     steps = _Steps(name, dtype, options, in_parts, UNCHECKED.get())

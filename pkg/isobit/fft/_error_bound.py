@@ -43,7 +43,7 @@ def relative_bound(lengths: Sequence[int], precision: np.dtype[Any]) -> float:
 
 
 def _size(x: Array, lengths: Sequence[int], axes: Sequence[int]) -> float:
-    """What the error of one element is relative to, for the lane in which that is largest."""
+    """What the error of one element is relative to, for the line in which that is largest."""
     trace, bits = Trace("error_bound"), axis_bits(set(axes))
     value = trace.value(x, "x", np.promote_types(x.dtype, np.float64))
     # Each axis that is named again is summed over again.

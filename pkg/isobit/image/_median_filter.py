@@ -1,4 +1,4 @@
-"""`median_filter`: the lanes primitive, over a view of every window."""
+"""`median_filter`: the lines primitive, over a view of every window."""
 
 import math
 import operator

@@ -1,4 +1,4 @@
-"""Sigma clipping by astropy's rules. A short lane is sorted once by the lanes primitive, and a long one takes
+"""Sigma clipping by astropy's rules. A short line is sorted once by the lines primitive, and a long one takes
 a few passes for each round."""
 
 import math
@@ -20,7 +20,7 @@ from .._sorting.order_statistics import (
     Rule,
     Statistic,
     kept_shape,
-    lane_length,
+    line_length,
     statistics,
     working_dtype,
 )
@@ -96,7 +96,7 @@ class Sample(NamedTuple):
         return value
 
     def near_zero(self) -> "Sample":
-        """With each lane's median as its origin, where float64 would round its integers."""
+        """With each line's median as its origin, where float64 would round its integers."""
         if not is_wide(self.data.dtype):
             return self
         median = median_of(self.value(Trace(self.name)), self.axes, np.float64, Rule())
@@ -107,7 +107,7 @@ class Sample(NamedTuple):
     def plus_origin(self, result: Array) -> Array:
         return result if self.origin is None else result + self.origin
 
-    def lanes_of(self, value: float, dtype: DType) -> Array:
+    def lines_of(self, value: float, dtype: DType) -> Array:
         return full(kept_shape(self.data.shape, self.axes), value, dtype, device=self.data.device)
 
 
@@ -123,7 +123,7 @@ def inner_bounds(sample: Sample, low: Array, high: Array) -> tuple[Array, ...]:
 
 
 class _Survivors:
-    """The values of long lanes that lie between two inner bounds. Their statistics are float64."""
+    """The values of long lines that lie between two inner bounds. Their statistics are float64."""
 
     def __init__(self, sample: Sample, least: Array, most: Array) -> None:
         self.sample, self.least, self.most = sample, least, most
@@ -152,7 +152,7 @@ class _Survivors:
         return median_of(distance, self.sample.axes, np.float64, Rule())
 
     def moment(self, moment: int, dtype: DType, ddof: float = 0) -> Array:
-        """The mean or the std. An empty lane counts as zeros until the end, so that there is no warning."""
+        """The mean or the std. An empty line counts as zeros until the end, so that there is no warning."""
         empty = u.isnan(self.median)
         value, kept = self._trace()
         result = value.trace.reduce(
@@ -169,8 +169,8 @@ class _Survivors:
         return u.where(empty, np.nan, result)
 
 
-def _clip_long_lanes(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[Array]:
-    low = high = sample.lanes_of(np.nan, np.float64)
+def _clip_long_lines(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[Array]:
+    low = high = sample.lines_of(np.nan, np.float64)
     kept = _Survivors(sample, *inner_bounds(sample, low, high))
     for _ in range(rule.rounds):
         centre = kept.moment(moments.MEAN, np.float64) if rule.about_mean else kept.median
@@ -198,9 +198,9 @@ def _clip_long_lanes(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DTyp
 
 def clip(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[Array]:
     """The last bounds, or the mean, median and std of what is kept. Each keeps the axes."""
-    length = lane_length(sample.data.shape, sample.axes)
+    length = line_length(sample.data.shape, sample.axes)
     if length == 0:
-        return [sample.lanes_of(np.nan, dtype) for dtype in wanted.values()]
+        return [sample.lines_of(np.nan, dtype) for dtype in wanted.values()]
     if length > MAX_SORTED:
-        return _clip_long_lanes(sample, rule, wanted)
+        return _clip_long_lines(sample, rule, wanted)
     return statistics(sample.value(Trace(sample.name)), sample.axes, wanted, rule)

@@ -1,4 +1,4 @@
-"""The limits of `combine`'s forward search (csrc/math/lane_forward_search.h), from Student's t."""
+"""The limits of `combine`'s forward search (csrc/math/order/forward_search.h), from Student's t."""
 
 import functools
 import math
@@ -26,7 +26,7 @@ def _limits(kept: NDArray[np.float64], sigma: float, rarer: float) -> NDArray[np
 
 @functools.lru_cache(16)
 def search_limits(frames: int, sigma_lower: float, sigma_upper: float) -> bytes:
-    """One ib_search_limits (csrc/math/lane_rule.h) for each number of values kept so far.
+    """One ib_search_limits (csrc/math/order/request.h) for each number of values kept so far.
 
     Rounding them to float32 also hides SciPy's last digits, which may differ between machines.
     """

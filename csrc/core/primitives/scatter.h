@@ -1,0 +1,26 @@
+/* Stores to places that the data chooses. */
+#ifndef IB_CORE_PRIMITIVES_SCATTER_H
+#define IB_CORE_PRIMITIVES_SCATTER_H
+
+#include "core/expr.h"
+
+#define IB_REPLACE IB_OP_COUNT
+
+typedef struct ib_scatter {
+    const ib_array *target, *offsets; /* as for ib_expr_gather; no input is in the target's buffer */
+    ib_op op;                         /* combines an element with its value, unless it is IB_REPLACE */
+    /* 0 if no two offsets are equal. Otherwise more than the distance between any two; they then have one
+     * axis, the last, and take effect in its order. */
+    int64_t span;
+    bool has_backup; /* the caller can undo it, so Ctrl-C may end it halfway */
+} ib_scatter;
+
+/* To combine, the value has one of the op's types, and the element is cast to that and back.
+ * A fault of the value leaves the target whole. One of an integer update, checked at each step, does not. */
+ib_status ib_expr_scatter(ib_expr *expr, int value, const ib_scatter *how, ib_error *err);
+
+/* A new array of the value's elements in C order, where the bool `keep` is true. That is `count` of them.
+ * The instructions that `keep` needs should come first: the rest are skipped where nothing is kept. */
+ib_status ib_expr_compact(ib_expr *expr, int value, int keep, int64_t count, ib_array *result, ib_error *err);
+
+#endif

@@ -1,0 +1,79 @@
+/* Each device's table of loaded kernels. */
+#include "cuda/jit/kernel_table.h"
+
+#include <stdlib.h>
+
+ib_status (*ib_cuda_find_cubin)(void **cubin, const char *source, int architecture, ib_error *err);
+
+typedef struct ib_kernel {
+    struct ib_kernel *next;
+    CUfunction function;
+    ib_kernel_shape shape;
+    int count;
+    ib_instruction code[];
+} ib_kernel;
+
+static size_t code_bytes(const ib_program *program) {
+    return (size_t)program->count * sizeof(ib_instruction);
+}
+
+static ib_kernel **bucket_of(ib_gpu *gpu, const ib_program *program) {
+    _Static_assert(sizeof(ib_instruction) == sizeof(uint64_t) + sizeof(uint16_t),
+                   "it is one word, and its checks");
+    uint64_t hash = 0;
+    for (int i = 0; i < program->count; i++) {
+        uint64_t word;
+        memcpy(&word, &program->code[i], sizeof word);
+        hash = (hash ^ hash >> 29 ^ word ^ program->code[i].checks) * 0x9e3779b97f4a7c15u;
+    }
+    return &gpu->kernels[(hash >> 48) % IB_KERNEL_BUCKETS];
+}
+
+static CUfunction look_up(const ib_kernel *kernel, const ib_program *program, ib_kernel_shape shape) {
+    for (; kernel; kernel = kernel->next)
+        if (kernel->count == program->count && memcmp(&kernel->shape, &shape, sizeof shape) == 0 &&
+            memcmp(kernel->code, program->code, code_bytes(program)) == 0)
+            return kernel->function;
+    return NULL;
+}
+
+static ib_status load_and_insert(ib_gpu *gpu, CUfunction *function, const void *cubin,
+                                 const ib_program *program, ib_kernel_shape shape, ib_error *err) {
+    ib_kernel **bucket = bucket_of(gpu, program);
+    *function = look_up(*bucket, program, shape); /* another thread may have got there first */
+    if (*function) return IB_OK;
+    CUmodule module;
+    IB_TRY(IB_CUDA(gpu, err, cuModuleLoadData, &module, cubin));
+    ib_kernel *kernel = malloc(sizeof *kernel + code_bytes(program));
+    const ib_status status = kernel ? IB_CUDA(gpu, err, cuModuleGetFunction, function, module, "ib_kernel")
+                                    : ib_fail(err, IB_EMEMORY, "out of host memory");
+    if (!kernel || status != IB_OK) {
+        ib_driver.cuModuleUnload(module);
+        free(kernel);
+        return status;
+    }
+    *kernel = (ib_kernel){*bucket, *function, shape, program->count};
+    memcpy(kernel->code, program->code, code_bytes(program));
+    *bucket = kernel;
+    return IB_OK;
+}
+
+ib_status ib_kernel_get(ib_gpu *gpu, CUfunction *function, const ib_program *program, ib_kernel_shape shape,
+                        ib_error *err) {
+    pthread_mutex_lock(&gpu->kernel_lock);
+    *function = look_up(*bucket_of(gpu, program), program, shape);
+    pthread_mutex_unlock(&gpu->kernel_lock);
+    if (*function) return IB_OK;
+
+    char *source = ib_kernel_source(program, shape);
+    if (!source) return ib_fail(err, IB_EMEMORY, "out of host memory");
+    void *cubin;
+    ib_status status = ib_cuda_find_cubin(&cubin, source, gpu->architecture, err);
+    free(source);
+    if (status != IB_OK) return status;
+    pthread_mutex_lock(&gpu->kernel_lock);
+    status = load_and_insert(gpu, function, cubin, program, shape, err);
+    pthread_mutex_unlock(&gpu->kernel_lock);
+    free(cubin);
+    return status;
+}

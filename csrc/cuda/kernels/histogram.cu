@@ -1,0 +1,63 @@
+/* Blocks stride over the elements and add them to a table with integer atomics, whose order cannot show.
+ * Plain counts of few enough bins gather in shared memory first. In a second launch, one thread owns one bin.
+ */
+#include "cuda/kernels/search.cuh"
+
+#define IB_SHARED_BINS 4096
+
+IB_INLINE void ib_add_word(int64_t *word, int64_t amount) {
+    if (amount) atomicAdd((uint64_t *)word, (uint64_t)amount);
+}
+
+IB_INLINE void ib_find_bins(int64_t (&bins)[IB_SEARCH_PACK], const ib_search_job &job, int64_t first) {
+    ib_key x[IB_SEARCH_PACK];
+    ib_load_pack(x, job, first);
+    IB_EACH bins[k] = x[k];
+    if (!job.sorted) return;
+    const ib_key last_edge = ib_sorted_key(job, job.length - 1);
+    ib_look_up(bins, x, job);
+    IB_EACH bins[k] -= 1 + (ib_key_of(x[k], job) == last_edge);
+}
+
+IB_INLINE void ib_add_weight(int64_t *words, const ib_histogram_job &job, int64_t element) {
+    if (job.format.words == 1) {
+        ib_add_word(words, job.weights ? ((const int64_t *)job.weights)[element] : 1);
+        return;
+    }
+    const ib_deposit deposit = ib_deposit_of(((const double *)job.weights)[element], job.format);
+    for (int k = 0; k < 3; k++) ib_add_word(words + deposit.word + k, deposit.amount[k]);
+}
+
+extern "C" __global__ void __launch_bounds__(IB_BLOCK)
+    ib_kernel(const __grid_constant__ ib_histogram_launch launch) {
+    const ib_histogram_job &job = launch.job;
+    const int64_t spacing = job.bins * job.format.words;
+    if (launch.finishes) {
+        const int64_t bin = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
+        if (bin < job.bins)
+            job.search.out[bin] =
+                ib_binned_result(launch.tables + bin * job.format.words, launch.copies, spacing, job.format);
+        return;
+    }
+    __shared__ uint32_t counts[IB_SHARED_BINS];
+    const int shared_bins = !job.weights && job.bins <= IB_SHARED_BINS ? job.bins : 0;
+    int64_t *const table = launch.tables + blockIdx.x % launch.copies * spacing;
+    for (int bin = threadIdx.x; bin < shared_bins; bin += IB_BLOCK) counts[bin] = 0;
+    __syncthreads();
+    const int64_t stretch = IB_BLOCK * IB_SEARCH_PACK;
+    for (int64_t first = blockIdx.x * stretch + threadIdx.x; first < job.search.count;
+         first += gridDim.x * stretch) {
+        int64_t bins[IB_SEARCH_PACK];
+        ib_find_bins(bins, job.search, first);
+        IB_EACH {
+            const uint64_t bin = (uint64_t)bins[k] - job.first_bin;
+            if (first + k * IB_BLOCK >= job.search.count || bin >= job.bins) continue;
+            if (shared_bins)
+                atomicAdd(counts + bin, 1u);
+            else
+                ib_add_weight(table + bin * job.format.words, job, first + k * IB_BLOCK);
+        }
+    }
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < shared_bins; bin += IB_BLOCK) ib_add_word(table + bin, counts[bin]);
+}

@@ -1,0 +1,124 @@
+/* One thread owns one line, so a warp reads 32 neighbouring pixels of each frame, once.
+ * Every loop over rows is unrolled and no row is indexed by a variable, which keeps the line in registers. */
+#define IB_EACH_ROW(batch) _Pragma("unroll") for (int k = 0; k < IB_LENGTH; k++)
+
+struct ib_batch {
+    const ib_args &args;
+    ib_place line;
+    int length;
+    ib_key keys[IB_LENGTH], given[IB_LENGTH];
+    ib_key_bits step;
+    mutable ib_attempt attempt;
+};
+
+/* Runs the program on element k, if the line has one. What the caller ignores is not loaded. */
+IB_INLINE ib_state ib_read_at(const ib_batch &batch, ib_place at, int k) {
+    at.count = 1;
+    ib_state state = {{IB_MISSING}, {0}, {~(ib_key_bits)0}};
+    if (k <= IB_LENGTH - IB_LINE_STEP || k < batch.length) ib_program(batch.args, at, state);
+    return state;
+}
+
+/* A line has one or two axes. */
+IB_INLINE ib_state ib_read_row(const ib_batch &batch, int k) {
+    const ib_args &args = batch.args;
+    const int row_length = (int)args.launch.row_length;
+    const int outer = k * (65536 / row_length + 1) >> 16, inner = k - outer * row_length;
+    ib_place at = batch.line;
+    IB_EACH_OPERAND at.address[operand] +=
+        outer * args.axis[args.launch.ndim - 2].stride[operand] + inner * args.row.stride[operand];
+    return ib_read_at(batch, at, k);
+}
+
+IB_INLINE void ib_read_keys(ib_batch &batch) {
+    const ib_args &args = batch.args;
+    const ib_launch &launch = args.launch;
+    ib_place at = batch.line;
+    IB_EACH_ROW(batch) {
+        const ib_state element = ib_read_at(batch, at, k);
+        batch.keys[k] = batch.given[k] = element.key(0);
+        batch.step = k ? min(batch.step, element.step[0]) : element.step[0];
+        const bool ends_row = (uint32_t)(launch.row_ends >> (k & 32)) >> k % 32 & 1;
+        IB_EACH_OPERAND {
+            const int64_t along = args.row.stride[operand];
+            const int64_t back = args.axis[launch.ndim - 2].stride[operand] - (launch.row_length - 1) * along;
+            at.address[operand] += ends_row ? back : along;
+        }
+    }
+}
+
+/* Hides where a key came from. Otherwise all that a pass makes of it is kept in registers for the next. */
+IB_INLINE ib_key ib_opaque(ib_key key) {
+#if IB_KEY_BITS == 32
+    asm volatile("" : "+r"(key));
+#else
+    asm volatile("" : "+l"(key));
+#endif
+    return key;
+}
+
+IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int) { return ib_opaque(batch->keys[k]); }
+
+IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int) { return batch->step; }
+
+/* keys[row], where `row` is a variable whose remainder by `step` is a constant. */
+template <int step> IB_INLINE ib_key ib_choose(const ib_key (&keys)[IB_LENGTH], int row) {
+    ib_key key = 0;
+#pragma unroll
+    for (int first = 0; first < IB_LENGTH; first += step) {
+        ib_key candidate = keys[first];
+#pragma unroll
+        for (int k = 1; k < step; k++)
+            candidate = ib_either((row & (step - 1)) == k, candidate, keys[first + k]);
+        key = ib_either(row >= first, key, candidate);
+    }
+    return key;
+}
+
+IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *key) {
+    *key = ib_choose<1>(batch->keys, *rank);
+}
+
+/* An exact sum takes many instructions a row, so its loop is unrolled only by a step. */
+#define IB_ADDEND_STEP 4
+#define IB_EACH_ADDEND(batch)                                                                                \
+    IB_NO_UNROLL for (int steps = 0; steps < IB_LENGTH / IB_ADDEND_STEP; steps++)                            \
+        _Pragma("unroll") for (int i = 0, k; k = steps * IB_ADDEND_STEP | i, i < IB_ADDEND_STEP; i++)
+
+template <int step> IB_INLINE ib_addend ib_choose_addend(const ib_batch *batch, int k, bool weighted) {
+    if (!weighted) return {ib_choose<step>(batch->keys, k), 1};
+    return {ib_choose<step>(batch->given, k), ib_read_row(*batch, k).weight[0]};
+}
+
+IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool weighted) {
+    return ib_choose_addend<IB_ADDEND_STEP>(batch, k, weighted);
+}
+
+IB_INLINE ib_addend ib_any_addend(const ib_batch *batch, int k, int, bool weighted) {
+    return ib_choose_addend<1>(batch, k, weighted);
+}
+
+IB_INLINE void ib_sort_keys(ib_batch &batch) {
+    constexpr int bits = IB_LENGTH <= 8 ? 3 : IB_LENGTH <= 16 ? 4 : IB_LENGTH <= 32 ? 5 : 6;
+#pragma unroll
+    for (int major = bits - 1; major >= 0; major--) {
+#pragma unroll
+        for (int minor = bits; minor > 0; minor--) {
+            const ib_stage stage = ib_network_stage(bits, major, minor);
+#pragma unroll
+            for (int j = 0; j < IB_LENGTH / 2; j++) {
+                const int k = ib_stage_row(stage, j);
+                if (minor > major && k + stage.reach < IB_LENGTH)
+                    ib_exchange(batch.keys[k], batch.keys[k + stage.reach]);
+            }
+        }
+    }
+}
+
+IB_INLINE void ib_sort_and_finish(const ib_args &args) {
+    const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
+    const bool has_line = number < args.launch.outputs;
+    ib_batch batch = {args, ib_find_line(args, number), (int)args.launch.line_length};
+    if (has_line) ib_read_keys(batch), ib_sort_keys(batch);
+    ib_finish(batch, has_line);
+}
