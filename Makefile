@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs docs digests installs aarch64
+.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs digests installs aarch64
 .PHONY: gpu-verify gpu-bench gpu-sanitize gpu-check gpu-rehearsal
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
@@ -71,9 +71,6 @@ lint: .venv/lint/installed
 stubs: .venv/test/installed
 	.venv/test/bin/python tools/write_stubs.py
 
-docs: .venv/test/installed
-	.venv/test/bin/python tools/write_reference.py
-
 # The second make installs the new digests.
 digests: .venv/test/installed
 	.venv/test/bin/python tools/record_digests.py
@@ -86,7 +83,8 @@ installs:
 aarch64:
 	PYTHON=$(PYTHON) tools/check_aarch64.sh
 
-# For a machine with a GPU. Each builds in place with $(PYTHON), and keeps to a budget: see docs/contributing.md.
+# For a machine with a GPU. Each builds in place with $(PYTHON), and keeps to a budget:
+# see docs/internals/contributing.md.
 OUT ?= build/gpu-report
 
 gpu-verify gpu-bench gpu-sanitize:

@@ -99,7 +99,7 @@ def update_at(op: ib.ufunc, bins: ib.Array, indices: ib.Array, values: ib.Array)
 
 
 def goals() -> Iterator[Case]:
-    """The work that has a goal in docs/gpu-performance.md."""
+    """The work that has a goal in docs/reference/gpu-performance.md."""
     single, stack = data("f4"), data("f4", 16, ELEMENTS // 16, kind="sky")
     yield case("`a + b`", ib.add, single, single)
     yield case("`a + b`, uint8", ib.add, data("u1"), data("u1"))

@@ -1,4 +1,4 @@
-"""Measures the default device's transforms against NumPy's in long double, for docs/fft.md."""
+"""Measures the default device's transforms against NumPy's in long double, for docs/guide/fft.md."""
 
 from collections.abc import Iterator
 from typing import Any

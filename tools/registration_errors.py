@@ -1,4 +1,4 @@
-"""Measures `image.register` on the simulated frames of tests/support/star_fields.py, for docs/images.md."""
+"""Measures `image.register` on the frames of tests/support/star_fields.py, for docs/guide/images.md."""
 
 import math
 import sys

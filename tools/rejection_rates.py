@@ -1,4 +1,4 @@
-"""Print the table of docs/statistics.md: what each rule of `combine` rejects at sigma=3."""
+"""Print the table of docs/guide/statistics.md: what each rule of `combine` rejects at sigma=3."""
 
 import isobit as ib
 import numpy as np

@@ -1,4 +1,4 @@
-# Each job runs a command of docs/contributing.md.
+# Each job runs a command of docs/internals/contributing.md.
 name: Checks
 
 on:

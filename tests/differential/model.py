@@ -1,4 +1,4 @@
-"""NumPy as docs/numpy-differences.md amends it. A function that is not defined here is NumPy's own."""
+"""NumPy as docs/reference/numpy-differences.md amends it. A function not defined here is NumPy's own."""
 
 import math
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""What docs/gpu-performance.md counts stays within its budget, or does not get further over it."""
+"""What docs/reference/gpu-performance.md counts stays within its budget, or does not get further over it."""
 
 import json
 import sys

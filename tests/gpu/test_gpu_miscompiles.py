@@ -1,4 +1,4 @@
-"""PTX that ptxas turns into wrong machine code, which the simulator never runs: see docs/simulator.md."""
+"""PTX that ptxas turns into wrong machine code, unseen by the simulator: see docs/internals/simulator.md."""
 
 import functools
 import re

@@ -1,4 +1,4 @@
-"""`combine`'s default rule for one pixel, as docs/statistics.md words it. The oracle of two test files."""
+"""`combine`'s default rule for one pixel, as docs/guide/statistics.md words it."""
 
 import functools
 import math

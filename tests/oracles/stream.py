@@ -1,4 +1,4 @@
-"""docs/random.md written out in Python, with exact integers and mpmath."""
+"""docs/guide/random.md written out in Python, with exact integers and mpmath."""
 
 import itertools
 

@@ -40,7 +40,7 @@ def test_isobit_must_have_the_cpus_very_bits():
 
 
 def test_the_goals_are_those_of_the_manual():
-    page = (ROOT / "docs/gpu-performance.md").read_text().split("\n## ")[1]
+    page = (ROOT / "docs/reference/gpu-performance.md").read_text().split("\n## ")[1]
     listed = re.findall(r"^\| (.*?) \| (.*?) \|", page, re.MULTILINE)[1 : len(tables.GOALS) + 2]
     assert listed == [*(goal[:2] for goal in tables.GOALS.values()), tables.FIRST_USE]
     assert gpu_rows.GOALS.keys() == tables.GOALS.keys()

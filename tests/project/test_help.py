@@ -4,18 +4,16 @@ import doctest
 import inspect
 import pydoc
 import re
-import runpy
 
 import isobit as ib
+import numpy as np
 import pytest
-from support import ROOT
-
-TOOL = runpy.run_path(ROOT / "tools/write_reference.py")
+from support.public_names import members, namespaces
 
 PUBLIC = [
     pytest.param(value, id=f"{title}.{name}")
-    for title, owner in TOOL["namespaces"]()
-    for name, value in TOOL["members"](owner)
+    for title, owner in namespaces()
+    for name, value in members(owner)
 ]
 
 
@@ -26,13 +24,17 @@ def test_the_walk_reaches_every_kind_of_name():
     assert names >= {"mgrid", "fits.getdata", "dask.sum"}
 
 
-def test_the_reference_is_fresh():
+@pytest.mark.parametrize("thing", [case for case in PUBLIC if ">>>" in (case.values[0].__doc__ or "")])
+def test_the_example_of_a_docstring(thing, tmp_path, monkeypatch):
+    """It starts with `ib` and `np`, in an empty folder."""
     pytest.importorskip("dask")
-    assert TOOL["PAGE"].read_text() == TOOL["page"](), "run `make docs`"
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(thing), {"ib": ib, "np": np}, "", None, 0)
+    with ib.default_device("cpu"):
+        assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed
 
 
 def test_the_example_of_the_package():
-    """Those of its functions run with the reference."""
     assert doctest.testmod(ib) == (0, 3)
 
 

@@ -17,7 +17,7 @@ assert abs(ib.nanmedian(ratio) - 1) < 0.02
 
 def test_the_tutorial(device, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    notebook = nbformat.read(ROOT / "docs" / "tutorial.ipynb", 4)
+    notebook = nbformat.read(ROOT / "docs/start/tutorial.ipynb", 4)
     notebook.cells.append(nbformat.v4.new_code_cell(CHECKS.format(device=device)))
     environment = os.environ | {"ISOBIT_DEVICE": device, "IPYTHONDIR": str(tmp_path)}
     nbclient.NotebookClient(notebook, timeout=600).execute(env=environment)

@@ -1,4 +1,4 @@
-"""The stream is a promise: it is checked against docs/random.md written out in Python, and against cuRAND."""
+"""A seed's stream is checked against docs/guide/random.md written out in Python, and against cuRAND."""
 
 import ctypes
 import hashlib

@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar=("STEP", "JOB"),
             help="one step, or one job of it. Without --out, this leaves the last reports as they are",
         )
-    table = commands.add_parser("table", help="print the tables for docs/gpu-performance.md")
+    table = commands.add_parser("table", help="print the tables for docs/reference/gpu-performance.md")
     table.add_argument("file", type=Path, help="bench.json, from a full run on a card")
     return parser
 

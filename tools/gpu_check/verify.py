@@ -70,6 +70,6 @@ def _check_transforms(shape: tuple[int, ...]) -> dict[str, Any]:
 
 
 def cufft(quick: bool) -> Jobs:
-    """Against NumPy in long double. Each job shows its row of the table in docs/fft.md."""
+    """Against NumPy in long double. Each job shows its row of the table in docs/guide/fft.md."""
     shapes = [(6, 17)] if quick else fft_errors.SHAPES + MORE_SHAPES
     return {"x".join(map(str, shape)): partial(_check_transforms, shape) for shape in shapes}

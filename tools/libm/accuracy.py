@@ -1,4 +1,4 @@
-"""Measures the libm's worst errors, for docs/accuracy.md. Exits with 1 if one is over its bound.
+"""Measures the libm's worst errors, for docs/reference/accuracy.md. Exits with 1 if one is over its bound.
 
 Functions of one float32 are tried on all 2^32 inputs. The rest are sampled, and judged by mpmath.
 """

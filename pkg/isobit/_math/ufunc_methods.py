@@ -156,7 +156,7 @@ def reduce(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """Combine the elements along axes. A float sum is exact; other orders are in docs/reductions.md."""
+    """Combine the elements along axes. A float sum is exact; other orders are in docs/guide/reductions.md."""
     out = _single(out)
 
     def loop(given: np.dtype[Any]) -> np.dtype[Any]:

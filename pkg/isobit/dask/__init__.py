@@ -1,6 +1,6 @@
 """Dask arrays whose chunks are isobit arrays, with results that no chunking or cluster can change.
 
-docs/dask.md describes them. Dask's own functions take such arrays without this module.
+docs/guide/dask.md describes them. Dask's own functions take such arrays without this module.
 """
 
 try:

@@ -1,4 +1,4 @@
-"""How far a transform may be from the true one. docs/fft.md derives the terms and has the measurements."""
+"""How far a transform may be from the true one. docs/guide/fft.md derives and measures the terms."""
 
 import math
 from collections.abc import Sequence
