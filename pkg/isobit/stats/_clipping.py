@@ -5,13 +5,12 @@ import math
 import operator
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, overload
 
 import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import host_number, require_choice
-from .._arrays.creation import full
 from .._core import Array, Trace, Traced
 from .._reductions import moments
 from .._reductions.reductions import axis_bits
@@ -19,16 +18,18 @@ from .._sorting.order_statistics import (
     MAX_SORTED,
     Rule,
     Statistic,
-    kept_shape,
     line_length,
     statistics,
     working_dtype,
 )
 from .._statistics.quantiles import median_of
-from .._tracing.wide_integers import EXACT_LIMIT, difference, is_wide
-from .._typing import DType
+from .._typing import Axes, DType, Operand
+from ._mad import MAD_TO_STD
+from ._sample import Sample, checked_sample
 
-MAD_TO_STD = 1.482602218505602  # 1 / the normal distribution's upper quartile
+Centre = Literal["median", "mean"]
+Spread = Literal["std", "mad_std"]
+
 _UNTIL_DONE = 2**62
 
 
@@ -67,48 +68,6 @@ def clipping_rule(
         raise ValueError(f"{name}: `maxiters` must be a positive integer or None, not {maxiters}")
     rounds = operator.index(int(min(rounds or _UNTIL_DONE, _UNTIL_DONE)))
     return Rule(rounds, lower, upper, about_mean=cenfunc == "mean", by_mad=stdfunc == "mad_std")
-
-
-class Sample(NamedTuple):
-    """Real data, and what to leave out of it."""
-
-    name: str
-    data: Array
-    axes: tuple[int, ...]
-    mask: Array | None = None
-    mask_value: float | None = None
-    origin: Array | None = None  # is subtracted from the data, to which it broadcasts
-
-    def value(self, trace: Trace) -> Traced:
-        return self.prepared(trace.value(self.data, "data"))
-
-    def prepared(self, given: Traced) -> Traced:
-        """The traced data in the working dtype, with NaN for what is left out."""
-        trace = given.trace
-        if self.origin is None:
-            value = trace.value(given, "data", working_dtype(given.dtype))
-        else:
-            value = difference(given, trace.value(self.origin, "offsets"))
-        if self.mask is not None:
-            value = u.where(trace.value(self.mask, "mask", bool), np.nan, value)
-        if self.mask_value is not None:
-            value = u.where(given == self.mask_value, np.nan, value)
-        return value
-
-    def near_zero(self) -> "Sample":
-        """With each line's median as its origin, where float64 would round its integers."""
-        if not is_wide(self.data.dtype):
-            return self
-        median = median_of(self.value(Trace(self.name)), self.axes, np.float64, Rule())
-        trace = Trace(self.name)
-        centre = trace.value(median, "data")
-        return self._replace(origin=trace.evaluate(u.where(abs(centre) > EXACT_LIMIT / 2, centre, 0)))
-
-    def plus_origin(self, result: Array) -> Array:
-        return result if self.origin is None else result + self.origin
-
-    def lines_of(self, value: float, dtype: DType) -> Array:
-        return full(kept_shape(self.data.shape, self.axes), value, dtype, device=self.data.device)
 
 
 def inner_bounds(sample: Sample, low: Array, high: Array) -> tuple[Array, ...]:
@@ -204,3 +163,156 @@ def clip(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[
     if length > MAX_SORTED:
         return _clip_long_lines(sample, rule, wanted)
     return statistics(sample.value(Trace(sample.name)), sample.axes, wanted, rule)
+
+
+@overload
+def sigma_clip(
+    data: Operand,
+    sigma: float = ...,
+    sigma_lower: float | None = ...,
+    sigma_upper: float | None = ...,
+    maxiters: int | None = ...,
+    cenfunc: Centre = ...,
+    stdfunc: Spread = ...,
+    axis: Axes = ...,
+    *,
+    mask: Operand | None = ...,
+    return_bounds: Literal[False] = ...,
+) -> Array: ...
+@overload
+def sigma_clip(
+    data: Operand,
+    sigma: float = ...,
+    sigma_lower: float | None = ...,
+    sigma_upper: float | None = ...,
+    maxiters: int | None = ...,
+    cenfunc: Centre = ...,
+    stdfunc: Spread = ...,
+    axis: Axes = ...,
+    *,
+    mask: Operand | None = ...,
+    return_bounds: Literal[True],
+) -> tuple[Array, Array, Array]: ...
+def sigma_clip(
+    data: Operand,
+    sigma: float = 3.0,
+    sigma_lower: float | None = None,
+    sigma_upper: float | None = None,
+    maxiters: int | None = 5,
+    cenfunc: Centre = "median",
+    stdfunc: Spread = "std",
+    axis: Axes = None,
+    *,
+    mask: Operand | None = None,
+    return_bounds: bool = False,
+) -> Array | tuple[Array, Array, Array]:
+    """A copy of the data, with NaN for what is masked, is not finite, or lies outside the last bounds.
+
+    Each round drops what is more than `sigma` spreads from the centre, until nothing goes or `maxiters`
+    rounds are done.
+
+    Parameters
+    ----------
+    data : Array
+        Real values.
+    sigma : float
+        How many spreads from the centre a value may lie.
+    sigma_lower, sigma_upper : float, optional
+        In place of `sigma`, on one side.
+    maxiters : int or None
+        The most rounds. None sets no limit.
+    cenfunc : {"median", "mean"}
+        The centre.
+    stdfunc : {"std", "mad_std"}
+        The spread.
+    axis : int or tuple of int, optional
+        The axes along which values are compared. By default, all.
+    mask : Array, optional
+        True means left out. It broadcasts to the data.
+    return_bounds : bool
+        Whether to give the last bounds too.
+
+    Returns
+    -------
+    clipped : Array
+        Floats keep their dtype. Integers of up to 16 bits give float32, and wider ones float64.
+    lower, upper : Array
+        The bounds as float64, without the axes. Only with `return_bounds`.
+
+    Examples
+    --------
+    >>> ib.stats.sigma_clip(ib.asarray([9.0, 10, 11, 10, 5000]), stdfunc="mad_std").tolist()
+    [9.0, 10.0, 11.0, 10.0, nan]
+    """
+    sample = checked_sample("sigma_clip", data, axis, mask)
+    rule = clipping_rule(sample.name, sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
+    sample = sample.near_zero()
+    bounds = clip(sample, rule, {Statistic.LOW_BOUND: np.float64, Statistic.HIGH_BOUND: np.float64})
+    least, most = inner_bounds(sample, *bounds)
+    trace = Trace(sample.name)
+    raw = trace.value(sample.data, "data")
+    value, given = sample.prepared(raw), trace.value(raw, "data", sample.result_dtype)
+    clipped = trace.evaluate(u.where((value >= least) & (value <= most), given, np.nan))
+    low, high = sample.without_axes(list(map(sample.plus_origin, bounds)))
+    return (clipped, low, high) if return_bounds else clipped
+
+
+def sigma_clipped_stats(
+    data: Operand,
+    mask: Operand | None = None,
+    mask_value: float | None = None,
+    sigma: float = 3.0,
+    sigma_lower: float | None = None,
+    sigma_upper: float | None = None,
+    maxiters: int | None = 5,
+    cenfunc: Centre = "median",
+    stdfunc: Spread = "std",
+    std_ddof: int = 0,
+    axis: Axes = None,
+) -> tuple[Array, Array, Array]:
+    """The mean, median and std of what sigma clipping keeps, in `sigma_clip`'s dtype. NaN if that is nothing.
+
+    As in astropy, the last bounds are applied to all the data again if an axis is given. With none, a value
+    that has gone stays out.
+
+    Parameters
+    ----------
+    data : Array
+        Real values.
+    mask : Array, optional
+        True means left out. It broadcasts to the data.
+    mask_value : float, optional
+        Values that equal it are left out.
+    sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc
+        As in `sigma_clip`.
+    std_ddof : int
+        The `ddof` of the std that is returned.
+    axis : int or tuple of int, optional
+        The axes to reduce. By default, all.
+
+    Returns
+    -------
+    mean, median, std : Array
+        Without the axes.
+
+    Examples
+    --------
+    >>> sky = ib.asarray([9.0, 11] * 10 + [5000])
+    >>> [float(x) for x in ib.stats.sigma_clipped_stats(sky)]
+    [10.0, 10.0, 1.0]
+    """
+    name = "sigma_clipped_stats"
+    if type(mask) in (int, float) and mask:
+        raise TypeError(f"{name}: the second argument is `mask`, and {mask} masks all: write sigma={mask}")
+    sample = checked_sample(name, data, axis, mask)
+    if mask_value is not None:
+        sample = sample._replace(mask_value=host_number(mask_value, name, "mask_value"))
+    rule = clipping_rule(name, sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
+    if not abs(ddof := host_number(std_ddof, name, "std_ddof")) < 2**60:
+        raise ValueError(f"{name}: `std_ddof` must be a finite count, not {ddof}")
+    rule = rule._replace(ddof=ddof, reapplies=axis is not None)
+    wanted = [Statistic.KEPT_MEAN, Statistic.KEPT_MEDIAN, Statistic.KEPT_STD]
+    sample = sample.near_zero()
+    mean, median, std = clip(sample, rule, dict.fromkeys(wanted, sample.result_dtype))
+    mean, median, std = sample.without_axes([sample.plus_origin(mean), sample.plus_origin(median), std])
+    return mean, median, std

@@ -14,7 +14,7 @@ from .._arrays.conversion import asarray
 from .._core import Array, Trace, Traced
 from .._tracing.passes import anywhere
 from .._tracing.wide_integers import is_wide
-from ._clipping import Sample
+from ._sample import Sample
 
 _ON_THE_DEVICE = {
     "weights": "finite and at least 0",
