@@ -110,9 +110,8 @@ from ._members import array_members as _array_members
 from ._reductions.closeness import allclose, array_equal, isclose
 from ._reductions.extremes import argmax, argmin, nanargmax, nanargmin, nanmax, nanmin, ptp
 from ._reductions.moments import mean, nanmean, nanstd, nanvar, std, var
-from ._reductions.nan_functions import nancumprod, nancumsum, nanprod, nansum
-from ._reductions.reductions import all, any, count_nonzero, max, min, prod, sum
-from ._reductions.scans import cumprod, cumsum, cumulative_prod, cumulative_sum
+from ._reductions.reductions import all, any, count_nonzero, max, min, nanprod, nansum, prod, sum
+from ._reductions.scans import cumprod, cumsum, cumulative_prod, cumulative_sum, nancumprod, nancumsum
 from ._reductions.weighted_means import average
 from ._runtime import devices as _devices
 from ._runtime import error_modes as _error_modes

@@ -25,7 +25,7 @@ def moveaxis(a: Operand, source: int | Sequence[int], destination: int | Sequenc
 
 
 def axis_last(a: Array, axis: int) -> Array:
-    """`moveaxis(a, axis, -1)` for an axis that is known to be good, and is not negative."""
+    """`moveaxis(a, axis, -1)` for an axis that is already checked and not negative."""
     return a if axis == a.ndim - 1 else a._permuted([*range(axis), *range(axis + 1, a.ndim), axis])
 
 
@@ -65,6 +65,7 @@ def with_ndim(a: Array, ndim: int) -> Array:
 
 
 def with_depth(a: Array) -> Array:
+    """`a` with at least three axes, placed as `atleast_3d` places them."""
     return a if a.ndim >= 3 else with_ndim(a, 2)[..., None]
 
 

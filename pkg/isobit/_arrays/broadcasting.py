@@ -16,7 +16,7 @@ from .._typing import Operand, Shape
 
 
 def as_lengths(shape: Any, function: str) -> tuple[int, ...]:
-    """An integer or a sequence of them as a tuple. None may be negative."""
+    """A shape argument, an integer or a sequence of them, as a checked tuple."""
     is_many = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
     given = itertools.islice(shape, MAX_AXES + 1) if is_many else (shape,)
     lengths = tuple([host_integer(length, function, "shape") for length in given])
@@ -47,7 +47,7 @@ def broadcast_shapes(*args: Shape) -> tuple[int, ...]:
 
 
 def stretched(a: Array, shape: tuple[int, ...], function: str) -> Array:
-    """`a` broadcast to a shape."""
+    """`a` broadcast to `shape`. An error names `function`."""
     added = len(shape) - a.ndim
     if added < 0 or any(old not in (1, new) for old, new in zip(a.shape, shape[added:], strict=True)):
         raise ValueError(f"{function}: could not broadcast shape {a.shape} to {shape}")
@@ -62,7 +62,10 @@ def broadcast_to(array: Operand, shape: Shape, subok: bool = False) -> Array:
 
 
 def broadcast_arrays(*args: Operand, subok: bool = False) -> tuple[Array, ...]:
-    """Views of the arrays with one shape. Those that repeat elements are read-only."""
+    """Views of the arrays, broadcast to one shape.
+
+    Unlike NumPy's, a view that repeats elements is always read-only.
+    """
     arrays = array_list(args, "broadcast_arrays", "args")
     shape = common_shape("broadcast_arrays", [a.shape for a in arrays])
     return tuple(a if a.shape == shape else stretched(a, shape, "broadcast_arrays") for a in arrays)
@@ -76,7 +79,10 @@ def sliding_window_view(
     subok: bool = False,
     writeable: bool = False,
 ) -> Array:
-    """A read-only view of every window of this shape, with the window's axes last."""
+    """A read-only view of every window of this shape, with the window's axes last.
+
+    Unlike NumPy's, windows that overlap cannot be made writeable: that is a ValueError.
+    """
     x = as_array(x, "sliding_window_view", "x")
     window = as_lengths(window_shape, "sliding_window_view")
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim, "axis", allow_duplicate=True)
@@ -100,7 +106,11 @@ def as_strided(
     subok: bool = False,
     writeable: bool = True,
 ) -> Array:
-    """A view with any shape and strides that stay within the span of `x`. Read-only if elements overlap."""
+    """A view of `x` with the given shape and strides in bytes.
+
+    Unlike in NumPy, a view that reaches beyond the memory that `x` spans is a ValueError, and one whose
+    elements overlap is read-only.
+    """
     x = require_array(x, "as_strided", "x")
     lengths = x.shape if shape is None else as_lengths(shape, "as_strided")
     view = x._strided(lengths, x.strides if strides is None else strides)

@@ -27,11 +27,13 @@ from . import foreign_import
 from .creation import zeros
 from .layout import copy_in_order, has_order, parse_order
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _NUMBERS = {bool, int, float, complex}
 
 
-def _is_nest(value: object) -> bool:
-    """Whether NumPy would walk through the value, item by item."""
+def _is_nested_sequence(value: object) -> bool:
+    """Whether `np.asarray` would read the value item by item."""
     is_whole = isinstance(value, str | bytes | bytearray | memoryview | range | ArrayType)
     return (
         is_sequence(value)
@@ -42,8 +44,8 @@ def _is_nest(value: object) -> bool:
 
 
 def _leaf_types(value: Any, depth: int = 0) -> set[type]:
-    """The types inside nested sequences. Refuses whatever would lose a unit or a mask on the way in."""
-    if _is_nest(value):
+    """The types of the items in nested sequences. Refuses an item whose unit or mask would be lost."""
+    if _is_nested_sequence(value):
         check_depth(depth + 1, "asarray")
         types = set(map(type, bounded(value, "asarray", depth)))
         if all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
@@ -72,7 +74,7 @@ def _first_device(value: Any) -> str | None:
         return value.device
     if is_foreign_gpu_array(value):
         return foreign_import.device_of(value)
-    return next(filter(None, map(_first_device, value)), None) if _is_nest(value) else None
+    return next(filter(None, map(_first_device, value)), None) if _is_nested_sequence(value) else None
 
 
 def _stack(items: Sequence[Any], dtype: DType | None, device: str | None) -> Array:
@@ -104,12 +106,15 @@ def _share(value: Any, dtype: DType | None, device: str | None) -> Array:
 
 
 def _to_numpy(obj: Any, dtype: np.dtype[Any] | None, leaves: set[type]) -> np.ndarray[Any, Any]:
-    """An array keeps its dtype, for the transfer to cast. The items of a sequence are cast one by one,
-    which checks each Python number against the dtype and keeps every digit of a large integer."""
-    if dtype is None or not (_is_nest(obj) or leaves <= _NUMBERS):
+    """Host data as a NumPy array, ready to upload.
+
+    An array keeps its dtype, and the upload casts it. The items of a sequence are cast one by one, which
+    checks each Python number against the dtype and keeps every digit of a large integer.
+    """
+    if dtype is None or not (_is_nested_sequence(obj) or leaves <= _NUMBERS):
         return np.asarray(obj)
     if dtype.kind == "f" and not leaves <= _NUMBERS and np.iscomplexobj(obj):
-        return np.asarray(obj)  # for the transfer to refuse, where NumPy would only warn
+        return np.asarray(obj)  # the upload refuses complex values, where NumPy would only warn
     if dtype.kind in "iu" and not all(cls in _NUMBERS or issubclass(cls, np.integer) for cls in leaves):
         # What NumPy makes of a float that does not fit depends on the processor.
         return np.array([asarray(item, dtype, device="cpu").get() for item in obj])
@@ -178,7 +183,10 @@ def array(
     order: Order = None,
     ndmin: int = 0,
 ) -> Array:
-    """`asarray` that copies by default, and adds leading axes of length 1 until there are `ndmin`."""
+    """A new array on a device: `asarray` that copies by default.
+
+    Leading axes of length 1 are added until there are `ndmin`.
+    """
     x = asarray(obj, dtype, order, device=device, copy=copy)
     if ndmin > MAX_AXES:
         raise ValueError(f"array: ndmin must be at most {MAX_AXES}, but is {ndmin}")
@@ -234,10 +242,10 @@ def astype(
     copy: bool = True,
     device: str | None = None,
 ) -> Array:
-    """`x` as another dtype.
+    """`x` cast to another dtype. A float that becomes an integer loses its fraction.
 
-    A value that an integer dtype cannot hold, NaN and inf too, is an IntegerOverflowError. A float loses its
-    fraction.
+    Unlike in NumPy, a value that an integer dtype cannot hold, NaN and inf too, is an IntegerOverflowError. A
+    cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
     run, dtype = Pass("astype", x), _core.native_dtype(dtype)
     if not np.can_cast((x if run.joined else require_array(x, "astype", "x")).dtype, dtype, casting):
@@ -252,12 +260,15 @@ def astype(
 
 
 def copy(a: Operand, order: Order = "C") -> Array:
-    """A copy of `a` on its own device, in C order unless `order` is F, A or K."""
+    """A copy of `a` on its own device.
+
+    Unlike NumPy's, it is in C order by default. `order` may also be "F", "A" or "K".
+    """
     return copy_in_order(as_array(a, "copy", "a"), parse_order(order, "copy"))
 
 
 def copyto(dst: Array, src: Operand, casting: Casting = "same_kind", where: Operand = True) -> None:
-    """`dst[...] = src` where a mask holds, if the casting rule allows it."""
+    """Copy `src` into `dst`, wherever `where` is true, if the casting rule allows it."""
     dst = require_array(dst, "copyto", "dst")
     if type(src) in (int, float, complex):
         source = np.result_type(dst.dtype, src)

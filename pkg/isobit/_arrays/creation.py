@@ -14,11 +14,13 @@ from .._typing import DType, Operand, Order, Scalar, Shape
 from .._ufuncs import where
 from .layout import axes_in_order, parse_order, unpermuted
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 
 def _filled(
     name: str, shape: Shape, value: Operand, dtype: DType | None, order: Order | list[int], device: str | None
 ) -> Array:
-    """`order` is C, F, or the axes from the slowest to the fastest."""
+    """A new array of one value. `order` is C, F, or a list of the axes by falling stride."""
     if isinstance(value, Array) and device is None:
         device = value.device
     trace = Trace(name, shape, device)
@@ -45,8 +47,8 @@ def _filled_like(
 ) -> Array:
     if isinstance(a, Traced) and shape is None and device is None:
         element = a.trace.value(value, "fill_value", a.dtype if dtype is None else dtype)
-        filled = where(a == a, element, element)  # which takes the shape of `a`
-        return cast(Array, filled if a.shape else filled._frozen())  # `+=` would take it for a scalar
+        filled = where(a == a, element, element)  # the condition only gives it the shape of `a`
+        return cast(Array, filled if a.shape else filled._frozen())  # `+=` must not rebind it
     a = require_array(a, name, "a")
     shape, order = a.shape if shape is None else shape, parse_order(order, name)
     layout: Order | list[int] = order
@@ -57,6 +59,7 @@ def _filled_like(
 
 
 def blank(dtype: DType | None) -> Scalar:
+    """The value that `empty` fills with."""
     if os.environ.get("ISOBIT_POISON", "") in ("", "0"):
         return 0
     dtype = _core.native_dtype(dtype)
@@ -73,7 +76,7 @@ def full(
     *,
     device: str | None = None,
 ) -> Array:
-    """An array filled with `fill_value`, whose dtype is the default."""
+    """An array filled with `fill_value`. By default it has that value's dtype."""
     return _filled("full", shape, fill_value, dtype, order, device)
 
 
@@ -94,8 +97,8 @@ def empty(
 ) -> Array:
     """An array for you to fill, float64 by default.
 
-    It holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so that an
-    element that you forgot shows.
+    Unlike NumPy's, it holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so
+    that you notice an element that you forgot to set.
     """
     return _filled("empty", shape, blank(dtype), _core.native_dtype(dtype), order, device)
 
@@ -109,7 +112,10 @@ def full_like(
     shape: Shape | None = None,
     device: str | None = None,
 ) -> Array:
-    """`full`, with the shape, dtype and device of `a` by default."""
+    """An array filled with `fill_value`, with the shape, dtype and device of `a` by default.
+
+    Unlike NumPy's, it is in C order unless `order` says otherwise.
+    """
     return _filled_like("full_like", a, fill_value, dtype, order, shape, device)
 
 
@@ -121,7 +127,10 @@ def zeros_like(
     shape: Shape | None = None,
     device: str | None = None,
 ) -> Array:
-    """`zeros`, with the shape, dtype and device of `a` by default."""
+    """An array of zeros, with the shape, dtype and device of `a` by default.
+
+    Unlike NumPy's, it is in C order unless `order` says otherwise.
+    """
     return _filled_like("zeros_like", a, 0.0, dtype, order, shape, device)
 
 
@@ -133,7 +142,10 @@ def ones_like(
     shape: Shape | None = None,
     device: str | None = None,
 ) -> Array:
-    """`ones`, with the shape, dtype and device of `a` by default."""
+    """An array of ones, with the shape, dtype and device of `a` by default.
+
+    Unlike NumPy's, it is in C order unless `order` says otherwise.
+    """
     return _filled_like("ones_like", a, 1.0, dtype, order, shape, device)
 
 
@@ -145,7 +157,10 @@ def empty_like(
     shape: Shape | None = None,
     device: str | None = None,
 ) -> Array:
-    """`empty`, with the shape, dtype and device of `a` by default."""
+    """An array for you to fill, with the shape, dtype and device of `a` by default.
+
+    Unlike NumPy's, it holds what `empty` does, and is in C order unless `order` says otherwise.
+    """
     value = blank(require_array(a, "empty_like", "a").dtype if dtype is None else dtype)
     return _filled_like("empty_like", a, value, dtype, order, shape, device)
 
@@ -163,7 +178,7 @@ def _arange_length(start: float, stop: float, step: float) -> int:
 
 
 def _drifts(start: float, second: float, step: float, length: int, dtype: np.dtype[Any]) -> bool:
-    """Whether NumPy's step, the gap between the first two elements in the dtype, leads visibly astray."""
+    """Whether NumPy's step, the gap between the first two elements in the dtype, builds up an error."""
     if dtype.kind == "b" or length < 3:
         return False
     if dtype.kind in "iu":
@@ -219,7 +234,8 @@ def arange(
 ) -> Array:
     """Evenly spaced values from `start` (default 0) up to but not including `stop`.
 
-    They have NumPy's bits, unless its rounded step would drift. Then each is start + k * step, cast once.
+    The values are NumPy's, bit for bit, except where NumPy's drift because the dtype rounds the step. There
+    each value is `start + k * step`, cast once.
     """
     if stop is None:
         start, stop = 0, start

@@ -48,7 +48,7 @@ def iscomplexobj(x: Any) -> bool:
 
 
 def isrealobj(x: Any) -> bool:
-    """The opposite of `iscomplexobj`."""
+    """Whether an array, a scalar or a list of them has a type that is not complex."""
     return not iscomplexobj(x)
 
 
@@ -60,7 +60,8 @@ def iinfo(int_type: Any, /) -> "np.iinfo[Any]":
 class finfo:
     """The limits of a float dtype, or of a complex one's parts, under NumPy's names.
 
-    They are Python numbers, as the array API standard asks, and so never widen an array that they meet.
+    Unlike NumPy's, they are Python numbers, as the array API standard asks, so arithmetic with them never
+    widens an array.
     """
 
     __module__ = "isobit"

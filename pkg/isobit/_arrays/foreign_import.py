@@ -1,6 +1,6 @@
-"""Arrays on other libraries' memory, through DLPack and the CUDA array interface.
+"""Importing other libraries' arrays, through DLPack and the CUDA array interface.
 
-Each import gives an array that the device's stream may use at once, and whether it is a copy.
+Each import returns an array that is ready for use on the device's stream, and whether it is a copy.
 """
 
 import math
@@ -26,11 +26,11 @@ def _dense_strides(shape: Sequence[int], itemsize: int) -> list[int]:
 
 
 def _in_bytes(stride: int, itemsize: int) -> int:
-    """It wraps as an address does. CuPy divides as unsigned, so its negative strides come as huge ones."""
+    """A stride in bytes, modulo 2^64. CuPy divides as unsigned, so its negative strides arrive huge."""
     return (stride * itemsize + 2**63) % 2**64 - 2**63
 
 
-def _borrow(
+def _import_memory(
     owner: object,
     device: str,
     address: int,
@@ -40,6 +40,7 @@ def _borrow(
     readonly: bool,
     copy: bool | None,
 ) -> tuple[Array, bool]:
+    """An array on memory that `owner` keeps alive. Unaligned or byte-swapped data is copied."""
     native = _core.native_dtype(dtype)
     if 0 in shape:
         return zeros(shape, native, device=device), True
@@ -57,7 +58,7 @@ def _borrow(
     if copy is False:
         flaw = "not aligned" if dtype.isnative else "in the other byte order"
         raise CopyNeededError(f"copy=False, but data that is {flaw} needs a copy")
-    # Kernels load whole parts, so this is gathered byte by byte.
+    # Kernels load only aligned numbers, so this copy goes byte by byte.
     result, byte_shape = zeros(shape, native, device=device), (*shape, parts, width)
     source = _core.borrow(owner, device, address, np.uint8, byte_shape, (*strides, width, 1), True)
     start, _ = _core.memory_of(result)
@@ -100,7 +101,7 @@ def through_dlpack(producer: Any, may_move: bool, copy: bool | None) -> tuple[Ar
         raise BufferError(f"__dlpack__ was to give memory on {device}, but gave DLPack's device {place}")
     dtype = _dlpack_dtype(*code)
     strides = None if strides is None else tuple(_in_bytes(stride, dtype.itemsize) for stride in strides)
-    return _borrow(owner, device, address, dtype, shape, strides, readonly, copy)
+    return _import_memory(owner, device, address, dtype, shape, strides, readonly, copy)
 
 
 def _locate(interface: dict[str, Any]) -> str:
@@ -134,7 +135,7 @@ def _through_cuda_array_interface(producer: Any, copy: bool | None) -> tuple[Arr
     if stream is not None and 0 not in shape:
         _core.cuda_order(device, operator.index(stream), _core.cuda_stream(device))
     dtype = np.dtype(interface["typestr"])
-    return _borrow(producer, device, address, dtype, shape, interface.get("strides"), readonly, copy)
+    return _import_memory(producer, device, address, dtype, shape, interface.get("strides"), readonly, copy)
 
 
 def from_gpu_library(producer: Any, copy: bool | None) -> tuple[Array, bool]:

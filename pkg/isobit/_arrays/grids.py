@@ -24,7 +24,11 @@ def _on_axis(line: Array, axis: int, ndim: int) -> Array:
 def meshgrid(
     *xi: Operand, copy: bool = True, sparse: bool = False, indexing: str = "xy"
 ) -> tuple[Array, ...]:
-    """The coordinates of a grid's points from those along its axes. With "xy", the first runs along rows."""
+    """Coordinate arrays for a grid, from the coordinates along each of its axes.
+
+    With `indexing="xy"`, the first input varies along the rows. Unlike NumPy's, the broadcast views of
+    `copy=False` are read-only.
+    """
     lines = array_list(xi, "meshgrid", "xi")
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
@@ -77,7 +81,7 @@ def fromfunction(
     return function(*indices(shape, dtype, device=device), **kwargs)
 
 
-class _Ruler:
+class _SliceRange:
     """The points that a slice stands for. An imaginary step is a number of points that includes the stop."""
 
     def __init__(self, key: object, function: str) -> None:
@@ -106,12 +110,17 @@ class _Ruler:
         return trace.evaluate(trace.value(position * self.step + self.start, "step", dtype))
 
 
-class _Grid:
+class Grid:
+    """The type of `mgrid` and `ogrid`, which make coordinate grids when indexed with slices."""
+
     def __init__(self, name: str, doc: str, *, sparse: bool) -> None:
         self._name, self.__doc__, self._sparse = name, doc, sparse
 
     def __repr__(self) -> str:
         return f"isobit.{self._name}"
+
+    def __reduce__(self) -> str:
+        return self._name
 
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Any:
         return _core.call_in_ieee_mode(self._build, key)
@@ -119,17 +128,15 @@ class _Grid:
     def _build(self, key: slice | tuple[slice, ...]) -> Any:
         name = self._name
         if not isinstance(key, tuple):
-            ruler = _Ruler(key, name)
+            span = _SliceRange(key, name)
             return (
-                ruler.points(name, np.result_type(*ruler.numbers))
-                if ruler.is_counted
-                else arange(*ruler.numbers)
+                span.points(name, np.result_type(*span.numbers)) if span.is_counted else arange(*span.numbers)
             )
-        rulers = [_Ruler(item, name) for item in key]
-        dtype = np.result_type(0, *(number for ruler in rulers for number in ruler.numbers))
-        shape = tuple(ruler.count for ruler in rulers)
-        return _grid(name, shape, lambda axis: rulers[axis].points(name, dtype), dtype, self._sparse, None)
+        spans = [_SliceRange(item, name) for item in key]
+        dtype = np.result_type(0, *(number for span in spans for number in span.numbers))
+        shape = tuple(span.count for span in spans)
+        return _grid(name, shape, lambda axis: spans[axis].points(name, dtype), dtype, self._sparse, None)
 
 
-mgrid = _Grid("mgrid", "A full grid from slices: `y, x = mgrid[:4, 0:1:5j]`.", sparse=False)
-ogrid = _Grid("ogrid", "A grid from slices, as arrays that broadcast: `y, x = ogrid[:4, :5]`.", sparse=True)
+mgrid = Grid("mgrid", "A full grid from slices: `y, x = mgrid[:4, 0:1:5j]`.", sparse=False)
+ogrid = Grid("ogrid", "A grid from slices, as arrays that broadcast: `y, x = ogrid[:4, :5]`.", sparse=True)

@@ -16,7 +16,7 @@ from .creation import ones
 from .views import ravel, reshape
 
 
-def _lines(a: Array, axis: int | None, function: str) -> tuple[Array, int]:
+def _array_and_axis(a: Array, axis: int | None, function: str) -> tuple[Array, int]:
     return (ravel(a), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim, function))
 
 
@@ -35,7 +35,7 @@ def _positions(obj: Any, length: int, limit: int, function: str) -> np.ndarray[A
     return np.where(positions < 0, positions + length, positions)
 
 
-def _rising(positions: range) -> range:
+def _ascending(positions: range) -> range:
     """The same positions from the lowest on, with a step of 1 if the step does not matter."""
     if len(positions) > 1:
         return positions if positions.step > 0 else positions[::-1]
@@ -43,7 +43,7 @@ def _rising(positions: range) -> range:
 
 
 def _around(wide: Array, narrow: Array, axis: int, gaps: range) -> Iterator[tuple[Array, Array]]:
-    """Matching views of two arrays, of which `narrow` lacks the rising positions `gaps` of `wide`."""
+    """Matching views of two arrays, of which `narrow` lacks the ascending positions `gaps` of `wide`."""
     first, runs = gaps.start, max(len(gaps) - 1, 0)
     yield along(wide, axis, 0, first), along(narrow, axis, 0, first)
     if runs and gaps.step > 1:
@@ -65,11 +65,14 @@ def _all_but(positions: Any, length: int, axis: int, device: str) -> Any:
 
 
 def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
-    """A copy without these positions (integers, a slice or a mask) along an axis, or of the flat array."""
-    arr, axis = _lines(as_array(arr, "delete", "arr"), axis, "delete")
+    """A copy without these positions (integers, a slice or a mask) along an axis, or of the flat array.
+
+    The positions decide the result's shape, so a device array of them is read back to the host.
+    """
+    arr, axis = _array_and_axis(as_array(arr, "delete", "arr"), axis, "delete")
     length = arr.shape[axis]
     if isinstance(obj, slice):
-        gaps = _rising(range(length)[obj])
+        gaps = _ascending(range(length)[obj])
     else:
         positions = np.unique(_positions(obj, length, length, "delete"))
         if positions.size and np.ptp(positions) >= positions.size:
@@ -82,7 +85,7 @@ def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
 
 
 def _widened(arr: Array, axis: int, gaps: range) -> tuple[Array, Array]:
-    """A copy with room at the rising positions `gaps`, and a view of that room, which is not cleared."""
+    """A copy with room at the ascending positions `gaps`, and a view of that room, which is not cleared."""
     shape = with_length(arr.shape, axis, arr.shape[axis] + len(gaps))
     result = _core.allocate(shape, arr.dtype, arr.device)
     for target, source in _around(result, arr, axis, gaps):
@@ -91,27 +94,30 @@ def _widened(arr: Array, axis: int, gaps: range) -> tuple[Array, Array]:
 
 
 def _insert_at(arr: Array, axis: int, position: int, values: Operand, *, is_scalar: bool) -> Array:
-    """Any number of values go in before one position. For a scalar position, their first axis counts them."""
+    """Insert values before one position. If it was given as a scalar, their first axis counts them."""
     count = 1
     if isinstance(values, Array):
         values = with_ndim(values, arr.ndim)
         values = moveaxis(values, 0, axis) if is_scalar else values
         count = values.shape[axis]
-    result, room = _widened(arr, axis, _rising(range(position, position + count)))
+    result, room = _widened(arr, axis, _ascending(range(position, position + count)))
     assign(room, values, "insert", "values")
     return result
 
 
 def insert(arr: Array, obj: Any, values: Operand, axis: int | None = None) -> Array:
-    """A copy with `values` before these positions (integers, a slice or a mask) along an axis."""
+    """A copy with `values` before these positions (integers, a slice or a mask) along an axis.
+
+    The positions decide the result's shape, so a device array of them is read back to the host.
+    """
     arr, _ = as_arrays("insert", {"arr": arr, "values": values})
-    arr, axis = _lines(arr, axis, "insert")
+    arr, axis = _array_and_axis(arr, axis, "insert")
     length = arr.shape[axis]
     if isinstance(obj, slice):
         chosen = range(length)[obj]
         if len(chosen) == 1:
             return _insert_at(arr, axis, chosen[0], values, is_scalar=False)
-        old = _rising(chosen)
+        old = _ascending(chosen)
         result, room = _widened(arr, axis, range(old.start, length + len(old), old.step + 1)[: len(old)])
         assign(along(room, axis, None, None, 1 if chosen.step > 0 else -1), values, "insert", "values")
         return result

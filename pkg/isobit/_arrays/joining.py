@@ -127,7 +127,7 @@ def concatenate(
     dtype: DType | None = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """The arrays joined along an axis that they have. With `axis=None` they are flattened first."""
+    """The arrays joined along an existing axis. With `axis=None` they are flattened first."""
     return _concatenate("concatenate", arrays, axis, out, dtype, casting)
 
 
@@ -192,22 +192,22 @@ def append(arr: Operand, values: Operand, axis: int | None = None) -> Array:
     return join("append", as_arrays("append", {"arr": arr, "values": values}), axis)
 
 
-def _blocks(nest: Any, depth: int = 0) -> list[tuple[object, int]]:
+def _blocks(nested: Any, depth: int = 0) -> list[tuple[object, int]]:
     """Everything in nested lists, with its depth."""
-    if isinstance(nest, tuple):
+    if isinstance(nested, tuple):
         raise TypeError("block: only lists can arrange blocks, but got a tuple")
-    if not isinstance(nest, list):
-        return [(nest, depth)]
-    if not nest:
+    if not isinstance(nested, list):
+        return [(nested, depth)]
+    if not nested:
         raise ValueError("block: a list of blocks cannot be empty")
-    return [block for item in bounded(nest, "block", depth) for block in _blocks(item, depth + 1)]
+    return [block for item in bounded(nested, "block", depth) for block in _blocks(item, depth + 1)]
 
 
-def _arrange(nest: Any, axis: int, shapes: Any) -> tuple[tuple[int, ...], list[tuple[slice, ...]]]:
-    """The shape of a nest whose blocks have the next `shapes`, and where each lies along the last axes."""
-    if not isinstance(nest, list):
+def _arrange(nested: Any, axis: int, shapes: Any) -> tuple[tuple[int, ...], list[tuple[slice, ...]]]:
+    """The shape of nested lists of blocks, and each block's slices. `shapes` yields the blocks' shapes."""
+    if not isinstance(nested, list):
         return next(shapes), [()]
-    parts = [_arrange(item, axis + 1, shapes) for item in nest]
+    parts = [_arrange(item, axis + 1, shapes) for item in nested]
     whole = _joined_shape("block", [shape for shape, _ in parts], axis)
     places, stop = [], 0
     for shape, inner in parts:

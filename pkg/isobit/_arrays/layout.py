@@ -1,4 +1,4 @@
-"""How an array lies in memory: its shape, order and flags, and what it shares with another."""
+"""An array's memory layout: its shape, order and flags, and whether it overlaps another."""
 
 import math
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ def parse_order(order: Order, function: str, allowed: str = "CFAK") -> str:
 
 
 def axes_in_order(a: Array, order: str) -> list[int]:
-    """The axes from the slowest to the fastest, for a letter that `parse_order` gave."""
+    """The axes from the largest stride to the smallest, for an order from `parse_order`."""
     axes = list(range(a.ndim))
     if order == "C" or (order != "F" and is_c_contiguous(a)):
         return axes
@@ -152,7 +152,7 @@ def setflags(a: Array, write: bool | None = None) -> None:
         a._writeable = write
 
 
-def _footprint(a: Array) -> Any:
+def _host_stand_in(a: Array) -> Any:
     """A host array at the same addresses, for NumPy's overlap solver. Its elements must never be read."""
     interface = {"shape": a.shape, "strides": a.strides, "typestr": a.dtype.str, "data": (a._address, True)}
     return np.asarray(SimpleNamespace(__array_interface__=interface))
@@ -162,7 +162,7 @@ def _overlap(function: str, a: Operand, b: Operand, max_work: int | None) -> boo
     (x,), (y,) = as_arrays(function, {"a": a}), as_arrays(function, {"b": b})
     if x.device != y.device or x.size == 0 or y.size == 0:
         return False
-    return bool(getattr(np, function)(_footprint(x), _footprint(y), max_work))
+    return bool(getattr(np, function)(_host_stand_in(x), _host_stand_in(y), max_work))
 
 
 def shares_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> bool:
@@ -171,7 +171,7 @@ def shares_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> boo
 
 
 def may_share_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> bool:
-    """Whether the spans of memory of two arrays overlap."""
+    """Whether the address ranges of two arrays overlap. They may still have no byte in common."""
     return _overlap("may_share_memory", a, b, max_work)
 
 

@@ -76,7 +76,7 @@ def _mirror(lines: Array, axis: int, start: int, count: int, skip: int, odd: boo
 
 
 def _reflect(lines: Array, axis: int, start: int, stop: int, skip: int, odd: bool) -> None:
-    """As `_wrap`, in NumPy's steps, since an odd reflection rounds at each."""
+    """Like `_wrap`, with mirror images. It takes NumPy's steps, since an odd reflection rounds at each."""
     period, length = stop - start - skip, lines.shape[axis]
     backwards = along(lines, axis, None, None, -1)
     while start > 0 or stop < length:
@@ -106,10 +106,14 @@ def pad(
     constant_values: Any = None,
     reflect_type: str | None = None,
 ) -> Array:
-    """A copy with margins: "constant" (default 0), "edge", "reflect", "symmetric" or "wrap".
+    """A copy of the array with margins added along each axis.
 
-    `pad_width` and `constant_values` are each one value, a (before, after), or one such pair for each axis.
-    With `reflect_type="odd"`, a mirror image is also turned over about the edge's value.
+    `mode` is "constant" (0 by default), "edge", "reflect", "symmetric", "wrap" or "empty" (zeros).
+    `pad_width` and `constant_values` are each one value, a (before, after) pair, or one such pair for each
+    axis. With `reflect_type="odd"`, the mirrored values are subtracted from twice the edge value.
+
+    NumPy's ramps, statistics and functions are absent as modes. A constant that the dtype cannot hold is an
+    OverflowError, where NumPy wraps it.
     """
     array = as_array(array, "pad", "array")
     _check_options(mode, constant_values, reflect_type)

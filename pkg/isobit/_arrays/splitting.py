@@ -1,4 +1,4 @@
-"""An array as several views."""
+"""Splitting an array into several views."""
 
 import itertools
 import operator
@@ -40,12 +40,18 @@ def _split(
 
 
 def split(ary: Array, indices_or_sections: Cuts, axis: int = 0) -> list[Array]:
-    """Views of a number of equal sections, or of the parts between these positions."""
+    """Split an array into views: a number of equal sections, or the parts between these positions.
+
+    A device array of positions is read back to the host.
+    """
     return _split("split", ary, indices_or_sections, axis)
 
 
 def array_split(ary: Array, indices_or_sections: Cuts, axis: int = 0) -> list[Array]:
-    """`split` whose first sections may be one longer than the rest."""
+    """Like `split`, but the first sections may be one longer than the rest.
+
+    A fractional number of sections is a ValueError, where NumPy truncates it.
+    """
     return _split("array_split", ary, indices_or_sections, axis, equal=False)
 
 

@@ -39,7 +39,7 @@ def reshape(a: Operand, /, shape: Shape, order: Order = "C", *, copy: bool | Non
 
 
 def ravel(a: Operand, order: Order = "C") -> Array:
-    """`a` as one contiguous axis, in this order: a view if it lies so, and otherwise a copy."""
+    """`a` flattened in this order: a view if it is contiguous in that order, and otherwise a copy."""
     a = as_array(a, "ravel", "a")
     if order != "C":
         a = a._permuted(axes_to_flatten(a, parse_order(order, "ravel")))
@@ -47,12 +47,15 @@ def ravel(a: Operand, order: Order = "C") -> Array:
 
 
 def flatten(x: Array, order: Order = "C") -> Array:
-    """A copy as one axis, in this order."""
+    """A flattened copy, in this order."""
     return _reshaped(x._permuted(axes_to_flatten(x, parse_order(order, "flatten"))), -1, True)
 
 
 def view(x: Array, dtype: DType | None = None) -> Array:
-    """The same bytes as another dtype. If its size differs, the last axis changes length."""
+    """The same bytes as another dtype. If its size differs, the last axis changes length.
+
+    Unlike in NumPy, the other byte order is a TypeError, and a view that is not aligned is a ValueError.
+    """
     if dtype is None:
         return x[...]
     new = _core.native_dtype(dtype)
@@ -102,7 +105,7 @@ def matrix_transpose(x: Operand, /) -> Array:
 
 
 def _traced_part(x: Traced, name: str) -> Array:
-    """From now on neither it nor `x` can be written to, since the write would not reach the other."""
+    """The real or imaginary part inside `fuse`. Both become read-only, since they share no memory."""
     part = (
         hidden_ufuncs[name](x)
         if x.dtype.kind == "c"

@@ -21,13 +21,15 @@ from .._arrays.layout import may_share_memory
 from .._core import Array, Trace, Traced, ufunc
 from .._reductions.reductions import count_nonzero
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _WHOLE = slice(None)
-_LONG_WORK = 2**20  # writes
-_MANY_TIMES = 8
+_MANY_WRITES = 2**20
+_WRITES_PER_BACKUP_ELEMENT = 8
 
 
 def index_array(item: Any, device: str, function: str) -> Array:
-    """An array of integers or bools on the device. Indices are welcome from the host."""
+    """An index as a device array of integers or bools. Unlike other operands, it may be host data."""
     if isinstance(item, Array) or is_foreign_gpu_array(item):
         array = array_on(device, item, function, "indices")
     else:
@@ -64,7 +66,7 @@ class Axis(NamedTuple):
 
 
 def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Array:
-    """The sum of the axes' byte offsets and of some that are known to be good, broadcast and in C order."""
+    """Check the axes' indices, and add their byte offsets to the `known` ones. The sum is in C order."""
     shapes = [axis.indices.shape for axis in axes] + [x.shape for x in known]
     try:
         shape = shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
@@ -166,7 +168,7 @@ class Key:
                 axis += 1 if item is None else width
             source += width
         if places and places[-1] - places[0] >= len(places):
-            self.start = 0  # as in NumPy, the axes of indices that a slice parts go first
+            self.start = 0  # as in NumPy, index arrays that are separated by a slice put their axes first
         self.view = x[(*basic,) if any(item is ... for item in basic) else (*basic, ...)]
         indexed = {axis + k for axis, _, array in self.arrays for k in range(_axes_used(array))}
         self.others = [axis for axis in range(self.view.ndim) if axis not in indexed]
@@ -200,12 +202,12 @@ class Key:
         return self.origins()[(*[_WHOLE] * self.start, *[None] * offsets.ndim, ...)], offsets[(..., *after)]
 
     def write(self, offsets: Array, scatter: Callable[[bool], None], can_fail: bool = False) -> None:
-        """Calls `scatter(has_backup)`, and leaves the array whole if that raises.
+        """Call `scatter(has_backup)`, and restore the array if that raises.
 
-        Ctrl-C ends only a scatter that has a backup, so one is made where the work far outweighs it.
+        Ctrl-C can stop only a scatter that has a backup, so one is made if it costs little beside the writes.
         """
         view, count = self.view, math.prod(self.result_shape(offsets))
-        is_long = count > max(_MANY_TIMES * view.size, _LONG_WORK) and view.device == "cpu"
+        is_long = count > max(_WRITES_PER_BACKUP_ELEMENT * view.size, _MANY_WRITES) and view.device == "cpu"
         if not (can_fail or is_long):
             return scatter(False)
         trace, is_whole = Trace(self.function), view.size <= count
@@ -229,7 +231,7 @@ class Key:
         *op: ufunc,
         can_fail: bool = False,
     ) -> None:
-        """`value` has the result's shape."""
+        """Scatter `value`, which has the result's shape, in the order of the indices."""
         own = range(self.start, self.start + offsets.ndim)
         origins = self.origins()
         value = value.transpose([*(axis for axis in range(value.ndim) if axis not in own), *own])
@@ -245,7 +247,7 @@ class Key:
         self.write(offsets, lambda saved: trace.scatter(term, *places, span, *op, has_backup=saved), can_fail)
 
     def fitted(self, value: Array, shape: tuple[int, ...]) -> Array:
-        """The value with the result's shape, in memory that the write cannot reach."""
+        """The value broadcast to the result's shape, and copied first if it overlaps the target."""
         if not self.view._writeable:
             raise ValueError(f"{self.function}: the array is read-only")
         extra = max(value.ndim - len(shape), 0)
@@ -260,24 +262,25 @@ class Key:
         return broadcast_to(value[(*[0] * extra, ...)], shape)
 
 
-def _kept(trace: Trace, x: Array, mask: Array) -> Array:
+def _masked_elements(trace: Trace, x: Array, mask: Array) -> Array:
     keep = trace.value(mask, "mask")
     return trace.compact(trace.value(x, "a"), keep, count_nonzero(mask).item())
 
 
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
+    """`x[key]`, for a key that holds a mask or an integer array."""
     trace = Trace(function)
     # The two commonest keys need no parsing, which would take longer than the work on a small array.
     if type(key) is Array and key.device == x.device and x.ndim and x.size and key.size:
         if key.dtype == bool and key.shape == x.shape:
-            return _kept(trace, x, key)
+            return _masked_elements(trace, x, key)
         if key.dtype.kind in "iu" and key.ndim:
             offsets = checked_offsets(function, [Axis(key, 0, len(x), x.strides[0])], [])
             return trace.evaluate(trace.gather(x[0, ...], offsets[(..., *[None] * (x.ndim - 1))]), True)
     parsed = Key(function, x, key)
     mask = parsed.lone_mask()
     if mask is not None and not parsed.others:
-        return _kept(trace, parsed.view, mask)
+        return _masked_elements(trace, parsed.view, mask)
     offsets = parsed.offsets()
     if 0 in (shape := parsed.result_shape(offsets)):
         return zeros(shape, x.dtype, device=x.device)
@@ -285,7 +288,7 @@ def get(x: Array, key: Any, function: str = "indexing") -> Array:
 
 
 def put(x: Array, key: Any, value: Any, function: str = "assignment") -> None:
-    """Where an index repeats, its last value stays."""
+    """`x[key] = value`. Where an index repeats, its last value stays."""
     parsed, trace = Key(function, x, key), Trace(function, (), x.device)
     mask, term = parsed.lone_mask(), trace.value(value, "value", x.dtype)
     if mask is not None and not trace.shape:

@@ -119,7 +119,7 @@ def fill_diagonal(a: Array, val: Operand, wrap: bool = False) -> None:
 def _on_or_below(program: Trace, result: Array, k: int) -> Traced:
     """Whether each element of a non-empty array lies on or below its `k`-th diagonal."""
     rows, columns = result.shape[-2:]
-    # The answer depends on column - row alone, so one line of them, walked at a slant, serves all rows.
+    # The answer depends on column - row alone, so it is a Toeplitz view of one line of values.
     diagonals = Trace("tri", rows + columns - 1, result.device)
     line = diagonals.evaluate(diagonals.index() < rows + max(-rows, min(k, columns)))
     return program.value(line._strided((rows, columns), (-1, 1), rows - 1), "k")

@@ -20,7 +20,7 @@ from .._core import Array
 from .._typing import Operand, Shape
 from .take_put import repeat_each
 
-_AXES_A_PASS = 3  # a pass that rolls n axes copies 2^n blocks
+_AXES_PER_PASS = 3  # a pass that rolls n axes copies 2^n blocks
 
 
 def _rolled(a: Array, shifts: list[tuple[int, int]]) -> Array:
@@ -34,13 +34,17 @@ def _rolled(a: Array, shifts: list[tuple[int, int]]) -> Array:
 
 
 def roll(a: Operand, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:
-    """A copy with the elements moved along axes, or along the flat array. What falls off comes in again."""
+    """A copy with the elements shifted circularly along axes, or along the flat array.
+
+    A fractional shift is a ValueError, where NumPy truncates it. A device array of shifts is read back to the
+    host.
+    """
     a = as_array(a, "roll", "a")
     if axis is None:
         return reshape(roll(ravel(a), shift, 0), a.shape)
     axes = normalize_axis_tuple(axis, a.ndim, "axis", allow_duplicate=True)
     require_plain(shift, "roll", "shift")
-    given = np.array(shift.tolist() if isinstance(shift, Array) else _plain(shift), object, ndmin=1)
+    given = np.array(shift.tolist() if isinstance(shift, Array) else _host_shifts(shift), object, ndmin=1)
     if given.ndim > 1 or (len(given) != len(axes) and 1 not in (len(given), len(axes))):
         raise ValueError(f"roll: shifts of shape {given.shape} do not match {len(axes)} axes")
     totals = dict.fromkeys(axes, 0)
@@ -51,20 +55,20 @@ def roll(a: Operand, shift: int | Sequence[int], axis: int | Sequence[int] | Non
             )
         totals[k] = (totals[k] + int(amount)) % max(a.shape[k], 1)
     shifts = [(k, amount) for k, amount in totals.items() if amount]
-    for first in range(0, max(len(shifts), 1), _AXES_A_PASS):
-        a = _rolled(a, shifts[first : first + _AXES_A_PASS])
+    for first in range(0, max(len(shifts), 1), _AXES_PER_PASS):
+        a = _rolled(a, shifts[first : first + _AXES_PER_PASS])
     return a
 
 
-def _plain(shift: Any) -> Any:
+def _host_shifts(shift: Any) -> Any:
     """Shifts may be 0-d device arrays, as from `argmax`."""
     if isinstance(shift, list | tuple):
         return bounded([x.tolist() if isinstance(x, Array) else x for x in shift], "roll")
     return bounded(shift, "roll")
 
 
-def _spread(a: Array, shape: Sequence[int], walk: list[tuple[int, int]]) -> Array:
-    """A new array of what a walk over `a` meets, given the length and the stride of each of its loops."""
+def _strided_copy(a: Array, shape: Sequence[int], walk: list[tuple[int, int]]) -> Array:
+    """A new array of the elements that nested loops over `a` visit. Each loop is (length, stride)."""
     result = _core.allocate(shape, a.dtype, a.device)
     if result.size:
         lengths = [length for length, _ in walk if length != 1]
@@ -80,7 +84,7 @@ def tile(A: Operand, reps: Shape) -> Array:
     A = with_ndim(A, len(counts))
     axes = list(zip((1,) * (A.ndim - len(counts)) + counts, A.shape, A.strides, strict=True))
     walk = [loop for count, length, stride in axes for loop in ((count, 0), (length, stride))]
-    return _spread(A, [count * length for count, length, _ in axes], walk)
+    return _strided_copy(A, [count * length for count, length, _ in axes], walk)
 
 
 def repeat(a: Operand, repeats: Any, axis: int | None = None) -> Array:
@@ -96,7 +100,7 @@ def repeat(a: Operand, repeats: Any, axis: int | None = None) -> Array:
     walk = list(zip(a.shape, a.strides, strict=True))
     walk.insert(a.ndim if axis is None else axis + 1, (count, 0))
     shape = (a.size * count,) if axis is None else with_length(a.shape, axis, a.shape[axis] * count)
-    return _spread(a, shape, walk)
+    return _strided_copy(a, shape, walk)
 
 
 def resize(a: Operand, new_shape: Shape) -> Array:

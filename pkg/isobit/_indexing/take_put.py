@@ -50,7 +50,7 @@ def _cycled(values: Array, count: int) -> Array:
 
 
 def put(a: Array, ind: Any, v: Operand, mode: Mode = "raise") -> None:
-    """`a.flat[ind] = v`, with `v` repeated as needed."""
+    """Set the elements at flat indices, as `a.flat[ind] = v` does. `v` is repeated as needed."""
     a = require_array(a, "put", "a")
     indices, values = (
         ravel(integer_indices(ind, a.device, "put", a.size, mode)),
@@ -139,7 +139,7 @@ def place(arr: Array, mask: Operand, vals: Operand) -> None:
 
 
 def choose(a: Array, choices: Any, out: Array | None = None, mode: Mode = "raise") -> Array:
-    """For each element, that of the choice which `a` names."""
+    """For each element of `a`, the element of the array in `choices` that it indexes."""
     a = require_array(a, "choose", "a")
     out = None if out is None else require_array(out, "choose", "out")
     given = [c if type(c) in PYTHON_NUMBERS else array_on(a.device, c, "choose", "choices") for c in choices]

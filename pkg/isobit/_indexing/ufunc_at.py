@@ -1,4 +1,4 @@
-"""`ufunc.at`. Integer updates whose order cannot show are judged beforehand, and so can run in parallel."""
+"""`ufunc.at`. Integer updates whose order does not matter are checked first, and then run in parallel."""
 
 import math
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arrays.creation import zeros
-from .._core import Array, IntegerOverflowError, Trace, Traced, checks_floats, ufunc
+from .._core import Array, IntegerOverflowError, Trace, checks_floats, ufunc
+from .._reductions.integer_totals import carried, halves
 from .._runtime.error_modes import (
     UNCHECKED,
     heed_errstate,
@@ -18,19 +19,14 @@ from .._runtime.error_modes import (
 from .._tracing.passes import anywhere
 from .advanced_indexing import Key
 
-_LOW_HALF = 2**32 - 1
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _MOST_SUMMED = 2**30  # int64 holds the sum of this many halves, with room to spare
-_FEW_STEPS = 2**13  # taking this many in order costs less than judging them
+_FEW_STEPS = 2**13  # taking this many in order costs less than checking them first
 _CHECKED_AT_EACH_STEP = {
     *(u.add, u.subtract, u.multiply, u.negative, u.absolute, u.square, u.power, u.gcd, u.lcm),
     *(u.floor_divide, u.remainder, u.fmod, u.reciprocal),
 }
-
-
-def _halves(x: Traced) -> tuple[Traced, Traced]:
-    """The int64 values `high` and `low` for which x = high * 2^32 + low, and 0 <= low < 2^32."""
-    wide = x if x.dtype == np.uint64 else x.trace.value(x, "a", np.int64)
-    return x.trace.value(wide >> 32, "a", np.int64), x.trace.value(wide & _LOW_HALF, "a", np.int64)
 
 
 def _has_room(parsed: Key, offsets: Array, fall: int, rise: int) -> bool:
@@ -53,16 +49,16 @@ def _compacted(parsed: Key, offsets: Array) -> tuple[Array, Any]:
 
 
 def _check_totals(function: str, op: ufunc, x: Array, key: Any, value: Array) -> None:
-    """Adds up the halves of each element's updates apart, which is exact."""
+    """Check that each element's total fits, by summing the high and low halves separately."""
     trace = Trace(function)
     totals = [zeros(x.shape, np.int64, device=x.device) for _ in range(2)]
-    for total, half in zip(totals, trace.evaluate_all(*_halves(trace.value(value, "b"))), strict=True):
+    for total, half in zip(totals, trace.evaluate_all(*halves(trace.value(value, "b"))), strict=True):
         with unchecked_integers():
             update(function, op, total, key, half, half.dtype)
     trace = Trace(function)
     with unchecked_integers():
-        high, low = map(u.add, _halves(trace.value(x, "a")), totals)
-        high, low = high + (low >> 32), low & _LOW_HALF
+        high, low = map(u.add, halves(trace.value(x, "a")), totals)
+        high, low = carried(high, low)
     (least_high, least_low), (most_high, most_low) = (divmod(n, 2**32) for n in integer_limits(x.dtype))
     above = (high > least_high) | (high == least_high) & (low >= least_low)
     below = (high < most_high) | (high == most_high) & (low <= most_low)
@@ -71,7 +67,7 @@ def _check_totals(function: str, op: ufunc, x: Array, key: Any, value: Array) ->
 
 
 def _check_products(function: str, x: Array, key: Any, value: Array) -> None:
-    """A product that wrapped is at least its dtype's whole range away from the same product of floats."""
+    """Check that each product fits. One that wrapped is far from the same product in floats."""
     wrapped, rough = x.copy(), x.astype(np.float64)
     with unchecked_integers(), np.errstate(all="ignore"):
         for product in (wrapped, rough):
@@ -108,7 +104,7 @@ def _as_extreme_of(function: str, op: ufunc, value: Array, dtype: np.dtype[Any])
 
 
 def _heed_errstate(function: str, op: ufunc, x: Array, key: Any, value: Array, dtype: np.dtype[Any]) -> None:
-    """Tries the updates on a copy."""
+    """Run the updates on a copy, so that an error from `np.errstate` comes before any write."""
     trial = x.copy()
     with np.errstate(all="ignore"):
         update(function, op, trial, key, value, dtype)

@@ -14,6 +14,8 @@ from .._runtime.devices import default_device
 from .._runtime.strict_transfers import check_implicit
 from .._typing import DType
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
     if copy is False:

@@ -1,4 +1,4 @@
-"""Differences and areas between neighbours, by NumPy's formulas, step for step."""
+"""Differences, gradients and the trapezoid rule. Each takes NumPy's steps, so that it rounds alike."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,6 +20,8 @@ from .._tracing.wide_integers import EXACT_LIMIT, difference, is_wide
 from .._typing import Operand
 from .._ufuncs import where
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _NEIGHBOURS = (1, None), (None, -1)
 
 
@@ -28,7 +30,7 @@ def _present(**arguments: Operand | None) -> dict[str, Operand]:
 
 
 def _signed(dtype: np.dtype[Any], order: int) -> np.dtype[Any]:
-    """A dtype for differences up to this order. None is wide enough for those of every 64-bit integer."""
+    """A signed dtype for differences up to this order. Those of 64-bit integers may still overflow it."""
     return (
         np.dtype(np.int32 if 8 * dtype.itemsize + order < 32 else np.int64) if dtype.kind in "iu" else dtype
     )
@@ -42,7 +44,7 @@ def _neighbour_differences(name: str, a: Array, axis: int, dtype: np.dtype[Any])
 
 
 def _two_word_differences(a: Array, order: int, axis: int) -> Array:
-    """Each integer is held as high * 2^64 + low, with `low` unsigned."""
+    """`diff` in 128-bit integers, each held as high * 2^64 + low, with `low` unsigned."""
     trace = Trace("diff").unchecked()
     x = trace.value(a, "a")
     words = trace.evaluate_all(-trace.value(x < 0, "a", np.int64), trace.value(x, "a", np.uint64))
@@ -66,7 +68,10 @@ def _two_word_differences(a: Array, order: int, axis: int) -> Array:
 def diff(
     a: Operand, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
 ) -> Array:
-    """The `n`-th differences along an axis, after `prepend` and `append` are joined on. Bools give `!=`."""
+    """The `n`-th differences along an axis, after `prepend` and `append` are joined on. Bools give `!=`.
+
+    Unlike in NumPy, an integer result that does not fit the dtype is an IntegerOverflowError.
+    """
     a, given = as_array(a, "diff", "a"), _present(prepend=prepend, a=a, append=append)
     parts = [a if name == "a" else array_on(a.device, value, "diff", name) for name, value in given.items()]
     if (n := host_integer(n, "diff", "n")) == 0:
@@ -202,6 +207,8 @@ def gradient(
     """The slope along each axis by central differences: an array, or a tuple for several axes.
 
     The spacing is one scalar for all axes, or for each a scalar or an array of coordinates.
+
+    Unlike in NumPy, integers beyond 2**53 are subtracted before they are rounded.
     """
     f = as_array(f, "gradient", "f")
     for spacing in varargs:
@@ -222,7 +229,10 @@ def gradient(
 
 
 def trapezoid(y: Operand, x: Operand | None = None, dx: Operand = 1.0, axis: int = -1) -> Array:
-    """The integral along an axis by the trapezoid rule, at points `x` or with spacing `dx`."""
+    """The integral along an axis by the trapezoid rule, at points `x` or with spacing `dx`.
+
+    Unlike in NumPy, integers and bools never wrap, and the sum of the areas is exact and rounded once.
+    """
     y = as_array(y, "trapezoid", "y")
     axis = normalize_axis_index(axis, y.ndim, "trapezoid")
     run = Pass("trapezoid")

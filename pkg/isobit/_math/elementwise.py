@@ -1,4 +1,4 @@
-"""Elementwise functions that are a few ops each."""
+"""Elementwise functions that are composed of a few ufuncs each."""
 
 import builtins
 import math
@@ -42,7 +42,7 @@ def frexp(x: Traced) -> tuple[Traced, Traced]:
     return _hidden["mantissa"](x), _hidden["exponent"](x)
 
 
-def _bounds_nothing(bound: Any, is_lower: bool, dtype: np.dtype[Any]) -> bool:
+def _is_no_bound(bound: Any, is_lower: bool, dtype: np.dtype[Any]) -> bool:
     if type(bound) is int and dtype.kind in "iu":
         return bound <= np.iinfo(dtype).min if is_lower else bound >= np.iinfo(dtype).max
     return bound is None
@@ -57,7 +57,10 @@ def clip(
     a_min: Operand | None = None,
     a_max: Operand | None = None,
 ) -> Array:
-    """`a` raised to the lower bound, then lowered to the upper one. None is no bound, and NaN wins."""
+    """`a` limited to the range from `min` to `max`. None is no bound, and a NaN anywhere gives NaN.
+
+    NumPy's `where`, `dtype` and `casting` arguments are absent.
+    """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: give each bound once, as `a_min` or `min`, and as `a_max` or `max`")
     run = Pass("clip", a, a_min, a_max, min, max, out)
@@ -66,7 +69,7 @@ def clip(
     bounds = {
         name: run.weak(bound, name)
         for name, bound in given.items()
-        if not _bounds_nothing(bound, name.endswith("min"), x.dtype)
+        if not _is_no_bound(bound, name.endswith("min"), x.dtype)
     }
     x = run.value(x, "a", np.result_type(x.dtype, *(getattr(b, "dtype", b) for b in bounds.values())))
     for name, bound in bounds.items():
@@ -99,7 +102,10 @@ def _round_integers(x: Traced, decimals: int) -> Traced:
 
 
 def round(a: Operand, decimals: int = 0, out: Array | None = None) -> Array:
-    """`a` rounded to so many decimals, which may be negative. A tie goes to the even neighbour."""
+    """`a` rounded to so many decimals, which may be negative. A tie goes to the even neighbour.
+
+    Unlike in NumPy, integers are rounded exactly, and a float that would overflow on the way stays as it is.
+    """
     run, decimals = Pass("round", a, out), host_integer(decimals, "round", "decimals")
     x = run.value(a, "a")
     if x.dtype.kind in "iu":
@@ -147,13 +153,13 @@ def angle(z: Operand, deg: bool = False) -> Array:
 
 
 def fix(x: Operand, out: Array | None = None) -> Array:
-    """`x` without its fraction."""
+    """`x` rounded towards zero."""
     run = Pass("fix", x, out)
     return run.finish(u.trunc(run.value(x, "x")), out)
 
 
 def sinc(x: Operand) -> Array:
-    """sin(pi x) / (pi x), and 1 at 0."""
+    """The normalised sinc function: sin(pi x) / (pi x), and 1 at 0."""
     run = Pass("sinc", x)
     turned = math.pi * run.value(x, "x")
     return run.finish(u.where(turned == 0, 1, u.sin(turned) / turned))
@@ -196,7 +202,7 @@ def select(condlist: Any, choicelist: Any, default: Operand = 0) -> Array:
 
 
 def _integer_polynomial(coefficients: Any, x: Traced, dtype: np.dtype[Any]) -> Traced:
-    """Horner's rule, wrapping. Floats count the wraps, so only the result need fit.
+    """Horner's rule modulo 2^64. A float estimate counts the wraps, so only the result must fit.
 
     That count is exact until it is so large that no later coefficient could undo it.
     """
@@ -216,7 +222,10 @@ def _integer_polynomial(coefficients: Any, x: Traced, dtype: np.dtype[Any]) -> T
 
 
 def polyval(p: Any, x: Operand) -> Array:
-    """The polynomial with coefficients `p`, highest power first, at `x`. They may be on the host."""
+    """The polynomial with coefficients `p`, highest power first, at `x`, by Horner's rule.
+
+    `p` may be on the host. Unlike in NumPy, an integer result that does not fit is an IntegerOverflowError.
+    """
     coefficients = host_array(p, "polyval", "p")
     run = Pass("polyval", x)
     value = run.value(x, "x")

@@ -18,7 +18,7 @@ from .._typing import Operand
 _FLOAT = np.dtype(np.float64)
 
 
-def _unrolled(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
+def _one_period(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
     """The points within one period, in order, and one more from the period on each side."""
     xp = xp % period
     order = order_by("interp", [xp])
@@ -27,12 +27,12 @@ def _unrolled(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
 
 
 def _coordinates(x: Array) -> np.dtype[Any]:
-    """The dtype in which they are compared and subtracted."""
+    """The dtype in which coordinates are compared and subtracted."""
     return x.dtype if is_wide(x.dtype) else _FLOAT
 
 
-def _rising(xp: Array, fp: Array) -> tuple[Array, Array]:
-    """The points from the least `xp` on. A curve that turns back has several values at one place."""
+def _ascending(xp: Array, fp: Array) -> tuple[Array, Array]:
+    """The points in ascending order of `xp`, which must be monotonic."""
     if not is_sorted("interp", xp):
         xp, fp = xp[::-1], fp[::-1]
         if not is_sorted("interp", xp):
@@ -87,10 +87,13 @@ def interp(
     right: Operand | None = None,
     period: float | None = None,
 ) -> Array:
-    """The line through the points (`xp`, `fp`) at each `x`, as float64 or complex128.
+    """Interpolate linearly between the points (`xp`, `fp`) at each `x`, as float64 or complex128.
 
-    `xp` rises or falls throughout. Below its least value the result is `left`, and above its greatest
-    `right`: by default, `fp` at that end. With a `period`, `x` and `xp` are angles, in any order.
+    Below the least `xp` the result is `left`, and above the greatest `right`: by default, `fp` at that end.
+    With a `period`, `x` and `xp` are angles, in any order.
+
+    Unlike in NumPy, `xp` may also fall throughout, and one that is not monotonic or holds NaN is a
+    ValueError.
     """
     x, xp, fp = as_arrays("interp", {"x": x, "xp": xp, "fp": fp})
     beyond = [_bound(left, fp, "left"), _bound(right, fp, "right")]
@@ -105,8 +108,8 @@ def interp(
     if period is not None:
         x, xp = (require_exact(a, _FLOAT, "interp").astype(_FLOAT, copy=False) for a in (x, xp))
         x, beyond = x % period, [None, None]
-        xp, fp = _unrolled(xp, fp, period)
-    xp, fp = _rising(xp, fp)
+        xp, fp = _one_period(xp, fp, period)
+    xp, fp = _ascending(xp, fp)
     offsets = byte_offsets(places("interp", xp[1:-1], x, True), xp.itemsize)
     if fp.dtype.kind != "c":
         _fill(result, x, offsets, xp, dense(fp, _FLOAT), beyond, None)

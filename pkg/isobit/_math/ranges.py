@@ -24,7 +24,7 @@ from .._ufuncs import where
 _POWER_ULPS = 256  # an exponent's few ULP of error grow by the logarithm of the power, which is at most 44
 
 
-def _survey(function: str, device: str | None, **bounds: Operand) -> tuple[str, np.dtype[Any]]:
+def _device_and_dtype(function: str, device: str | None, **bounds: Operand) -> tuple[str, np.dtype[Any]]:
     """Checks the operands, and gives their device and the inexact dtype that they promote to."""
     device = resolve(device_of(bounds.values()) if device is None else device)
     kinds = [
@@ -130,11 +130,12 @@ def linspace(
     *,
     device: str | None = None,
 ) -> Any:
-    """`num` evenly spaced values from `start` to `stop`, with NumPy's bits. `retstep` adds the step.
+    """`num` evenly spaced values from `start` to `stop`. With `retstep`, also the step.
 
-    An integer `dtype` gives their floors, which are exact if the ends are whole numbers on the host.
+    Floats have NumPy's bits. An integer `dtype` gives their floors, which, unlike NumPy's, are exact if the
+    ends are whole numbers on the host.
     """
-    device, working = _survey("linspace", device, start=start, stop=stop)
+    device, working = _device_and_dtype("linspace", device, start=start, stop=stop)
     dtype = working if dtype is None else _core.native_dtype(dtype)
     samples, step = _samples(
         "linspace", (start, stop), _count(num, "linspace"), endpoint, working, dtype, device
@@ -144,7 +145,7 @@ def linspace(
 
 
 def _powers_as(powers: Array, dtype: DType | None) -> Array:
-    """For an integer dtype, a power that only rounding keeps from a whole number is that number."""
+    """Cast the powers. For an integer dtype, one within rounding error of a whole number becomes it."""
     if dtype is None:
         return powers
     if _core.native_dtype(dtype).kind not in "iu":
@@ -167,9 +168,12 @@ def logspace(
     *,
     device: str | None = None,
 ) -> Array:
-    """`base` to the powers `linspace(start, stop, num)`."""
-    device, _ = _survey("logspace", device, start=start, stop=stop, base=base)
-    _, working = _survey("logspace", device, start=start, stop=stop)
+    """Values evenly spaced on a log scale: `base` to the powers `linspace(start, stop, num)`.
+
+    Unlike in NumPy, with an integer `dtype` a sample that should be a whole number is never 1 less.
+    """
+    device, _ = _device_and_dtype("logspace", device, start=start, stop=stop, base=base)
+    _, working = _device_and_dtype("logspace", device, start=start, stop=stop)
     num = _count(num, "logspace")
     exponents, _ = _samples("logspace", (start, stop), num, endpoint, working, working, device)
     added = max(getattr(base, "ndim", 0) + 1 - exponents.ndim, 0)
@@ -187,8 +191,11 @@ def geomspace(
     *,
     device: str | None = None,
 ) -> Array:
-    """`num` values from `start` to `stop`, each a constant multiple of the one before."""
-    device, _ = _survey("geomspace", device, start=start, stop=stop)
+    """`num` values from `start` to `stop`, each a constant multiple of the one before.
+
+    Unlike in NumPy, with an integer `dtype` a sample that should be a whole number is never 1 less.
+    """
+    device, _ = _device_and_dtype("geomspace", device, start=start, stop=stop)
     for bound in (start, stop):
         if reductions.any(bound == 0).item() if isinstance(bound, Array) else bound == 0:
             raise ValueError("geomspace: a geometric sequence cannot include zero")
@@ -198,7 +205,7 @@ def geomspace(
     )
     working = np.result_type(first.dtype, last.dtype, 0.0, _core.native_dtype(dtype))
     num, first, last = _count(num, "geomspace"), astype(first, working), astype(last, working)
-    # Turning `start` onto the positive axis lets negative and complex ends have logarithms that fit.
+    # Rotate both ends until `start` is real and positive, so that negative and complex ends work too.
     turn = _ufuncs.sign(first)
     first, last = first / turn, last / turn
     samples = logspace(_ufuncs.log10(first), _ufuncs.log10(last), num, endpoint)

@@ -18,10 +18,12 @@ from .._typing import Axes, Casting, DType, Operand
 from .._ufuncs import floor_divide, remainder
 from .._ufuncs import where as choose
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 ARGUMENT_NAMES = {1: ("x",), 2: ("x1", "x2"), 3: ("condition", "x", "y")}
 
 
-def _numpys(name: str, feature: str) -> np.ufunc:
+def _numpy_ufunc(name: str, feature: str) -> np.ufunc:
     if not isinstance(counterpart := getattr(np, name), np.ufunc):
         raise TypeError(f"{name} does not support {feature}")
     return counterpart
@@ -49,7 +51,7 @@ def _in_loop_types(
     types = [type(value) if type(value) in PYTHON_NUMBERS else value.dtype for value in values]
     wanted = None if dtype is None else np.dtype(dtype).newbyteorder("=")
     signature = (*[None] * len(values), *[wanted] * nout)
-    loop = _numpys(run.name, "dtype= or casting=").resolve_dtypes(
+    loop = _numpy_ufunc(run.name, "dtype= or casting=").resolve_dtypes(
         (*types, *[None] * nout), signature=signature, casting=casting
     )
     if dtype is None or (loop[-1].kind == "b" and loop[0].kind != "b"):
@@ -137,7 +139,7 @@ def _loop_dtype(
         raise ValueError(f"{self.__name__}.{method}: only a ufunc of two operands has this method")
     signature = (None if dtype is None else np.dtype(dtype).newbyteorder("="), None, None)
     types = (out.dtype if isinstance(out, Array) else None, given, None)
-    return _numpys(self.__name__, method).resolve_dtypes(
+    return _numpy_ufunc(self.__name__, method).resolve_dtypes(
         types, signature=signature, casting="unsafe", reduction=True
     )[0]
 
@@ -156,7 +158,7 @@ def reduce(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """Combine the elements along axes. A float sum is exact; other orders are in docs/guide/reductions.md."""
+    """Combine the elements along axes. A float sum is exact, and any other op has a fixed order."""
     out = _single(out)
 
     def loop(given: np.dtype[Any]) -> np.dtype[Any]:
@@ -188,7 +190,11 @@ def outer(self: Any, A: Operand, B: Operand, /, **options: Any) -> Any:
 
 
 def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None:
-    """`a[indices] = ufunc(a[indices], b)`, one index after another, so that repeated indices all count."""
+    """Update `a` in place at `indices`, one index after another, so that repeated indices all count.
+
+    Unlike in NumPy, an update that would cast floats to integers is a TypeError. `ldexp.at`, and a logical
+    `at` on numbers, are absent.
+    """
     name = f"{self.__name__}.at"
     a = require_array(a, name, "a")
     if (b is None) != (self.nin == 1):
@@ -198,7 +204,9 @@ def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None
     if type(b) is int and b >= 0 and a.dtype == np.uint64:
         b = np.uint64(b)  # as int64, it would take the work to float64
     value = array_on(a.device, a.dtype.type(1) if b is None else b, name, "b")
-    *loop, result = _numpys(self.__name__, "at").resolve_dtypes((*(a.dtype, value.dtype)[: self.nin], None))
+    *loop, result = _numpy_ufunc(self.__name__, "at").resolve_dtypes(
+        (*(a.dtype, value.dtype)[: self.nin], None)
+    )
     if loop[0] != loop[-1]:
         raise TypeError(f"{name} is not supported for {a.dtype} and {value.dtype}, which share no loop type")
     if not (np.can_cast(result, a.dtype, "same_kind") or {result.kind, a.dtype.kind} <= set("biu")):
@@ -245,7 +253,7 @@ class PairUfunc:
 
 @PairUfunc
 def divmod(x1: Traced, x2: Traced) -> tuple[Traced, Traced]:
-    """x1 // x2 and x1 % x2."""
+    """The floored quotient and the remainder: x1 // x2 and x1 % x2."""
     return floor_divide(x1, x2), remainder(x1, x2)
 
 
@@ -255,7 +263,7 @@ def identity(self: ufunc) -> Any:
 
 
 class _Docstring:
-    """The type's own, and each ufunc's."""
+    """A descriptor that gives the ufunc type its docstring, and each ufunc its own."""
 
     def __get__(self, instance: Any, owner: type) -> str:
         if instance is None:

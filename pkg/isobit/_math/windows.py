@@ -1,4 +1,4 @@
-"""Tapers, by NumPy's formulas."""
+"""Window functions, by NumPy's formulas."""
 
 import math
 from collections.abc import Callable
@@ -46,7 +46,7 @@ def bartlett(M: float, *, device: str | None = None) -> Array:
 
 
 def _bessel_i0(quarter_squares: Array, terms: int) -> Array:
-    """I0(x) from x²/4 by its series, whose terms are all positive."""
+    """The Bessel function I0(x) from x²/4: Horner's rule on its power series, whose terms are positive."""
     total = ones(quarter_squares.shape, device=quarter_squares.device)
     for k in range(terms, 0, -1):
         trace = Trace("kaiser")

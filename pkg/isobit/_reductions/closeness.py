@@ -1,4 +1,4 @@
-"""Comparing whole arrays. Each is one program, so it makes one pass and no temporaries."""
+"""Comparing whole arrays, each in one pass with no temporary arrays."""
 
 import cmath
 from typing import Any, cast
@@ -43,7 +43,10 @@ def _closeness(run: Pass, a: Operand, b: Operand, rtol: Operand, atol: Operand, 
 def isclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> Array:
-    """True where `|a - b| <= atol + rtol * |b|`, or where both are the same infinity."""
+    """True where `abs(a - b) <= atol + rtol * abs(b)`, or where both are the same infinity.
+
+    Unlike in NumPy, integers beyond 2**53 are not rounded before they are subtracted.
+    """
     run = Pass("isclose", a, b, rtol, atol)
     return run.finish(_core.call_in_ieee_mode(_closeness, run, a, b, rtol, atol, equal_nan))
 
@@ -58,7 +61,7 @@ def allclose(
 
 def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
     """Whether two arrays have the same shape and elements."""
-    # Corners always broadcast, so the operands are checked whatever their shapes.
+    # Check one element of each, so that a bad operand is refused even if the shapes differ.
     check = Trace("array_equal")
     for name, value in (("a1", a1), ("a2", a2)):
         check.value(value[(slice(1),) * value.ndim] if isinstance(value, Array) else value, name)

@@ -1,4 +1,4 @@
-"""Where the extremes are, how far apart, and what they are without NaN."""
+"""The indices of minima and maxima, their range, and minima and maxima that ignore NaN."""
 
 import warnings
 
@@ -64,26 +64,32 @@ def _arg(name: str, op: ufunc, a: Operand, axis: int | None, out: Array | None, 
 
 
 def argmin(a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
-    """The first index of the smallest element, along an axis or in the flat array. NaN wins."""
+    """The first index of the minimum, along an axis or in the flat array. NaN counts as the minimum."""
     return _arg("argmin", u.minimum, a, axis, out, keepdims)
 
 
 def argmax(a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:
-    """The first index of the largest element, along an axis or in the flat array. NaN wins."""
+    """The first index of the maximum, along an axis or in the flat array. NaN counts as the maximum."""
     return _arg("argmax", u.maximum, a, axis, out, keepdims)
 
 
 def nanargmin(
     a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
-    """`argmin` of the values that are not NaN. If there are none, it is a ValueError."""
+    """The first index of the minimum, ignoring NaN. A line of only NaN is a ValueError.
+
+    Unlike NumPy's, it gives the infinity's index for a line that holds only NaN and `inf`.
+    """
     return _arg("nanargmin", u.fmin, a, axis, out, keepdims)
 
 
 def nanargmax(
     a: Operand, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
-    """`argmax` of the values that are not NaN. If there are none, it is a ValueError."""
+    """The first index of the maximum, ignoring NaN. A line of only NaN is a ValueError.
+
+    Unlike NumPy's, it gives the infinity's index for a line that holds only NaN and `-inf`.
+    """
     return _arg("nanargmax", u.fmax, a, axis, out, keepdims)
 
 
@@ -101,7 +107,7 @@ def nanmin(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """`min` of the values that are not NaN."""
+    """The smallest element, ignoring NaN. A line of only NaN gives NaN, with a RuntimeWarning."""
     return _warned(
         reductions.reduce("nanmin", u.fmin, a, axis, _core.native_dtype, out, keepdims, initial, where),
         "nanmin",
@@ -116,7 +122,7 @@ def nanmax(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """`max` of the values that are not NaN."""
+    """The largest element, ignoring NaN. A line of only NaN gives NaN, with a RuntimeWarning."""
     return _warned(
         reductions.reduce("nanmax", u.fmax, a, axis, _core.native_dtype, out, keepdims, initial, where),
         "nanmax",

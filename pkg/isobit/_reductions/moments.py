@@ -1,4 +1,4 @@
-"""Means and spreads, from exact sums in one pass."""
+"""Means, variances and standard deviations, from exact sums in one pass."""
 
 from collections.abc import Callable
 
@@ -12,6 +12,8 @@ from .._tracing.passes import Pass
 from .._typing import Axes, DType, Operand
 from .reductions import axis_bits, parse_axes
 from .scans import summing_dtype
+
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 MEAN, VARIANCE = 1, 2  # ib_moment in core/primitives/reduce.h
 
@@ -68,7 +70,10 @@ def mean(
     *,
     where: Operand = True,
 ) -> Array:
-    """The exact mean, rounded once. Bools and integers give float64."""
+    """The arithmetic mean. Bools and integers give float64.
+
+    Unlike NumPy's, it is the exact mean, rounded once. An integer `dtype` or `out` is a TypeError.
+    """
     return _moment("mean", a, axis, dtype, out, keepdims, where)
 
 
@@ -81,11 +86,16 @@ def nanmean(
     *,
     where: Operand = True,
 ) -> Array:
-    """`mean` of the values that are not NaN."""
+    """The arithmetic mean, ignoring NaN. Like `mean`, it is exact and rounded once."""
     return _moment("nanmean", a, axis, dtype, out, keepdims, where)
 
 
-def _spread(name: str, doc: str) -> Callable[..., Array]:
+_VARIANCE_NOTES = """\
+The divisor is the count minus `ddof`. Unlike in NumPy, the variance is exact until it is rounded once, a
+count of no more than `ddof` gives NaN, and there is no `mean` argument."""
+
+
+def _variance_function(name: str, summary: str) -> Callable[..., Array]:
     def function(
         a: Operand,
         axis: Axes = None,
@@ -100,11 +110,11 @@ def _spread(name: str, doc: str) -> Callable[..., Array]:
         return _moment(name, a, axis, dtype, out, keepdims, where, _ddof(name, ddof, correction))
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
+    function.__doc__ = f"{summary}\n\n{_VARIANCE_NOTES}"
     return function
 
 
-var = _spread("var", "The exact variance, rounded once. The divisor is the count minus `ddof`.")
-std = _spread("std", "The root of the exact variance, taken before it is narrowed or can overflow.")
-nanvar = _spread("nanvar", "`var` of the values that are not NaN.")
-nanstd = _spread("nanstd", "`std` of the values that are not NaN.")
+var = _variance_function("var", "The variance.")
+std = _variance_function("std", "The standard deviation, which is right even where the variance overflows.")
+nanvar = _variance_function("nanvar", "The variance, ignoring NaN.")
+nanstd = _variance_function("nanstd", "The standard deviation, ignoring NaN.")

@@ -1,6 +1,7 @@
-"""Sums, means and spreads of data that comes in pieces, with the bits that the whole would give.
+"""Sums, means and variances of data that comes in pieces, with the same bits as for the whole.
 
-A piece's sums are exported with no rounding, as in csrc/math/exact/partial_sum.h, and stay on the device.
+Each piece's sums are exported with no rounding, as csrc/math/exact/partial_sum.h lays them out, and stay on
+the device.
 """
 
 import math
@@ -31,7 +32,7 @@ class _Sum(NamedTuple):
 
 
 def _exported(export: Callable[[int], Array], room: int) -> _Sum:
-    """`export` takes a number of planes. It runs again, with more, until every superaccumulator fits."""
+    """Call `export(planes)`, with more planes each time, until every superaccumulator fits in them."""
     while True:
         planes = export(_DD_PLANES + min(room, _LIMBS) + 1)
         used = planes.any(axis=tuple(range(1, planes.ndim))).tolist()
@@ -58,7 +59,7 @@ def _total(name: str, x: Array, axes: tuple[int, ...], *, squared: bool = False)
         factor = value if squared else None
         return trace.reduce(value, u.add, np.float64, axis_bits(axes), True, factor=factor, planes=planes)
 
-    # Room that is small beside the data costs less than a second pass.
+    # Spare planes, up to 1/64 of the data's size, cost less than a second pass.
     return _exported(export, math.prod(x.shape[k] for k in axes) // 64) if x.size else _nothing(x, axes)
 
 
@@ -68,7 +69,7 @@ def _padded(part: Array, rows: int) -> Array:
 
 
 def _add_rows(name: str, sums: Sequence[_Sum], count: int, dtype: np.dtype[Any], **how: Any) -> Array:
-    """Only the first sum has errors."""
+    """Add up the rows of the sums, and round once. Only the first sum may have error terms."""
     trace, rows = Trace(name), max(1, *(len(part) for each in sums for part in each))
     errors = trace.value(_padded(sums[0].errors, rows), "a") if len(sums[0].errors) else None
     pairs = [trace.value(_padded(part, rows), "a") for each in sums for part in (each.values, each.entries)]
@@ -91,12 +92,12 @@ def _merged(name: str, sums: Sequence[_Sum]) -> _Sum:
 
 @dataclass(frozen=True)
 class Partial:
-    """What some pieces give to a result. `name` is sum, mean, var or std, and `dtype` is inexact."""
+    """The exact sums of some pieces. `name` is sum, mean, var or std, and `dtype` is float or complex."""
 
     name: str
     dtype: np.dtype[Any]
     count: int
-    sums: tuple[_Sum, ...]  # of any squares, and then of each real part
+    sums: tuple[_Sum, ...]  # of the squares (for a variance), then of the real and imaginary parts
 
     @classmethod
     def of(cls, name: str, x: Array, axes: tuple[int, ...], dtype: np.dtype[Any]) -> "Partial":
@@ -116,7 +117,7 @@ class Partial:
 
 
 def merge(partials: Sequence[Partial]) -> Partial:
-    """One partial for several, about as small as each."""
+    """Merge several partial results into one, about as small as each."""
     name, dtype = partials[0].name, partials[0].dtype
     sums = tuple(_merged(name, alike) for alike in zip(*(each.sums for each in partials), strict=True))
     return Partial(name, dtype, sum(each.count for each in partials), sums)

@@ -23,6 +23,8 @@ from .._typing import Axes, DType, Operand
 from . import scans
 from .scans import summing_dtype
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _EXTREMES = {u.minimum, u.maximum, u.fmin, u.fmax}
 _PLAIN = scans.IN_ANY_ORDER - {u.multiply}  # with no options these are one call to the core
 
@@ -66,9 +68,9 @@ class Reduction(NamedTuple):
     initial: Operand | None = None
 
     def run(self, value: Traced, array: Array | None = None) -> Array:
-        """`array`, if there is one, is the value as it lies in memory."""
+        """Reduce `value`. `array`, if given, already holds it in memory."""
         trace = value.trace
-        # A total takes `initial` as one more element, so that it is rounded, or judged, just once.
+        # A sum or product takes `initial` as one more element, so that it is rounded or checked just once.
         totals = self.op in (u.add, u.multiply) and self.initial is not None
         rounds = self.dtype.kind in "fc" and self.op is u.multiply
         empty = self.initial is not None and not builtins.all(trace.shape[axis] for axis in self.axes)
@@ -78,7 +80,7 @@ class Reduction(NamedTuple):
         return result if self.initial is None else self.op(result, self._start(result), out=result)
 
     def is_integer_total(self) -> bool:
-        """Whether it is judged by its result alone, so that its elements need not fit the dtype."""
+        """Whether it is an integer sum or product, of which only the result must fit the dtype."""
         return self.dtype.kind in "iu" and self.op in (u.add, u.multiply)
 
     def _start(self, model: Array) -> Array:
@@ -112,7 +114,7 @@ class Reduction(NamedTuple):
 
 
 def _neutral(run: Pass, how: Reduction, dtype: np.dtype[Any]) -> Traced:
-    """What stands in for an element that `where` leaves out."""
+    """The value that replaces an element that `where` leaves out."""
     if how.op in _EXTREMES and how.initial is not None:
         return run.value(how.initial, "initial", how.dtype)
     if how.op.identity is None:
@@ -156,10 +158,10 @@ def reduce(
         value = u.where(run.mask(where), value, _neutral(run, how, value.dtype))
         if value.shape != shape:
             raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
-    as_it_lies = a if isinstance(a, Array) and where is True and not skips_nan else None
+    stored = a if isinstance(a, Array) and where is True and not skips_nan else None
 
     def finish(value: Traced) -> Array:
-        result = how.run(value, as_it_lies)
+        result = how.run(value, stored)
         if type(a) is Array and initial is None:
             heed_errstate(name, result, a, op=op)
         return result
@@ -176,9 +178,10 @@ def sum(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """The sum. A float result is the exact sum, rounded once; an integer one must fit its dtype.
+    """The sum of the elements. Bools and integers are summed in 64 bits unless `dtype` says otherwise.
 
-    Bools and integers are summed in 64 bits unless `dtype` says otherwise.
+    Unlike NumPy's, a float result is the exact sum, rounded once, and an exact zero is +0. An integer result
+    that does not fit its dtype is an IntegerOverflowError.
     """
     return reduce(
         "sum", u.add, a, axis, lambda given: summing_dtype(given, dtype, out), out, keepdims, initial, where
@@ -194,7 +197,11 @@ def prod(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """The product. Floats are multiplied in double precision, and cannot overflow or underflow on the way."""
+    """The product of the elements.
+
+    Unlike in NumPy, floats are multiplied in double precision and in a fixed order, and cannot overflow or
+    underflow on the way. An integer result that does not fit its dtype is an IntegerOverflowError.
+    """
     return reduce(
         "prod",
         u.multiply,
@@ -208,6 +215,54 @@ def prod(
     )
 
 
+def nansum(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """The sum, with NaN counted as 0. Like `sum`, it is exact and rounded once."""
+    return reduce(
+        "nansum",
+        u.add,
+        a,
+        axis,
+        lambda given: summing_dtype(given, dtype, out),
+        out,
+        keepdims,
+        initial,
+        where,
+        skips_nan=True,
+    )
+
+
+def nanprod(
+    a: Operand,
+    axis: Axes = None,
+    dtype: DType | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """The product, as `prod` computes it, with NaN counted as 1."""
+    return reduce(
+        "nanprod",
+        u.multiply,
+        a,
+        axis,
+        lambda given: summing_dtype(given, dtype, out),
+        out,
+        keepdims,
+        initial,
+        where,
+        skips_nan=True,
+    )
+
+
 def min(
     a: Operand,
     axis: Axes = None,
@@ -216,7 +271,10 @@ def min(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """The smallest element. NaN wins, and -0 is below +0."""
+    """The smallest element, or NaN if there is one.
+
+    Unlike in NumPy, -0 is below +0 whatever their order, and any complex NaN gives `nan+nanj`.
+    """
     return reduce("min", u.minimum, a, axis, _core.native_dtype, out, keepdims, initial, where)
 
 
@@ -228,7 +286,10 @@ def max(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """The largest element. NaN wins, and -0 is below +0."""
+    """The largest element, or NaN if there is one.
+
+    Unlike in NumPy, -0 is below +0 whatever their order, and any complex NaN gives `nan+nanj`.
+    """
     return reduce("max", u.maximum, a, axis, _core.native_dtype, out, keepdims, initial, where)
 
 

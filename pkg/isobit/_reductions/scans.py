@@ -1,9 +1,10 @@
-"""Running results, and the reductions whose order matters.
+"""Scans (running results), and the reductions whose order matters.
 
-An associative op takes a line in blocks of 256, those in blocks of 256, and so on. An element's result is
-the running result in its block, combined with that of the blocks before it at each level in turn. So it
-depends on the element's index alone, and a running sum of non-negative values never falls. Any other op
-takes the elements one after another. Integers wrap meanwhile, and each step is checked afterwards.
+An associative op runs as a hierarchical reduce-then-scan: a line is cut into blocks of 256, those are grouped
+in blocks of 256, and so on. An element's result is the running result in its block, combined with that of the
+blocks before it at each level in turn. So the order of operations depends on the element's index alone, and a
+running sum of non-negative values never falls. Any other op takes the elements one after another. Integers
+wrap during the scan, and each step is checked afterwards.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,26 +25,29 @@ from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_limits, tot
 from .._tracing.float_parts import canonical, exponent_of, scaled
 from .._typing import DType, Operand
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 BLOCK = 256
 ASSOCIATIVE = {
     *(u.add, u.multiply, u.minimum, u.maximum, u.fmin, u.fmax, u.gcd, u.hypot, u.logaddexp, u.logaddexp2),
     *(u.logical_and, u.logical_or, u.logical_xor, u.bitwise_and, u.bitwise_or, u.bitwise_xor),
 }
 
-IN_ANY_ORDER = ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}  # but for rounding
+IN_ANY_ORDER = ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}  # rounding aside
 
 _SUMMED_IN: dict[str, np.dtype[Any]] = {"b": np.dtype("i8"), "i": np.dtype("i8"), "u": np.dtype("u8")}
 
 Parts = Sequence[Traced]
-Carry = tuple[Array | None, list[Array]]  # which blocks have one at this level (None: all), and its parts
+# What a block takes from those before it, at one level: which blocks take any (None: all), and the parts.
+Carry = tuple[Array | None, list[Array]]
 
 
 def _cast(value: Traced, dtype: DType) -> Traced:
     return value.trace.value(value, "array", dtype)
 
 
-class _Running:
-    """How a running result is held: as one part, in double precision for a float sum."""
+class _Accumulator:
+    """The form of a running result: one part, which for a float sum is in double precision."""
 
     def __init__(self, op: ufunc, dtype: np.dtype[Any]) -> None:
         self.dtype, self.ops = dtype, [op]
@@ -52,25 +56,25 @@ class _Running:
         self.types = [np.result_type(dtype, np.float64 if self.wide else np.float32 if single else bool)]
         self.in_any_order = op in IN_ANY_ORDER and not self.wide
 
-    def lift(self, parts: Parts) -> Parts:
+    def from_element(self, parts: Parts) -> Parts:
         return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
 
-    def tidy(self, parts: Parts) -> Parts:
+    def normalise(self, parts: Parts) -> Parts:
         return parts
 
     def neutral(self) -> list[Any] | None:
-        """Parts that change no bit of what they are combined with, if there are such."""
+        """The identity element, or None if every value could change a bit of what it is combined with."""
         op, dtype = self.ops[0], self.types[0]
         if dtype.kind in "biu" and op in IN_ANY_ORDER and op.identity is not None:
             return [np.asarray(op.identity).astype(dtype)[()]]
         return [-dtype.type(0)] if op is u.add else None
 
-    def lower(self, parts: Parts) -> Parts:
+    def to_result(self, parts: Parts) -> Parts:
         return [canonical(_cast(parts[0], self.dtype))]
 
 
-class _Product(_Running):
-    """A float product carries its exponent apart. A block's mantissas cannot overflow or underflow."""
+class _ProductAccumulator(_Accumulator):
+    """A float product as a mantissa and an exponent, so that a block cannot overflow or underflow."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
         super().__init__(u.multiply, dtype)
@@ -82,29 +86,29 @@ class _Product(_Running):
         mantissa = scaled(x, -exponent) if x.dtype.kind == "c" else _core.hidden_ufuncs["mantissa"](x)
         return mantissa, exponent
 
-    def lift(self, parts: Parts) -> Parts:
+    def from_element(self, parts: Parts) -> Parts:
         """Real float32 is split as it is, which takes half the work. int32 holds a block's exponents."""
         narrow = parts[0].dtype == np.float32 and self.dtype.kind == "f"
-        mantissa, exponent = self._split(parts[0] if narrow else super().lift(parts)[0])
+        mantissa, exponent = self._split(parts[0] if narrow else super().from_element(parts)[0])
         return _cast(mantissa, self.types[0]), exponent
 
-    def tidy(self, parts: Parts) -> Parts:
+    def normalise(self, parts: Parts) -> Parts:
         mantissa, exponent = self._split(parts[0])
         return mantissa, exponent + _cast(parts[1], np.int64)
 
     def neutral(self) -> list[Any] | None:
         return [1, 0] if self.dtype.kind == "f" else None
 
-    def lower(self, parts: Parts) -> Parts:
-        return super().lower([scaled(*parts)])
+    def to_result(self, parts: Parts) -> Parts:
+        return super().to_result([scaled(*parts)])
 
 
-def _as_it_is(parts: Parts) -> Parts:
+def _unchanged(parts: Parts) -> Parts:
     return parts
 
 
 def _is_associative(op: ufunc, dtype: np.dtype[Any]) -> bool:
-    """A checked `lcm` counts: a block's can wrap only where a step in order would, or after a 0."""
+    """A checked `lcm` counts: a block can wrap only where the sequential scan would, or after a 0."""
     if op is u.lcm:
         return not UNCHECKED.get()
     return op in ASSOCIATIVE or (op in (u.equal, u.not_equal) and dtype.kind == "b")
@@ -115,7 +119,9 @@ class _Scan:
 
     def __init__(self, name: str, op: ufunc, dtype: np.dtype[Any]) -> None:
         self.name, self.blocked = name, _is_associative(op, dtype)
-        self.held = _Product(dtype) if op is u.multiply and dtype.kind in "fc" else _Running(op, dtype)
+        self.state = (
+            _ProductAccumulator(dtype) if op is u.multiply and dtype.kind in "fc" else _Accumulator(op, dtype)
+        )
 
     def lines(
         self,
@@ -125,8 +131,8 @@ class _Scan:
         outputs: Sequence[Array],
         carries: Sequence[Carry] = (),
     ) -> None:
-        """One pass. Outputs whose last axis has length 1 get each line's end."""
-        trace, ops = Trace(self.name).unchecked(), self.held.ops
+        """Scan each line in one pass. An output whose last axis has length 1 gets the final value."""
+        trace, ops = Trace(self.name).unchecked(), self.state.ops
         parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
         for present, before in carries:
             joined = [op(carry, part) for op, carry, part in zip(ops, before, parts, strict=True)]
@@ -144,7 +150,7 @@ class _Scan:
         outputs: Sequence[Array],
         carries: Sequence[Carry] = (),
     ) -> None:
-        """A pass over the whole blocks, and one over the rest. Arrays have a value an element or a block."""
+        """Scan the whole blocks, and then the rest. An array has a value per element or per block."""
         length = inputs[0].shape[-1]
         if length <= BLOCK:
             self.lines(enter, inputs, leave, outputs, carries)
@@ -166,30 +172,32 @@ class _Scan:
                 self.lines(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
 
     def allocate(self, model: Array, length: int) -> list[Array]:
-        return [_core.allocate((*model.shape[:-1], length), dtype, model.device) for dtype in self.held.types]
+        return [
+            _core.allocate((*model.shape[:-1], length), dtype, model.device) for dtype in self.state.types
+        ]
 
     def block_ends(self, enter: Callable[[Parts], Parts], inputs: Sequence[Array]) -> list[Array]:
         ends = self.allocate(inputs[0], -(-inputs[0].shape[-1] // BLOCK))
-        self.blocks(enter, inputs, self.held.tidy, ends)
+        self.blocks(enter, inputs, self.state.normalise, ends)
         return ends
 
     def carries(self, x: Array) -> list[Carry]:
         """For each level, what comes before each block of `x`."""
-        ends, carries = self.block_ends(self.held.lift, [x]), []
-        blocks, span = ends[0].shape[-1], 1  # of blocks, for each of `ends`
+        ends, carries = self.block_ends(self.state.from_element, [x]), []
+        blocks, span = ends[0].shape[-1], 1  # each of `ends` covers `span` blocks
         while span < blocks:
             running = self.allocate(x, ends[0].shape[-1])
-            self.blocks(_as_it_is, ends, self.held.tidy, running)
+            self.blocks(_unchanged, ends, self.state.normalise, running)
             carries.append(self._before(running, blocks, span))
             ends, span = [part[..., BLOCK - 1 :: BLOCK] for part in running], span * BLOCK
-        if self.held.in_any_order and all(mask is None for mask, _ in carries):
+        if self.state.in_any_order and all(mask is None for mask, _ in carries):
             with unchecked_integers():
-                return [(None, [reduce(self.held.ops[0], (part for _, (part,) in carries))])]
+                return [(None, [reduce(self.state.ops[0], (part for _, (part,) in carries))])]
         return carries
 
     def _before(self, running: list[Array], blocks: int, span: int) -> Carry:
         """For each block, the running result just before the one that spans it."""
-        trace, neutral = Trace(self.name, (blocks,), running[0].device).unchecked(), self.held.neutral()
+        trace, neutral = Trace(self.name, (blocks,), running[0].device).unchecked(), self.state.neutral()
         number = trace.index() // span
         previous = u.maximum(number - 1, 0)
         present, *offsets = trace.evaluate_all(
@@ -212,7 +220,7 @@ def _check_cast(name: str, x: Array, dtype: np.dtype[Any]) -> None:
 
 
 def _check_steps(name: str, op: ufunc, x: Array, result: Array) -> None:
-    """Takes every step again, checked and all at once, from the result before it."""
+    """Check for overflow by repeating all steps in parallel, each from the result before it."""
     if result.dtype.kind not in "iu" or (UNCHECKED.get() and op is not u.power):
         return
     if (
@@ -228,16 +236,16 @@ def _check_steps(name: str, op: ufunc, x: Array, result: Array) -> None:
 
 
 def reduce_last_axis(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Array:
-    """The axis is not empty. An integer sum or product does not come here."""
+    """Reduce a last axis that is not empty, in a scan's order. Not for integer sums or products."""
     if dtype.kind in "iu" and op not in ASSOCIATIVE:
         return accumulate(name, op, x, -1, dtype, None)[..., -1].copy()
     scan, parts = _Scan(name, op, dtype), [x]
-    enter: Callable[[Parts], Parts] = scan.held.lift
+    enter: Callable[[Parts], Parts] = scan.state.from_element
     _check_cast(name, x, dtype)
     while scan.blocked and parts[0].shape[-1] > BLOCK:
-        parts, enter = scan.block_ends(enter, parts), _as_it_is
+        parts, enter = scan.block_ends(enter, parts), _unchanged
     result = _core.allocate(x.shape[:-1], dtype, x.device)
-    scan.lines(enter, parts, scan.held.lower, [result[..., None]])
+    scan.lines(enter, parts, scan.state.to_result, [result[..., None]])
     if op is u.gcd and x.shape[-1] > 1:
         trace = Trace(name)
         trace.check_fit(trace.value(result, "array") >= 0, dtype)
@@ -260,9 +268,9 @@ def _accumulate_into(name: str, op: ufunc, x: Array, axis: int, result: Array) -
     if op is u.subtract and result.dtype.kind in "iu" and x.shape[-1] > BLOCK:
         scan, terms = _Scan(name, u.add, result.dtype), _negated_but_the_first(name, x, result.dtype)
     if scan.blocked and x.shape[-1] > BLOCK and x.size:
-        scan.blocks(scan.held.lift, [terms], scan.held.lower, [result], scan.carries(terms))
+        scan.blocks(scan.state.from_element, [terms], scan.state.to_result, [result], scan.carries(terms))
     elif x.size:
-        scan.lines(scan.held.lift, [x], scan.held.lower, [result])
+        scan.lines(scan.state.from_element, [x], scan.state.to_result, [result])
     _check_steps(name, op, x, result)
     heed_errstate(name, result, x, op=op)
 
@@ -307,15 +315,43 @@ def cumulative(
 def cumsum(
     a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
 ) -> Array:
-    """The running sum along an axis, or along the flat array. Floats are added in double precision."""
+    """The running sum along an axis, or along the flat array.
+
+    Unlike in NumPy, floats are added in double precision, and an integer that does not fit is an
+    IntegerOverflowError.
+    """
     return cumulative("cumsum", u.add, as_array(a, "cumsum", "a"), axis, dtype, out, False)
 
 
 def cumprod(
     a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
 ) -> Array:
-    """The running product along an axis, or along the flat array. It cannot overflow on the way."""
+    """The running product along an axis, or along the flat array.
+
+    Unlike in NumPy, floats are multiplied in double precision with no overflow on the way, and an integer
+    that does not fit is an IntegerOverflowError.
+    """
     return cumulative("cumprod", u.multiply, as_array(a, "cumprod", "a"), axis, dtype, out, False)
+
+
+def _with_nan_as(a: Operand, name: str, replacement: int) -> Array:
+    a, trace = as_array(a, name, "a"), Trace(name)
+    value = trace.value(a, "a")
+    return trace.evaluate(u.where(u.isnan(value), replacement, value)) if a.dtype.kind in "fc" else a
+
+
+def nancumsum(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """The running sum, as `cumsum` computes it, with NaN counted as 0."""
+    return cumulative("nancumsum", u.add, _with_nan_as(a, "nancumsum", 0), axis, dtype, out, False)
+
+
+def nancumprod(
+    a: Operand, axis: int | None = None, dtype: DType | None = None, out: Array | None = None
+) -> Array:
+    """The running product, as `cumprod` computes it, with NaN counted as 1."""
+    return cumulative("nancumprod", u.multiply, _with_nan_as(a, "nancumprod", 1), axis, dtype, out, False)
 
 
 def _with_axis(x: Operand, axis: int | None, name: str) -> Array:

@@ -16,8 +16,8 @@ from .._typing import Axes, Operand
 from .moments import mean
 from .reductions import axis_bits, parse_axes
 
-_ORDINARY = 2.0**900  # sums within this factor of 1 leave room for their corrections
-_BEYOND_ANY_SUM = 1024 + 64
+_SAFE_RANGE = 2.0**900  # sums within this factor of 1 leave room for their corrections
+_EXPONENT_ABOVE_ANY_SUM = 1024 + 64
 
 
 def _weights_along(a: Array, weights: Array, axes: tuple[int, ...] | None) -> Array:
@@ -45,7 +45,7 @@ class _Sums(NamedTuple):
     shift: Array | None = None
 
     def _factors(self, trace: Trace, x: Array | float) -> tuple[Traced, Traced]:
-        """They share the product's exponent, so that neither leaves the range."""
+        """`x` and the weights, scaled to split their product's exponent, so that neither overflows."""
         if self.shift is None:
             return trace.value(x, "a"), trace.value(self.weights, "weights")
         value, weight = trace.value(x, "a", self.dtype), trace.value(self.weights, "weights", self.dtype)
@@ -58,7 +58,7 @@ class _Sums(NamedTuple):
         value, weight = self._factors(trace, x)
         return trace.reduce(value, u.add, self.dtype, self.bits, True, factor=weight)
 
-    def missed_by(self, rough: Array) -> Array:
+    def residual(self, rough: Array) -> Array:
         """The sum of (a - rough) w, as the real part of one complex product."""
         trace, join = Trace("average"), _core.hidden_ufuncs["complex"]
         factors = zip(self._factors(trace, self.a), self._factors(trace, rough), strict=True)
@@ -69,31 +69,31 @@ class _Sums(NamedTuple):
         """With weights that sum to about 1, given what they sum to now."""
         trace = Trace("average")
         value = trace.value(total, "weights")
-        shift = u.where(u.isfinite(value), exponent_of(value), _BEYOND_ANY_SUM)
+        shift = u.where(u.isfinite(value), exponent_of(value), _EXPONENT_ABOVE_ANY_SUM)
         before = 0 if self.shift is None else trace.value(self.shift, "weights")
         return self._replace(shift=trace.evaluate(shift + before))
 
 
-def _is_ordinary(total: Array) -> bool:
+def _is_in_safe_range(total: Array) -> bool:
     size = abs(total)
-    return bool(((size < _ORDINARY) & (size > 1 / _ORDINARY)).all().item())
+    return bool(((size < _SAFE_RANGE) & (size > 1 / _SAFE_RANGE)).all().item())
 
 
 def _weighted_mean(sums: _Sums, refines: bool) -> tuple[Array, Array]:
-    """The mean and the total weight."""
+    """The mean and the total weight. `refines` adds one step of iterative refinement."""
     total_weight = divisor = sums.of(1.0)
     if not divisor.all().item():
         raise ZeroDivisionError("average: the weights sum to zero")
     total = sums.of(sums.a)
-    if not (_is_ordinary(divisor) and _is_ordinary(total)):
-        for _ in range(2):  # the first tames a sum that overflowed
+    if not (_is_in_safe_range(divisor) and _is_in_safe_range(total)):
+        for _ in range(2):  # the first round only brings a sum that overflowed back into range
             sums = sums.normalised(divisor)
             divisor = sums.of(1.0)
         total = sums.of(sums.a)
     rough = total / divisor
     if not refines:
         return rough, total_weight
-    better = rough + sums.missed_by(rough) / divisor
+    better = rough + sums.residual(rough) / divisor
     return u.where(u.isfinite(better), better, rough), total_weight
 
 
@@ -105,7 +105,10 @@ def average(
     *,
     keepdims: bool = False,
 ) -> Any:
-    """The mean, or the weighted mean from exact sums. With `returned`, also the total weight."""
+    """The mean, weighted if `weights` is given. With `returned`, also the total weight.
+
+    Unlike in NumPy, the sums of the weights and of the products are exact.
+    """
     a = as_array(a, "average", "a")
     axes = parse_axes(axis, a.ndim)
     if weights is None:

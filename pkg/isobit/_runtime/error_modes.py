@@ -12,6 +12,11 @@ from .. import _core
 from .. import _ufuncs as u
 from .._core import Array
 
+# `np.errstate` reaches an op only if every isobit module on the way to it sets this flag, which says that its
+# float ops are just those that the user asked for. Other modules' formulas make infinities and NaN that never
+# show in their results. csrc/python/checks.c reads the flag.
+FOLLOWS_ERRSTATE = True
+
 UNCHECKED: ContextVar[bool] = ContextVar("isobit_unchecked_integers", default=False)
 
 # The modules whose float ops are just those that their caller asked for. Formulas elsewhere make infinities
@@ -29,7 +34,6 @@ _HEEDING_ERRSTATE = (
     "_members.array_members",
     "_members.traced_members",
     "_reductions.moments",
-    "_reductions.nan_functions",
     "_reductions.reductions",
     "_reductions.scans",
     "_runtime.error_modes",

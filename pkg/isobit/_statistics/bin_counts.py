@@ -10,6 +10,7 @@ from .._arguments.operands import as_array, host_integer, require_real
 from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
 from .._core import Array, Trace, allocate, ufunc
+from .._reductions.integer_totals import halves, joined
 from .._sorting.sorts import dense
 from .._tracing.wide_integers import EXACT_LIMIT, is_wide, split
 
@@ -47,13 +48,13 @@ def _integer_totals(
     limit = 2**63 // max(weights.size, 1)
     if (largest := _largest(weights, limit)) < limit:
         return _sum_by_bin(function, x, bins, edges, dense(weights, np.dtype(np.int64)), dtype)
-    base = 2 ** (largest.bit_length() // 2)
+    bits, trace = largest.bit_length() // 2, Trace(function)
+    parts = trace.evaluate_all(*halves(trace.value(weights, "weights"), bits))
     trace = Trace(function)
     high, low = (
-        trace.value(_integer_totals(function, x, bins, edges, digits, dtype), "weights")
-        for digits in (weights // base, weights % base)
+        trace.value(_integer_totals(function, x, bins, edges, part, dtype), "weights") for part in parts
     )
-    return trace.evaluate((high + low // base) * base + low % base)
+    return trace.evaluate(joined(high, low, bits))
 
 
 def totals(

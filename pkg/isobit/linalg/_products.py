@@ -18,6 +18,8 @@ from .._tracing.wide_integers import is_wide
 from .._typing import Operand
 from .._ufuncs import multiply
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 _PRIME = 2**31 - 1
 
 
