@@ -1,5 +1,5 @@
-/* The Array type: its life and its attributes. views.c adds its views, and isobit/_members/array_members.py
- * the methods that only compose other calls. */
+/* The Array type: its life, its attributes, and the table of its members that are written in C.
+ * isobit/_members/array_members.py lists all its members, those in Python too. */
 #include "python/binding.h"
 
 #include <structmember.h>
@@ -41,10 +41,7 @@ int ib_py_check_unmasked(PyObject *object, const char *function, const char *arg
         return 0;
     }
     if (!PyArray_Check(object) || PyArray_CheckExact(object)) return 0;
-    PyObject *module = PyImport_ImportModule("isobit._arguments.operands");
-    PyObject *done =
-        module ? PyObject_CallMethod(module, "require_plain", "Oss", object, function, argument) : NULL;
-    Py_XDECREF(module);
+    PyObject *done = PyObject_CallFunction(ib_py_hooks.require_plain, "Oss", object, function, argument);
     Py_XDECREF(done);
     return done ? 0 : -1;
 }
@@ -88,6 +85,27 @@ static PyObject *get_is_scalar(PyObject *self, void *Py_UNUSED(closure)) {
     return PyBool_FromLong(ib_py_is_scalar_result(self));
 }
 
+static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromVoidPtr(ib_py_unwrap(self)->data);
+}
+
+static PyObject *get_writeable(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(!ib_py_unwrap(self)->readonly);
+}
+
+static int set_writeable(PyObject *self, PyObject *value, void *Py_UNUSED(closure)) {
+    ib_array *array = ib_py_unwrap(self);
+    const int writeable = value ? PyObject_IsTrue(value) : 0;
+    if (writeable < 0) return -1;
+    if (writeable && array->readonly && (!array->buffer || ib_array_may_overlap_itself(array))) {
+        PyErr_Format(PyExc_ValueError, "cannot make the array writeable, since %s: copy it",
+                     array->buffer ? "its elements overlap" : "its memory is another library's");
+        return -1;
+    }
+    array->readonly = !writeable;
+    return 0;
+}
+
 static PyObject *as_scalar(PyObject *self, PyObject *is_scalar) {
     ((ib_py_array *)self)->role = is_scalar == Py_True ? IB_PY_SCALAR : IB_PY_STORAGE;
     return Py_NewRef(self);
@@ -114,6 +132,8 @@ static PyGetSetDef attributes[] = {
     {"dtype", get_dtype, NULL, "The elements' NumPy dtype, always in native byte order.", NULL},
     {"device", get_device, NULL, "Where the elements are: 'cpu' or 'cuda:N'.", NULL},
     {"_is_scalar", get_is_scalar, NULL, "Whether it is a 0-d result, which `+=` rebinds.", NULL},
+    {"_address", get_address, NULL, "Of the first element, on its device.", NULL},
+    {"_writeable", get_writeable, set_writeable, "Whether the elements can be assigned to.", NULL},
     {0},
 };
 
@@ -121,6 +141,13 @@ static PyMethodDef methods[] = {
     {"get", ib_py_get, METH_NOARGS, "get($self, /)\n--\n\nA copy of the array in NumPy, in C order."},
     {"to_numpy", ib_py_get, METH_NOARGS, "to_numpy($self, /)\n--\n\nThe same as `get`."},
     {"_as_scalar", as_scalar, METH_O, "Set `_is_scalar` of a new array, if it is 0-d, and return it."},
+    {"_part", ib_py_view_part, METH_O, "A view of the real or the imaginary parts."},
+    {"_readonly", ib_py_view_readonly, METH_NOARGS, "A view that cannot be written to."},
+    {"_permuted", ib_py_view_permuted, METH_O, "A view with the axes in another order."},
+    {"_reshaped", ib_py_view_reshaped, METH_O, "A view with another shape, or None if that takes a copy."},
+    {"_strided", IB_METHOD(ib_py_view_strided), METH_VARARGS | METH_KEYWORDS,
+     "Any view within this one's span. Strides and offset are in bytes. If it overlaps itself it is "
+     "read-only."},
     {0},
 };
 
@@ -144,6 +171,6 @@ int ib_py_array_init(PyObject *module) {
     };
     PyType_Spec spec = {"isobit.Array", sizeof(ib_py_array), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     ib_py_array_type = ib_py_type_with_operators(&spec);
-    if (!ib_py_array_type || ib_py_views_init() < 0) return -1;
+    if (!ib_py_array_type) return -1;
     return PyModule_AddObjectRef(module, "Array", (PyObject *)ib_py_array_type);
 }

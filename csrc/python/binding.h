@@ -18,6 +18,7 @@
 #include <numpy/ufuncobject.h>
 
 #include "core/promote.h"
+#include "python/hooks.h"
 
 /* For a PyMethodDef whose function takes more than a PyCFunction does. */
 #define IB_METHOD(function) ((PyCFunction)(void (*)(void))(function))
@@ -47,9 +48,11 @@ int ib_py_read_checks(unsigned *checks);
 /* For a type whose methods are in more than one file. */
 int ib_py_add_methods(PyObject *type, PyMethodDef *methods);
 
-/* Functions of the Python package, for what runs once or only on the way to an error. */
+/* casts.c */
 
-extern struct ib_py_hooks { PyObject *resolve_device, *find_cubin, *explain_operand; } ib_py_hooks;
+extern PyMethodDef ib_py_cast_functions[];
+/* Raises a TypeError unless the rule allows the cast. With `to_output` the message speaks of `out`. */
+int ib_py_check_cast(const char *function, ib_dtype from, ib_dtype to, NPY_CASTING rule, bool to_output);
 
 /* dtypes.c */
 
@@ -104,8 +107,12 @@ int ib_py_check_unmasked(PyObject *object, const char *function, const char *arg
 
 /* views.c */
 
-/* Adds the view methods to the Array type. */
-int ib_py_views_init(void);
+/* The methods and attributes of Array that array.c lists. */
+PyObject *ib_py_view_part(PyObject *self, PyObject *imaginary);
+PyObject *ib_py_view_readonly(PyObject *self, PyObject *unused);
+PyObject *ib_py_view_permuted(PyObject *self, PyObject *axes);
+PyObject *ib_py_view_reshaped(PyObject *self, PyObject *shape);
+PyObject *ib_py_view_strided(PyObject *self, PyObject *args, PyObject *keywords);
 
 /* indexing.c */
 

@@ -1,21 +1,18 @@
 /* Which faults a call is checked for: what isobit.unchecked_integers and np.errstate say. */
 #include "python/binding.h"
 
-/* From isobit/_runtime/error_modes.py. */
-static PyObject *unchecked_variable, *errstate_variable, *raised_by_errstate, *heeding_modules;
-
 /* np.geterr would take longer than a small call, so it is asked only when the state is another object. */
 static int read_errstate(unsigned *faults) {
     static PyObject *last_state;
     static unsigned last_faults;
     PyObject *state;
-    if (PyContextVar_Get(errstate_variable, Py_None, &state) < 0) return -1;
+    if (PyContextVar_Get(ib_py_hooks.errstate, Py_None, &state) < 0) return -1;
     if (state == last_state) {
         *faults = last_faults;
         Py_DECREF(state);
         return 0;
     }
-    PyObject *answer = PyObject_CallNoArgs(raised_by_errstate);
+    PyObject *answer = PyObject_CallNoArgs(ib_py_hooks.raised_by_errstate);
     int divide, over, invalid, under;
     const bool parsed = answer && PyArg_ParseTuple(answer, "pppp", &divide, &over, &invalid, &under);
     Py_XDECREF(answer);
@@ -36,7 +33,7 @@ static int heeds_errstate(void) {
     PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
     while (heeds == 1 && frame && ib_py_is_our_frame(frame)) {
         PyObject *globals = PyFrame_GetGlobals(frame), *name = PyDict_GetItemString(globals, "__name__");
-        heeds = name ? PySet_Contains(heeding_modules, name) : 0;
+        heeds = name ? PySet_Contains(ib_py_hooks.heeding_errstate, name) : 0;
         Py_DECREF(globals);
         Py_SETREF(frame, PyFrame_GetBack(frame));
     }
@@ -47,7 +44,8 @@ static int heeds_errstate(void) {
 int ib_py_read_checks(unsigned *checks) {
     PyObject *unchecked;
     unsigned floats;
-    if (read_errstate(&floats) < 0 || PyContextVar_Get(unchecked_variable, Py_False, &unchecked) < 0)
+    if (read_errstate(&floats) < 0 ||
+        PyContextVar_Get(ib_py_hooks.unchecked_integers, Py_False, &unchecked) < 0)
         return -1;
     *checks = unchecked == Py_True ? IB_FAULT_POWER : IB_INTEGER_FAULTS;
     Py_DECREF(unchecked);
@@ -56,25 +54,12 @@ int ib_py_read_checks(unsigned *checks) {
     return heeds < 0 ? -1 : 0;
 }
 
-static PyObject *set_check_sources(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *unchecked, *errstate, *raised, *modules;
-    if (!PyArg_ParseTuple(args, "O!O!OO!", &PyContextVar_Type, &unchecked, &PyContextVar_Type, &errstate,
-                          &raised, &PyFrozenSet_Type, &modules))
-        return NULL;
-    Py_XSETREF(unchecked_variable, Py_NewRef(unchecked));
-    Py_XSETREF(errstate_variable, Py_NewRef(errstate));
-    Py_XSETREF(raised_by_errstate, Py_NewRef(raised));
-    Py_XSETREF(heeding_modules, Py_NewRef(modules));
-    Py_RETURN_NONE;
-}
-
 static PyObject *checks_floats(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     unsigned checks;
     return ib_py_read_checks(&checks) < 0 ? NULL : PyBool_FromLong(checks & IB_FLOAT_FAULTS);
 }
 
 PyMethodDef ib_py_check_functions[] = {
-    {"set_check_sources", set_check_sources, METH_VARARGS, "Register what decides a call's checks."},
     {"checks_floats", checks_floats, METH_NOARGS,
      "Whether np.errstate makes any float error of this call raise."},
     {0},

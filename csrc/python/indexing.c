@@ -64,7 +64,8 @@ static int take_slice(ib_array *view, PyObject *slice, int64_t extent, int64_t s
 static int take_integer(ib_array *view, PyObject *item, int axis, int64_t extent, int64_t stride) {
     if (ib_py_check_unmasked(item, "indexing", "key") < 0) return -1;
     /* A device index is read back as a bounds check would be, and is no hidden copy. */
-    PyObject *number = ib_py_is_array(item) ? PyObject_CallMethod(item, "item", NULL) : Py_NewRef(item);
+    PyObject *number =
+        ib_py_is_array(item) ? PyObject_CallOneArg(ib_py_hooks.read_item, item) : Py_NewRef(item);
     const Py_ssize_t index = number ? PyNumber_AsSsize_t(number, PyExc_IndexError) : -1;
     Py_XDECREF(number);
     if (index == -1 && PyErr_Occurred()) return -1;
@@ -115,7 +116,7 @@ static PyObject *copy_element(const ib_array *element) {
 }
 
 PyObject *ib_py_getitem(PyObject *self, PyObject *key) {
-    if (!is_basic(key)) return PyObject_CallMethod(self, "_get_selected", "(O)", key);
+    if (!is_basic(key)) return PyObject_CallFunctionObjArgs(ib_py_hooks.get_selected, self, key, NULL);
     PyObject *view = ib_py_new_view(self);
     if (!view) return NULL;
     const int is_element = narrow(ib_py_unwrap(view), ib_py_unwrap(self), key);
@@ -145,7 +146,7 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
     }
     if (check_update(ib_py_unwrap(self), source) < 0) return -1;
     if (!is_basic(key)) {
-        PyObject *done = PyObject_CallMethod(self, "_set_selected", "OO", key, source);
+        PyObject *done = PyObject_CallFunctionObjArgs(ib_py_hooks.set_selected, self, key, source, NULL);
         Py_XDECREF(done);
         return done ? 0 : -1;
     }

@@ -5,8 +5,6 @@
 #include "core/fp_mode.h"
 #include "cpu/cpu.h"
 
-struct ib_py_hooks ib_py_hooks;
-
 int ib_py_add_methods(PyObject *type, PyMethodDef *methods) {
     for (; methods->ml_name; methods++) {
         PyObject *descriptor = PyDescr_NewMethod((PyTypeObject *)type, methods);
@@ -15,15 +13,6 @@ int ib_py_add_methods(PyObject *type, PyMethodDef *methods) {
         if (result < 0) return -1;
     }
     return 0;
-}
-
-static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *resolve_device, *find_cubin, *explain_operand;
-    if (!PyArg_ParseTuple(args, "OOO", &resolve_device, &find_cubin, &explain_operand)) return NULL;
-    Py_XSETREF(ib_py_hooks.resolve_device, Py_NewRef(resolve_device));
-    Py_XSETREF(ib_py_hooks.find_cubin, Py_NewRef(find_cubin));
-    Py_XSETREF(ib_py_hooks.explain_operand, Py_NewRef(explain_operand));
-    Py_RETURN_NONE;
 }
 
 static PyObject *call_in_ieee_mode(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
@@ -74,7 +63,6 @@ static PyObject *callers_level(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
 
 static PyMethodDef functions[] = {
     {"callers_level", callers_level, METH_NOARGS, "The stacklevel of the line outside isobit that led here."},
-    {"set_hooks", set_hooks, METH_VARARGS, "Register resolve_device, find_cubin and explain_operand."},
     {"call_in_ieee_mode", IB_METHOD(call_in_ieee_mode), METH_FASTCALL | METH_KEYWORDS,
      "Call a function with subnormals kept and rounding to nearest, whatever the thread's mode."},
     {"native_dtype", native_dtype, METH_O, "The dtype that a device uses for this one, or a TypeError."},
@@ -96,8 +84,9 @@ PyMODINIT_FUNC PyInit__core(void) {
     ib_py_devices_init();
     PyObject *module = PyModule_Create(&definition);
     if (module &&
-        (ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 || ib_py_ufuncs_init(module) < 0 ||
-         ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
+        (ib_py_hooks_init(module) < 0 || ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 ||
+         ib_py_ufuncs_init(module) < 0 || ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
+         PyModule_AddFunctions(module, ib_py_cast_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_check_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_sharing_functions) < 0 ||

@@ -23,12 +23,8 @@ int ib_py_to_op(PyObject *object, void *op) {
     return 1;
 }
 
-static int check_cast(const char *name, ib_dtype from, ib_dtype to) {
-    if (ib_kind_of(from) <= ib_kind_of(to)) return 0;
-    PyErr_Format(PyExc_TypeError,
-                 "%s: cannot cast the result from %s to the output's %s with casting rule 'same_kind'", name,
-                 ib_dtypes[from].name, ib_dtypes[to].name);
-    return -1;
+static int check_output_cast(const char *name, ib_dtype from, ib_dtype to) {
+    return ib_py_check_cast(name, from, to, NPY_SAME_KIND_CASTING, true);
 }
 
 static PyObject *apply_traced(ib_py_trace *trace, ib_op op, PyObject *const *operands, PyObject *out) {
@@ -40,7 +36,7 @@ static PyObject *apply_traced(ib_py_trace *trace, ib_op op, PyObject *const *ope
     if (ib_py_check(ib_expr_apply(&trace->expr, &value, op, terms, &err), &err) < 0) return NULL;
     if (!out) return ib_py_new_traced(trace, value);
     if (ib_py_trace_term(trace, &old, out, "out") < 0 ||
-        check_cast(ib_ops[op].name, ib_expr_type(&trace->expr, value), old.type) < 0)
+        check_output_cast(ib_ops[op].name, ib_expr_type(&trace->expr, value), old.type) < 0)
         return NULL;
     return ib_py_replace_traced(out, ib_expr_cast(&trace->expr, value, old.type));
 }
@@ -48,7 +44,7 @@ static PyObject *apply_traced(ib_py_trace *trace, ib_op op, PyObject *const *ope
 static PyObject *store_result(ib_expr *expr, int value, PyObject *out) {
     if (ib_py_require_array(expr, out, "out") < 0) return NULL;
     const ib_array *output = ib_py_unwrap(out);
-    if (check_cast(expr->name, ib_expr_type(expr, value), output->type) < 0) return NULL;
+    if (check_output_cast(expr->name, ib_expr_type(expr, value), output->type) < 0) return NULL;
     if (expr->ndim > output->ndim)
         return PyErr_Format(PyExc_ValueError, "%s: could not broadcast shape %s into the output's shape %s",
                             expr->name, ib_format_shape(expr->ndim, expr->shape).text,
@@ -84,7 +80,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObj
                        PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "out") == 0
                  : count == arity + 1;
     if (has_out_alone && ib_py_is_array(args[arity])) return ib_py_apply(op, args, args[arity]);
-    PyObject *general = PyObject_GetAttrString(self, "_call");
+    PyObject *general = PyMethod_New(ib_py_hooks.call_ufunc, self);
     PyObject *result = general ? PyObject_Vectorcall(general, args, (size_t)count, keywords) : NULL;
     Py_XDECREF(general);
     return result;

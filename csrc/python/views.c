@@ -1,7 +1,7 @@
 /* The methods of Array that give another view of the same memory. */
 #include "python/binding.h"
 
-static PyObject *view_part(PyObject *self, PyObject *imaginary) {
+PyObject *ib_py_view_part(PyObject *self, PyObject *imaginary) {
     PyObject *view = ib_py_new_view(self);
     if (!view) return NULL;
     ib_array *array = ib_py_unwrap(view);
@@ -11,13 +11,13 @@ static PyObject *view_part(PyObject *self, PyObject *imaginary) {
     return view;
 }
 
-static PyObject *view_readonly(PyObject *self, PyObject *Py_UNUSED(unused)) {
+PyObject *ib_py_view_readonly(PyObject *self, PyObject *Py_UNUSED(unused)) {
     PyObject *view = ib_py_new_view(self);
     if (view) ib_py_unwrap(view)->readonly = true;
     return view;
 }
 
-static PyObject *view_permuted(PyObject *self, PyObject *argument) {
+PyObject *ib_py_view_permuted(PyObject *self, PyObject *argument) {
     const ib_array *array = ib_py_unwrap(self);
     ib_py_shape axes;
     if (!ib_py_to_shape(argument, &axes)) return NULL;
@@ -58,7 +58,7 @@ static int complete_shape(ib_py_shape *shape, const ib_array *array, PyObject *g
     return -1;
 }
 
-static PyObject *view_reshaped(PyObject *self, PyObject *argument) {
+PyObject *ib_py_view_reshaped(PyObject *self, PyObject *argument) {
     ib_py_shape shape;
     if (!ib_py_to_shape(argument, &shape) || complete_shape(&shape, ib_py_unwrap(self), argument) < 0)
         return NULL;
@@ -119,7 +119,7 @@ static int place(ib_array *view, int64_t offset, const ib_array *array) {
     return 0;
 }
 
-static PyObject *view_strided(PyObject *self, PyObject *args, PyObject *keywords) {
+PyObject *ib_py_view_strided(PyObject *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"shape", "strides", "offset", "dtype", NULL};
     ib_py_shape shape, strides;
     long long offset = 0;
@@ -140,56 +140,4 @@ static PyObject *view_strided(PyObject *self, PyObject *args, PyObject *keywords
     memcpy(array->strides, strides.extent, (size_t)shape.ndim * sizeof *strides.extent);
     if (place(array, offset, ib_py_unwrap(self)) < 0) Py_CLEAR(view);
     return view;
-}
-
-static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyLong_FromVoidPtr(ib_py_unwrap(self)->data);
-}
-
-static PyObject *get_writeable(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyBool_FromLong(!ib_py_unwrap(self)->readonly);
-}
-
-static int set_writeable(PyObject *self, PyObject *value, void *Py_UNUSED(closure)) {
-    ib_array *array = ib_py_unwrap(self);
-    const int writeable = value ? PyObject_IsTrue(value) : 0;
-    if (writeable < 0) return -1;
-    if (writeable && array->readonly && (!array->buffer || ib_array_may_overlap_itself(array))) {
-        PyErr_Format(PyExc_ValueError, "cannot make the array writeable, since %s: copy it",
-                     array->buffer ? "its elements overlap" : "its memory is another library's");
-        return -1;
-    }
-    array->readonly = !writeable;
-    return 0;
-}
-
-static PyMethodDef methods[] = {
-    {"_part", view_part, METH_O, "A view of the real or the imaginary parts."},
-    {"_readonly", view_readonly, METH_NOARGS, "A view that cannot be written to."},
-    {"_permuted", view_permuted, METH_O, "A view with the axes in another order."},
-    {"_reshaped", view_reshaped, METH_O, "A view with another shape, or None if that takes a copy."},
-    {"_strided", IB_METHOD(view_strided), METH_VARARGS | METH_KEYWORDS,
-     "Any view within this one's span. Strides and offset are in bytes. If it overlaps itself it is "
-     "read-only."},
-    {0},
-};
-
-static PyGetSetDef attributes[] = {
-    {"_address", get_address, NULL, "Of the first element, on its device.", NULL},
-    {"_writeable", get_writeable, set_writeable, "Whether the elements can be assigned to.", NULL},
-};
-
-/* Takes over the reference to `descriptor`. */
-static int attach(const char *name, PyObject *descriptor) {
-    const int result =
-        descriptor ? PyObject_SetAttrString((PyObject *)ib_py_array_type, name, descriptor) : -1;
-    Py_XDECREF(descriptor);
-    return result;
-}
-
-int ib_py_views_init(void) {
-    if (ib_py_add_methods((PyObject *)ib_py_array_type, methods) < 0) return -1;
-    for (size_t k = 0; k < Py_ARRAY_LENGTH(attributes); k++)
-        if (attach(attributes[k].name, PyDescr_NewGetSet(ib_py_array_type, &attributes[k])) < 0) return -1;
-    return 0;
 }

@@ -8,8 +8,7 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import _core, fft, fits, image, lib, linalg, random, stats
-from ._arguments import operands as _operands
+from . import _core, _members, fft, fits, image, lib, linalg, random, stats
 from ._arrays.axes import (
     atleast_1d,
     atleast_2d,
@@ -106,18 +105,14 @@ from ._math.elementwise import (
 from ._math.interpolation import interp
 from ._math.ranges import geomspace, linspace, logspace
 from ._math.windows import bartlett, blackman, hamming, hanning, kaiser
-from ._members import array_members as _array_members
 from ._reductions.closeness import allclose, array_equal, isclose
 from ._reductions.extremes import argmax, argmin, nanargmax, nanargmin, nanmax, nanmin, ptp
 from ._reductions.moments import mean, nanmean, nanstd, nanvar, std, var
 from ._reductions.reductions import all, any, count_nonzero, max, min, nanprod, nansum, prod, sum
 from ._reductions.scans import cumprod, cumsum, cumulative_prod, cumulative_sum, nancumprod, nancumsum
 from ._reductions.weighted_means import average
-from ._runtime import devices as _devices
-from ._runtime import error_modes as _error_modes
 from ._runtime.devices import default_device, devices, synchronize
 from ._runtime.error_modes import unchecked_integers
-from ._runtime.lazy_import import deferred as _deferred
 from ._runtime.memory import free_cached_memory, memory_info
 from ._runtime.strict_transfers import TransferError, strict_transfers
 from ._sorting.partitions import argpartition, partition
@@ -148,8 +143,7 @@ __version__ = "0.1.0"
 ndarray = Array
 amax, amin, around = max, min, round
 
-_core.set_hooks(_devices.resolve, _deferred("_runtime.kernel_cache", "find_cubin"), _operands.explain)
-_array_members.attach()
+_members.install()
 _dask_chunks.register()
 _pickled_names.register()
 

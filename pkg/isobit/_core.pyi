@@ -509,18 +509,24 @@ hidden_ufuncs: dict[str, ufunc]
 ufuncs: dict[str, ufunc]
 
 def set_hooks(
+    *,
     resolve_device: Callable[[str | None], str],
     find_cubin: Callable[[str, int], bytes],
     explain_operand: Callable[[object], str | None],
-    /,
+    require_plain: Callable[[object, str, str], None],
+    read_item: Callable[[Array], Any],
+    get_selected: Callable[[Array, Any], Array],
+    set_selected: Callable[[Array, Any, Any], None],
+    call_ufunc: Callable[..., Any],
+    unchecked_integers: ContextVar[bool],
+    errstate: ContextVar[Any],
+    raised_by_errstate: Callable[[], tuple[bool, ...]],
+    heeding_errstate: frozenset[str],
 ) -> None: ...
 def call_in_ieee_mode(function: Callable[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _R: ...
-def set_check_sources(
-    unchecked: ContextVar[bool],
-    errstate: ContextVar[Any],
-    raised: Callable[[], tuple[bool, ...]],
-    modules: frozenset[str],
-    /,
+def check_cast(function: str, source: _DType, target: _DType, casting: _Casting = "same_kind", /) -> None: ...
+def check_output_cast(
+    function: str, result: _DType, out: _DType, casting: _Casting = "same_kind", /
 ) -> None: ...
 def checks_floats() -> bool: ...
 def callers_level() -> int: ...

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
-from .._core import Array, Trace, Traced, allocate, call_in_ieee_mode
+from .._core import Array, Trace, Traced, allocate, call_in_ieee_mode, check_output_cast
 from .._runtime import dlpack_types
 from .nested_lists import bounded, check_depth
 
@@ -226,11 +226,8 @@ def deliver(result: Array, out: Array | None, function: str) -> Array:
     value = trace.value(result, "result")
     if require_array(out, function, "out").shape != result.shape:
         raise ValueError(f"{function}: the result has shape {result.shape}, but `out` has {out.shape}")
-    if result.dtype.kind in "fc" and not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(
-            f"{function}: cannot cast the result from {result.dtype} to the output's {out.dtype} "
-            "with casting rule 'same_kind'"
-        )
+    if result.dtype.kind in "fc":  # an integer result goes to any dtype that holds its values
+        check_output_cast(function, result.dtype, out.dtype)
     return trace.store(value, out)
 
 

@@ -248,8 +248,7 @@ def astype(
     cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
     run, dtype = Pass("astype", x), _core.native_dtype(dtype)
-    if not np.can_cast((x if run.joined else require_array(x, "astype", "x")).dtype, dtype, casting):
-        raise TypeError(f"astype: cannot cast from {x.dtype} to {dtype} with casting rule {casting!r}")
+    _core.check_cast("astype", (x if run.joined else require_array(x, "astype", "x")).dtype, dtype, casting)
     if x.dtype.kind == "c" and dtype.kind in "iuf" and not run.joined and not x.imag.any().item():
         x, copy = x.real, True  # nothing is dropped
     if device is not None and resolve(device) != x.device:
@@ -274,8 +273,7 @@ def copyto(dst: Array, src: Operand, casting: Casting = "same_kind", where: Oper
         source = np.result_type(dst.dtype, src)
     else:
         source = Trace("copyto", (), dst.device).value(src, "src").dtype
-    if not np.can_cast(source, dst.dtype, casting):
-        raise TypeError(f"copyto: cannot cast from {source} to {dst.dtype} with casting rule {casting!r}")
+    _core.check_cast("copyto", source, dst.dtype, casting)
     if where is True:
         return assign(dst, src, "copyto", "src")
     run = Pass("copyto")

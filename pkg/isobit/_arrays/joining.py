@@ -55,8 +55,7 @@ def _result(
     else:
         dtype = out.dtype
     for source in dtypes:
-        if not np.can_cast(source, dtype, casting):
-            raise TypeError(f"{function}: cannot cast from {source} to {dtype} with casting rule {casting!r}")
+        _core.check_cast(function, source, dtype, casting)
     return allocate_for(arrays, shape, dtype) if out is None else out
 
 

@@ -257,30 +257,20 @@ def divmod(x1: Traced, x2: Traced) -> tuple[Traced, Traced]:
     return floor_divide(x1, x2), remainder(x1, x2)
 
 
+def nargs(self: ufunc) -> int:
+    """The number of operands and results."""
+    return self.nin + 1
+
+
 def identity(self: ufunc) -> Any:
     """What a reduction starts from, or None."""
     return getattr(getattr(np, self.__name__), "identity", None)
 
 
-class _Docstring:
+class Docstring:
     """A descriptor that gives the ufunc type its docstring, and each ufunc its own."""
 
     def __get__(self, instance: Any, owner: type) -> str:
         if instance is None:
             return "An elementwise function, with the options and methods of NumPy's ufuncs."
         return f"{instance.__name__}{signature(instance)}\n\n{instance._summary}"
-
-
-def attach() -> None:
-    members = {
-        "_call": call,
-        "__doc__": _Docstring(),
-        "__signature__": property(signature),
-        "nout": 1,
-        "nargs": property(lambda self: self.nin + 1, doc="The number of operands and results."),
-        "identity": property(identity),
-    }
-    for name, member in (
-        members | {method.__name__: method for method in (reduce, accumulate, outer, at)}
-    ).items():
-        setattr(ufunc, name, member)

@@ -1,1 +1,15 @@
-"""The members of Array and Traced that are written in Python."""
+"""Joins the package to the extension: the members of Array, Traced and ufunc, and the hooks that C calls."""
+
+from .._core import Array, ufunc
+from . import traced_members
+from .array_members import ArrayMembers
+from .class_bodies import complete
+from .hooks import set_hooks
+from .ufunc_members import UfuncMembers
+
+
+def install() -> None:
+    set_hooks()
+    complete(Array, ArrayMembers)
+    complete(ufunc, UfuncMembers)
+    traced_members.attach()

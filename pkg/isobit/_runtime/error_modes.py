@@ -21,7 +21,7 @@ UNCHECKED: ContextVar[bool] = ContextVar("isobit_unchecked_integers", default=Fa
 
 # The modules whose float ops are just those that their caller asked for. Formulas elsewhere make infinities
 # and NaN that they never show, so `np.errstate` does not reach them.
-_HEEDING_ERRSTATE = (
+HEEDING_ERRSTATE = (
     "_arguments.array_arguments",
     "_arguments.operands",
     "_arrays.conversion",
@@ -31,7 +31,7 @@ _HEEDING_ERRSTATE = (
     "_interop.numpy_protocols",
     "_math.differences",
     "_math.ufunc_methods",
-    "_members.array_members",
+    "_members.array_methods",
     "_members.traced_members",
     "_reductions.moments",
     "_reductions.reductions",
@@ -107,7 +107,7 @@ def heed_errstate(name: str, result: Array, *inputs: Array, op: _core.ufunc = u.
     return result
 
 
-def _errstate_variable() -> ContextVar[Any]:
+def errstate_variable() -> ContextVar[Any]:
     """NumPy keeps its error state in one context variable, and does not export it."""
     context = Context()
     context.run(np.seterr, all="ignore")
@@ -115,13 +115,5 @@ def _errstate_variable() -> ContextVar[Any]:
     return variable
 
 
-def _raised_by_errstate() -> tuple[bool, ...]:
+def raised_by_errstate() -> tuple[bool, ...]:
     return tuple(np.geterr()[kind] == "raise" for kind in ("divide", "over", "invalid", "under"))
-
-
-_core.set_check_sources(
-    UNCHECKED,
-    _errstate_variable(),
-    _raised_by_errstate,
-    frozenset(f"isobit.{name}" for name in _HEEDING_ERRSTATE),
-)

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
-import numpy as np
-
 from .. import _ufuncs as u
 from .._arguments.operands import Deferred, deliver, require_array, stacked
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, check_output_cast
 from .._runtime.error_modes import UNCHECKED, unchecked_integers
 from .._typing import Casting, DType
 
@@ -59,11 +57,7 @@ class Pass:
 
     def check_output(self, value: Traced, out: object, casting: Casting) -> None:
         target = out if isinstance(out, Traced) else require_array(out, self.name, "out")
-        if not np.can_cast(value.dtype, target.dtype, casting):
-            raise TypeError(
-                f"{self.name}: cannot cast the result from {value.dtype} to the output's {target.dtype} "
-                f"with casting rule {casting!r}"
-            )
+        check_output_cast(self.name, value.dtype, target.dtype, casting)
         if not self.joined and len(self.trace.shape) > len(target.shape):
             raise ValueError(
                 f"{self.name}: could not broadcast shape {self.trace.shape} into the output's "

@@ -209,8 +209,6 @@ def _transform(
     x = _follow(recipe, x, norm, threads=1) if result is None else result
     if out is None:
         return x
-    if not np.can_cast(x.dtype, out.dtype, "same_kind"):
-        raise TypeError(f"{name}: cannot cast the result from {x.dtype} to the output's {out.dtype}")
     return deliver(x, out, name)
 
 

@@ -15,7 +15,7 @@ from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.layout import copy_in_order
 from .._arrays.views import ravel
-from .._core import Array, Trace
+from .._core import Array, Trace, check_cast, check_output_cast, native_dtype
 from .._reductions.reductions import axis_bits
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
@@ -23,17 +23,9 @@ from .._typing import DType, Operand
 _LONG_SUM, _MANY_TIMES = 24, 4
 
 
-def _checked_cast(name: str, given: np.dtype[Any], wanted: np.dtype[Any]) -> np.dtype[Any]:
-    if not np.can_cast(given, wanted, "same_kind"):
-        raise TypeError(
-            f"{name}: cannot cast the result from {given} to {wanted} with casting rule 'same_kind'"
-        )
-    return wanted
-
-
 def _deliver(result: Array, out: Array | None, name: str) -> Array:
     if isinstance(out, Array):
-        _checked_cast(name, result.dtype, out.dtype)
+        check_output_cast(name, result.dtype, out.dtype)
     return deliver(result, out, name)
 
 
@@ -69,7 +61,8 @@ def _contract(
         raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
     a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
     natural, trace = np.result_type(a.dtype, b.dtype), Trace(name)
-    dtype = natural if dtype is None else _checked_cast(name, natural, np.dtype(dtype))
+    dtype = natural if dtype is None else native_dtype(dtype)
+    check_cast(name, natural, dtype)
     x, y = trace.value(a, "a"), trace.value(b, "b")
     x = u.conjugate(x) if conjugate and a.dtype.kind == "c" else x
     bits = axis_bits(range(len(trace.shape) - count, len(trace.shape)))

@@ -1,0 +1,119 @@
+"""The methods and operators of Array that are not also functions of the namespace."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._arguments.operands import explain
+from .._arrays import conversion, views
+from .._core import Array
+from .._indexing import take_put
+from .._math import elementwise
+from .._reductions import reductions
+from .._typing import Order
+from .._ufuncs import conjugate
+from ..linalg import _contraction
+from .host_values import item
+
+
+def itemsize(x: Array) -> int:
+    """The bytes in one element."""
+    return x.dtype.itemsize
+
+
+def nbytes(x: Array) -> int:
+    """The bytes in all elements."""
+    return x.size * x.dtype.itemsize
+
+
+def set_real(x: Array, value: Any) -> None:
+    views.real(x)[...] = value
+
+
+def set_imag(x: Array, value: Any) -> None:
+    views.imag(x)[...] = value
+
+
+def shallow_copy(x: Array) -> Array:
+    return conversion.copy(x)
+
+
+def deep_copy(x: Array, memo: dict[int, Any]) -> Array:
+    return conversion.copy(x)
+
+
+def contains(x: Array, value: Any) -> Any:
+    return reductions.any(x == value).item()
+
+
+def rounded(x: Array, decimals: int | None = None) -> Any:
+    return round(item(x)) if decimals is None else elementwise.round(x, decimals)
+
+
+def iterate_backwards(x: Array) -> Iterator[Array]:
+    return iterate(x[::-1] if x.ndim else x)
+
+
+def iterate(x: Array) -> Iterator[Array]:
+    if not x.ndim:
+        raise TypeError("iteration over a 0-d array")
+    return (x[k] for k in range(len(x)))
+
+
+def _spread(arguments: tuple[Any, ...]) -> Any:
+    """x.f(2, 3) means x.f((2, 3))."""
+    return arguments[0] if len(arguments) == 1 else arguments
+
+
+def reshape(x: Array, length: Any, *lengths: Any, order: Order = "C", copy: bool | None = None) -> Array:
+    """The array in another shape: a view if the strides allow. One length may be -1."""
+    return views.reshape(x, _spread((length, *lengths)), order, copy=copy)
+
+
+def transpose(x: Array, *axes: Any) -> Array:
+    """A view with the axes in the order given, or reversed."""
+    return views.transpose(x, _spread(axes) if axes else None)
+
+
+def fill(x: Array, value: Any) -> None:
+    """Set every element to `value`."""
+    x[...] = value
+
+
+def conj(x: Array) -> Array:
+    """The complex conjugate."""
+    return conjugate(x) if x.dtype.kind == "c" else x
+
+
+def compress(x: Array, condition: Any, axis: int | None = None, out: Array | None = None) -> Array:
+    """The slices along an axis, or the elements of the flat array, where a 1-D condition holds."""
+    return take_put.compress(condition, x, axis, out)
+
+
+def _operate(function: Callable[..., Any], *operands: Any) -> Any:
+    """As the operators in C do, defer to a type that is neither an operand nor data to refuse."""
+    kinds = Array | int | float | complex | np.generic
+    return (
+        function(*operands) if all(isinstance(x, kinds) or explain(x) for x in operands) else NotImplemented
+    )
+
+
+def divmod_operator(x: Array, y: Any) -> Any:
+    return _operate(elementwise.divmod, x, y)
+
+
+def divmod_reflected(x: Array, y: Any) -> Any:
+    return _operate(elementwise.divmod, y, x)
+
+
+def matmul_operator(x: Array, y: Any) -> Any:
+    return _operate(_contraction.matmul, x, y)
+
+
+def matmul_reflected(x: Array, y: Any) -> Any:
+    return _operate(_contraction.matmul, y, x)
+
+
+def matmul_in_place(x: Array, y: Any) -> Any:
+    return _operate(_contraction.matmul, x, y, x)
