@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs digests installs aarch64
+.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs docs digests installs aarch64
 .PHONY: gpu-verify gpu-bench gpu-sanitize gpu-check gpu-rehearsal
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
@@ -70,6 +70,11 @@ lint: .venv/lint/installed
 
 stubs: .venv/test/installed
 	.venv/test/bin/python tools/write_stubs.py
+
+# Sphinx joins the test environment, where isobit is installed already: pip adds only the extra's packages.
+docs: .venv/test/installed
+	.venv/test/bin/pip install --quiet --disable-pip-version-check "isobit[docs]"
+	.venv/test/bin/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
 
 # The second make installs the new digests.
 digests: .venv/test/installed

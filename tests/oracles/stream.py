@@ -1,4 +1,4 @@
-"""docs/guide/random.md written out in Python, with exact integers and mpmath."""
+"""docs/reference/random-stream.md written out in Python, with exact integers and mpmath."""
 
 import itertools
 

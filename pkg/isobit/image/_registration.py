@@ -330,7 +330,7 @@ def register(
     reference, moved : Array
         Real images of one shape, at least 16 pixels a side. Pixels that are not finite are left out.
     upsample : int
-        The peak is sought in steps of 1 / `upsample` pixel, and placed between those to 1 / `upsample`**2.
+        The peak is sought in steps of 1 / `upsample` pixel, and placed between those to `1 / upsample**2`.
     despike : bool
         Whether to leave out hot and dead pixels. Pass False if stars are only one pixel wide.
 

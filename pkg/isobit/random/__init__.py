@@ -1,6 +1,6 @@
 """Random numbers of any dtype. A seed gives one stream, on every device and however draws are split.
 
-docs/guide/random.md specifies the stream.
+docs/reference/random-stream.md specifies the stream.
 """
 
 import functools
