@@ -48,21 +48,21 @@ ib_dtype ib_promote_weak(ib_dtype strong, ib_dtype weak) {
         break;                                                                                               \
     }
 
-#define DEFINE_SCALAR_FROM(name, tag)                                                                        \
-    static                                                                                                   \
-        __attribute__((noinline)) void convert_##name(ib_scalar *result, ib_dtype type, ib_##tag source) {   \
+/* The conversion is out of line, so that the compiler cannot move it across the change of mode. */
+#define DEFINE_SCALAR_FROM(function, tag)                                                                    \
+    static __attribute__((noinline)) void convert_##tag(ib_scalar *result, ib_dtype type, ib_##tag source) { \
         switch (type) {                                                                                      \
             IB_EACH_DTYPE(CONVERT_CASE, tag)                                                                 \
         case IB_DTYPE_COUNT: break;                                                                          \
         }                                                                                                    \
     }                                                                                                        \
-    ib_scalar ib_scalar_from_##name(ib_dtype type, ib_##tag value) {                                         \
+    ib_scalar function(ib_dtype type, ib_##tag value) {                                                      \
         ib_scalar result = {{0, 0}};                                                                         \
         const ib_fp_mode mode = ib_fp_mode_enter();                                                          \
-        convert_##name(&result, type, value);                                                                \
+        convert_##tag(&result, type, value);                                                                 \
         ib_fp_mode_leave(mode);                                                                              \
         return result;                                                                                       \
     }
 
-DEFINE_SCALAR_FROM(integer, i64)
-DEFINE_SCALAR_FROM(complex, c128)
+DEFINE_SCALAR_FROM(ib_scalar_from_integer, i64)
+DEFINE_SCALAR_FROM(ib_scalar_from_complex, c128)

@@ -4,7 +4,8 @@
 
 #include "math/types.h"
 
-/* Lists of types. Each calls X(tag, tag of its real part, ...), in NumPy's order of promotion. */
+/* Lists of types, as X macros. Each calls X(tag, tag of its real part, ...), in NumPy's order of
+ * promotion. BITS is the types with bitwise ops, WIDTH every real float, and VALUE all but float16. */
 /* clang-format off */
 #define IB_EACH_BOOL(X, ...) X(b8, b8, __VA_ARGS__)
 #define IB_EACH_INTEGER(X, ...) \
@@ -24,6 +25,8 @@
     IB_EACH_BITS(X, __VA_ARGS__) X(f16, f16, __VA_ARGS__) IB_EACH_INEXACT(X, __VA_ARGS__)
 /* clang-format on */
 
+/* IB_b8, IB_i8, IB_u8, IB_i16, IB_u16, IB_i32, IB_u32, IB_i64, IB_u64, IB_f16, IB_f32, IB_f64, IB_c64 and
+ * IB_c128. */
 #define IB_DTYPE_ENUM(tag, ...) IB_##tag,
 typedef enum { IB_EACH_DTYPE(IB_DTYPE_ENUM, ) IB_DTYPE_COUNT } ib_dtype;
 #undef IB_DTYPE_ENUM
@@ -50,7 +53,7 @@ static inline bool ib_drops_imaginary(ib_dtype from, ib_dtype to) {
     return ib_kind_of(from) == IB_KIND_COMPLEX && ib_kind_of(to) != IB_KIND_COMPLEX && to != IB_b8;
 }
 
-/* Of an integer type. */
+/* The range of an integer type. */
 static inline uint64_t ib_largest(ib_dtype type) {
     return UINT64_MAX >> (64 - 8 * ib_size_of(type) + (ib_kind_of(type) == IB_KIND_SIGNED));
 }
@@ -58,6 +61,7 @@ static inline int64_t ib_smallest(ib_dtype type) {
     return ib_kind_of(type) == IB_KIND_SIGNED ? -(int64_t)ib_largest(type) - 1 : 0;
 }
 
+/* NumPy's can_cast with casting="safe", and promote_types. */
 bool ib_casts_safely(ib_dtype from, ib_dtype to);
 ib_dtype ib_promote(ib_dtype a, ib_dtype b);
 

@@ -9,7 +9,7 @@ const ib_op_info ib_ops[IB_OP_COUNT] = {
 };
 
 const ib_sampler_info ib_samplers[IB_SAMPLER_COUNT] = {
-#define IB_SAMPLER(name, tag, words, parameters, parameter_tag, scheme, file)                                \
+#define IB_SAMPLER(name, tag, words, parameters, parameter_tag, scheme, file, ...)                           \
     {#name, #scheme, #file, IB_##tag, IB_##parameter_tag, words, parameters},
 #include "math/samplers.def"
 };

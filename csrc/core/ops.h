@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 
+/* IB_OP_add, IB_OP_subtract and so on: one for each row. */
 typedef enum {
 #define IB_OP(name, ...) IB_OP_##name,
 #include "math/ops.def"
@@ -11,6 +12,7 @@ typedef enum {
     IB_OP_COUNT
 } ib_op;
 
+/* The table's `result` column. */
 typedef enum {
     IB_RESULT_SAME,
     IB_RESULT_REAL,
@@ -20,6 +22,7 @@ typedef enum {
     IB_RESULT_I32
 } ib_op_result;
 
+/* The table's `rule` column: how an op departs from NumPy's usual promotion. */
 typedef enum {
     IB_RULE_PLAIN,
     IB_RULE_NO_BOOL, /* bool operands alone are refused, not promoted */
@@ -51,6 +54,7 @@ static inline ib_dtype ib_op_result_type(ib_op op, ib_dtype type) {
     return results[ib_ops[op].result];
 }
 
+/* IB_SAMPLER_gamma and so on: one for each row. */
 typedef enum {
 #define IB_SAMPLER(name, ...) IB_SAMPLER_##name,
 #include "math/samplers.def"

@@ -56,7 +56,8 @@ static ib_status send_piece(upload *job, int axis, ib_error *err) {
     return IB_OK;
 }
 
-/* The watch also keeps interrupts out of each piece, during which the device holds a lock. */
+/* The device holds a lock while it sends a piece. This outer watch means that interrupts come only between
+ * pieces. */
 static ib_status send(const ib_array *target, const ib_array *source, bool swapped, unsigned checks,
                       ib_error *err) {
     upload job = {*source, swapped, target->type, target->device, target->data, checks};
@@ -93,7 +94,8 @@ static ib_status copy_bytes(void *to, const void *from, size_t bytes, ib_error *
     return copy_to_host(to, &source, err);
 }
 
-/* The watch keeps interrupts out of each copy, during which the device holds a lock. */
+/* The device holds a lock while it copies a piece. This outer watch means that interrupts come only
+ * between pieces. */
 static ib_status receive(void *target, const ib_array *source, size_t bytes, ib_error *err) {
     ib_device *device = source->device;
     ib_watch watch;

@@ -5,7 +5,8 @@
 #define EXACT_LIMIT ((int64_t)1 << 53) /* float64 holds every integer up to this size */
 #define LOW_BITS 2047                  /* without them, any 64-bit integer is a float64 */
 
-/* Two float64 values that add up to an integer exactly. */
+/* The values of a program that hold an integer as a double-double: the nearest float64, and the exact
+ * rest. */
 typedef struct {
     int nearest, rest;
 } parts;
@@ -49,6 +50,7 @@ static int compare(ib_expr *expr, ib_op op, const ib_term *terms, int side) {
     return ib_expr_op(expr, op, args);
 }
 
+/* Emits a check that float64 holds the integer x exactly, wherever `where=` selects it. */
 static void refuse_rounding(ib_expr *expr, int x) {
     int holds = ib_expr_binary(expr, IB_OP_equal, split(expr, x).rest, ib_expr_float(expr, IB_f64, 0));
     if (expr->selected != IB_NO_VALUE)
@@ -56,7 +58,7 @@ static void refuse_rounding(ib_expr *expr, int x) {
     ib_expr_check(expr, holds, IB_FAULT_OVERFLOW, IB_f64);
 }
 
-/* No integer type holds both. */
+/* Whether a is uint64 and b is signed. No integer type holds both, so NumPy promotes them to float64. */
 static bool is_mixed(const ib_term *a, const ib_term *b) {
     return a->type == IB_u64 && b->value != IB_WEAK && ib_kind_of(b->type) == IB_KIND_SIGNED;
 }

@@ -38,17 +38,18 @@ IB_INLINE uint64_t ib_multiply_high(uint64_t a, uint64_t b) { return (uint64_t)(
 IB_INLINE float ib_fma_f32(float a, float b, float c) { return fmaf(a, b, c); }
 IB_INLINE double ib_fma_f64(double a, double b, double c) { return fma(a, b, c); }
 
-/* For intermediate values: where the result is NaN, its bits depend on the device. */
+/* sqrt, fabs, floor, trunc and rint for intermediate values. Unlike the ops ib_sqrt, ib_fabs and so on,
+ * they leave the bits of a NaN to the device. */
 IB_INLINE float ib_root_f32(float x) { return sqrtf(x); }
 IB_INLINE double ib_root_f64(double x) { return sqrt(x); }
 IB_INLINE float ib_magnitude_f32(float x) { return fabsf(x); }
 IB_INLINE double ib_magnitude_f64(double x) { return fabs(x); }
-IB_INLINE float ib_whole_below_f32(float x) { return floorf(x); }
-IB_INLINE double ib_whole_below_f64(double x) { return floor(x); }
-IB_INLINE float ib_whole_part_f32(float x) { return truncf(x); }
-IB_INLINE double ib_whole_part_f64(double x) { return trunc(x); }
-IB_INLINE float ib_whole_nearest_f32(float x) { return rintf(x); }
-IB_INLINE double ib_whole_nearest_f64(double x) { return rint(x); }
+IB_INLINE float ib_raw_floor_f32(float x) { return floorf(x); }
+IB_INLINE double ib_raw_floor_f64(double x) { return floor(x); }
+IB_INLINE float ib_raw_trunc_f32(float x) { return truncf(x); }
+IB_INLINE double ib_raw_trunc_f64(double x) { return trunc(x); }
+IB_INLINE float ib_raw_rint_f32(float x) { return rintf(x); }
+IB_INLINE double ib_raw_rint_f64(double x) { return rint(x); }
 
 /* np.nan's bit pattern. */
 IB_INLINE float ib_nan_f32(void) { return ib_from_bits_f32(0x7fc00000u); }

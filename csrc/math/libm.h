@@ -3,9 +3,10 @@
  * Real results are within 1 ULP, and complex ones within 4 ULP by norm (docs/accuracy.md has the exceptions).
  * The figure beside a function is the worst that tools/libm/accuracy.py found, with its input.
  *
- * Real functions use no tables and no branches, so that loops over them vectorise. Each carries its value as
- * a pair of floats, good to a fraction of an ULP, and rounds once at the end. Special inputs go through the
- * same arithmetic, which is defined for any bits, and a final selection replaces what they give. */
+ * Real functions use no tables and no branches, so that loops over them vectorise. Each reduces its argument,
+ * evaluates a polynomial, carries the value as a pair of floats (double-double arithmetic, libm/arithmetic.h)
+ * and rounds once at the end. Special inputs go through the same arithmetic, which is defined for any bits,
+ * and a final selection replaces what they give. */
 #ifndef IB_MATH_LIBM_H
 #define IB_MATH_LIBM_H
 
@@ -13,14 +14,14 @@
 
 #include "math/libm/coefficients.h"
 
-/* A function that cannot do without a slow path is split in three:
- *   ib_name_is_rare_t  whether an input needs the slow path;
- *   ib_name_common_t   the branch-free path, which is harmless but wrong for a rare input;
- *   ib_name_rare_t     the slow path, out of line.
- * This joins them for one element. cpu/simd/libm.c joins them for a vector loop. */
-#define IB_JOIN_PATHS(name, tag)                                                                             \
-    IB_INLINE ib_##tag ib_##name##_##tag(ib_##tag x) {                                                       \
-        return ib_##name##_is_rare_##tag(x) ? ib_##name##_rare_##tag(x) : ib_##name##_common_##tag(x);       \
+/* A function that needs a slow path has three parts. Those of ib_sin_f32 are:
+ *   ib_sin_is_rare_f32  whether an input needs the slow path;
+ *   ib_sin_common_f32   the branch-free path, which is harmless but wrong for a rare input;
+ *   ib_sin_rare_f32     the slow path, out of line.
+ * IB_JOIN_PATHS(ib_sin, f32) defines ib_sin_f32 from them. cpu/simd/libm.c joins them for a vector loop. */
+#define IB_JOIN_PATHS(stem, tag)                                                                             \
+    IB_INLINE ib_##tag stem##_##tag(ib_##tag x) {                                                            \
+        return stem##_is_rare_##tag(x) ? stem##_rare_##tag(x) : stem##_common_##tag(x);                      \
     }
 
 #define TAG f32

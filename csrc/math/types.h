@@ -1,8 +1,13 @@
-/* Element types, and the few spellings that differ between C and NVRTC.
- * Everything in csrc/math is compiled by both, and must give the same bits in both. */
+/* Element types, and the few spellings that differ between C and NVRTC. Everything in csrc/math is
+ * compiled by both, and must give the same bits in both.
+ *
+ * A type has a tag, such as f32, which ends the name of each of its functions. Many of those come from
+ * templates, which write ib_add_f32 as TYPED(ib_add): to find a definition, search for the name without
+ * its tag. */
 #ifndef IB_MATH_TYPES_H
 #define IB_MATH_TYPES_H
 
+/* IB_INLINE functions are always inlined. IB_RARE ones never are, which keeps slow paths out of hot loops. */
 #ifdef __CUDACC_RTC__
 typedef signed char int8_t;
 typedef short int16_t;

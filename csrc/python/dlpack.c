@@ -5,6 +5,7 @@
 #define READ_ONLY_FLAG 1u
 #define COPIED_FLAG 2u
 
+/* DLTensor, with its device and dtype structs written out. */
 typedef struct {
     char *data;
     int32_t device_type, device_id, ndim;
@@ -14,13 +15,14 @@ typedef struct {
     uint64_t byte_offset;
 } tensor;
 
-/* Before DLPack 1.0. */
+/* DLManagedTensor, from before DLPack 1.0. */
 typedef struct unversioned {
     tensor tensor;
     void *context;
     void (*deleter)(struct unversioned *);
 } unversioned;
 
+/* DLManagedTensorVersioned. */
 typedef struct versioned {
     uint32_t major, minor;
     void *context;

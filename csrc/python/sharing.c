@@ -1,4 +1,4 @@
-/* Arrays on other libraries' memory, and ours in their hands. The package speaks the protocols. */
+/* Arrays on other libraries' memory, and the export of ours. The protocols themselves are in pkg/isobit. */
 #include "python/binding.h"
 
 #include "cuda/cuda.h"

@@ -35,11 +35,11 @@ static size_t read_number(const char *folder, const char *name, const char *labe
     return number;
 }
 
-static size_t less(size_t amount, size_t taken) { return amount > taken ? amount - taken : 0; }
+static size_t saturating_subtract(size_t amount, size_t taken) { return amount > taken ? amount - taken : 0; }
 
-static void confine(ib_host_memory *memory, size_t limit, size_t used) {
+static void apply_limit(ib_host_memory *memory, size_t limit, size_t used) {
     if (limit < memory->total) memory->total = limit;
-    if (less(limit, used) < memory->free) memory->free = less(limit, used);
+    if (saturating_subtract(limit, used) < memory->free) memory->free = saturating_subtract(limit, used);
 }
 
 static bool find_own_group(char *folder, const hierarchy *h) {
@@ -55,8 +55,9 @@ static bool find_own_group(char *folder, const hierarchy *h) {
     return true;
 }
 
-/* Each group from ours up has its say. A container may see its own group at the top, under no name. */
-static void confine_to_groups(ib_host_memory *memory, const hierarchy *h) {
+/* The limit of every group from ours up to the root applies. A container may see its own group as the
+ * root. */
+static void apply_group_limits(ib_host_memory *memory, const hierarchy *h) {
     char folder[PATH_BYTES];
     if (!find_own_group(folder, h)) return;
     for (; strlen(folder) >= strlen(h->mount); *strrchr(folder, '/') = '\0') {
@@ -64,7 +65,7 @@ static void confine_to_groups(ib_host_memory *memory, const hierarchy *h) {
         if (limit == SIZE_MAX) continue;
         const size_t files = read_number(folder, "memory.stat", h->active_files, 0) +
                              read_number(folder, "memory.stat", h->inactive_files, 0);
-        confine(memory, limit, less(read_number(folder, h->usage, "", 0), files));
+        apply_limit(memory, limit, saturating_subtract(read_number(folder, h->usage, "", 0), files));
     }
 }
 
@@ -72,9 +73,9 @@ ib_host_memory ib_measure_host_memory(void) {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), total = (size_t)sysconf(_SC_PHYS_PAGES) * page;
     ib_host_memory memory = {read_number("/proc", "meminfo", "MemAvailable:", total / 1024) * 1024, total};
     for (size_t k = 0; k < sizeof hierarchies / sizeof *hierarchies; k++)
-        confine_to_groups(&memory, &hierarchies[k]);
+        apply_group_limits(&memory, &hierarchies[k]);
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
-        confine(&memory, addresses.rlim_cur, read_number("/proc/self", "statm", "", 0) * page);
+        apply_limit(&memory, addresses.rlim_cur, read_number("/proc/self", "statm", "", 0) * page);
     return memory;
 }

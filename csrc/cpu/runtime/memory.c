@@ -1,4 +1,5 @@
-/* Host memory. Faulting fresh pages in costs as much as a pass over them, so large blocks are kept. */
+/* Host memory. Faulting fresh pages in costs as much as a pass over them, so large freed blocks are
+ * pooled. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,8 +19,8 @@
 
 #define LARGE_BYTES ((size_t)128 << 10)
 #define HUGE_PAGE ((size_t)2 << 20)
-#define MAX_KEPT_BLOCKS 64
-#define KEPT_SHARE_OF_RAM 16
+#define MAX_POOLED_BLOCKS 64
+#define POOLED_SHARE_OF_RAM 16
 
 typedef struct {
     void *memory;
@@ -27,16 +28,16 @@ typedef struct {
 } block;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static block kept[MAX_KEPT_BLOCKS]; /* oldest first */
-static int kept_count;
-static size_t kept_bytes, kept_limit;
+static block pooled[MAX_POOLED_BLOCKS]; /* oldest first */
+static int pooled_count;
+static size_t pooled_bytes, pooled_limit;
 static atomic_size_t used_bytes, refused_scratch;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
 
 static void set_up(void) {
-    kept_limit = ib_measure_host_memory().total / KEPT_SHARE_OF_RAM;
+    pooled_limit = ib_measure_host_memory().total / POOLED_SHARE_OF_RAM;
     pthread_atfork(take_lock, unlock_pool, unlock_pool);
 }
 
@@ -53,9 +54,9 @@ static size_t size_class(size_t bytes) {
 }
 
 static block take(int k) {
-    const block taken = kept[k];
-    memmove(kept + k, kept + k + 1, (size_t)(--kept_count - k) * sizeof *kept);
-    kept_bytes -= taken.bytes;
+    const block taken = pooled[k];
+    memmove(pooled + k, pooled + k + 1, (size_t)(--pooled_count - k) * sizeof *pooled);
+    pooled_bytes -= taken.bytes;
     return taken;
 }
 
@@ -65,7 +66,7 @@ static void unmap(block b) {
 }
 
 static void trim(int most_blocks, size_t most_bytes) {
-    while (kept_count > most_blocks || kept_bytes > most_bytes) unmap(take(0));
+    while (pooled_count > most_blocks || pooled_bytes > most_bytes) unmap(take(0));
 }
 
 static void *map_block(size_t bytes) {
@@ -80,8 +81,8 @@ static void *map_block(size_t bytes) {
 static void *take_or_map(size_t bytes) {
     void *memory = NULL;
     lock_pool();
-    for (int k = kept_count - 1; k >= 0 && !memory; k--)
-        if (kept[k].bytes == bytes) memory = take(k).memory;
+    for (int k = pooled_count - 1; k >= 0 && !memory; k--)
+        if (pooled[k].bytes == bytes) memory = take(k).memory;
     unlock_pool();
     return memory ? memory : map_block(bytes);
 }
@@ -122,7 +123,7 @@ ib_status ib_cpu_measure_memory(ib_device *device, ib_memory_info *info, ib_erro
     (void)device, (void)err;
     const ib_host_memory host = ib_measure_host_memory();
     lock_pool();
-    *info = (ib_memory_info){used_bytes, kept_bytes, host.free, host.total};
+    *info = (ib_memory_info){used_bytes, pooled_bytes, host.free, host.total};
     unlock_pool();
     return IB_OK;
 }
@@ -142,14 +143,14 @@ void ib_cpu_release(ib_device *device, void *memory, size_t bytes) {
         return;
     }
     bytes = size_class(bytes);
-    if (bytes > kept_limit) {
+    if (bytes > pooled_limit) {
         unmap((block){memory, bytes});
         return;
     }
     ASAN_POISON_MEMORY_REGION(memory, bytes);
     lock_pool();
-    trim(MAX_KEPT_BLOCKS - 1, kept_limit - bytes);
-    kept[kept_count++] = (block){memory, bytes};
-    kept_bytes += bytes;
+    trim(MAX_POOLED_BLOCKS - 1, pooled_limit - bytes);
+    pooled[pooled_count++] = (block){memory, bytes};
+    pooled_bytes += bytes;
     unlock_pool();
 }

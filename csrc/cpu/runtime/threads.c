@@ -11,10 +11,10 @@
 
 #include "core/fp_mode.h"
 
-/* Array calls come in bursts, and waking a sleeper costs as much as a small one. Each look yields the core.
- */
-#define LOOKS_BEFORE_SLEEP 200
-#define NAP_NANOSECONDS (IB_INTERRUPT_NANOSECONDS / 4)
+/* Array calls come in bursts, and waking a sleeping thread costs as much as a small call. So a thread
+ * spins before it sleeps, and yields its core at each turn. */
+#define SPINS_BEFORE_SLEEP 200
+#define POLL_NANOSECONDS (IB_INTERRUPT_NANOSECONDS / 4)
 
 static int thread_count = 1;
 
@@ -77,7 +77,7 @@ static void run_unclaimed_tasks(bool as_worker) {
 
 static void spin_until(const atomic_int *counter, bool positive) {
     pthread_mutex_unlock(&pool.lock);
-    for (int look = 0; look < LOOKS_BEFORE_SLEEP && (*counter > 0) != positive; look++) sched_yield();
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP && (*counter > 0) != positive; spin++) sched_yield();
     pthread_mutex_lock(&pool.lock);
 }
 
@@ -86,14 +86,14 @@ static void wait_for_tasks(void) {
     while (pool.unclaimed == 0) pthread_cond_wait(&pool.work_posted, &pool.lock);
 }
 
-/* Only the caller can learn of an interrupt, so it looks between naps, for the workers' sake. */
+/* Only the calling thread can learn of an interrupt, so it wakes now and then to poll for the workers. */
 static void wait_for_workers(void) {
     spin_until(&pool.unfinished, false);
     while (pool.unfinished > 0) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + NAP_NANOSECONDS) / 1000000000;
-        until.tv_nsec = (until.tv_nsec + NAP_NANOSECONDS) % 1000000000;
+        until.tv_sec += (until.tv_nsec + POLL_NANOSECONDS) / 1000000000;
+        until.tv_nsec = (until.tv_nsec + POLL_NANOSECONDS) % 1000000000;
         if (pthread_cond_timedwait(&pool.work_done, &pool.lock, &until) == 0) continue;
         pthread_mutex_unlock(&pool.lock);
         ib_interrupted();

@@ -1,4 +1,4 @@
-/* One loop for each pair of types. */
+/* One loop for each pair of types: f32_from_u16, and so on. */
 #include "cpu/simd/simd.h"
 
 /* The sources are spelled out because a list cannot expand inside itself. */

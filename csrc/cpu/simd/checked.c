@@ -1,10 +1,12 @@
-/* Loops that look for faults. Each ORs them into a sticky flag of its elements' width, and so vectorises. */
+/* Loops that check for faults. add_u16, say, applies ib_add_u16 and ib_faults_add_u16. Each ORs the faults
+ * into a sticky flag as wide as its elements, and so vectorises. */
 #include "cpu/simd/simd.h"
 
 #define ARGUMENTS_1 x[i]
 #define ARGUMENTS_2 x[i], y[i]
 
-/* A division would not vectorise beside the test of its divisor, and so follows in its usual loop. */
+/* A division would not vectorise together with the test of its divisor, so its unchecked loop runs
+ * afterwards. */
 #define DEFINE_OP(tag, part, name, arity, divides)                                                           \
     static unsigned name##_##tag(void *out, const void *a, const void *b, int64_t n) {                       \
         const ib_##tag *x = a, *y = b;                                                                       \

@@ -1,4 +1,5 @@
-/* One loop for each sampler, by its scheme (math/samplers/schemes.h). */
+/* One loop for each row of math/samplers.def: draw_gamma, and so on. The macros PLAIN, PAIRED and FORKED
+ * define it, by the row's scheme (math/samplers/schemes.h). */
 #include "cpu/simd/philox_batch.h"
 #include "cpu/simd/simd.h"
 #include "math/samplers/counts.h"
@@ -8,8 +9,8 @@
 /* No PLAIN or PAIRED sampler takes more than a word for each two bytes of a tile. */
 #define MAX_WORDS (IB_TILE_BYTES / 2 + 4 * BATCH)
 
-/* Fills `words` from the start of the block that `position` is in. Meanwhile the results' memory is fetched.
- */
+/* Fills `words` from the start of the Philox block that `position` is in, and prefetches the results'
+ * memory. */
 static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64_t position, int64_t count,
                      const void *results) {
     for (int64_t block = 0; 4 * block < (int64_t)(position % 4) + count; block += BATCH) {
@@ -28,13 +29,13 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
 /* One retry by itself costs about as much as this many elements of a vector loop. */
 #define RETRY_COST 64
 
-/* All first attempts in a loop that vectorises; the whole tile again while many are rejected; then the rest
- * one by one. */
-#define PLAIN(name, T, word_count, parameter_count, P)                                                       \
+/* Makes every first attempt in a vector loop, repeats that for the whole tile while many are rejected, and
+ * then retries the rest one by one. */
+#define PLAIN(name, T, word_count, parameter_count, P, try_once)                                             \
     IB_DEFINE_RETRY(name, T, word_count, P)                                                                  \
     SIGNATURE(name) {                                                                                        \
         _Alignas(64) uint32_t buffer[MAX_WORDS];                                                             \
-        uint8_t waits[MAX_WORDS];                                                                            \
+        uint8_t pending[MAX_WORDS];                                                                          \
         generate(buffer, key, 0, position, n *word_count, result);                                           \
         const uint32_t *words = buffer + position % 4;                                                       \
         const P *a = parameters[0], *b = parameters[1], *c = parameters[2];                                  \
@@ -43,7 +44,7 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
         IB_INDEPENDENT                                                                                       \
         for (int64_t i = 0; i < n; i++) {                                                                    \
             const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
-            rejected += waits[i] = !ib_try_##name(out + i, words + i * word_count, own);                     \
+            rejected += pending[i] = !try_once(out + i, words + i * word_count, own);                        \
         }                                                                                                    \
         for (uint64_t subsequence = 1; rejected * RETRY_COST > n; subsequence++) {                           \
             generate(buffer, key, subsequence, position, n *word_count, result);                             \
@@ -52,20 +53,20 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
             for (int64_t i = 0; i < n; i++) {                                                                \
                 const P own[3] = PARAMETERS_AT(i, parameter_count);                                          \
                 T value, before = out[i];                                                                    \
-                const bool accepted = ib_try_##name(&value, words + i * word_count, own);                    \
-                out[i] = waits[i] ? value : before;                                                          \
-                rejected += waits[i] &= !accepted;                                                           \
+                const bool accepted = try_once(&value, words + i * word_count, own);                         \
+                out[i] = pending[i] ? value : before;                                                        \
+                rejected += pending[i] &= !accepted;                                                         \
             }                                                                                                \
         }                                                                                                    \
         for (int64_t i = 0; rejected > 0; rejected--, i++) {                                                 \
-            i = (uint8_t *)memchr(waits + i, 1, (size_t)(n - i)) - waits;                                    \
+            i = (uint8_t *)memchr(pending + i, 1, (size_t)(n - i)) - pending;                                \
             const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
             out[i] = ib_retry_##name(key, position + (uint64_t)i * word_count, own[0], own[1], own[2]);      \
         }                                                                                                    \
     }
 
 /* Whole pairs in a loop that vectorises, and half of one at either end. */
-#define PAIRED(name, T, word_count, parameter_count, P)                                                      \
+#define PAIRED(name, T, word_count, parameter_count, P, draw_pair)                                           \
     SIGNATURE(name) {                                                                                        \
         (void)parameters;                                                                                    \
         const int64_t odd = (int64_t)(position / word_count % 2), pairs = (n - odd) / 2;                     \
@@ -76,14 +77,14 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
         const uint32_t *words = buffer + start % 4;                                                          \
         T *out = result, pair[2];                                                                            \
         if (odd) {                                                                                           \
-            ib_pair_##name(pair, words);                                                                     \
+            draw_pair(pair, words);                                                                          \
             *out++ = pair[1];                                                                                \
             words += 2 * word_count;                                                                         \
         }                                                                                                    \
         IB_INDEPENDENT                                                                                       \
-        for (int64_t i = 0; i < pairs; i++) ib_pair_##name(out + 2 * i, words + 2 * i * word_count);         \
+        for (int64_t i = 0; i < pairs; i++) draw_pair(out + 2 * i, words + 2 * i * word_count);              \
         if ((n - odd) % 2) {                                                                                 \
-            ib_pair_##name(pair, words + 2 * pairs * word_count);                                            \
+            draw_pair(pair, words + 2 * pairs * word_count);                                                 \
             out[2 * pairs] = pair[0];                                                                        \
         }                                                                                                    \
     }
@@ -93,15 +94,15 @@ static void generate(uint32_t *words, uint64_t key, uint64_t subsequence, uint64
 typedef struct {
     int count;
     uint16_t place[MAX_FORKED + BATCH];
-} waiting_list;
+} pending_list;
 
-static void part(waiting_list *small, waiting_list *large, const uint8_t *is_small, int n) {
+static void partition(pending_list *small, pending_list *large, const uint8_t *is_small, int n) {
     uint16_t count = 0;
     for (int i = 0; i < n; i++) count += is_small[i];
     small->count = count;
     large->count = n - count;
     if (count == 0 || count == n) {
-        waiting_list *all = count ? small : large;
+        pending_list *all = count ? small : large;
         for (int i = 0; i < n; i++) all->place[i] = (uint16_t)i;
         return;
     }
@@ -121,9 +122,9 @@ typedef struct {
 
 /* Makes attempts for the listed elements, a dense batch at a time, and lists the rejected ones again until
  * none is left. A short batch is filled with copies of its last element. */
-IB_INLINE void work_off(waiting_list *list, void (*attempt)(attempt_batch *), uint64_t *out,
-                        const void *const *parameters, int parameter_count, uint64_t key,
-                        uint64_t first_block, int block_count) {
+IB_INLINE void draw_listed(pending_list *list, void (*attempt)(attempt_batch *), uint64_t *out,
+                           const void *const *parameters, int parameter_count, uint64_t key,
+                           uint64_t first_block, int block_count) {
     for (uint64_t subsequence = IB_FORKED_SUBSEQUENCE; list->count > 0; subsequence++) {
         const int count = list->count;
         int kept = 0;
@@ -150,7 +151,7 @@ IB_INLINE void work_off(waiting_list *list, void (*attempt)(attempt_batch *), ui
     }
 }
 
-#define ATTEMPT(name, T, word_count, parameter_count)                                                        \
+#define ATTEMPT(name, T, word_count, parameter_count, try_once)                                              \
     static void attempt_##name(attempt_batch *batch) {                                                       \
         const double *a = batch->parameters[0], *b = batch->parameters[1], *c = batch->parameters[2];        \
         IB_INDEPENDENT                                                                                       \
@@ -159,31 +160,31 @@ IB_INLINE void work_off(waiting_list *list, void (*attempt)(attempt_batch *), ui
             uint64_t numbers[word_count / 2];                                                                \
             for (int k = 0; k < word_count / 4; k++)                                                         \
                 numbers[2 * k] = batch->blocks[k].front[i], numbers[2 * k + 1] = batch->blocks[k].back[i];   \
-            batch->accepted[i] = ib_try_##name((T *)batch->values + i, numbers, own) ? 1 : 0;                \
+            batch->accepted[i] = try_once((T *)batch->values + i, numbers, own) ? 1 : 0;                     \
         }                                                                                                    \
     }
 
-#define FORKED(name, T, word_count, parameter_count, P)                                                      \
+#define FORKED(name, T, word_count, parameter_count, P, test_small, try_small, try_large)                    \
     _Static_assert(sizeof(T) == 8 && sizeof(P) == 8 && word_count <= 4 * MAX_BLOCKS, "see attempt_batch");   \
-    ATTEMPT(small_##name, T, word_count, parameter_count)                                                    \
-    ATTEMPT(large_##name, T, word_count, parameter_count)                                                    \
+    ATTEMPT(small_##name, T, word_count, parameter_count, try_small)                                         \
+    ATTEMPT(large_##name, T, word_count, parameter_count, try_large)                                         \
     SIGNATURE(name) {                                                                                        \
         const P *a = parameters[0], *b = parameters[1], *c = parameters[2];                                  \
-        waiting_list small, large;                                                                           \
+        pending_list small, large;                                                                           \
         uint8_t is_small[MAX_FORKED];                                                                        \
         for (int i = 0; i < n; i++) {                                                                        \
             const P own[3] = PARAMETERS_AT(i, parameter_count);                                              \
-            is_small[i] = ib_is_small_##name(own);                                                           \
+            is_small[i] = test_small(own);                                                                   \
         }                                                                                                    \
-        part(&small, &large, is_small, (int)n);                                                              \
-        work_off(&small, attempt_small_##name, result, parameters, parameter_count, key, position / 4,       \
-                 word_count / 4);                                                                            \
-        work_off(&large, attempt_large_##name, result, parameters, parameter_count, key, position / 4,       \
-                 word_count / 4);                                                                            \
+        partition(&small, &large, is_small, (int)n);                                                         \
+        draw_listed(&small, attempt_small_##name, result, parameters, parameter_count, key, position / 4,    \
+                    word_count / 4);                                                                         \
+        draw_listed(&large, attempt_large_##name, result, parameters, parameter_count, key, position / 4,    \
+                    word_count / 4);                                                                         \
     }
 
-#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag, scheme, file)                      \
-    scheme(name, ib_##tag, word_count, parameter_count, ib_##parameter_tag)
+#define IB_SAMPLER(name, tag, word_count, parameter_count, parameter_tag, scheme, file, ...)                 \
+    scheme(name, ib_##tag, word_count, parameter_count, ib_##parameter_tag, __VA_ARGS__)
 #include "math/samplers.def"
 #undef IB_SAMPLER
 

@@ -1,4 +1,4 @@
-/* The loops over sort keys, for each width of element. */
+/* The ib_key_loops of sorting.h, for each width of element. keys_template.h defines most of them. */
 #include "cpu/simd/sorting.h"
 
 #define CACHED_WORDS (1 << 17) /* a larger table is prefetched */
@@ -12,7 +12,7 @@
 #define BITS 64
 #include "cpu/simd/keys_template.h"
 
-/* The spare bin takes the strays, since a branch on them could not be predicted. */
+/* Values outside the bins go to the spare bin, since a branch on them could not be predicted. */
 static void add_weights(int64_t *restrict table, const ib_histogram_job *job, const int64_t *bins,
                         int64_t first, int64_t n) {
     const uint64_t first_bin = (uint64_t)job->first_bin, spare = (uint64_t)job->bins;

@@ -1,6 +1,7 @@
-/* Template: the ib_key_loops of elements that have BITS bits. */
+/* Template: the ib_key_loops (sorting.h) of elements that have BITS bits. SIZED(encode) defines encode_8,
+ * encode_16, encode_32 and encode_64, and so on. */
 #define T IB_PASTE(ib_u, BITS)
-#define NAME(name) IB_PASTE(name##_, BITS)
+#define SIZED(name) IB_PASTE(name##_, BITS)
 #define KEY(bits) IB_PASTE(ib_sort_key_u, BITS)(bits, rule)
 #define SIGN ((T)((T)1 << (BITS - 1)))
 #if BITS == 64
@@ -10,7 +11,7 @@
 #endif
 #define WORD_SIGN ((WORD)1 << (8 * sizeof(WORD) - 1))
 
-static bool NAME(in_order)(const void *elements, int64_t n, ib_key_rule rule) {
+static bool SIZED(in_order)(const void *elements, int64_t n, ib_key_rule rule) {
     const T *x = elements;
     for (int64_t start = 1; start < n; start += 256) {
         const int64_t end = ib_min(start + 256, n);
@@ -21,48 +22,48 @@ static bool NAME(in_order)(const void *elements, int64_t n, ib_key_rule rule) {
     return true;
 }
 
-IB_INLINE T NAME(plain_nan)(ib_key_rule rule) { return (T)(rule.infinity | rule.infinity >> 1); }
-IB_INLINE bool NAME(is_nan)(T bits, ib_key_rule rule) { return (T)(bits & ~SIGN) > (T)rule.infinity; }
-IB_INLINE bool NAME(is_zero)(T bits) { return (T)(bits & ~SIGN) == 0; }
+IB_INLINE T SIZED(plain_nan)(ib_key_rule rule) { return (T)(rule.infinity | rule.infinity >> 1); }
+IB_INLINE bool SIZED(is_nan)(T bits, ib_key_rule rule) { return (T)(bits & ~SIGN) > (T)rule.infinity; }
+IB_INLINE bool SIZED(is_zero)(T bits) { return (T)(bits & ~SIGN) == 0; }
 
-static bool NAME(encode)(void *words, const void *elements, int64_t n, ib_key_rule rule) {
+static bool SIZED(encode)(void *words, const void *elements, int64_t n, ib_key_rule rule) {
     const T *x = elements;
     T unusual = 0;
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
         const T bits = x[i];
         ((WORD *)words)[i] = (WORD)KEY(bits) ^ WORD_SIGN;
-        unusual |= NAME(is_nan)(bits, rule) ? bits ^ NAME(plain_nan)(rule) : bits == SIGN;
+        unusual |= SIZED(is_nan)(bits, rule) ? bits ^ SIZED(plain_nan)(rule) : bits == SIGN;
     }
     return rule.infinity && unusual;
 }
 
-static void NAME(decode)(void *out, const void *words, int64_t n, ib_key_rule rule) {
+static void SIZED(decode)(void *out, const void *words, int64_t n, ib_key_rule rule) {
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) {
         const T key = (T)(((const WORD *)words)[i] ^ WORD_SIGN), ranked = key ^ (T)rule.flip;
         const T number = ranked & SIGN ? ranked ^ SIGN : (T)-ranked;
-        ((T *)out)[i] = !rule.infinity ? ranked : key == (T)-1 ? NAME(plain_nan)(rule) : number;
+        ((T *)out)[i] = !rule.infinity ? ranked : key == (T)-1 ? SIZED(plain_nan)(rule) : number;
     }
 }
 
-static T *NAME(first_with_key)(T *sorted, int64_t n, T key, ib_key_rule rule) {
+static T *SIZED(first_with_key)(T *sorted, int64_t n, T key, ib_key_rule rule) {
     for (; n > 1; n -= n / 2) sorted += KEY(sorted[n / 2 - 1]) < key ? n / 2 : 0;
     return sorted + (KEY(*sorted) < key);
 }
 
-static void NAME(restore_ties)(void *sorted, const void *elements, int64_t n, ib_key_rule rule) {
+static void SIZED(restore_ties)(void *sorted, const void *elements, int64_t n, ib_key_rule rule) {
     const T *x = elements, *end = (T *)sorted + n;
-    T *zero = NAME(first_with_key)(sorted, n, KEY(0), rule),
-      *nan = NAME(first_with_key)(sorted, n, (T)-1, rule);
+    T *zero = SIZED(first_with_key)(sorted, n, KEY(0), rule),
+      *nan = SIZED(first_with_key)(sorted, n, (T)-1, rule);
     for (int64_t start = 0; start < n; start += 64) {
         const int64_t count = ib_min(64, n - start);
         uint64_t ties = 0;
         for (int64_t k = 0; k < count; k++)
-            ties |= ((uint64_t)NAME(is_zero)(x[start + k]) | NAME(is_nan)(x[start + k], rule)) << k;
+            ties |= ((uint64_t)SIZED(is_zero)(x[start + k]) | SIZED(is_nan)(x[start + k], rule)) << k;
         for (; ties; ties &= ties - 1) {
             const T bits = x[start + __builtin_ctzll(ties)];
-            const bool is_zero = NAME(is_zero)(bits);
+            const bool is_zero = SIZED(is_zero)(bits);
             T *place = is_zero ? zero : nan;
             if (place >= end) return; /* another thread has changed the input */
             *place = bits;
@@ -72,7 +73,7 @@ static void NAME(restore_ties)(void *sorted, const void *elements, int64_t n, ib
     }
 }
 
-static void NAME(span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule) {
+static void SIZED(span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule) {
     T low = (T)-1, high = 0;
     for (int64_t i = 0; i < n; i++) {
         const T key = KEY(((const T *)x)[i]);
@@ -83,21 +84,21 @@ static void NAME(span)(uint64_t *range, const void *x, int64_t n, ib_key_rule ru
     if (high > range[1]) range[1] = high;
 }
 
-static void NAME(tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule,
-                      ib_tagging tagging) {
+static void SIZED(tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule,
+                       ib_tagging tagging) {
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) tags[i] = ib_tag(KEY(((const T *)x)[first + i]), first + i, tagging);
 }
 
-static void NAME(retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging) {
+static void SIZED(retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging) {
     for (int64_t i = 0; i < n; i++) {
         const int64_t index = tags[i] & ib_index_mask(tagging);
         tags[i] = ib_tag(KEY(((const T *)x)[index]), index, tagging);
     }
 }
 
-static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t line, int64_t first,
-                               int64_t end) {
+static void SIZED(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t line, int64_t first,
+                                int64_t end) {
     const ib_key_rule rule = job->rule;
     const T *x = (const T *)job->x + line * job->length, pivot = KEY(((const T *)job->pivots)[line]);
     int64_t below = 0, above = 0;
@@ -105,9 +106,9 @@ static void NAME(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t 
     counts[0] += below, counts[1] += end - first - below - above, counts[2] += above;
 }
 
-/* Each group of a batch is read off a mask, which spares a branch on every element. */
-static void NAME(write_groups)(int64_t *places, const ib_sort_job *job, int64_t line, int64_t first,
-                               int64_t end) {
+/* The members of each group are read from a bit mask, which saves a branch on every element. */
+static void SIZED(write_groups)(int64_t *places, const ib_sort_job *job, int64_t line, int64_t first,
+                                int64_t end) {
     const ib_key_rule rule = job->rule;
     const int64_t origin = line * job->length;
     const T *x = (const T *)job->x + origin, pivot = KEY(((const T *)job->pivots)[line]);
@@ -135,29 +136,29 @@ static void NAME(write_groups)(int64_t *places, const ib_sort_job *job, int64_t 
     memcpy(places, next, sizeof next);
 }
 
-IB_INLINE bool NAME(precedes)(T ours, T key, bool after_ties) {
+IB_INLINE bool SIZED(precedes)(T ours, T key, bool after_ties) {
     return after_ties ? ours <= key : ours < key;
 }
 
-/* The steps that the lowest and the highest key both take are those of every key between, so a batch of
- * neighbouring values takes them once. Moves `start` by them, and returns the length of the next. */
-IB_INLINE int64_t NAME(shared_steps)(int64_t *start, const ib_search_job *job, T low, T high,
-                                     bool after_ties) {
+/* The steps of the binary search that the lowest and the highest key share are those of every key between,
+ * so a batch takes them once. Advances `start` by them, and returns the length of the next step. */
+IB_INLINE int64_t SIZED(shared_steps)(int64_t *start, const ib_search_job *job, T low, T high,
+                                      bool after_ties) {
     const T *sorted = job->sorted;
     const ib_key_rule rule = job->rule;
     const int64_t gap = ib_search_gap(job->length);
     for (int64_t half = gap / 2; half > 0; half /= 2) {
         const int64_t end = ib_min(*start + half, job->length);
-        const bool passed = NAME(precedes)(KEY(sorted[end - 1]), low, after_ties);
-        if (passed != NAME(precedes)(KEY(sorted[end - 1]), high, after_ties)) return half;
+        const bool passed = SIZED(precedes)(KEY(sorted[end - 1]), low, after_ties);
+        if (passed != SIZED(precedes)(KEY(sorted[end - 1]), high, after_ties)) return half;
         *start = passed ? end : *start;
     }
     return 0;
 }
 
-/* The whole batch takes each step together, so that its cache misses overlap. */
-IB_INLINE void NAME(search_side)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n,
-                                 bool after_ties) {
+/* A branchless binary search. The whole batch takes each step together, so that its cache misses overlap. */
+IB_INLINE void SIZED(search_side)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n,
+                                  bool after_ties) {
     const T *x = (const T *)job->x + first, *sorted = job->sorted;
     const ib_key_rule rule = job->rule;
     const int64_t length = job->length, gap = ib_search_gap(length);
@@ -174,15 +175,15 @@ IB_INLINE void NAME(search_side)(int64_t *restrict out, const ib_search_job *job
     int open = 0; /* the pivots that some keys pass and some do not */
     for (int64_t end = gap; end <= length; end += gap) {
         const T pivot = KEY(sorted[end - 1]);
-        if (NAME(precedes)(pivot, low, after_ties))
+        if (SIZED(precedes)(pivot, low, after_ties))
             start += gap;
-        else if (NAME(precedes)(pivot, high, after_ties))
+        else if (SIZED(precedes)(pivot, high, after_ties))
             pivots[open++] = pivot;
     }
-    if (open == 0) half = NAME(shared_steps)(&start, job, low, high, after_ties);
+    if (open == 0) half = SIZED(shared_steps)(&start, job, low, high, after_ties);
     for (int64_t i = 0; i < n; i++) passed[i] = 0;
     for (int k = 0; k < open; k++)
-        for (int64_t i = 0; i < n; i++) passed[i] += NAME(precedes)(pivots[k], keys[i], after_ties);
+        for (int64_t i = 0; i < n; i++) passed[i] += SIZED(precedes)(pivots[k], keys[i], after_ties);
     for (int64_t i = 0; i < n; i++) out[i] = start + passed[i] * gap;
     for (; half > 0; half /= 2) {
         _Alignas(IB_CACHE_LINE) int64_t ends[IB_SEARCH_BATCH];
@@ -190,19 +191,19 @@ IB_INLINE void NAME(search_side)(int64_t *restrict out, const ib_search_job *job
         for (int64_t i = 0; i < n; i++) probes[i] = sorted[ends[i] - 1];
         for (int64_t i = 0; i < n; i++) {
             const int64_t stay = out[i], move = ends[i];
-            out[i] = NAME(precedes)(KEY(probes[i]), keys[i], after_ties) ? move : stay;
+            out[i] = SIZED(precedes)(KEY(probes[i]), keys[i], after_ties) ? move : stay;
         }
     }
 }
 
-static void NAME(search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n) {
+static void SIZED(search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n) {
     if (job->after_ties)
-        NAME(search_side)(out, job, first, n, true);
+        SIZED(search_side)(out, job, first, n, true);
     else
-        NAME(search_side)(out, job, first, n, false);
+        SIZED(search_side)(out, job, first, n, false);
 }
 
-static void NAME(find_bins)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n) {
+static void SIZED(find_bins)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n) {
     const T *x = (const T *)job->x + first;
     if (!job->sorted) {
         for (int64_t i = 0; i < n; i++) out[i] = (int64_t)x[i];
@@ -210,7 +211,7 @@ static void NAME(find_bins)(int64_t *restrict out, const ib_search_job *job, int
     }
     const ib_key_rule rule = job->rule;
     const T last_edge = KEY(((const T *)job->sorted)[job->length - 1]);
-    NAME(search)(out, job, first, n);
+    SIZED(search)(out, job, first, n);
     for (int64_t i = 0; i < n; i++) out[i] -= 1 + (KEY(x[i]) == last_edge);
 }
 
@@ -218,6 +219,6 @@ static void NAME(find_bins)(int64_t *restrict out, const ib_search_job *job, int
 #undef WORD
 #undef SIGN
 #undef KEY
-#undef NAME
+#undef SIZED
 #undef T
 #undef BITS

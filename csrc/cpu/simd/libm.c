@@ -33,7 +33,8 @@
             if (ib_##name##_is_rare_##tag(input[i])) output[i] = ib_##name##_rare_##tag(input[i]);           \
     }
 
-/* The functions with a rare path. Each pushes the default, PLAIN_LOOP, out of second place. */
+/* The functions with a rare path. The comma makes SPLIT_LOOP the second argument of SECOND, in
+ * DEFINE_LOOP. Any other name stays one argument, which leaves PLAIN_LOOP second. */
 #define LOOP_OF_sin_f32 , SPLIT_LOOP
 #define LOOP_OF_sin_f64 , SPLIT_LOOP
 #define LOOP_OF_cos_f32 , SPLIT_LOOP

@@ -1,4 +1,4 @@
-/* The loops that libm.c defines for this instruction set. */
+/* The loops that libm.c defines for this instruction set: ib_loop_exp_f32_avx2, and so on. */
 #ifndef IB_CPU_LIBM_LOOPS_H
 #define IB_CPU_LIBM_LOOPS_H
 

@@ -1,4 +1,4 @@
-/* One loop for each row of the op table and each of its types. */
+/* One loop for each row of math/ops.def and each of its types: add_f32 applies ib_add_f32, and so on. */
 #include "cpu/simd/libm_loops.h"
 #include "cpu/simd/simd.h"
 
@@ -28,7 +28,8 @@
 #include "math/ops.def"
 #undef IB_OP
 
-/* A long quotient takes a loop, which keeps the loops above from vectorising. These look for one first. */
+/* A float division whose quotient is long (ib_quotient_is_long) needs an inner loop, so the loops above do
+ * not vectorise. These scan for one first, and take a vector loop if there is none. */
 #define DEFINE_DIVISION(tag, part, name)                                                                     \
     static void short_##name##_##tag(void *out, const void *a, const void *b, const void *c, int64_t n) {    \
         __typeof__(ib_bits_##tag(0)) any_long = 0;                                                           \

@@ -1,6 +1,7 @@
+/* The loops of rows.h, named for their kind, op and type: run_add_i32, fold_maximum_f32, update_add_f64. */
 #include "cpu/simd/rows.h"
 
-/* Four rows take turns, which hides the latency of each one's double-double. */
+/* Four rows are interleaved, since each step of a row must wait for the one before it. */
 #define DEFINE_RUN(tag, part, name) DEFINE_RUN_BY(tag, name, ib_##name##_##tag)
 #define DEFINE_RUN_BY(tag, name, combine)                                                                    \
     IB_INLINE void run_##name##_rows_##tag(ib_##tag *out, const ib_##tag *x, int64_t cols, int rows,         \
@@ -55,8 +56,8 @@
         for (ib_b8 *result = results; rows > 0; rows--, result++) *result = *result != 0;                    \
     }
 
-/* Floats are compared as integers in the same order. NaN takes the key that wins, or the one that loses.
- * Each of those two is itself the key of a NaN. */
+/* Floats are compared by integer keys that have the same order. A NaN gets the extreme key that wins
+ * (minimum, maximum) or the one that loses (fmin, fmax). Both of those decode to a NaN. */
 #define DEFINE_FLOAT_FOLD(bits, name, of_keys, start, nan_key)                                               \
     static void fold_##name##_f##bits(void *results, const void *values, int64_t rows, int64_t cols) {       \
         const ib_i##bits infinity = (ib_i##bits)ib_bits_f##bits(ib_inf_f##bits());                           \

@@ -1,18 +1,18 @@
-/* Loops that combine the elements along each row of a dense rows × cols rectangle. They spare a line that
- * lies together in memory a transposition. An op or type without one has NULL. */
+/* Scans and reductions along each row of a dense rows × cols rectangle, so that contiguous lines need no
+ * transposition. The entry of an op or type that has no loop is NULL. */
 #ifndef IB_CPU_SIMD_ROWS_H
 #define IB_CPU_SIMD_ROWS_H
 
 #include "cpu/simd/simd.h"
 
-/* The running results in order, with any bits for a NaN. With `ends_only`, `out` gets only each row's last.
- */
+/* An inclusive scan of each row. A NaN result may have any bits. With `ends_only`, `out` gets only each
+ * row's last result. */
 typedef void ib_run_loop(void *out, const void *x, int64_t rows, int64_t cols, bool ends_only);
 
-/* Combines each row, in any order, with its element of `results`. */
+/* Reduces each row, in any order, into its element of `results`. */
 typedef void ib_fold_loop(void *results, const void *x, int64_t rows, int64_t cols);
 
-/* Combines n values in order with the elements at their byte offsets from `target`. */
+/* ufunc.at: combines n values, in order, with the elements at their byte offsets from `target`. */
 typedef void ib_update_loop(char *target, ib_rectangle offsets, const void *x, int64_t n);
 
 typedef struct ib_row_loops {

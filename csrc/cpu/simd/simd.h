@@ -22,7 +22,7 @@ typedef struct {
     ib_loop *cast[IB_DTYPE_COUNT][IB_DTYPE_COUNT]; /* [from][to] */
 } ib_cast_loops;
 
-/* As an ib_loop for an integer result, and returns the faults that it met. */
+/* As an ib_loop with an integer result. Returns the IB_FAULT_ bits that it met. */
 typedef unsigned ib_checked_loop(void *out, const void *a, const void *b, int64_t n);
 
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct {
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
 } ib_move_loops;
 
-/* Draws n elements, the first of which owns the words from `position` on. */
+/* Draws n elements, starting at word `position` of the key's stream. */
 typedef void ib_draw_loop(void *out, const void *const *parameters, int64_t n, uint64_t key,
                           uint64_t position);
 
@@ -63,13 +63,15 @@ typedef struct {
     ib_draw_loop *draw[IB_SAMPLER_COUNT];
 } ib_draw_loops;
 
+/* All the loops of one instruction set. `ops` points to ib_ops_avx2, say, which ops.c defines as
+ * IB_FOR_THIS_ISA(ib_ops). */
 typedef struct {
     const char *name;
     const ib_op_loops *ops;
     const ib_cast_loops *casts;
     const ib_checked_loops *checked;
     const ib_move_loops *moves;
-    const struct ib_key_loops *keys; /* these two are tables: see sorting.h */
+    const struct ib_key_loops *keys; /* these two are arrays, indexed by width: see sorting.h */
     const struct ib_word_loops *words;
     const struct ib_row_loops *rows;
     const struct ib_sum_loops *sums;

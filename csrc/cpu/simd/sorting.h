@@ -1,5 +1,5 @@
-/* The inner loops of sorts and searches. Elements become words, signed integers of 32 or 64 bits in the
- * same order, and only words are ever sorted. */
+/* The inner loops of sorts and searches. Elements are encoded as words, signed integers of 32 or 64 bits
+ * that have the same order, and only words are ever sorted. */
 #ifndef IB_CPU_SIMD_SORTING_H
 #define IB_CPU_SIMD_SORTING_H
 
@@ -9,13 +9,13 @@
 /* The most elements that one call searches for. */
 #define IB_SEARCH_BATCH 256
 
-/* Elements of a long line between two looks for Ctrl-C. */
+/* How many elements of a long line to process between two checks for Ctrl-C. */
 #define IB_SORT_STRETCH (1 << 18)
 
-/* Below a pivot, equal to it and above it. */
+/* The groups of a three-way partition: below the pivot, equal to it and above it. */
 #define IB_GROUPS 3
 
-/* Asks for the batch after this one, which the processor would fetch too late by itself. */
+/* Prefetches the batch after this one, which the processor would fetch too late by itself. */
 static inline void ib_prefetch_after(const void *batch, int64_t bytes) {
     for (int64_t k = bytes; k < 2 * bytes; k += IB_CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)batch + (uintptr_t)k));
@@ -27,7 +27,8 @@ typedef struct ib_word_loops {
     int64_t (*partition)(void *words, int64_t n, int64_t pivot);
 } ib_word_loops;
 
-/* A tag is a 64-bit word: as many leading bits of (key - lowest) << shift as fit, and then an index. */
+/* argsort sorts tags. A tag is a 64-bit word: as many leading bits of (key - lowest) << shift as fit, and
+ * then the element's index, which keeps the sort stable. */
 typedef struct {
     uint64_t lowest;
     int shift, index_bits;
@@ -47,28 +48,30 @@ typedef struct ib_key_loops {
     bool (*encode)(void *words, const void *x, int64_t n, ib_key_rule rule);
     /* `out` may be the words, if it is as wide. */
     void (*decode)(void *out, const void *words, int64_t n, ib_key_rule rule);
-    /* Gives a sorted line the zeros and NaNs of the unsorted one, in their order. */
+    /* Copies the original zeros and NaNs, in their original order, into a sorted line, as a stable sort
+     * would. */
     void (*restore_ties)(void *sorted, const void *x, int64_t n, ib_key_rule rule);
     /* Widens [range[0], range[1]] to hold the keys. */
     void (*span)(uint64_t *range, const void *x, int64_t n, ib_key_rule rule);
     /* Tags x[first], x[first + 1] and so on. */
     void (*tag)(int64_t *tags, const void *x, int64_t first, int64_t n, ib_key_rule rule, ib_tagging tagging);
-    /* Tags afresh the elements that these tags stand for. */
+    /* Replaces each tag by a new one for the same element, under a new tagging. */
     void (*retag)(int64_t *tags, const void *x, int64_t n, ib_key_rule rule, ib_tagging tagging);
     /* For elements [first, end) of a line: adds how many are in each group about its pivot. */
     void (*count_groups)(int64_t *counts, const ib_sort_job *job, int64_t line, int64_t first, int64_t end);
-    /* Writes the results of those elements, each group's from its place in the line on, which it advances. */
+    /* Writes those elements, or their indices. Each group's go to its entry of `places`, which is
+     * advanced. */
     void (*write_groups)(int64_t *places, const ib_sort_job *job, int64_t line, int64_t first, int64_t end);
-    /* The results of a job for its elements from `first` on. */
+    /* searchsorted, for n of the job's elements from `first` on. */
     void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
-    /* The same for their bins in a histogram. A number beyond the bins stands for none. */
+    /* The same for their bins in a histogram. An element in no bin gets a number that is out of range. */
     void (*find_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* Adds the weights of those elements to their bins in a table, which has a spare bin at its end. */
     void (*add_weights)(int64_t *table, const ib_histogram_job *job, const int64_t *bins, int64_t first,
                         int64_t n);
 } ib_key_loops;
 
-/* Runs a job that has pivots. */
+/* Partitions each line three ways about its pivot. */
 void ib_cpu_split(const ib_sort_job *job);
 
 static inline const ib_key_loops *ib_key_loops_for(int size) { return &ib_simd.keys[ib_bits_for(size)]; }

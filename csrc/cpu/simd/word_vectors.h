@@ -3,11 +3,11 @@
  *
  * load_some    The first `count` words, which may be any number, and then the largest word.
  * swapped      Word k of the result is word k ^ pattern.
- * blended      The words of b whose place has `bit`, and the others of a.
- * exchanged    Each word meets the one that `swapped` gives. The place that has `bit` takes the larger.
+ * blended      The words of b in the lanes whose index has `bit` set, and those of a in the others.
+ * exchanged    A compare-exchange with the word that `swapped` gives. The lane with `bit` takes the larger.
  * zipped       The first or the second half of a0 b0 a1 b1 and so on.
- * split        Writes the words below the pivot from `left` on, and the rest up to `right`. It may spoil a
- *              vector's room at each. Returns how many went left. */
+ * split        Writes the words below the pivot from `left` on, and the rest up to `right`. It may overwrite
+ *              a whole vector at each. Returns how many went left. */
 #ifndef IB_CPU_SIMD_WORD_VECTORS_H
 #define IB_CPU_SIMD_WORD_VECTORS_H
 
@@ -44,23 +44,23 @@ IB_INLINE vector swapped(vector v, int pattern, int size) {
     if (p == 1) return _mm512_shuffle_epi32(v, _MM_PERM_CDAB);
     if (p == 2) return _mm512_shuffle_epi32(v, _MM_PERM_BADC);
     if (p == 3) return _mm512_shuffle_epi32(v, _MM_PERM_ABCD);
-    const vector places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    return _mm512_permutexvar_epi32(places ^ repeated(p, 4), v);
+    const vector lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    return _mm512_permutexvar_epi32(lanes ^ repeated(p, 4), v);
 }
-IB_INLINE unsigned places_with(int bit) { return 0xffff / ((1u << bit) + 1) << bit; }
+IB_INLINE unsigned lanes_with(int bit) { return 0xffff / ((1u << bit) + 1) << bit; }
 IB_INLINE vector blended(vector a, vector b, int bit, int size) {
-    return size == 4 ? _mm512_mask_blend_epi32((__mmask16)places_with(bit), a, b)
-                     : _mm512_mask_blend_epi64((__mmask8)places_with(bit), a, b);
+    return size == 4 ? _mm512_mask_blend_epi32((__mmask16)lanes_with(bit), a, b)
+                     : _mm512_mask_blend_epi64((__mmask8)lanes_with(bit), a, b);
 }
 IB_INLINE vector zipped(vector a, vector b, int half, int size) {
     const vector start = repeated(half * WIDTH_OF(size) / 2, size);
     if (size == 8) return _mm512_permutex2var_epi64(a, start | _mm512_set_epi64(11, 3, 10, 2, 9, 1, 8, 0), b);
-    const vector places = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
-    return _mm512_permutex2var_epi32(a, start | places, b);
+    const vector lanes = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+    return _mm512_permutex2var_epi32(a, start | lanes, b);
 }
 IB_INLINE vector exchanged(vector v, int pattern, int bit, int size) {
     const vector other = swapped(v, pattern, size), low = smaller(v, other, size);
-    const unsigned upper = places_with(bit);
+    const unsigned upper = lanes_with(bit);
     return size == 4 ? _mm512_mask_max_epi32(low, (__mmask16)upper, v, other)
                      : _mm512_mask_max_epi64(low, (__mmask8)upper, v, other);
 }
@@ -82,7 +82,7 @@ IB_INLINE int split(void *left, void *right, vector v, vector pivot, int size) {
 
 typedef __m256i vector;
 #define WIDTH_OF(size) (32 / (size))
-#define PLACES _mm256_set_epi32(7, 6, 5, 4, 3, 2, 1, 0)
+#define LANE_INDICES _mm256_set_epi32(7, 6, 5, 4, 3, 2, 1, 0)
 
 IB_INLINE vector repeated(int64_t word, int size) {
     return size == 4 ? _mm256_set1_epi32((int32_t)word) : _mm256_set1_epi64x(word);
@@ -91,7 +91,7 @@ IB_INLINE vector exceeds(vector a, vector b, int size) {
     return size == 4 ? _mm256_cmpgt_epi32(a, b) : _mm256_cmpgt_epi64(a, b);
 }
 IB_INLINE vector first_words(int64_t count, int size) {
-    return exceeds(repeated(count * (size / 4), 4), PLACES, 4);
+    return exceeds(repeated(count * (size / 4), 4), LANE_INDICES, 4);
 }
 IB_INLINE vector load(const void *from, int size) { return (void)size, _mm256_loadu_si256(from); }
 IB_INLINE vector load_some(const void *from, int64_t count, int size) {
@@ -114,13 +114,13 @@ IB_INLINE vector larger(vector a, vector b, int size) {
     return b ^ ((a ^ b) & exceeds(a, b, size));
 }
 IB_INLINE vector swapped(vector v, int pattern, int size) {
-    return _mm256_permutevar8x32_epi32(v, PLACES ^ repeated(pattern * (size / 4), 4));
+    return _mm256_permutevar8x32_epi32(v, LANE_INDICES ^ repeated(pattern * (size / 4), 4));
 }
-IB_INLINE vector places_with(int bit, int size) {
-    return exceeds(PLACES & repeated(bit * (size / 4), 4), repeated(0, 4), 4);
+IB_INLINE vector lanes_with(int bit, int size) {
+    return exceeds(LANE_INDICES & repeated(bit * (size / 4), 4), repeated(0, 4), 4);
 }
 IB_INLINE vector blended(vector a, vector b, int bit, int size) {
-    return a ^ ((a ^ b) & places_with(bit, size));
+    return a ^ ((a ^ b) & lanes_with(bit, size));
 }
 IB_INLINE vector zipped(vector a, vector b, int half, int size) {
     const vector low = size == 4 ? _mm256_unpacklo_epi32(a, b) : _mm256_unpacklo_epi64(a, b);
@@ -129,10 +129,11 @@ IB_INLINE vector zipped(vector a, vector b, int half, int size) {
 }
 IB_INLINE vector exchanged(vector v, int pattern, int bit, int size) {
     const vector other = swapped(v, pattern, size);
-    return v ^ ((v ^ other) & (exceeds(v, other, size) ^ places_with(bit, size)));
+    return v ^ ((v ^ other) & (exceeds(v, other, size) ^ lanes_with(bit, size)));
 }
 
-/* For each mask of eight, in four bits each: the places whose bit is set, and then the others. */
+/* The permutation that partitions a vector, for each 8-bit mask: the lanes whose bit is set, and then the
+ * others, in four bits each. */
 #define COUNT(mask) __builtin_popcount(mask)
 #define MOVED(m, k) (k##u << 4 * ((m) >> k & 1 ? COUNT((m) % (1 << k)) : k + COUNT((m) >> k)))
 #define ROW(m)                                                                                               \
@@ -144,7 +145,8 @@ static const uint32_t split_orders[256] = {ROWS_64(0), ROWS_64(64), ROWS_64(128)
 
 IB_INLINE int split(void *left, void *right, vector v, vector pivot, int size) {
     const unsigned below = (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(exceeds(pivot, v, size)));
-    const vector order = _mm256_srlv_epi32(repeated(split_orders[below], 4), _mm256_slli_epi32(PLACES, 2));
+    const vector order =
+        _mm256_srlv_epi32(repeated(split_orders[below], 4), _mm256_slli_epi32(LANE_INDICES, 2));
     v = _mm256_permutevar8x32_epi32(v, order);
     _mm256_storeu_si256(left, v);
     _mm256_storeu_si256((vector *)right - 1, v);

@@ -1,24 +1,26 @@
 /* Sums with no rounding until the end, so that any order and any split give the same bits.
  *
- * A sum is held in two parts. The double-double, two doubles, takes nearly everything at the cost of a few
- * additions. What it cannot hold spills into the superaccumulator, a fixed-point number that spans every
- * product of two doubles. */
+ * A sum is held in two parts. A double-double, kept by Knuth's TwoSum, takes nearly everything at the cost
+ * of a few additions. What it cannot hold spills into a Kulisch superaccumulator, a fixed-point number
+ * that is wide enough for every product of two doubles. */
 #ifndef IB_MATH_EXACT_ACCUMULATOR_H
 #define IB_MATH_EXACT_ACCUMULATOR_H
 
 #include "math/scalar/scalar.h"
 
-/* Worth hi + lo. Once an infinity or a NaN has been added, hi alone is the sum. Starts as zeros. */
+/* The unevaluated sum hi + lo. Once an infinity or a NaN has been added, hi alone is the sum. Starts as
+ * zeros. */
 typedef struct {
     double hi, lo;
 } ib_double_double;
 
-/* 32 bits a limb, with room for 2^100 of the largest product. */
+/* A limb is a 32-bit digit in a 64-bit integer, so carries can be put off. There are enough limbs for the
+ * sum of 2^100 of the largest product. */
 #define IB_LIMBS 138
 #define IB_UNIT_LIMB 68
 
-/* Worth the sum of limb[k] * 2^(32 (k - IB_UNIT_LIMB)). Set `load` to 0 to start: the limbs are cleared at
- * first use. */
+/* The sum of limb[k] * 2^(32 (k - IB_UNIT_LIMB)). A `load` of 0 means that it is unused, and so zero: the
+ * limbs are cleared at first use. */
 typedef struct {
     int64_t load; /* no limb exceeds load * 2^32 in magnitude */
     int64_t limb[IB_LIMBS];
@@ -27,13 +29,14 @@ typedef struct {
 /* Finite values from here on bypass the double-double, so that it cannot overflow. */
 #define IB_DD_LIMIT 0x1p960
 
-/* a + b - sum, exactly, where sum is the rounded a + b. */
+/* Knuth's TwoSum: a + b - sum exactly, where sum is the rounded a + b. */
 IB_INLINE double ib_two_sum_error(double a, double b, double sum) {
     const double b_part = sum - a;
     return (a - (sum - b_part)) + (b - b_part);
 }
 
-/* Adds an x that is below IB_DD_LIMIT or not finite. Returns the remainder: see ib_must_spill. */
+/* Adds an x that is below IB_DD_LIMIT in magnitude, or not finite. Returns the remainder that the
+ * double-double could not hold. */
 IB_INLINE double ib_dd_add_small(ib_double_double *dd, double x) {
     const double hi = dd->hi + x, carry = ib_two_sum_error(dd->hi, x, hi);
     const double lo = dd->lo + carry, remainder = ib_two_sum_error(dd->lo, carry, lo);
@@ -42,18 +45,21 @@ IB_INLINE double ib_dd_add_small(ib_double_double *dd, double x) {
     return remainder;
 }
 
+/* The same for any x. */
 IB_INLINE double ib_dd_add(ib_double_double *dd, double x) {
     const bool huge = (ib_magnitude_f64(x) >= IB_DD_LIMIT) & ib_isfinite_f64(x);
     const double remainder = ib_dd_add_small(dd, huge ? 0 : x);
     return huge ? x : remainder;
 }
 
-/* A NaN remainder means that the double-double is no longer finite, and then nothing is owed. */
+/* Whether a remainder must go to the superaccumulator. A NaN need not: it means that the sum is no longer
+ * finite. */
 IB_INLINE bool ib_must_spill(double remainder) { return ib_magnitude_f64(remainder) > 0; }
 
 IB_INLINE double ib_dd_low_part(ib_double_double dd) { return ib_isfinite_f64(dd.hi) ? dd.lo : 0; }
 
-/* Leaves every limb but the last in [0, 2^32), clearing an unused superaccumulator first. */
+/* Propagates the carries, which leaves every limb but the last in [0, 2^32). Clears an unused
+ * superaccumulator. */
 IB_RARE void ib_superaccumulator_carry(ib_superaccumulator *superaccumulator) {
     int64_t carry = 0;
     IB_NO_UNROLL
@@ -66,8 +72,8 @@ IB_RARE void ib_superaccumulator_carry(ib_superaccumulator *superaccumulator) {
 }
 
 #ifdef __CUDACC_RTC__
-/* Threads may share a superaccumulator that is in use. None of them can carry, so it takes at most 2^31
- * additions. */
+/* Threads add to a shared superaccumulator atomically. None of them may propagate its carries, so it takes
+ * at most 2^31 additions. */
 IB_INLINE void ib_superaccumulator_make_room(ib_superaccumulator *superaccumulator) {
     if (superaccumulator->load == 0) ib_superaccumulator_carry(superaccumulator);
 }
@@ -76,6 +82,7 @@ IB_INLINE void ib_limb_add(int64_t *limb, int64_t x) {
     if (x) atomicAdd((uint64_t *)limb, (uint64_t)x);
 }
 #else
+/* Makes sure that one more addition cannot overflow a limb. */
 IB_INLINE void ib_superaccumulator_make_room(ib_superaccumulator *superaccumulator) {
     if (superaccumulator->load == 0 || superaccumulator->load >= 1 << 29)
         ib_superaccumulator_carry(superaccumulator);
@@ -85,7 +92,7 @@ IB_INLINE void ib_superaccumulator_make_room(ib_superaccumulator *superaccumulat
 IB_INLINE void ib_limb_add(int64_t *limb, int64_t x) { *limb += x; }
 #endif
 
-/* Adds or subtracts bits * 2^exponent, in a superaccumulator that has room. */
+/* Adds or subtracts bits * 2^exponent. ib_superaccumulator_make_room must come first. */
 IB_INLINE void ib_limbs_add_bits(ib_superaccumulator *superaccumulator, uint64_t bits, int exponent,
                                  bool negative) {
     const int position = exponent + 32 * IB_UNIT_LIMB;
@@ -125,7 +132,8 @@ IB_RARE void ib_superaccumulator_add_product(ib_superaccumulator *superaccumulat
     ib_superaccumulator_add_bits(superaccumulator, ib_multiply_high(x, y), exponent + 64, (a < 0) != (b < 0));
 }
 
-/* `other` is in use. A limb's upper half goes to the next, so that this counts as two additions. */
+/* Adds `other`, which must be in use. Each of its limbs is added in two halves, so this counts as two
+ * additions. */
 IB_RARE void ib_superaccumulator_merge(ib_superaccumulator *superaccumulator,
                                        const ib_superaccumulator *other) {
     ib_superaccumulator_make_room(superaccumulator);
@@ -138,6 +146,7 @@ IB_RARE void ib_superaccumulator_merge(ib_superaccumulator *superaccumulator,
     ib_limb_add(superaccumulator->limb + IB_LIMBS - 1, other->limb[IB_LIMBS - 1]);
 }
 
+/* Adds any x to an exact sum. */
 IB_INLINE void ib_exact_add(ib_double_double *dd, ib_superaccumulator *superaccumulator, double x) {
     const double remainder = ib_dd_add(dd, x);
     if (ib_must_spill(remainder)) ib_superaccumulator_add(superaccumulator, remainder);
@@ -156,7 +165,7 @@ IB_INLINE bool ib_product_is_extreme(double a, double b) {
     return ((size < 0x1p-900) & (smaller > 0)) | ((size >= IB_DD_LIMIT) & (larger < ib_inf_f64()));
 }
 
-/* a * b as its rounded value and the error of that, or zeros if it is extreme. */
+/* TwoProduct: a * b as its rounded value and the rounding error, or zeros if ib_product_is_extreme. */
 IB_INLINE ib_double_double ib_split_product(double a, double b) {
     const double rounded = a * b, error = ib_isfinite_f64(rounded) ? ib_fma_f64(a, b, -rounded) : 0;
     const bool extreme = ib_product_is_extreme(a, b);

@@ -1,7 +1,8 @@
-/* Exact sums that are kept by integer additions alone, so that threads can share one, in any order.
+/* The exact sums of a weighted histogram: a small superaccumulator for each bin. Only integer additions
+ * change one, so threads can share it, in any order.
  *
- * A bin's words count its +inf and its -inf (a NaN is both), and then hold limbs: fixed-point digits, of
- * which limb k is worth 2^(26 (first_limb + k) - 1074). A double adds to three neighbouring words. */
+ * A bin is an array of 64-bit words. The first two count its +inf and its -inf (a NaN counts as both). The
+ * rest are limbs: fixed-point digits, of which limb k has the weight 2^(26 (first_limb + k) - 1074). */
 #ifndef IB_MATH_EXACT_BINNED_SUM_H
 #define IB_MATH_EXACT_BINNED_SUM_H
 
@@ -19,15 +20,17 @@ typedef struct {
     int32_t narrow; /* rounds to odd, so that a cast to a narrower float is correctly rounded */
 } ib_binned_format;
 
+/* What one double adds to its bin: amount[k] goes to word `word + k`. */
 typedef struct {
     int word;
     int64_t amount[3];
 } ib_deposit;
 
-/* Of the last bit of a double with this biased exponent, counted from 2^-1074. */
+/* The position of the last bit of a double with this biased exponent, counted from 2^-1074. */
 IB_INLINE uint32_t ib_binned_place(uint32_t exponent) { return exponent - (exponent != 0); }
 
-/* Whatever x is, the words are among the bin's. It has no branches, so that a loop over it vectorises. */
+/* Even for an x outside the format's range, the words are within the bin. There are no branches, so that a
+ * loop over this vectorises. */
 IB_INLINE ib_deposit ib_deposit_of(double x, ib_binned_format format) {
     const uint64_t bits = ib_bits_f64(x), fraction = bits & 0xfffffffffffffull, negative = bits >> 63;
     const uint32_t place = ib_binned_place((uint32_t)(bits >> 52) & 0x7ff);
@@ -45,7 +48,8 @@ IB_INLINE ib_deposit ib_deposit_of(double x, ib_binned_format format) {
     return deposit;
 }
 
-/* Leaves the digits of the sum's magnitude, and returns whether the sum is negative. */
+/* Propagates the carries, and leaves the sum's magnitude in the limbs. Returns whether the sum is
+ * negative. */
 IB_INLINE bool ib_binned_carry(int64_t *limb, int count) {
     int64_t carry = 0;
     for (int k = 0; k < count; k++) carry = (limb[k] + carry) >> IB_BINNED_LIMB_BITS;
@@ -59,7 +63,7 @@ IB_INLINE bool ib_binned_carry(int64_t *limb, int count) {
     return sign != 0;
 }
 
-/* The bits of a bin's sum, rounded once. An exact zero is +0. Spends the words. */
+/* The bits of a bin's sum, rounded once. An exact zero is +0. Overwrites the words. */
 IB_INLINE uint64_t ib_binned_round(int64_t *words, ib_binned_format format) {
     const uint64_t infinity = ib_bits_f64(ib_inf_f64());
     if (words[0] && words[1]) return ib_bits_f64(ib_nan_f64());
@@ -87,7 +91,8 @@ IB_INLINE uint64_t ib_binned_round(int64_t *words, ib_binned_format format) {
     return sign | (last_place >= 2046 ? infinity : ((uint64_t)last_place << 52) + rounded);
 }
 
-/* Joins a bin's copies, which are `spacing` words apart. Gives the bits of its int64 or float64 result. */
+/* Adds up a bin's copies, which are `spacing` words apart. Returns the bits of its int64 or float64
+ * result. */
 IB_INLINE uint64_t ib_binned_result(int64_t *words, int copies, int64_t spacing, ib_binned_format format) {
     uint64_t *total = (uint64_t *)words;
     for (int copy = 1; copy < copies; copy++)

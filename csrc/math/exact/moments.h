@@ -2,7 +2,10 @@
  *
  * With one sum Q the result is Q / n: a total, a mean or a dot product. With more, it is the variance
  * (n Q - S1² - S2²) / (n (n - ddof)), where Q sums squares and each S the values of one real part.
- * n - ddof is taken in double. A root is that of the quotient rounded to 53 bits, whatever its exponent. */
+ * n - ddof is taken in double. A root is that of the quotient rounded to 53 bits, whatever its exponent.
+ *
+ * As in Ziv's strategy, ib_formula_quickly evaluates it with an error bound, and ib_formula_exactly is the
+ * fall-back where that bound does not decide the rounding. */
 #ifndef IB_MATH_EXACT_MOMENTS_H
 #define IB_MATH_EXACT_MOMENTS_H
 
@@ -10,21 +13,23 @@
 
 #define IB_MAX_SUMS 3
 
-/* With a superaccumulator, one exact sum. The errors of products are far smaller than those, so they are kept
- * apart. */
+/* The double-doubles of one exact sum; its superaccumulator is kept elsewhere. The rounding errors of
+ * products are far smaller than the products, and so have a double-double of their own. */
 typedef struct {
     ib_double_double values, errors;
 } ib_sum;
 
+/* Which result to compute. */
 typedef struct {
-    int sums;
-    bool has_products; /* else no sum has errors; only the first ever has */
-    bool divides;      /* else n is 1 */
-    bool narrow, root;
+    int sums;          /* 1; or for a variance 2, and 3 if the values are complex */
+    bool has_products; /* the first sum has `errors`; the others never have */
+    bool divides;      /* if not, n is 1 */
+    bool narrow;       /* round to odd: see rounding.h */
+    bool root;         /* take the square root */
     double ddof;
 } ib_formula;
 
-/* Within `slack` of the double-double's value. */
+/* A value that is known to lie within `slack` of the double-double. */
 typedef struct {
     ib_double_double dd;
     double slack;
@@ -39,12 +44,15 @@ IB_INLINE void ib_estimate_add_product(ib_estimate *estimate, double a, double b
     ib_estimate_add(estimate, ib_fma_f64(a, b, -(a * b)));
 }
 
-/* 0 if x is 0 or within a factor `reach` of 1. Doubts are doubles so that loops over them vectorise. */
+/* A doubt is 0 if a result is proven, and anything else if it is not. Doubts are doubles and are added, so
+ * that loops over them vectorise. This one is 0 if x is 0 or 1 / reach <= |x| < reach, where products of x
+ * neither overflow nor underflow. */
 IB_INLINE double ib_doubt_of_size(double x, double reach) {
     const double size = ib_magnitude_f64(x), beyond = size < reach ? 0 : 1;
     return size < 1 / reach ? size : beyond;
 }
 
+/* This and the next two return a doubt. */
 IB_INLINE double ib_estimate_subtract_square(ib_estimate *estimate, ib_double_double x) {
     ib_estimate_add_product(estimate, -x.hi, x.hi);
     ib_estimate_add_product(estimate, -2 * x.hi, x.lo);
@@ -57,7 +65,8 @@ IB_INLINE double ib_estimate_add_multiple(ib_estimate *estimate, double x, doubl
     return ib_doubt_of_size(x, 0x1p800);
 }
 
-/* The terms that cancel come first, so that what is dropped is small beside the result. */
+/* The variance's numerator. The terms that cancel come first, so that the slack is small beside the
+ * result. */
 IB_INLINE double ib_estimate_spread(ib_estimate *estimate, const ib_sum *sums, double n, ib_formula formula) {
     double doubt = ib_estimate_add_multiple(estimate, sums[0].values.hi, n);
     doubt += ib_estimate_subtract_square(estimate, sums[1].values);
@@ -67,7 +76,8 @@ IB_INLINE double ib_estimate_spread(ib_estimate *estimate, const ib_sum *sums, d
     return doubt + ib_estimate_add_multiple(estimate, sums[0].errors.lo, n);
 }
 
-/* For sums whose superaccumulators are unused. Branch-free. Returns 0 if the result is certain. */
+/* For sums whose superaccumulators are unused. Has no branches. Returns a doubt: 0 if *result is correctly
+ * rounded. */
 IB_INLINE double ib_formula_quickly(double *result, const ib_sum *sums, double n, ib_formula formula) {
     const bool narrow = formula.narrow && !formula.root,
                is_estimate = formula.sums > 1 || formula.has_products;
@@ -78,7 +88,7 @@ IB_INLINE double ib_formula_quickly(double *result, const ib_sum *sums, double n
         divisor = n * freedom;
         /* The divisor must be a power of two times a whole number below 2^50. That allows a ddof of 1.5. */
         const double steps = divisor < 0x1p42 ? 0x1p8 * freedom : freedom;
-        doubt = ib_estimate_spread(&top, sums, n, formula) + (steps - ib_whole_below_f64(steps));
+        doubt = ib_estimate_spread(&top, sums, n, formula) + (steps - ib_raw_floor_f64(steps));
     } else {
         top.dd = sums[0].values;
         if (formula.has_products) ib_estimate_add(&top, sums[0].errors.hi);
@@ -115,6 +125,7 @@ IB_INLINE bool ib_formula_is_trivial(double *result, const ib_sum *sums, double 
     return lacks || !ib_isfinite_f64(sums[0].values.hi);
 }
 
+/* For a superaccumulator that is not negative. */
 IB_RARE void ib_superaccumulator_multiply(ib_superaccumulator *superaccumulator, uint64_t factor) {
     ib_superaccumulator_take_sign(superaccumulator);
     IB_NO_UNROLL
@@ -129,7 +140,7 @@ IB_RARE void ib_superaccumulator_multiply(ib_superaccumulator *superaccumulator,
     }
 }
 
-/* `x` is a sum of doubles, and is spent. */
+/* Subtracts x², by long multiplication. `x` must be a sum of doubles, not of products, and is overwritten. */
 IB_RARE void ib_superaccumulator_subtract_square(ib_superaccumulator *superaccumulator,
                                                  ib_superaccumulator *x) {
     ib_superaccumulator_take_sign(x);
@@ -147,13 +158,14 @@ IB_RARE void ib_superaccumulator_subtract_square(ib_superaccumulator *superaccum
     }
 }
 
+/* The square root of x rounded to 53 bits, even if x is beyond the range of a double. */
 IB_RARE double ib_leading_root(ib_leading x) {
     const int half = x.exponent / 2;
     x.exponent -= 2 * half;
     return ib_ldexp_f64(ib_sqrt_f64(ib_leading_round(x, false)), half);
 }
 
-/* For any sums. Spends the superaccumulators, of which there is one for each. */
+/* For any sums, each with its superaccumulator. Overwrites those. */
 IB_RARE double ib_formula_exactly(const ib_sum *sums, ib_superaccumulator *superaccumulators, double n,
                                   ib_formula formula) {
     double trivial;

@@ -9,11 +9,11 @@
 
 #define IB_DD_PLANES 4
 
-/* An entry is ±(limb * IB_ENTRY_PLACES + the limb's place). */
+/* An entry is ±(limb[k] * IB_ENTRY_PLACES + k), which a double holds exactly. */
 #define IB_ENTRY_PLACES 256
 
 /* Writes `planes` doubles, `stride` apart. Unless the last is 0, there may not have been room for every
- * entry. Spends the superaccumulator, which may be NULL. */
+ * entry. Overwrites the superaccumulator, which may be NULL. */
 IB_INLINE void ib_sum_export(double *out, int64_t stride, int planes, ib_sum sum,
                              ib_superaccumulator *superaccumulator) {
     out[0] = sum.values.hi;

@@ -1,8 +1,8 @@
-/* The one rounding of an exact sum, after an exact division for the mean.
+/* The one rounding of an exact sum, or of its exact quotient for a mean.
  *
- * Each function gives a double. With `narrow` it is rounded to odd, so that a cast to float32 or float16
- * gives the correctly rounded value; without, to nearest even. An exact zero is +0. Divisors are below 2^50.
- */
+ * Each function gives a double, rounded to nearest even. With `narrow` it is rounded to odd instead, so
+ * that a later cast to float32 or float16 is still correctly rounded (Boldo and Melquiond). An exact zero
+ * is +0. Divisors are whole numbers below 2^50, times a power of two. */
 #ifndef IB_MATH_EXACT_ROUNDING_H
 #define IB_MATH_EXACT_ROUNDING_H
 
@@ -31,6 +31,7 @@ IB_INLINE bool ib_dd_can_divide(ib_double_double dd) {
     return !((size > 0) & (size < 0x1p-900));
 }
 
+/* dd / divisor, correctly rounded. */
 IB_INLINE double ib_dd_quotient(ib_double_double dd, double divisor, bool narrow) {
     const double sum = dd.hi + dd.lo, error = ib_two_sum_error(dd.hi, dd.lo, sum);
     const double rough = sum / divisor;
@@ -47,7 +48,7 @@ IB_INLINE double ib_dd_quotient(ib_double_double dd, double divisor, bool narrow
     return ib_isfinite_f64(dd.hi) ? rounded : ib_canonical_f64(dd.hi);
 }
 
-/* Leaves the superaccumulator's magnitude, carried. Returns whether it was negative. */
+/* Propagates the carries, and replaces the value by its magnitude. Returns whether it was negative. */
 IB_RARE bool ib_superaccumulator_take_sign(ib_superaccumulator *superaccumulator) {
     ib_superaccumulator_carry(superaccumulator);
     if (superaccumulator->limb[IB_LIMBS - 1] >= 0) return false;
@@ -57,14 +58,15 @@ IB_RARE bool ib_superaccumulator_take_sign(ib_superaccumulator *superaccumulator
     return true;
 }
 
-/* Worth bits * 2^exponent. `bits` is 0, or has 55 bits, the last of which also stands for all below it. */
+/* The leading bits of a number: ±bits * 2^exponent. `bits` is 0, or has 55 bits: a significand of 53, the
+ * rounding bit and the sticky bit. */
 typedef struct {
     uint64_t bits;
     int exponent;
     bool negative;
 } ib_leading;
 
-/* The superaccumulator over a * b, both below 2^63, by long division a bit at a time. Spends the
+/* The superaccumulator divided by a * b, both below 2^63, by restoring division. Overwrites the
  * superaccumulator. */
 IB_RARE ib_leading ib_superaccumulator_divide(ib_superaccumulator *superaccumulator, uint64_t a, uint64_t b) {
     const int64_t *limb = superaccumulator->limb;
@@ -95,8 +97,8 @@ IB_RARE ib_leading ib_superaccumulator_divide(ib_superaccumulator *superaccumula
 }
 
 IB_RARE double ib_leading_round(ib_leading x, bool narrow) {
-    const int field =
-        x.exponent + 1076; /* of the exponent; the significand's leading bit adds the missing 1 */
+    /* The biased exponent less 1, which the significand's leading bit adds back. */
+    const int field = x.exponent + 1076;
     if (x.bits == 0) return 0;
     const int dropped = field >= 0 ? 2 : field > -60 ? 2 - field : 62;
     const uint64_t significand = x.bits >> dropped, half = x.bits >> (dropped - 1) & 1;

@@ -1,8 +1,8 @@
 /* exp, exp2, expm1, and the circular and hyperbolic functions of complex128, with C99's special cases.
  * Complex functions branch freely and stay out of line, but for exp, which has a path that vectorises. */
 
-/* Where C99 leaves the sign of a result open, it is that of a NaN. Here every NaN counts as positive, because
- * devices disagree on what negation does to one. */
+/* copysign, where a NaN counts as positive: devices disagree on a computed NaN's sign, and C99 leaves
+ * those results' signs open. */
 IB_INLINE double ib_signed_like(double x, double sign) { return ib_copysign_f64(x, ib_canonical_f64(sign)); }
 
 IB_INLINE ib_c128 ib_times_i(ib_c128 z) { return ib_make_canonical_c128(-z.im, z.re); }
@@ -22,19 +22,19 @@ IB_RARE ib_complex_pair ib_complex_pair_multiply(ib_complex_pair a, ib_complex_p
     return product;
 }
 
-/* cos + i sin of sign * angle, tidy. The sine of a zero takes that sign. */
+/* cos + i sin of sign * angle, normalised. The sine of a zero takes that sign. */
 IB_RARE ib_complex_pair ib_direction_of_angle(ib_angle_f64 angle, double sign) {
-    const ib_pair_f64 rest = ib_whole_sum_f64(angle.rest.hi, angle.rest.lo);
-    const ib_pair_f64 sine = ib_pair_tidy_f64(ib_sin_near_zero_f64(rest));
-    const ib_pair_f64 cosine = ib_pair_tidy_f64(ib_cos_near_zero_f64(rest));
-    const bool odd = angle.quarters & 1;
+    const ib_pair_f64 rest = ib_two_sum_f64(angle.rest.hi, angle.rest.lo);
+    const ib_pair_f64 sine = ib_pair_normalise_f64(ib_sin_near_zero_f64(rest));
+    const ib_pair_f64 cosine = ib_pair_normalise_f64(ib_cos_near_zero_f64(rest));
+    const bool odd = angle.quadrant & 1;
     const ib_complex_pair direction = {
-        ib_pair_scale_f64(ib_pair_where_f64(odd, sine, cosine), (angle.quarters + 1) & 2 ? -1 : 1),
-        ib_pair_scale_f64(ib_pair_where_f64(odd, cosine, sine), angle.quarters & 2 ? -sign : sign)};
+        ib_pair_scale_f64(ib_pair_where_f64(odd, sine, cosine), (angle.quadrant + 1) & 2 ? -1 : 1),
+        ib_pair_scale_f64(ib_pair_where_f64(odd, cosine, sine), angle.quadrant & 2 ? -sign : sign)};
     return direction;
 }
 
-/* The same of hi + lo, where |lo| < 2^-8. NaN if that is not finite. */
+/* cos + i sin of hi + lo, where |lo| < 2^-8. NaN if that is not finite. */
 IB_INLINE ib_complex_pair ib_direction_of(double hi, double lo) {
     const double sign = ib_signed_like(1, hi);
     ib_angle_f64 angle = ib_reduce_any_angle(hi);
@@ -48,25 +48,26 @@ IB_INLINE ib_complex_pair ib_direction_of(double hi, double lo) {
 /* size * factor, which may be finite though size is not. A zero factor wins over an infinite or NaN size. */
 IB_RARE double ib_scaled_times(ib_scaled_f64 size, ib_pair_f64 factor) {
     if (factor.hi == 0) return factor.hi;
-    /* Lifts a subnormal factor before it is multiplied, and leaves an exponent that times_two_to takes. */
+    /* Scaling the factor up first keeps the digits of a subnormal one, and brings the exponent into the
+     * range of ib_times_two_to. */
     const double early = size.exponent > 0 ? 200 : 0;
     const ib_pair_f64 product =
         ib_pair_multiply_f64(size.value, ib_pair_scale_f64(factor, ib_two_to_f64(early)));
     const double rounded = ib_copysign_f64(ib_pair_round_f64(product), factor.hi);
-    return ib_times_two_to_f64(rounded, ib_within_f64(size.exponent - early, 2000));
+    return ib_times_two_to_f64(rounded, ib_clamp_f64(size.exponent - early, 2000));
 }
 
 /* exp(z), given its real part reduced, and the direction of its imaginary part. */
 IB_INLINE ib_c128 ib_exp_polar(ib_c128 z, ib_scaled_f64 reduced, ib_complex_pair direction) {
     if (ib_isinf_f64(z.re) && !ib_isfinite_f64(z.im))
         return z.re < 0 ? ib_make_c128(0, ib_signed_like(0, z.im)) : ib_make_c128(z.re, ib_nan_f64());
-    const ib_scaled_f64 size = ib_exp_reduced_closely_f64(reduced);
+    const ib_scaled_f64 size = ib_exp_reduced_accurately_f64(reduced);
     return ib_make_canonical_c128(ib_scaled_times(size, direction.re), ib_scaled_times(size, direction.im));
 }
 
-/* exp(x + iy), where each is a tidy pair, or not finite in its high part. */
+/* exp(x + iy), where each is a normalised pair, or not finite in its high part. */
 IB_RARE ib_c128 ib_exp_of_pairs(ib_pair_f64 x, ib_pair_f64 y) {
-    ib_scaled_f64 reduced = ib_exp_reduce_f64(ib_within_f64(x.hi, IB_COMPLEX_EXP_LIMIT));
+    ib_scaled_f64 reduced = ib_exp_reduce_f64(ib_clamp_f64(x.hi, IB_COMPLEX_EXP_LIMIT));
     if (ib_magnitude_f64(x.hi) < IB_COMPLEX_EXP_LIMIT) reduced.value.lo += x.lo;
     const bool large_lo = ib_magnitude_f64(y.lo) >= 0x1p-8;
     ib_complex_pair direction = ib_direction_of(y.hi, large_lo ? 0 : y.lo);
@@ -78,7 +79,8 @@ IB_INLINE ib_c128 ib_exp_rare_c128(ib_c128 z) {
     return ib_exp_of_pairs(ib_pair_of_f64(z.re, 0), ib_pair_of_f64(z.im, 0));
 }
 
-/* exp's common path, for the complex type `tag` with parts of type `part`. A NaN is rare. */
+/* Defines ib_exp_is_rare and ib_exp_common for the complex type `tag`, whose parts have the type `part`. A
+ * NaN is rare. */
 #define IB_COMPLEX_EXP(tag, part, limit)                                                                     \
     IB_INLINE bool ib_exp_is_rare_##tag(ib_##tag z) {                                                        \
         const bool moderate = ib_magnitude_##part(z.re) < limit, huge = ib_is_huge_angle_##part(z.im);       \
@@ -97,7 +99,7 @@ IB_COMPLEX_EXP(c128, f64, 708)
 #undef IB_COMPLEX_EXP
 
 /* 1.76 ULP at -0.0037395222655262975-0.9999930079621685j. */
-IB_JOIN_PATHS(exp, c128)
+IB_JOIN_PATHS(ib_exp, c128)
 
 /* 0.77 ULP at -4.487999807842951e-05-8.506422798519146e+157j. */
 IB_RARE ib_c128 ib_exp2_c128(ib_c128 z) {
@@ -106,7 +108,7 @@ IB_RARE ib_c128 ib_exp2_c128(ib_c128 z) {
         ib_is_huge_angle_f64(z.im) ? ib_direction_of_angle(ib_reduce_huge_angle(ib_magnitude_f64(z.im), true),
                                                            ib_signed_like(1, z.im))
                                    : ib_direction_of(angle.hi, angle.lo);
-    return ib_exp_polar(z, ib_exp2_reduce_f64(ib_within_f64(z.re, 1.5 * IB_COMPLEX_EXP_LIMIT)), direction);
+    return ib_exp_polar(z, ib_exp2_reduce_f64(ib_clamp_f64(z.re, 1.5 * IB_COMPLEX_EXP_LIMIT)), direction);
 }
 
 /* The real part is expm1(x) cos y + (cos y - 1).
@@ -121,15 +123,15 @@ IB_RARE ib_c128 ib_expm1_c128(ib_c128 z) {
     const ib_pair_f64 excess = ib_pair_scale_f64(scaled.value, ib_two_to_f64(scaled.exponent));
     const ib_pair_f64 re =
         ib_pair_add_f64(ib_pair_multiply_f64(excess, direction.re), ib_pair_plus_f64(direction.re, -1));
-    const double im = ib_scaled_times(ib_exp_reduced_closely_f64(ib_exp_reduce_f64(z.re)), direction.im);
+    const double im = ib_scaled_times(ib_exp_reduced_accurately_f64(ib_exp_reduce_f64(z.re)), direction.im);
     return ib_make_c128(ib_pair_round_f64(re), im);
 }
 
-/* sinh |x| if sign is -1, and cosh x if it is 1. Tidy. */
+/* sinh |x| if sign is -1, and cosh x if it is 1. Normalised. */
 IB_RARE ib_scaled_f64 ib_hyperbolic_size(double x, double sign) {
     const double size = ib_at_most_f64(ib_magnitude_f64(x), IB_COMPLEX_EXP_LIMIT);
     const ib_scaled_f64 scaled = ib_hyperbolic_scaled_f64(size, sign);
-    return ib_scaled_of_f64(ib_pair_tidy_f64(scaled.value), scaled.exponent);
+    return ib_scaled_of_f64(ib_pair_normalise_f64(scaled.value), scaled.exponent);
 }
 
 /* sinh(x) * factor. A zero on either side wins over a NaN on the other. */

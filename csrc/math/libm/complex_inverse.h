@@ -18,13 +18,13 @@ IB_RARE ib_arcsin_parts ib_arcsin_parts_of(ib_c128 z) {
         const ib_arcsin_parts at_focus = {ib_root_f64(y), ib_root_f64(y)};
         return at_focus;
     }
-    const ib_pair_f64 one = ib_pair_of_f64(1, 0), y_squared = ib_whole_product_f64(y, y);
-    const ib_pair_f64 far_run = ib_whole_sum_f64(x, 1);
-    const ib_pair_f64 near_run = ib_pair_scale_f64(ib_whole_sum_f64(x, -1), x < 1 ? -1 : 1);
+    const ib_pair_f64 one = ib_pair_of_f64(1, 0), y_squared = ib_two_product_f64(y, y);
+    const ib_pair_f64 far_run = ib_two_sum_f64(x, 1);
+    const ib_pair_f64 near_run = ib_pair_scale_f64(ib_two_sum_f64(x, -1), x < 1 ? -1 : 1);
     const ib_pair_f64 far =
-        ib_pair_root_f64(ib_pair_add_f64(ib_pair_multiply_f64(far_run, far_run), y_squared));
+        ib_pair_sqrt_f64(ib_pair_add_f64(ib_pair_multiply_f64(far_run, far_run), y_squared));
     const ib_pair_f64 near =
-        ib_pair_root_f64(ib_pair_add_f64(ib_pair_multiply_f64(near_run, near_run), y_squared));
+        ib_pair_sqrt_f64(ib_pair_add_f64(ib_pair_multiply_f64(near_run, near_run), y_squared));
     const ib_pair_f64 mean = ib_pair_scale_f64(ib_pair_add_f64(far, near), 0.5);
     const ib_pair_f64 over_far_sum = ib_pair_divide_f64(one, ib_pair_add_f64(far, far_run));
     const ib_pair_f64 near_sum = ib_pair_add_f64(near, near_run);
@@ -34,9 +34,9 @@ IB_RARE ib_arcsin_parts ib_arcsin_parts_of(ib_c128 z) {
     const ib_pair_f64 large_gap = ib_pair_add_f64(ib_pair_multiply_f64(y_squared, over_far_sum), near_sum);
     const ib_pair_f64 small_square = ib_pair_multiply_f64(small_gap, ib_pair_plus_f64(mean, x < 1 ? 1 : x));
     const ib_pair_f64 large_square = ib_pair_multiply_f64(large_gap, ib_pair_plus_f64(mean, x < 1 ? x : 1));
-    const ib_pair_f64 small_root = ib_pair_root_f64(ib_pair_scale_f64(small_square, 0.5));
+    const ib_pair_f64 small_root = ib_pair_sqrt_f64(ib_pair_scale_f64(small_square, 0.5));
     const double small = ib_fma_f64(small_root.hi, y, small_root.lo * y);
-    const double large = ib_pair_round_f64(ib_pair_root_f64(ib_pair_scale_f64(large_square, 0.5)));
+    const double large = ib_pair_round_f64(ib_pair_sqrt_f64(ib_pair_scale_f64(large_square, 0.5)));
     const ib_arcsin_parts parts = {x < 1 ? large : small, ib_arcsinh_f64(x < 1 ? small : large)};
     return parts;
 }
@@ -79,8 +79,8 @@ IB_INLINE ib_c128 ib_arctanh_of_sizes(double x, double y) {
     const double im = 0.5 * ib_angle_of(0 - ib_pair_round_f64(ib_norm_plus(z, -1)), 2 * y);
     if (x == 1 && y < 0x1p-200)
         return ib_make_c128(0.5 * (IB_LN2_f64 - ib_log_of_size(ib_make_c128(y, 0), 1, 0)), im);
-    const ib_pair_f64 run = ib_whole_sum_f64(1, -x);
-    const ib_pair_f64 norm = ib_pair_add_f64(ib_pair_multiply_f64(run, run), ib_whole_product_f64(y, y));
+    const ib_pair_f64 run = ib_two_sum_f64(1, -x);
+    const ib_pair_f64 norm = ib_pair_add_f64(ib_pair_multiply_f64(run, run), ib_two_product_f64(y, y));
     const ib_pair_f64 ratio = ib_pair_divide_f64(ib_pair_of_f64(4 * x, 0), norm);
     return ib_make_c128(0.25 * ib_pair_round_f64(ib_shared_log1p(ratio, 0)), im);
 }

@@ -2,8 +2,8 @@
 
 /* Out-of-line copies, which the complex functions share. */
 IB_RARE double ib_angle_of(double re, double im) { return ib_arctan2_f64(im, re); }
-IB_RARE ib_pair_f64 ib_shared_log1p(ib_pair_f64 x, double octaves) {
-    return ib_log1p_pair_f64(ib_whole_sum_f64(x.hi, x.lo), octaves);
+IB_RARE ib_pair_f64 ib_shared_log1p(ib_pair_f64 x, double exponent) {
+    return ib_log1p_pair_f64(ib_two_sum_f64(x.hi, x.lo), exponent);
 }
 
 /* The magnitude of the larger part of a z with no NaN. */
@@ -18,12 +18,12 @@ IB_INLINE ib_c128 ib_complex_times_two_to(ib_c128 z, double exponent) {
     return ib_make_c128(ib_times_two_to_f64(z.re, exponent), ib_times_two_to_f64(z.im, exponent));
 }
 
-/* offset + |z|². The offset meets the larger square first, so a sum that cancels keeps its digits. */
+/* offset + |z|². The offset is added to the larger square first, so a sum that cancels keeps its digits. */
 IB_INLINE ib_pair_f64 ib_norm_plus(ib_c128 z, double offset) {
     const double larger = ib_larger_part(z);
     const double smaller = ib_at_most_f64(ib_magnitude_f64(z.re), ib_magnitude_f64(z.im));
-    return ib_pair_add_f64(ib_pair_plus_f64(ib_whole_product_f64(larger, larger), offset),
-                           ib_whole_product_f64(smaller, smaller));
+    return ib_pair_add_f64(ib_pair_plus_f64(ib_two_product_f64(larger, larger), offset),
+                           ib_two_product_f64(smaller, smaller));
 }
 
 /* log |z| times the pair `factor`. */

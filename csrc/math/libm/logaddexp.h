@@ -2,19 +2,20 @@
  * The second term is good to a fraction of its own ULP. Where a negative first term cancels it, that is more
  * than an ULP of the result. float32 computes in float64, and so has 29 bits to lose first. */
 
-/* factor * log(1 + exp(-gap)), from the reduced -gap. Near underflow the logarithm changes nothing, so the
- * term is lifted while it is worked on. */
+/* factor * log(1 + exp(-gap)), given -gap reduced as for exp. Near underflow log1p(t) equals t, so t is
+ * scaled up by 2^lift meanwhile, which keeps its low part. */
 IB_INLINE ib_pair_f64 ib_log1p_of_exp(ib_scaled_f64 reduced, ib_pair_f64 factor) {
     const double lift = reduced.exponent < -800 ? 600 : 0;
-    const ib_pair_f64 power = ib_pair_tidy_f64(ib_exp_reduced_closely_f64(reduced).value);
+    const ib_pair_f64 power = ib_pair_normalise_f64(ib_exp_reduced_accurately_f64(reduced).value);
     const ib_pair_f64 lifted = ib_pair_scale_f64(power, ib_two_to_f64(reduced.exponent + lift));
-    const ib_pair_f64 term = ib_pair_tidy_f64(ib_pair_multiply_f64(ib_log1p_pair_f64(lifted, 0), factor));
+    const ib_pair_f64 term =
+        ib_pair_normalise_f64(ib_pair_multiply_f64(ib_log1p_pair_f64(lifted, 0), factor));
     return ib_pair_scale_f64(term, ib_two_to_f64(-lift));
 }
 
 /* -|a - b|, exactly, or a number whose exponential is 0 in both bases. */
 IB_INLINE ib_pair_f64 ib_negative_gap(double a, double b) {
-    const ib_pair_f64 gap = ib_whole_sum_f64(a > b ? b : a, a > b ? -a : -b);
+    const ib_pair_f64 gap = ib_two_sum_f64(a > b ? b : a, a > b ? -a : -b);
     return ib_pair_where_f64(gap.hi > -1100, gap, ib_pair_of_f64(-1100, 0));
 }
 

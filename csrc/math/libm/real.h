@@ -1,13 +1,14 @@
-/* Template: the functions that are one algorithm in both widths, for the float type TAG of BITS bits. */
+/* Template: the real functions that have one algorithm for both widths, for the float type TAG of BITS
+ * bits. In the files below, TYPED(ib_exp) stands for ib_exp_f32 or ib_exp_f64, and TYPED(IB_LN2) for
+ * IB_LN2_f32 or IB_LN2_f64 in coefficients.h. */
 
 #define T IB_PASTE(ib_, TAG)
 #define UNSIGNED IB_PASTE(ib_u, BITS)
 #define PAIR IB_PASTE(ib_pair_, TAG)
 #define SCALED IB_PASTE(ib_scaled_, TAG)
 #define ANGLE IB_PASTE(ib_angle_, TAG)
-#define OP(name) IB_PASTE(ib_##name##_, TAG)
-#define CONSTANT(name) IB_PASTE(IB_##name##_, TAG)
-#define FMA OP(fma)
+#define TYPED(stem) IB_PASTE(stem##_, TAG)
+#define FMA TYPED(ib_fma)
 #define HALF ((T)0.5)
 
 #if BITS == 32
@@ -33,8 +34,7 @@
 #undef BY_WIDTH
 #undef HALF
 #undef FMA
-#undef CONSTANT
-#undef OP
+#undef TYPED
 #undef ANGLE
 #undef SCALED
 #undef PAIR

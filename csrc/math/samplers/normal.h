@@ -1,4 +1,4 @@
-/* Exponentials by inversion, and normals by the method of Box and Muller. They use libm's reductions and
+/* Exponentials by inversion, and normals by the Box-Muller transform. They use libm's reductions and
  * polynomials without its special cases and low parts, and are within a few ULP of their formulas. */
 #ifndef IB_MATH_SAMPLERS_NORMAL_H
 #define IB_MATH_SAMPLERS_NORMAL_H
@@ -6,7 +6,8 @@
 #include "math/libm.h"
 #include "math/samplers/schemes.h"
 
-/* -log(u). The caller also gives u - 1, which has the digits that u lacks near 1, and is used only there. */
+/* Defines ib_minus_log_f32 and ib_minus_log_f64: -log(u). `less_one` is u - 1, which has the digits that u
+ * lacks near 1, and is used only there. */
 #define IB_MINUS_LOG(tag)                                                                                    \
     IB_INLINE ib_##tag ib_minus_log_##tag(ib_##tag u, ib_##tag less_one) {                                   \
         const ib_scaled_##tag parts = ib_split_normal_##tag(u);                                              \
@@ -44,10 +45,11 @@ IB_INLINE bool ib_try_exponential_f64(double *out, const uint32_t *words, const 
     return (void)unused, true;
 }
 
-/* The point at radius sqrt(2 exponential) and an angle within π/4 of 0. Bit 0 of `flips` swaps its
- * coordinates and bit 1 negates them, which covers the circle. */
-#define IB_POINT(tag, bits)                                                                                  \
-    IB_INLINE void ib_point_##tag(ib_##tag *pair, ib_##tag exponential, ib_##tag angle, ib_u##bits flips) {  \
+/* Defines ib_box_muller_f32 and ib_box_muller_f64: the point at radius sqrt(2 exponential) and an angle
+ * within π/4 of 0. Bit 0 of `flips` swaps its coordinates and bit 1 negates them, which covers the circle. */
+#define IB_BOX_MULLER(tag, bits)                                                                             \
+    IB_INLINE void ib_box_muller_##tag(ib_##tag *pair, ib_##tag exponential, ib_##tag angle,                 \
+                                       ib_u##bits flips) {                                                   \
         const ib_##tag radius = ib_flip_sign_##tag(ib_root_##tag(2 * exponential), flips << (bits - 2));     \
         const ib_##tag square = angle * angle;                                                               \
         const ib_##tag sine = ib_fma_##tag(square * angle, ib_sin_polynomial_##tag(square), angle);          \
@@ -57,18 +59,18 @@ IB_INLINE bool ib_try_exponential_f64(double *out, const uint32_t *words, const 
         pair[0] = radius * ib_from_bits_##tag(ib_bits_##tag(cosine) ^ swap);                                 \
         pair[1] = radius * ib_from_bits_##tag(ib_bits_##tag(sine) ^ swap);                                   \
     }
-IB_POINT(f32, 32)
-IB_POINT(f64, 64)
-#undef IB_POINT
+IB_BOX_MULLER(f32, 32)
+IB_BOX_MULLER(f64, 64)
+#undef IB_BOX_MULLER
 
 IB_INLINE void ib_pair_normal_f32(float *pair, const uint32_t *words) {
     const float angle = (float)(int32_t)((words[1] & ~3u) | 2) * (IB_HALF_PI_f32 * 0x1p-32f);
-    ib_point_f32(pair, ib_exponential_f32(words[0]), angle, words[1]);
+    ib_box_muller_f32(pair, ib_exponential_f32(words[0]), angle, words[1]);
 }
 
 IB_INLINE void ib_two_normals(double *pair, uint64_t for_radius, uint64_t for_angle) {
-    ib_point_f64(pair, ib_exponential_f64(for_radius), ib_centred_unit(for_angle) * IB_HALF_PI_f64,
-                 for_angle);
+    ib_box_muller_f64(pair, ib_exponential_f64(for_radius), ib_centred_unit(for_angle) * IB_HALF_PI_f64,
+                      for_angle);
 }
 
 IB_INLINE void ib_pair_normal_f64(double *pair, const uint32_t *words) {

@@ -1,4 +1,5 @@
-/* cuRAND's Philox4x32-10. Word n of a subsequence is word n % 4 of its block n / 4, which is what
+/* The counter-based generator Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), with cuRAND's layout.
+ * Word n of a subsequence is word n % 4 of its block n / 4, which is what
  * curand_init(key, subsequence, n) starts with. */
 #ifndef IB_MATH_SAMPLERS_PHILOX_H
 #define IB_MATH_SAMPLERS_PHILOX_H

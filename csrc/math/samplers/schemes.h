@@ -1,16 +1,18 @@
 /* How samplers get their words. A seed's stream is a promise to users (docs/random.md): no change in this
  * folder, or in the parts of libm that it calls, may alter a value.
  *
- * Every function is free of branches, so that loops over it vectorise. An attempt returns whether it was
- * accepted. An element that is at `position` and takes n words follows one of three schemes.
+ * Every function is free of branches, so that loops over it vectorise. An ib_try_ function makes one attempt,
+ * and returns whether it was accepted. A rejected element tries again at the same position of Philox's next
+ * subsequence, so no element depends on another. math/samplers.def gives each sampler one of three schemes.
+ * For an element that is at `position` and takes n words:
  *
- * PLAIN   ib_try_name(out, words, parameters) takes the n words from `position` on: in subsequence 0, and
- *         after each rejection in the next.
- * PAIRED  ib_pair_name(pair, words) turns each 2n words of IB_PAIRED_SUBSEQUENCE(n) into two values. The
- *         element is value position / n.
- * FORKED  ib_is_small_name(parameters) chooses between ib_try_small_name and ib_try_large_name (out, numbers,
- *         parameters). They take n / 4 blocks from position / 4 on, as 64-bit numbers: in
- *         IB_FORKED_SUBSEQUENCE, and after each rejection in the next. Parameters must be in their domain.
+ * PLAIN   One function, like ib_try_unit_f32(out, words, parameters), takes the n words from `position` on,
+ *         starting in subsequence 0.
+ * PAIRED  One function, like ib_pair_normal_f32(pair, words), turns each 2n words of IB_PAIRED_SUBSEQUENCE(n)
+ *         into two values. The element is value position / n.
+ * FORKED  There are two algorithms. ib_is_small_gamma(parameters), say, chooses between ib_try_small_gamma
+ *         and ib_try_large_gamma(out, numbers, parameters). They take n / 4 blocks from position / 4 on, as
+ *         64-bit numbers, starting in IB_FORKED_SUBSEQUENCE. Parameters must be in their domain.
  *
  * The last two round the position down, and so have subsequences of their own: no word is used twice. */
 #ifndef IB_MATH_SAMPLERS_SCHEMES_H
@@ -53,8 +55,8 @@ IB_INLINE double ib_open_unit(uint64_t number) {
     return ib_from_bits_f64(ib_bits_f64(1) | number >> 12) - (1 - 0x1p-53);
 }
 
-/* Defines ib_retry_name for a PLAIN sampler. Parameters go by value, so that the caller's stay in registers.
- */
+/* Defines ib_retry_unit_f32, say, which repeats a PLAIN sampler's attempt from subsequence 1 on until it
+ * is accepted. Parameters go by value, so that the caller's stay in registers. */
 #define IB_DEFINE_RETRY(name, result, word_count, parameter)                                                 \
     IB_RARE result IB_PASTE(ib_retry_, name)(uint64_t key, uint64_t position, parameter a, parameter b,      \
                                              parameter c) {                                                  \

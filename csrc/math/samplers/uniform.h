@@ -18,8 +18,9 @@ IB_INLINE bool ib_try_unit_f64(double *out, const uint32_t *words, const double 
     return (void)unused, true;
 }
 
-/* Parameters: first, span, last. Gives first + span * unit, at most `last`. Where the range holds few
- * values the sum is rounded down, so that each gets the share of the gap above it. */
+/* Defines ib_try_between_f32 and ib_try_between_f64. Parameters: first, span, last. Gives first + span *
+ * unit, at most `last`. The sum is rounded down, so that even in a range of few floats each is drawn in
+ * proportion to the gap above it. */
 #define IB_BETWEEN(tag)                                                                                      \
     IB_INLINE bool ib_try_between_##tag(ib_##tag *out, const uint32_t *words, const ib_##tag *parameters) {  \
         const ib_##tag first = parameters[0], last = parameters[2];                                          \

@@ -36,7 +36,7 @@ IB_INLINE ib_f16 ib_f16_from_f32(float x) {
     return (ib_f16)((bits >> 16 & 0x8000u) | (magnitude < 0x47800000u ? finite : special));
 }
 
-/* Goes through float32 rounded to odd, which a second rounding cannot spoil. */
+/* Rounds to odd in float32 first, which makes the double rounding harmless (Boldo and Melquiond). */
 IB_INLINE ib_f16 ib_f16_from_f64(double x) {
     const float nearest = ib_f32_from_f64(x);
     const double got = ib_magnitude_f64((double)nearest), wanted = ib_magnitude_f64(x);

@@ -1,4 +1,5 @@
-/* Scalar functions of float16: casts, and the ops that float32 cannot stand in for. */
+/* Scalar functions of float16: its casts, and the ops that depend on its format. All others run in
+ * float32. */
 
 IB_INLINE float ib_f16_carry(ib_f16 x) { return ib_f32_from_f16(x); }
 /* An integer that float32 would round is past float16's range either way. */

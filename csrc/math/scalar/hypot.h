@@ -13,7 +13,7 @@ IB_INLINE double ib_hypot_f64(double a, double b) {
     const double unscale = larger > 0x1p500 ? 0x1p600 : larger < 0x1p-400 ? 0x1p-600 : 1;
     const double x = larger * scale, y = smaller * scale;
     const double guess = ib_root_f64(ib_fma_f64(x, x, y * y));
-    /* One Newton step, on guess² - x² - y² with the rounding errors of the squares put back. */
+    /* One Newton step on the residual guess² - x² - y², whose rounding errors fma recovers (Borges, 2019). */
     const double guess2 = guess * guess, x2 = x * x;
     const double excess =
         ib_fma_f64(-y, y, guess2 - x2) + ib_fma_f64(guess, guess, -guess2) - ib_fma_f64(x, x, -x2);

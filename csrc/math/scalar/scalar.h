@@ -4,9 +4,9 @@
 
 #include "math/faults.h"
 
-/* A cast goes through the source's carrier, a type that holds it exactly. So each type needs only
- * ib_T_carry and ib_T_from_C, for the seven carriers C. Few processors convert 64-bit integers in vectors,
- * hence the narrow one. */
+/* A cast takes two steps. ib_u8_carry, say, widens its argument exactly to one of seven carrier types, and
+ * ib_f32_from_i32 converts from that carrier. So a type needs 8 functions, and not one for each other
+ * type. i32 is a carrier because few processors convert 64-bit integers in vectors. */
 #define IB_CARRIER_b8 i32
 #define IB_CARRIER_i8 i32
 #define IB_CARRIER_i16 i32
@@ -22,18 +22,19 @@
 #define IB_CARRIER_c64 c64
 #define IB_CARRIER_c128 c128
 #define IB_CONVERT(from, to, x) IB_PASTE(ib_##to##_from_, IB_CARRIER_##from)(ib_##from##_carry(x))
-/* Whether a cast from a real type to an integer one keeps the value, but for its fraction. */
+/* Whether a real x, once truncated, is within the range of the integer type `to`. */
 #define IB_HOLDS(from, to, x) IB_PASTE(ib_##to##_holds_, IB_CARRIER_##from)(ib_##from##_carry(x))
 
-/* Scaling any float by 2 to this power, or its inverse, takes it out of range. */
+/* ldexp by this much, either way, takes any float out of range, so larger counts are clamped to it. */
 #define IB_LDEXP_REACH 4096
 
 #include "math/scalar/bool.h"
 #include "math/scalar/half.h"
 
-/* The other families are templates, included once for each TAG. They undefine their parameters. */
+/* The other types have templates, which are included once for each TAG and undefine their parameters. If
+ * TAG is f32, then T is ib_f32, TYPED(ib_add) is ib_add_f32 and CAST(from_i32) is ib_f32_from_i32. */
 #define T IB_PASTE(ib_, TAG)
-#define OP(name) IB_PASTE(ib_##name##_, TAG)
+#define TYPED(stem) IB_PASTE(stem##_, TAG)
 #define CAST(name) IB_PASTE(T, _##name)
 
 #define TAG i8
@@ -78,7 +79,7 @@
 #include "math/scalar/complex.h"
 
 #undef T
-#undef OP
+#undef TYPED
 #undef CAST
 
 #endif
