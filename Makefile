@@ -5,7 +5,7 @@ DRIVER := $(shell nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>
 CUDA ?= $(shell [ "$(or $(DRIVER),580)" -ge 580 ] && echo cuda13 || echo cuda12)
 PYTEST_FLAGS ?=
 
-SOURCES := pyproject.toml setup.py $(shell find csrc pkg/isobit -type f ! -name '*.so' ! -name '*.pyc')
+SOURCES := pyproject.toml setup.py $(shell find csrc pkg/isobit pkg/*.py -type f ! -name '*.so' ! -name '*.pyc')
 C_FILES := $(shell find csrc tests/gpusim -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
 EXTRAS_demo := astro$(and $(DRIVER),$(shell echo ,)$(CUDA))

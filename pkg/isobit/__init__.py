@@ -6,9 +6,10 @@
 0.30000001192092896
 """
 
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import _core, _members, fft, fits, image, lib, linalg, random, stats
+from . import _core, _members, lib, linalg
 from ._arrays.axes import (
     atleast_1d,
     atleast_2d,
@@ -105,6 +106,7 @@ from ._math.elementwise import (
 from ._math.interpolation import interp
 from ._math.ranges import geomspace, linspace, logspace
 from ._math.windows import bartlett, blackman, hamming, hanning, kaiser
+from ._publishing import publish as _publish
 from ._reductions.closeness import allclose, array_equal, isclose
 from ._reductions.extremes import argmax, argmin, nanargmax, nanargmin, nanmax, nanmin, ptp
 from ._reductions.moments import mean, nanmean, nanstd, nanvar, std, var
@@ -112,12 +114,16 @@ from ._reductions.reductions import all, any, count_nonzero, max, min, nanprod, 
 from ._reductions.scans import cumprod, cumsum, cumulative_prod, cumulative_sum, nancumprod, nancumsum
 from ._reductions.weighted_means import average
 from ._runtime.devices import default_device, devices, synchronize
+from ._runtime.dlpack_types import CopyNeededError
 from ._runtime.error_modes import unchecked_integers
-from ._runtime.memory import free_cached_memory, memory_info
+from ._runtime.memory import MemoryInfo, free_cached_memory, memory_info
 from ._runtime.strict_transfers import TransferError, strict_transfers
 from ._sorting.partitions import argpartition, partition
 from ._sorting.searching import digitize, searchsorted
 from ._sorting.sets import (
+    UniqueAllResult,
+    UniqueCountsResult,
+    UniqueInverseResult,
     intersect1d,
     isin,
     setdiff1d,
@@ -147,12 +153,21 @@ _members.install()
 _dask_chunks.register()
 _pickled_names.register()
 
+# `import isobit` leaves these until their first use. `dask` is not in `__all__`, since Dask is optional.
+_LAZY_MODULES = ("fft", "fits", "image", "random", "stats")
+
 if _TYPE_CHECKING:
-    from . import dask
+    from . import dask, fft, fits, image, random, stats
 else:
+    __all__ = sorted(
+        {name for name in globals() if not name.startswith("_")}
+        | {*_LAZY_MODULES, "__array_api_version__", "__array_namespace_info__", "__version__"}
+    )
 
     def __getattr__(name: str) -> object:
-        """Dask is optional and slow to import, so `isobit.dask` is loaded at first use."""
-        if name != "dask":
+        if name not in (*_LAZY_MODULES, "dask"):
             raise AttributeError(f"module 'isobit' has no attribute {name!r}")
-        return __import__("isobit.dask").dask
+        return _import_module(f"isobit.{name}")
+
+
+_publish(__name__)

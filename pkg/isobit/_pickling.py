@@ -1,7 +1,8 @@
 """Pickles of arrays, generators and ufuncs.
 
-Users keep pickles, and those name this module and its `load_` functions: neither may be renamed, and every
-format that was ever written must still load. tests/interop/test_pickling.py holds a recording of each.
+Users keep pickles, so every format that was ever written must still load. Those of the first release name
+this module and its `load_` functions, which therefore keep their names. tests/interop/test_pickling.py holds
+a recording of each format.
 """
 
 import copyreg
@@ -30,7 +31,7 @@ def check_format(version: int) -> None:
 
 
 def usable_or_default(device: str) -> str:
-    """In a Dask worker, another's GPU stands for the worker's own device, where its other chunks are."""
+    """The device to load onto. A Dask worker puts any GPU's data on its own device, with its other chunks."""
     try:
         return resolve(None if device != "cpu" and _in_dask_worker() else device)
     except DeviceError:
@@ -45,6 +46,7 @@ def reduce_array(x: Array, protocol: int, /) -> Recipe:
 
 
 def load_array(version: int, *fields: Any) -> Array:
+    """Rebuild an array from a pickle's format version and fields."""
     check_format(version)
     dtype, shape, device, data = fields
     dtype, raw = np.dtype(dtype), np.frombuffer(data, np.uint8)
@@ -54,6 +56,7 @@ def load_array(version: int, *fields: Any) -> Array:
 
 
 def load_ufunc(name: str) -> _core.ufunc:
+    """Only the first release's pickles call this. Later ones name the ufunc itself."""
     if name not in _core.ufuncs:
         raise pickle.UnpicklingError(f"this release of isobit has no ufunc {name!r}: upgrade isobit")
     return _core.ufuncs[name]
@@ -65,4 +68,4 @@ def _in_dask_worker() -> bool:
     return bool(getattr(worker, "_instances", None))
 
 
-copyreg.pickle(_core.ufunc, lambda ufunc: (load_ufunc, (ufunc.__name__,)))
+copyreg.pickle(_core.ufunc, lambda ufunc: ufunc.__name__)  # a string stands for isobit.<name>

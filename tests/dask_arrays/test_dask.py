@@ -1,19 +1,23 @@
 """isobit arrays as Dask's chunks, and `ib.dask`, in one process. test_dask_cluster.py has several."""
 
 import math
+import os
 import pickle
+import tomllib
 from fractions import Fraction
+from pathlib import Path
 
 import dask
 import dask.array as da
 import isobit as ib
+import isobit.dask
 import numpy as np
 import pytest
 from dask.sizeof import sizeof
 from gpusim import control
 from isobit._reductions.partial_sums import Partial, merge
 from reductions.test_moments import root, variance
-from support import DATA, DTYPES, assert_same, ordinary, python, random_bits, rounded, script, specials
+from support import DATA, DTYPES, ROOT, assert_same, ordinary, python, random_bits, rounded, script, specials
 
 EXACT = ["sum", "mean", "var", "std"]
 
@@ -82,13 +86,36 @@ def test_dask_knows_the_size_of_a_chunk(device):
     assert sizeof(ib.zeros((100, 30), np.float32)) == 12_000
 
 
+@pytest.fixture
+def with_entry_points(tmp_path):
+    """A PYTHONPATH on which isobit has its entry points. A build that is not installed gets pyproject's."""
+    paths = os.environ.get("PYTHONPATH", "")
+    if not Path(ib.__file__).is_relative_to(ROOT / "pkg"):
+        return paths
+    groups = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
+    (folder := tmp_path / "isobit-0.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: isobit\nVersion: 0\n")
+    (folder / "entry_points.txt").write_text(
+        "".join(f"[{group}]\nisobit = {points['isobit']}\n" for group, points in groups.items())
+    )
+    return f"{tmp_path}:{paths}"
+
+
 @pytest.mark.parametrize("imports", ["isobit, dask.array", "dask.array, isobit", "dask, isobit, dask.array"])
-def test_the_order_of_imports_does_not_matter(imports):
-    source = f"""import {imports}
+def test_the_order_of_imports_does_not_matter(imports, with_entry_points):
+    source = f"""import sys
+import {imports}
 x = isobit.arange(6.0, device="cpu")
 print(dask.sizeof.sizeof(x), (x + dask.array.from_array(x, 2)).mean().compute().item())
-print(type(dask.array.__loader__).__name__)"""
-    assert python("-c", source).split() == ["48", "5.0", "SourceFileLoader"]
+print("isobit.dask" in sys.modules, "isobit" in repr(sys.meta_path))
+print("exec_module" in vars(dask.array.__loader__))"""
+    assert python("-c", source, PYTHONPATH=with_entry_points).split() == ["48", "5.0", *["False"] * 3]
+
+
+def test_neither_library_pays_for_the_other(with_entry_points):
+    source = "import sys, dask; print('_isobit_dask_plugin' in sys.modules, 'isobit' in sys.modules)"
+    assert python("-c", source, PYTHONPATH=with_entry_points) == "True False\n"
+    assert script("import sys; print('isobit' in repr(sys.meta_path))") == "False\n"
 
 
 def test_isobit_needs_no_dask():

@@ -6,6 +6,7 @@ from unittest import mock
 
 import dask.array as da
 import isobit as ib
+import isobit.dask
 import numpy as np
 import pytest
 from dask_arrays.test_dask_frames import write_frames

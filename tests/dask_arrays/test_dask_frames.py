@@ -7,6 +7,7 @@ import socket
 import dask
 import dask.array as da
 import isobit as ib
+import isobit.dask
 import numpy as np
 import pytest
 from astropy.io import fits

@@ -93,6 +93,14 @@ def test_the_recorded_result_tuples_open_in_a_new_process():
         assert (first, second, third) == (ib.divmod, ib.frexp, ib.modf)
 
 
+def test_a_new_pickle_names_only_public_modules():
+    for protocol in PROTOCOLS:
+        items = pickle.loads(RECORDED), pickle.loads(RECORDED_TUPLES), ib.sum, ib.DeviceError("lost")
+        assert b"isobit._" not in pickle.dumps(items, protocol)
+    source = f"import pickle; print(pickle.loads({pickle.dumps(items)!r})[0][0].tolist())"
+    assert python("-c", source) == "[[1.5, 3.0], [-2.0, 4.0]]\n"
+
+
 def test_a_pickle_from_a_missing_gpu_goes_to_the_default_device(device):
     x, generator, _ = pickle.loads(RECORDED.replace(b"cuda:0", b"cuda:9"))
     assert x.device == generator.random().device == device

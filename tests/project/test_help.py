@@ -2,12 +2,14 @@
 
 import doctest
 import inspect
+import pickle
 import pydoc
 import re
 
 import isobit as ib
 import numpy as np
 import pytest
+from support import script
 from support.public_names import members, namespaces
 
 PUBLIC = [
@@ -35,10 +37,47 @@ def test_the_example_of_a_docstring(thing, tmp_path, monkeypatch):
 
 
 def test_the_example_of_the_package():
-    assert doctest.testmod(ib) == (0, 3)
+    (example,) = doctest.DocTestFinder(recurse=False).find(ib)
+    assert doctest.DocTestRunner().run(example) == (0, 3)
+
+
+MODULES = [owner for _, owner in namespaces() if inspect.ismodule(owner)]
+
+
+@pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__)
+def test_dir_shows_all_and_nothing_else(module):
+    assert dir(module) == sorted(module.__all__)
+    assert all(hasattr(module, name) for name in module.__all__)
+    assert {name for name in vars(module) if not name.startswith("_")} <= {*module.__all__, "publish", "dask"}
+
+
+def test_the_import_leaves_the_subpackages_for_later():
+    printed = script("""
+        import sys
+        print(sorted({name.split(".")[1] for name in sys.modules if name.startswith("isobit.")}))
+        from isobit import *
+        print(stats.combine.__module__, "dask" in sys.modules)
+    """)
+    assert not re.search(r"'(dask|fft|fits|image|random|stats|_cli|_selftest)'", printed)
+    assert printed.endswith("isobit.stats False\n")
+
+
+@pytest.mark.parametrize("thing", PUBLIC)
+def test_no_private_path_shows(thing):
+    if inspect.ismodule(thing) or inspect.isdatadescriptor(thing) or inspect.ismethoddescriptor(thing):
+        assert "._" not in getattr(thing, "__name__", "")
+        return
+    assert thing.__module__ in [module.__name__ for module in MODULES]
+    assert not re.search(
+        r"\._[a-z]|typing", pydoc.render_doc(thing, renderer=pydoc.plaintext).partition("\n")[2]
+    )
+    pickled = pickle.dumps(thing)
+    assert pickle.loads(pickled) is thing
+    assert b"isobit._" not in pickled
 
 
 SETTINGS = ("default_device", "devices", "synchronize", "memory_info", "free_cached_memory")
+WITH_NO_RESULT = ("synchronize", "free_cached_memory", "writeto")
 OUR_OWN = [
     case
     for case in PUBLIC
@@ -57,6 +96,7 @@ def test_our_own_functions_explain_each_argument_and_show_a_call(function):
     named = re.findall(r"\w+", " ".join(re.findall(r"^[\w*][^:\n]*", section, re.MULTILINE)))
     assert set(named) == inspect.signature(function).parameters.keys()
     assert "Examples\n--------\n>>> " in doc
+    assert ("Returns\n-------\n" in doc) == (function.__name__ not in WITH_NO_RESULT)
 
 
 @pytest.mark.parametrize("thing", PUBLIC)

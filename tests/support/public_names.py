@@ -9,7 +9,7 @@ import numpy as np
 
 def members(owner):
     """The public functions, classes, attributes and modules that a module or class of isobit's has."""
-    for name in sorted(getattr(owner, "__all__", vars(owner))):
+    for name in sorted([*getattr(owner, "__all__", vars(owner)), *["dask"] * (owner is ib)]):
         if name.startswith("_") and not name.startswith(("__array_namespace", "__dlpack")):
             continue
         value = getattr(owner, name)

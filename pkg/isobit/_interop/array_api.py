@@ -30,8 +30,6 @@ def array_namespace(x: Array, /, *, api_version: str | None = None) -> ModuleTyp
 class __array_namespace_info__:
     """The array API standard's inspection functions. Every device has the same dtypes."""
 
-    __module__ = "isobit"
-
     def capabilities(self) -> dict[str, Any]:
         """Which of the standard's optional features there are."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_AXES}

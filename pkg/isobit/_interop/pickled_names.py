@@ -1,4 +1,4 @@
-"""Pickles name a class, or a ufunc with two results, by its module. These names are fixed for ever."""
+"""The private modules that the first release's pickles name, kept so that those still load."""
 
 import sys
 from types import ModuleType
@@ -19,5 +19,4 @@ def register() -> None:
     for name, items in _STORED_UNDER.items():
         sys.modules[name] = ModuleType(name)
         for item in items:
-            item.__module__ = name
             setattr(sys.modules[name], item.__name__, item)

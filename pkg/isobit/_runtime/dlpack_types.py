@@ -14,7 +14,10 @@ class DeviceType(enum.IntEnum):
 
 
 class CopyNeededError(BufferError, ValueError):
-    """`copy=False` cannot be met. The array API standard asks for each of the two bases in one place."""
+    """An exchange with another library needs a copy, but `copy=False` was given.
+
+    It is both a BufferError and a ValueError, since the array API standard asks for each in one place.
+    """
 
 
 def device_name(device: tuple[int, int]) -> str | None:

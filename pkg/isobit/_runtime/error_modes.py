@@ -57,6 +57,11 @@ def unchecked_integers(enabled: bool = True) -> Iterator[None]:
     enabled : bool, optional
         False lifts an outer block.
 
+    Returns
+    -------
+    context manager
+        For a `with` statement, or to decorate a function.
+
     Examples
     --------
     >>> with ib.unchecked_integers():

@@ -12,8 +12,6 @@ _strict: ContextVar[bool] = ContextVar("isobit_strict_transfers", default=False)
 class TransferError(RuntimeError):
     """An array was about to be copied to the host implicitly, inside `strict_transfers`."""
 
-    __module__ = "isobit"
-
 
 @contextlib.contextmanager
 def strict_transfers(enabled: bool = True) -> Iterator[None]:
@@ -27,6 +25,11 @@ def strict_transfers(enabled: bool = True) -> Iterator[None]:
     ----------
     enabled : bool, optional
         False lifts an outer block.
+
+    Returns
+    -------
+    context manager
+        For a `with` statement, or to decorate a function.
 
     Examples
     --------

@@ -12,7 +12,7 @@ from .._arrays.broadcasting import as_strided
 from .._arrays.creation import zeros
 from .._core import Array, Trace
 from .._typing import DType, Shape
-from ..random import Generator, Seed, default_rng
+from ..random._generator import Generator, Seed, default_rng
 from ._arrays import Box, Chunks, from_boxes
 
 _CHEAP_GAP = 4096  # elements between rows that cost less to draw and drop than another call does

@@ -5,11 +5,25 @@ precision stays single: with `precise=True` it is computed in double and rounded
 overwritten, unless it is also `out`.
 """
 
-from .._core import Array
-from . import _fourier
+from .._publishing import publish
 from ._error_bound import error_bound
-from ._fourier import Axes, Lengths, Norm
 from ._frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
+from ._transforms import (
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
 
 __all__ = [
     "error_bound",
@@ -34,184 +48,4 @@ __all__ = [
     "rfftn",
 ]
 
-
-def fft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The discrete Fourier transform, along one axis."""
-    return _fourier.along_one("fft", a, n, axis, norm, out, precise)
-
-
-def fft2(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The discrete Fourier transform, along two axes."""
-    return _fourier.along_many("fft2", a, s, axes, norm, out, precise)
-
-
-def fftn(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The discrete Fourier transform, along any axes: all by default."""
-    return _fourier.along_many("fftn", a, s, axes, norm, out, precise)
-
-
-def ifft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `fft`, along one axis."""
-    return _fourier.along_one("ifft", a, n, axis, norm, out, precise)
-
-
-def ifft2(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `fft2`, along two axes."""
-    return _fourier.along_many("ifft2", a, s, axes, norm, out, precise)
-
-
-def ifftn(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `fftn`, along any axes: all by default."""
-    return _fourier.along_many("ifftn", a, s, axes, norm, out, precise)
-
-
-def rfft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The non-negative frequencies of real data's transform, along one axis."""
-    return _fourier.along_one("rfft", a, n, axis, norm, out, precise)
-
-
-def rfft2(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The non-negative frequencies of real data's transform, along two axes."""
-    return _fourier.along_many("rfft2", a, s, axes, norm, out, precise)
-
-
-def rfftn(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The non-negative frequencies of real data's transform, along any axes: all by default."""
-    return _fourier.along_many("rfftn", a, s, axes, norm, out, precise)
-
-
-def irfft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `rfft`, along one axis. Give `n` to get an odd length back."""
-    return _fourier.along_one("irfft", a, n, axis, norm, out, precise)
-
-
-def irfft2(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = (-2, -1),
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `rfft2`, along two axes. Give `s` to get an odd length back."""
-    return _fourier.along_many("irfft2", a, s, axes, norm, out, precise)
-
-
-def irfftn(
-    a: Array,
-    s: Lengths = None,
-    axes: Axes = None,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `rfftn`, along any axes: all by default. Give `s` to get an odd length back."""
-    return _fourier.along_many("irfftn", a, s, axes, norm, out, precise)
-
-
-def hfft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The real transform of a Hermitian signal, given its first half. Give `n` for an odd length."""
-    return _fourier.along_one("hfft", a, n, axis, norm, out, precise)
-
-
-def ihfft(
-    a: Array,
-    n: int | None = None,
-    axis: int = -1,
-    norm: Norm = None,
-    out: Array | None = None,
-    *,
-    precise: bool = False,
-) -> Array:
-    """The inverse of `hfft`: the first half of the Hermitian signal with this real spectrum."""
-    return _fourier.along_one("ihfft", a, n, axis, norm, out, precise)
+publish(__name__)

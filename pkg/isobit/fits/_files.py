@@ -29,7 +29,7 @@ os.register_at_fork(after_in_child=_unlock)
 
 
 class FileError(OSError):
-    """An OSError whose message names the file already."""
+    """A FITS file could not be read or written. The message names the file and the cause."""
 
 
 @contextlib.contextmanager

@@ -4,9 +4,12 @@ NaN marks a missing pixel. What is built on the FFT is within its error bound on
 `median_filter` has the same bits.
 """
 
+from .._publishing import publish
 from ._convolution import convolve_fft
 from ._median_filter import median_filter
 from ._registration import register
 from ._shifting import shift
 
 __all__ = ["convolve_fft", "median_filter", "register", "shift"]
+
+publish(__name__)

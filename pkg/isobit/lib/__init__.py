@@ -1,5 +1,8 @@
-"""What NumPy keeps under `numpy.lib`."""
+"""Lower-level tools, as under `numpy.lib`."""
 
-from . import stride_tricks
+from .._publishing import publish
+from . import pickling, stride_tricks
 
-__all__ = ["stride_tricks"]
+__all__ = ["pickling", "stride_tricks"]
+
+publish(__name__)

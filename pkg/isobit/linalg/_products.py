@@ -50,9 +50,10 @@ def _determinant(p: Traced, q: Traced, r: Traced, s: Traced) -> Traced:
 
 
 def _wide_determinant(*factors: Traced) -> Traced:
-    """Of 64-bit integers, whose products need not fit.
+    """p q - r s for 64-bit integers, where only the result must fit.
 
-    The wrapped result is off by k * 2^64. Floats show that k is below a prime, and residues that it is 0.
+    The wrapped result is off by k * 2^64. A float estimate shows that k is less than a prime, and the
+    residues modulo that prime then show whether k is 0.
     """
     trace, dtype = factors[0].trace, factors[0].dtype
     with unchecked_integers():
@@ -67,7 +68,10 @@ def _wide_determinant(*factors: Traced) -> Traced:
 def cross(
     a: Operand, b: Operand, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Array:
-    """The cross products of vectors of 3 elements, which lie along the axes given."""
+    """The cross products of vectors of 3 elements, which lie along the axes given.
+
+    Unlike in older releases of NumPy, vectors of 2 elements are a ValueError.
+    """
     a, b = as_arrays("cross", {"a": a, "b": b})
     if axis is not None:
         axisa = axisb = axisc = axis

@@ -28,7 +28,6 @@ class Combined(NamedTuple):
     scatter: Array
 
 
-Combined.__module__ = "isobit.stats"  # the name that pickles store
 Combined.image.__doc__ = "The mean or median of the values kept, or their sum, rescaled for the others."
 Combined.count.__doc__ = "The number of values kept, as int32."
 Combined.scatter.__doc__ = "The std of the values kept, unweighted and with ddof 0."

@@ -1,0 +1,397 @@
+"""`Generator` and its distributions. docs/guide/random.md specifies the stream and each method."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from .. import _core, _pickling
+from .. import _ufuncs as u
+from .._arguments.nested_lists import bounded_throughout
+from .._arguments.operands import deliver, host_integer, require_array, require_plain
+from .._core import Array, Trace, Traced
+from .._indexing.take_put import take
+from .._runtime.devices import resolve
+from .._runtime.error_modes import integer_limits, unchecked_integers
+from .._typing import DType, Operand, Shape
+from . import _draw_places, _draw_ranges
+from ._draws import Domain, Draw, Stream, working_type
+
+if TYPE_CHECKING:
+    from numpy.random import SeedSequence
+
+
+Seed: TypeAlias = "int | Array | Sequence[int] | SeedSequence | None"
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+_FINITE = Domain("finite")
+_NOT_NEGATIVE = Domain("finite and not negative", 0)
+_POSITIVE = Domain("finite and above 0", 0, open=True)
+_CHANCE = Domain("from 0 to 1", 0, 1)
+_RATE = Domain("finite, not negative and at most 9.223372e18", 0, 9.223372006484771e18)  # NumPy's limit
+
+# No standard draw is as large as these.
+_NORMAL_REACH = 10
+_EXPONENTIAL_REACH = 46
+
+
+def _key(seed: Any) -> int:
+    require_plain(seed, "default_rng", "seed")
+    if isinstance(seed, Array | np.ndarray) and not seed.ndim:  # such as another generator's draw
+        seed = seed.item()
+    if isinstance(seed, int | np.integer):
+        if seed < 0:
+            raise ValueError(f"default_rng: a seed cannot be negative, got {seed}")
+        if seed < 2**64:
+            return int(seed)
+    bounded_throughout(seed, "default_rng")
+    try:
+        sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            "default_rng: a seed is an integer that is not negative, a host sequence of those, "
+            f"a SeedSequence or None, not {seed!r}"
+        ) from None
+    return int(sequence.generate_state(1, np.uint64)[0])
+
+
+def _dtype(name: str, dtype: DType, kinds: str = "f") -> np.dtype[Any]:
+    dtype = _core.native_dtype(dtype)
+    if dtype.kind in kinds:
+        return dtype
+    gives = {
+        "f": "real floats, not {}: for integers, use integers or uniform, or round the result",
+        "biu": "integers or bools, not {}: for floats, use uniform",
+        "biuf": "integers or real floats, not {}",
+    }
+    raise TypeError(f"{name} gives {gives[kinds].format(dtype)}")
+
+
+def _size(name: str, size: Shape | None, dtype: np.dtype[Any], out: Array | None) -> Shape | None:
+    if out is None:
+        return size
+    if require_array(out, name, "out").dtype != dtype:
+        raise TypeError(f"{name}: `out` is {out.dtype}, but dtype is {dtype}")
+    if size is not None and Trace(name, size).shape != out.shape:
+        raise ValueError(f"{name}: `out` has shape {out.shape}, but size is {size}")
+    return out.shape
+
+
+def _standard(draw: Draw, distribution: str, dtype: np.dtype[Any]) -> Traced:
+    return draw.sample(f"{distribution}_f{8 * working_type(dtype).itemsize}")
+
+
+def _draws_whole(method: _Method) -> _Method:
+    """The method has its generator's stream to itself, and puts it back if it fails.
+
+    A context manager written in Python would keep the lock if Ctrl-C came just as it was left.
+    """
+
+    @functools.wraps(method)
+    def call(self: "Generator", *args: Any, **kwargs: Any) -> Any:
+        stream = self._stream
+        with stream.lock:
+            start = stream.position
+            try:
+                return method(self, *args, **kwargs)
+            except BaseException:
+                stream.position = start
+                raise
+
+    return cast(_Method, call)
+
+
+class Generator:
+    """A stream of random numbers, and the device that they appear on. Make one with `default_rng`.
+
+    Parameters are numbers, or arrays on that device, which broadcast. A parameter outside its domain, or a
+    draw that the dtype cannot hold, is a ValueError, and a call that fails leaves the stream where it was.
+    Threads may share a generator: each draw takes its own part of the stream.
+    """
+
+    def __init__(self, seed: Seed = None, *, device: str | None = None) -> None:
+        self._stream = Stream(_key(seed), 0, resolve(device))
+        self._children = 0
+
+    @property
+    def device(self) -> str:
+        """Where the numbers appear."""
+        return self._stream.device
+
+    def __repr__(self) -> str:
+        return f"<isobit Generator on {self.device}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Format 1: the key, the position, the device and, if there are any, the number of children."""
+        with self._stream.lock:
+            state = _pickling.FORMAT, self._stream.key, self._stream.position, self.device
+            return (*state, self._children) if self._children else state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        _pickling.check_format(state[0])
+        _, key, position, device, *children = state
+        self._stream = Stream(key, position, _pickling.usable_or_default(device))
+        self._children = children[0] if children else 0
+
+    def advance(self, n: int) -> Self:
+        """Skip `n` 32-bit words at no cost, or go back if it is negative, and return this generator.
+
+        A float32 `random` or `standard_normal` takes one word, a float64 one two, and a `poisson` four.
+        """
+        self._stream.move("advance", host_integer(n, "advance", "n"))
+        return self
+
+    def spawn(self, n_children: int) -> list["Generator"]:
+        """New generators on this device, with independent streams. Each call gives other ones."""
+        if (count := host_integer(n_children, "spawn", "n_children")) < 0:
+            raise ValueError(f"spawn: n_children cannot be negative, got {count}")
+        with self._stream.lock:
+            first, self._children = self._children, self._children + count
+        seeds = (np.random.SeedSequence(self._stream.key, spawn_key=(first + k,)) for k in range(count))
+        return [Generator(seed, device=self.device) for seed in seeds]
+
+    @_draws_whole
+    def random(self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None) -> Array:
+        """Floats in [0, 1), of dtype float16, float32 or float64."""
+        dtype = _dtype("random", dtype)
+        draw = Draw(self._stream, "random", _size("random", size, dtype, out))
+        if dtype == np.float16:
+            return _draw_ranges.floats(draw, 0, 1, dtype, out)
+        return draw.run(_standard(draw, "unit", dtype), out)
+
+    @_draws_whole
+    def integers(
+        self,
+        low: Operand,
+        high: Operand | None = None,
+        size: Shape | None = None,
+        dtype: DType = np.int64,
+        endpoint: bool = False,
+    ) -> Array:
+        """Integers from `low` up to `high`, each as likely as any other. With one bound, from 0 up to it.
+
+        `high` is left out unless `endpoint` is true.
+        """
+        dtype = _dtype("integers", dtype, "biu")
+        draw = Draw(self._stream, "integers", size)
+        if high is None:
+            low, high = 0, draw.operand(low, "low")
+        return _draw_ranges.integers(draw, low, high, endpoint, dtype)
+
+    @_draws_whole
+    def uniform(
+        self, low: Operand = 0.0, high: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Values in [low, high), of any integer or real float dtype. Integer dtypes need whole bounds."""
+        dtype = _dtype("uniform", dtype, "biuf")
+        draw = Draw(self._stream, "uniform", size)
+        if dtype.kind == "f":
+            return _draw_ranges.floats(draw, low, high, dtype)
+        return _draw_ranges.integers(draw, low, high, False, dtype)
+
+    @_draws_whole
+    def _unscaled(self, distribution: str, size: Shape | None, dtype: DType, out: Array | None) -> Array:
+        name = f"standard_{distribution}"
+        dtype = _dtype(name, dtype)
+        draw = Draw(self._stream, name, _size(name, size, dtype, out))
+        return draw.run(draw.trace.value(_standard(draw, distribution, dtype), "draw", dtype), out)
+
+    def standard_normal(
+        self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
+        """Normal values with mean 0 and standard deviation 1."""
+        return self._unscaled("normal", size, dtype, out)
+
+    @_draws_whole
+    def normal(
+        self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Normal values with mean `loc` and standard deviation `scale`."""
+        dtype = _dtype("normal", dtype)
+        draw = Draw(self._stream, "normal", size)
+        centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
+        width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        value = _standard(draw, "normal", dtype) * width + centre
+        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_REACH * width))
+
+    @_draws_whole
+    def lognormal(
+        self, mean: Operand = 0.0, sigma: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Values whose logarithm is normal, with this mean and standard deviation."""
+        dtype = _dtype("lognormal", dtype)
+        draw = Draw(self._stream, "lognormal", size)
+        centre = draw.parameter(mean, "mean", _FINITE, working_type(dtype))
+        width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
+        value = u.exp(_standard(draw, "normal", dtype) * width + centre)
+
+        def reach() -> float:
+            exponent = centre + _NORMAL_REACH * width + 1
+            return math.exp(exponent) if exponent < 700 else math.inf
+
+        return draw.run(draw.fitted(value, dtype, reach))
+
+    def standard_exponential(
+        self,
+        size: Shape | None = None,
+        dtype: DType = np.float64,
+        method: Literal["zig", "inv"] = "zig",
+        out: Array | None = None,
+    ) -> Array:
+        """Exponential values with mean 1. Both of NumPy's methods give the same ones, by inversion."""
+        if method not in ("zig", "inv"):
+            raise ValueError(f"standard_exponential: method must be 'zig' or 'inv', not {method!r}")
+        return self._unscaled("exponential", size, dtype, out)
+
+    @_draws_whole
+    def exponential(
+        self, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Exponential values with mean `scale`."""
+        dtype = _dtype("exponential", dtype)
+        draw = Draw(self._stream, "exponential", size)
+        mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        value = _standard(draw, "exponential", dtype) * mean
+        return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_REACH * mean))
+
+    @staticmethod
+    def _gamma(draw: Draw, shape: Any, scale: Any, dtype: DType) -> Array:
+        value = draw.sample("gamma", shape) * scale
+        return draw.run(draw.fitted(value, _dtype(draw.name, dtype), lambda: (2 * shape + 200) * scale))
+
+    @_draws_whole
+    def standard_gamma(
+        self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
+        """Gamma values with mean and variance `shape`."""
+        name = "standard_gamma"
+        draw = Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out))
+        # A pass that may fail must not write to `out`.
+        values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+        return deliver(values, out, name)
+
+    @_draws_whole
+    def gamma(
+        self, shape: Operand, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Gamma values with mean `shape * scale` and variance `shape * scale**2`."""
+        draw = Draw(self._stream, "gamma", size)
+        order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
+        return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
+
+    @_draws_whole
+    def chisquare(self, df: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Chi-square values with `df` degrees of freedom."""
+        draw = Draw(self._stream, "chisquare", size)
+        half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
+        return self._gamma(draw, half, 2.0, dtype)
+
+    @_draws_whole
+    def beta(self, a: Operand, b: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Beta values in [0, 1], with mean `a / (a + b)`."""
+        dtype = _dtype("beta", dtype)
+        draw = Draw(self._stream, "beta", size)
+        value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
+        return draw.run(draw.trace.value(value, "draw", dtype))
+
+    @_draws_whole
+    def poisson(self, lam: Operand = 1.0, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Poisson counts with mean `lam`, of any integer or real float dtype.
+
+        `poisson(scene, dtype=uint16)` is an image with photon noise.
+        """
+        dtype = _dtype("poisson", dtype, "biuf")
+        draw = Draw(self._stream, "poisson", size)
+        mean = draw.parameter(lam, "lam", _RATE)
+        value = draw.sample("poisson", mean)
+        return draw.run(draw.fitted(value, dtype, lambda: mean + 40 * math.sqrt(mean) + 100))
+
+    @_draws_whole
+    def binomial(self, n: Operand, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Successes in `n` trials of chance `p`, of any integer or real float dtype."""
+        dtype = _dtype("binomial", dtype, "biuf")
+        draw = Draw(self._stream, "binomial", size)
+        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _CHANCE)
+        value = draw.sample("binomial", trials & -1024, trials & 1023, chance)  # each part fits a float
+        return draw.run(draw.fitted(value, dtype, lambda: trials))
+
+    def _population(
+        self, name: str, argument: str, x: int | Array, axis: int
+    ) -> tuple[Array | None, int, int]:
+        """The items, or None for a range; how many there are; and the axis that they lie along."""
+        if isinstance(x, Array) and x.ndim:
+            Trace(name, (), self.device).value(x, argument)
+            axis = normalize_axis_index(axis, x.ndim, name)
+            return x, x.shape[axis], axis
+        count = Draw(self._stream, name).operand(x, argument)
+        if not isinstance(count, int):
+            raise TypeError(
+                f"{name}: argument '{argument}' must be an integer or an array with an axis, not {count}"
+            )
+        if not 0 <= count <= 2**63:
+            raise ValueError(f"{name}: {argument} must be from 0 to 2**63, got {count}")
+        return None, count, normalize_axis_index(axis, 1, name)
+
+    def _picked(
+        self, name: str, items: Array | None, places: Array, axis: int, count: int, dtype: DType | None
+    ) -> Array:
+        if items is not None:
+            if dtype is not None and _core.native_dtype(dtype) != items.dtype:
+                raise TypeError(f"{name}: items keep their dtype, {items.dtype}: use astype for another")
+            return take(items, places, axis)
+        dtype = _dtype(name, np.int64 if dtype is None else dtype, "biu")
+        if count - 1 > integer_limits(dtype)[1]:
+            raise ValueError(f"{name}: {dtype} cannot hold the range 0 to {count - 1}")
+        with unchecked_integers():
+            return places.astype(dtype, copy=False)
+
+    @_draws_whole
+    def choice(
+        self,
+        a: int | Array,
+        size: Shape | None = None,
+        replace: bool = True,
+        p: Array | None = None,
+        axis: int = 0,
+        shuffle: bool = True,
+        *,
+        dtype: DType | None = None,
+    ) -> Array:
+        """Items along an axis of `a`, or integers below it, with equal chances or with those in `p`.
+
+        The order is random whatever `shuffle` says. `dtype` is that of the integers.
+        """
+        draw = Draw(self._stream, "choice", size)
+        items, count, axis = self._population("choice", "a", a, axis)
+        places = _draw_places.chosen(self._stream, count, math.prod(draw.trace.shape), replace, p)
+        return self._picked("choice", items, places.reshape(draw.trace.shape), axis, count, dtype)
+
+    @_draws_whole
+    def permutation(self, x: int | Array, axis: int = 0, *, dtype: DType | None = None) -> Array:
+        """A copy of `x` in random order along an axis, or the integers below it, of `dtype`."""
+        items, count, axis = self._population("permutation", "x", x, axis)
+        places = _draw_places.order(self._stream, "permutation", count)
+        return self._picked("permutation", items, places, axis, count, dtype)
+
+    @_draws_whole
+    def shuffle(self, x: Array, axis: int = 0) -> None:
+        """Put `x` in random order along an axis, in place: the order that `permutation` would give."""
+        if not require_array(x, "shuffle", "x").ndim:
+            raise TypeError("shuffle: a 0-d array has no axis to shuffle")
+        if not x.flags.writeable:
+            raise ValueError("shuffle: the array is read-only")
+        _, count, axis = self._population("shuffle", "x", x, axis)
+        x[...] = take(x, _draw_places.order(self._stream, "shuffle", count), axis)
+
+
+def default_rng(seed: "Seed | Generator" = None, *, device: str | None = None) -> Generator:
+    """A generator on `device`, from an integer, a sequence of them, a SeedSequence, or fresh entropy."""
+    if not isinstance(seed, Generator):
+        return Generator(seed, device=device)
+    if device is not None and resolve(device) != seed.device:
+        raise ValueError(f"default_rng: that generator draws on {seed.device}, not on {device}")
+    return seed
