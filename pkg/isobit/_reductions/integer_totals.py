@@ -26,4 +26,5 @@ def carried(high: Half, low: Half, bits: int = 32) -> tuple[Half, Half]:
 def joined(high: Traced, low: Traced, bits: int = 32) -> Traced:
     """The total as one integer. No step overflows unless the total does."""
     high, low = carried(high, low, bits)
-    return high * 2**bits + low
+    total: Traced = high * 2**bits + low
+    return total
