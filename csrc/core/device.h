@@ -7,9 +7,6 @@
 #include "core/program.h"
 
 typedef struct ib_device ib_device;
-struct ib_sort_job;
-struct ib_search_job;
-struct ib_histogram_job;
 
 /* The most bytes that one upload takes. */
 #define IB_STAGE_BYTES ((size_t)8 << 20)
@@ -34,7 +31,8 @@ typedef struct {
     ib_status (*measure_memory)(ib_device *, ib_memory_info *, ib_error *);
     /* Hands back what is only kept for speed. An allocation that fails does so by itself. */
     ib_status (*free_cached)(ib_device *, ib_error *);
-    /* ORs the faults it meets into *faults, and waits only if the program has checks. */
+    /* Runs any primitive. It ORs the faults that it meets into *faults, and waits only if the program has
+     * checks. */
     ib_status (*run)(ib_device *, const ib_plan *, unsigned *faults, ib_error *);
     ib_status (*wait)(ib_device *, ib_error *);
     /* Waits for other libraries' work on the device too. NULL if nothing is ever queued. */
@@ -43,10 +41,6 @@ typedef struct {
     ib_status (*upload)(ib_device *, void *to, size_t bytes, ib_stage_fn *fill, void *context, ib_error *);
     ib_status (*download)(ib_device *, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,
                           ib_error *);
-    /* See math/order/sorting_jobs.h. */
-    ib_status (*sort)(ib_device *, const struct ib_sort_job *, ib_error *);
-    ib_status (*search)(ib_device *, const struct ib_search_job *, ib_error *);
-    ib_status (*histogram)(ib_device *, const struct ib_histogram_job *, ib_error *);
 } ib_backend;
 
 struct ib_device {

@@ -90,13 +90,14 @@ static void find_transposed_input(ib_plan *plan) {
     }
 }
 
-ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lines, const ib_expr *expr,
-                        const ib_array *const *outputs, int output_count, ib_error *err) {
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, const void *job, ib_axis_set lines,
+                        const ib_expr *expr, const ib_array *const *outputs, int output_count,
+                        ib_error *err) {
     plan->operand_count = expr->input_count + output_count;
     IB_TRY(ib_expr_check_limits(expr, output_count, err));
     operands all;
     all.expr = expr;
-    all.keep_order = primitive == IB_COMPACT || ib_program_has(&expr->program, IB_DRAW);
+    all.keep_order = ib_primitive_has(primitive, IB_IN_C_ORDER) || ib_program_has(&expr->program, IB_DRAW);
     for (int k = 0; k < plan->operand_count; k++) {
         all.arrays[k] = k < expr->input_count ? expr->inputs[k] : outputs[k - expr->input_count];
         plan->address[k] = all.arrays[k] ? (uintptr_t)all.arrays[k]->data : 0;
@@ -105,19 +106,33 @@ ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lines
     plan->scalars = expr->scalars;
     plan->scalar_count = expr->scalar_count;
     plan->stream = expr->stream;
-    plan->divisor = 1;
-    plan->ddof = 0;
-    plan->root = false;
-    plan->rule = NULL;
-    plan->room = plan->transposed_stride = 0;
+    plan->transposed_stride = 0;
     plan->primitive = primitive;
-    const bool output_leads = output_count > 0 && (primitive == IB_MAP || primitive == IB_SCATTER);
+    plan->job = job;
+    const bool output_leads = output_count > 0 && ib_primitive_has(primitive, IB_OUTPUT_LEADS);
     plan->lead = output_leads ? expr->input_count : largest_input(expr);
     plan->ndim = 0;
     append_axes(plan, &all, ~lines);
     plan->kept = plan->ndim;
     if (primitive == IB_MAP && plan->ndim > 1) find_transposed_input(plan);
-    all.keep_order = primitive != IB_REDUCE && primitive != IB_LINES;
-    if (primitive != IB_MAP && primitive != IB_COMPACT) append_axes(plan, &all, lines);
+    all.keep_order = ib_primitive_has(primitive, IB_LINES_IN_ORDER);
+    if (ib_primitive_has(primitive, IB_HAS_LINES)) append_axes(plan, &all, lines);
     return IB_OK;
+}
+
+ib_status ib_expr_run(ib_expr *expr, ib_primitive primitive, const void *job, ib_axis_set lines,
+                      const ib_array *const *outputs, int output_count, ib_error *err) {
+    ib_plan plan;
+    IB_TRY(ib_plan_build(&plan, primitive, job, lines, expr, outputs, output_count, err));
+    ib_device *device = outputs[0]->device;
+    return device->backend->run(device, &plan, &expr->faults, err);
+}
+
+ib_status ib_run_job(ib_device *device, ib_primitive primitive, const void *job, ib_error *err) {
+    ib_plan plan;
+    plan.primitive = primitive;
+    plan.job = job;
+    plan.program = NULL;
+    unsigned no_faults = 0;
+    return device->backend->run(device, &plan, &no_faults, err);
 }

@@ -1,4 +1,4 @@
-/* Turns an expression and its outputs into a plan. */
+/* Turns an expression and its outputs into a plan, and hands that to a back end. */
 #ifndef IB_CORE_PLAN_H
 #define IB_CORE_PLAN_H
 
@@ -9,8 +9,22 @@ typedef uint64_t ib_axis_set;
 
 /* The expression ends in its sinks and is not empty. The outputs, whose slots follow the inputs',
  * broadcast to its shape. `lines` holds the axes of the primitive's lines, if it has any. */
-ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, ib_axis_set lines, const ib_expr *expr,
-                        const ib_array *const *outputs, int output_count, ib_error *err);
+ib_status ib_plan_build(ib_plan *plan, ib_primitive primitive, const void *job, ib_axis_set lines,
+                        const ib_expr *expr, const ib_array *const *outputs, int output_count, ib_error *err);
+
+/* Builds the plan, and runs it on the first output's device. Faults go to the expression. */
+ib_status ib_expr_run(ib_expr *expr, ib_primitive primitive, const void *job, ib_axis_set lines,
+                      const ib_array *const *outputs, int output_count, ib_error *err);
+
+/* Runs a primitive that has no program. */
+ib_status ib_run_job(ib_device *device, ib_primitive primitive, const void *job, ib_error *err);
+
+/* Ends the expression with a sink that writes to this one output. */
+static inline void ib_expr_emit_sink(ib_expr *expr, ib_instruction sink, const ib_array *output) {
+    sink.type = output->type;
+    sink.slot = (uint8_t)expr->input_count;
+    ib_expr_emit(expr, sink);
+}
 
 static inline ib_axis_set ib_last_axis(const ib_expr *expr) {
     return (ib_axis_set)1 << ib_max(expr->ndim - 1, 0);

@@ -6,7 +6,6 @@
 
 #include "core/ops.h"
 #include "math/faults.h"
-#include "math/order/request.h"
 
 #define IB_MAX_AXES 64
 #define IB_MAX_INSTRUCTIONS 255
@@ -27,14 +26,14 @@ typedef enum {
     IB_STORE,  /* arg[0] */
     IB_PUT,    /* arg[0], at an element that is moved as by IB_GATHER */
     IB_UPDATE, /* the same, but `op` of that element and arg[0], in the type of arg[0] */
-    IB_KEEP,   /* arg[0] where the bool arg[1] is true, densely */
+    IB_YIELD,  /* hands its arguments to the primitive, which does the writing */
     IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
     /* An exact reduction is some of the next five, and then IB_SUM. */
     IB_TERM,   /* adds a float32 or float64, or the product of two alike, to sum `slot`; it has no type */
     IB_ERROR,  /* adds a float64 to the errors of sum 0 */
     IB_ENTRY,  /* adds an entry (math/exact/partial_sum.h) to the superaccumulator of sum `slot` */
-    IB_EXPORT, /* makes the result the one sum itself, in `room` dense planes (math/exact/partial_sum.h) */
-    IB_COUNT,  /* counts where the bool arg[0] is true, which replaces the plan's divisor */
+    IB_EXPORT, /* makes the result the one sum itself, in dense planes (math/exact/partial_sum.h) */
+    IB_COUNT,  /* counts where the bool arg[0] is true, which replaces the job's divisor */
     IB_SUM,    /* the formula (math/exact/moments.h) of `op` sums */
     /* Several of these may follow each other, all with the same arguments. */
     IB_STATISTIC, /* the ib_statistic `op` of each line of arg[0], with any weights and steps: see
@@ -62,17 +61,28 @@ typedef struct {
     int64_t stride[IB_MAX_OPERANDS]; /* in bytes */
 } ib_axis;
 
-/* How a plan's elements are visited. A line is the elements that differ only along the axes after `kept`. */
 typedef enum {
-    IB_MAP,     /* in any order; there are no lines */
-    IB_REDUCE,  /* in any order, with one result for each line */
-    IB_SCAN,    /* each line, which has one axis, in order; outputs with one place a line get its end */
-    IB_SCATTER, /* as a scan, but only elements with equal offsets need be in order; offsets follow that axis
-                 */
-    IB_LINES,   /* each short line is sorted, for its statistics */
-    IB_SELECT,  /* each long line in any order, a few times over, for its order statistics */
-    IB_COMPACT, /* in C order; there are no lines */
+#define IB_PRIMITIVE(name, ...) name,
+#include "core/primitives.def"
+#undef IB_PRIMITIVE
 } ib_primitive;
+
+/* What a primitive needs of its plan's axes. */
+typedef enum {
+    IB_HAS_LINES = 1,      /* a line is the elements that differ only along the axes after `kept` */
+    IB_LINES_IN_ORDER = 2, /* the axes of a line are neither reordered nor reversed */
+    IB_IN_C_ORDER = 4,     /* no axis is */
+    IB_OUTPUT_LEADS = 8,   /* axes are ordered by the first output's strides, not the largest input's */
+} ib_primitive_trait;
+
+static inline bool ib_primitive_has(ib_primitive primitive, ib_primitive_trait trait) {
+    static const uint8_t table[] = {
+#define IB_PRIMITIVE(name, job, on_cpu, on_cuda, traits) [name] = (traits),
+#include "core/primitives.def"
+#undef IB_PRIMITIVE
+    };
+    return table[primitive] & trait;
+}
 
 /* Checked, broadcast, with axes ordered from slowest to fastest and merged. It is never empty. An output
  * overlaps no input, except that a lone store may be to the very elements that are loaded.
@@ -80,18 +90,14 @@ typedef enum {
  * If the program draws, the index rises by 1 along the last axis. */
 typedef struct {
     ib_primitive primitive;
-    const ib_program *program;
+    const void *job;           /* the primitive's own arguments */
+    const ib_program *program; /* if NULL, no later field is set */
     const ib_scalar *scalars;
     int scalar_count, operand_count, ndim, kept;
     int lead; /* the operand by whose strides the axes are ordered */
     /* IB_MAP: 0, or the short stride along the last axis but one of an input that jumps along the last. */
     int64_t transposed_stride;
     ib_stream stream;
-    int64_t divisor; /* IB_SUM: the count, unless the program counts */
-    double ddof;
-    bool root;
-    int64_t room; /* IB_COMPACT: elements in the output. IB_SCATTER: bytes that the offsets span */
-    const ib_line_rule *rule; /* IB_LINES and IB_SELECT; otherwise NULL */
     uintptr_t address[IB_MAX_OPERANDS];
     ib_axis axis[IB_MAX_AXES + 1];
 } ib_plan;

@@ -28,7 +28,7 @@ static ib_status run_checks(ib_expr *expr, ib_error *err) {
     const int ndim = expr->ndim;
     if (!expr->input_count) expr->ndim = 0;
     ib_plan plan;
-    const ib_status status = ib_plan_build(&plan, IB_MAP, 0, expr, NULL, 0, err);
+    const ib_status status = ib_plan_build(&plan, IB_MAP, NULL, 0, expr, NULL, 0, err);
     expr->ndim = ndim;
     IB_TRY(status);
     ib_device *device = expr->input_count ? expr->device : &ib_host;

@@ -9,33 +9,16 @@ static ib_status wait_for_nothing(ib_device *device, ib_error *err) { return (vo
 
 static ib_status run(ib_device *device, const ib_plan *plan, unsigned *faults, ib_error *err) {
     static ib_cpu_primitive *const primitives[] = {
-        [IB_MAP] = ib_cpu_map,        [IB_REDUCE] = ib_cpu_reduce, [IB_SCAN] = ib_cpu_scan,
-        [IB_SCATTER] = ib_cpu_scan,   [IB_LINES] = ib_cpu_lines,   [IB_SELECT] = ib_cpu_select,
-        [IB_COMPACT] = ib_cpu_compact};
+#define IB_PRIMITIVE(name, job, on_cpu, ...) [name] = on_cpu,
+#include "core/primitives.def"
+#undef IB_PRIMITIVE
+    };
     ib_watch watch;
     ib_watch_begin(&watch);
     bool had_memory = primitives[plan->primitive](plan, faults);
     if (!had_memory && !ib_interrupted() && ib_cpu_free_cached(device, err) == IB_OK)
         had_memory = primitives[plan->primitive](plan, faults);
     return ib_watch_end(&watch, had_memory ? IB_OK : ib_cpu_lacks_memory(ib_cpu_refused_scratch(), err));
-}
-
-static ib_status sort(ib_device *device, const struct ib_sort_job *job, ib_error *err) {
-    ib_watch watch;
-    ib_watch_begin(&watch);
-    return ib_watch_end(&watch, ib_cpu_sort(device, job, err));
-}
-
-static ib_status search(ib_device *device, const struct ib_search_job *job, ib_error *err) {
-    ib_watch watch;
-    ib_watch_begin(&watch);
-    return ib_watch_end(&watch, ib_cpu_search(device, job, err));
-}
-
-static ib_status histogram(ib_device *device, const struct ib_histogram_job *job, ib_error *err) {
-    ib_watch watch;
-    ib_watch_begin(&watch);
-    return ib_watch_end(&watch, ib_cpu_histogram(device, job, err));
 }
 
 static const ib_backend backend = {
@@ -45,9 +28,6 @@ static const ib_backend backend = {
     .free_cached = ib_cpu_free_cached,
     .run = run,
     .wait = wait_for_nothing,
-    .sort = sort,
-    .search = search,
-    .histogram = histogram,
 };
 
 ib_device ib_host = {&backend, "cpu"};

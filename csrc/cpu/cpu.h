@@ -15,14 +15,15 @@ ib_status ib_cpu_free_cached(ib_device *device, ib_error *err);
 ib_status ib_cpu_lacks_memory(size_t bytes, ib_error *err);
 /* Working memory on a cache line, to be given to free(), or NULL. */
 void *ib_cpu_scratch(size_t bytes);
+/* The same from the pool, for sizes that grow with an array's. Give it to ib_cpu_release. */
+void *ib_cpu_pooled_scratch(size_t bytes);
 /* The size for which any thread last got NULL. */
 size_t ib_cpu_refused_scratch(void);
-ib_status ib_cpu_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
-ib_status ib_cpu_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
-ib_status ib_cpu_histogram(ib_device *device, const struct ib_histogram_job *job, ib_error *err);
 
 /* Returns false if memory runs out, and must then be safe to run again. */
 typedef bool ib_cpu_primitive(const ib_plan *plan, unsigned *faults);
-ib_cpu_primitive ib_cpu_map, ib_cpu_reduce, ib_cpu_scan, ib_cpu_compact, ib_cpu_lines, ib_cpu_select;
+#define IB_PRIMITIVE(name, job, on_cpu, ...) ib_cpu_primitive on_cpu;
+#include "core/primitives.def"
+#undef IB_PRIMITIVE
 
 #endif

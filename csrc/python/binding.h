@@ -141,17 +141,23 @@ int ib_py_require_array(ib_expr *expr, PyObject *object, const char *argument);
 
 /* run.c: each runs an expression, without the GIL if that may take long, and reports its faults. */
 
+/* These two go around every run. The first picks the default device if the expression has none, and lets go
+ * of the GIL if so many elements may take long. The second takes it back, and raises for the status or for
+ * the faults. */
+int ib_py_begin_run(ib_expr *expr, uint64_t elements, PyThreadState **thread);
+int ib_py_end_run(const ib_expr *expr, PyThreadState *thread, ib_status status, const ib_error *err);
+static inline uint64_t ib_py_elements(const ib_expr *expr) {
+    uint64_t count = 1;
+    for (int a = 0; a < expr->ndim; a++) count *= (uint64_t)expr->shape[a];
+    return count;
+}
+
 /* With `dense`, the result is in C order whatever the inputs' layout. */
 PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense);
 /* A tuple of arrays. */
 PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values);
 int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs);
 int ib_py_verify(ib_expr *expr);
-PyObject *ib_py_compact(ib_expr *expr, int value, int keep, int64_t count);
-struct ib_scatter;
-int ib_py_scatter(ib_expr *expr, int value, const struct ib_scatter *how);
-struct ib_statistics;
-int ib_py_statistics(ib_expr *expr, int value, const struct ib_statistics *how);
 struct ib_reduction;
 PyObject *ib_py_reduce(ib_expr *expr, int value, const struct ib_reduction *how);
 
@@ -203,10 +209,11 @@ PyObject *ib_py_new_traced(ib_py_trace *trace, int value);
 /* Makes a traced `out` stand for another value of its shape, and returns it. */
 PyObject *ib_py_replace_traced(PyObject *out, int value);
 
-/* trace_run.c: the methods that run a trace. */
+/* primitives.c: the methods of Trace that run it, one or more for each primitive. */
 
-extern PyMethodDef ib_py_sorting_methods[]; /* in sorting.c */
-extern PyMethodDef ib_py_trace_run_methods[];
+extern PyMethodDef ib_py_primitive_methods[];
+/* Adds the constants that those methods take. */
+int ib_py_primitives_init(PyObject *module);
 /* Raises unless the trace can still be added to. */
 int ib_py_trace_check_open(const ib_py_trace *trace);
 

@@ -86,7 +86,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module &&
         (ib_py_hooks_init(module) < 0 || ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 ||
          ib_py_ufuncs_init(module) < 0 || ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
-         PyModule_AddFunctions(module, ib_py_cast_functions) < 0 ||
+         ib_py_primitives_init(module) < 0 || PyModule_AddFunctions(module, ib_py_cast_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_check_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
          PyModule_AddFunctions(module, ib_py_sharing_functions) < 0 ||

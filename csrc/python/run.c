@@ -3,27 +3,19 @@
 
 #include "core/primitives/map.h"
 #include "core/primitives/reduce.h"
-#include "core/primitives/scatter.h"
-#include "core/primitives/statistics.h"
 #include "core/verify.h"
 
 /* Fewer elements take less time than handing the GIL over and getting it back. */
 #define LONG_WORK 16384
 
-static uint64_t count_elements(int ndim, const int64_t *shape) {
-    uint64_t count = 1;
-    for (int a = 0; a < ndim; a++) count *= (uint64_t)shape[a];
-    return count;
-}
-
-static int begin(ib_expr *expr, uint64_t elements, PyThreadState **thread) {
+int ib_py_begin_run(ib_expr *expr, uint64_t elements, PyThreadState **thread) {
     if (!expr->device && !ib_py_to_device(Py_None, &expr->device)) return -1;
     if (expr->drops_imaginary && ib_py_refuse_dropped_imaginary(expr->name) < 0) return -1;
     *thread = expr->device != &ib_host || elements >= LONG_WORK ? PyEval_SaveThread() : NULL;
     return 0;
 }
 
-static int end(const ib_expr *expr, PyThreadState *thread, ib_status status, const ib_error *err) {
+int ib_py_end_run(const ib_expr *expr, PyThreadState *thread, ib_status status, const ib_error *err) {
     if (thread) PyEval_RestoreThread(thread);
     return ib_py_check(status, err) < 0 ? -1 : ib_py_report_faults(expr);
 }
@@ -33,26 +25,25 @@ int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *con
         if (ib_py_check_not_pending(outputs[k]) < 0) return -1;
         expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, values[k]), outputs[k]->type);
     }
-    const uint64_t elements =
-        count_elements(outputs[0]->ndim, outputs[0]->shape) | count_elements(expr->ndim, expr->shape);
+    const uint64_t elements = (uint64_t)ib_array_size(outputs[0]) | ib_py_elements(expr);
     PyThreadState *thread;
-    if (begin(expr, elements, &thread) < 0) return -1;
+    if (ib_py_begin_run(expr, elements, &thread) < 0) return -1;
     ib_error err;
-    return end(expr, thread, ib_expr_assign(expr, count, values, outputs, &err), &err);
+    return ib_py_end_run(expr, thread, ib_expr_assign(expr, count, values, outputs, &err), &err);
 }
 
 int ib_py_verify(ib_expr *expr) {
     PyThreadState *thread;
-    if (begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0) return -1;
+    if (ib_py_begin_run(expr, ib_py_elements(expr), &thread) < 0) return -1;
     ib_error err;
-    return end(expr, thread, ib_expr_verify(expr, &err), &err);
+    return ib_py_end_run(expr, thread, ib_expr_verify(expr, &err), &err);
 }
 
 static int evaluate(ib_expr *expr, int count, const int *values, bool dense, ib_array *const *results) {
     PyThreadState *thread;
-    if (begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0) return -1;
+    if (ib_py_begin_run(expr, ib_py_elements(expr), &thread) < 0) return -1;
     ib_error err;
-    return end(expr, thread, ib_expr_evaluate(expr, count, values, dense, results, &err), &err);
+    return ib_py_end_run(expr, thread, ib_expr_evaluate(expr, count, values, dense, results, &err), &err);
 }
 
 PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense) {
@@ -77,41 +68,14 @@ PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values) {
     return results;
 }
 
-PyObject *ib_py_compact(ib_expr *expr, int value, int keep, int64_t count) {
-    PyObject *result = ib_py_new_array();
-    PyThreadState *thread;
-    ib_error err;
-    if (!result || begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0 ||
-        end(expr, thread, ib_expr_compact(expr, value, keep, count, ib_py_unwrap(result), &err), &err) < 0)
-        Py_CLEAR(result);
-    return result;
-}
-
-int ib_py_scatter(ib_expr *expr, int value, const ib_scatter *how) {
-    if (ib_py_check_not_pending(how->target) < 0) return -1;
-    PyThreadState *thread;
-    if (begin(expr, (uint64_t)ib_array_size(how->offsets) * (uint64_t)ib_array_size(how->target), &thread) <
-        0)
-        return -1;
-    ib_error err;
-    return end(expr, thread, ib_expr_scatter(expr, value, how, &err), &err);
-}
-
-int ib_py_statistics(ib_expr *expr, int value, const ib_statistics *how) {
-    PyThreadState *thread;
-    if (begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0) return -1;
-    ib_error err;
-    return end(expr, thread, ib_expr_statistics(expr, value, how, &err), &err);
-}
-
 PyObject *ib_py_reduce(ib_expr *expr, int value, const ib_reduction *how) {
     if (how->moment != IB_VARIANCE && how->factor == IB_NO_VALUE)
         expr->drops_imaginary |= ib_drops_imaginary(ib_expr_type(expr, value), how->type);
     PyObject *result = ib_py_new_array();
     PyThreadState *thread;
     ib_error err;
-    if (!result || begin(expr, count_elements(expr->ndim, expr->shape), &thread) < 0 ||
-        end(expr, thread, ib_expr_reduce(expr, value, how, ib_py_unwrap(result), &err), &err) < 0)
+    if (!result || ib_py_begin_run(expr, ib_py_elements(expr), &thread) < 0 ||
+        ib_py_end_run(expr, thread, ib_expr_reduce(expr, value, how, ib_py_unwrap(result), &err), &err) < 0)
         Py_CLEAR(result);
     return result;
 }

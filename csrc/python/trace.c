@@ -326,8 +326,7 @@ int ib_py_trace_init(PyObject *module) {
                            {Py_tp_getset, attributes},
                            {0, NULL}};
     PyObject *type = PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, slots});
-    const int result = type && ib_py_add_methods(type, ib_py_trace_run_methods) == 0 &&
-                               ib_py_add_methods(type, ib_py_sorting_methods) == 0
+    const int result = type && ib_py_add_methods(type, ib_py_primitive_methods) == 0
                            ? PyModule_AddObjectRef(module, "Trace", type)
                            : -1;
     Py_XDECREF(type);

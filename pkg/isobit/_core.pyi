@@ -357,6 +357,25 @@ class Traced(_Operators):
     def trace(self) -> Trace: ...
     def _frozen(self) -> Self: ...
 
+# The C constants that Trace's methods take.
+IB_TOTAL: int
+IB_MEAN: int
+IB_VARIANCE: int
+IB_DD_PLANES: int
+IB_LIMBS: int
+IB_MEDIAN: int
+IB_AT_RANK: int
+IB_AFTER_RANK: int
+IB_LOW_BOUND: int
+IB_HIGH_BOUND: int
+IB_KEPT_COUNT: int
+IB_KEPT_SUM: int
+IB_KEPT_MEAN: int
+IB_KEPT_MEDIAN: int
+IB_KEPT_STD: int
+IB_STATISTIC_COUNT: int
+IB_MAX_SORTED_LINE: int
+
 @final
 class Trace:
     def __new__(cls, name: str, shape: _Shape = ..., device: str | None = ..., /) -> Self: ...
@@ -432,12 +451,21 @@ class Trace:
         value: Traced,
         axes: int,
         outputs: tuple[Array | None, ...],
-        ranks: Array | None,
-        weights: Traced | None,
-        steps: Traced | None,
-        limits: bytes | None,
-        rule: tuple[int, float, float, float, bool, bool, bool, bool, bool],
         /,
+        *,
+        ranks: Array | None = None,
+        weights: Traced | None = None,
+        steps: Traced | None = None,
+        limits: bytes | None = None,
+        rounds: int = 0,
+        sigma_lower: float = 0,
+        sigma_upper: float = 0,
+        ddof: float = 0,
+        skips_nan: bool = True,
+        warns: bool = False,
+        about_mean: bool = False,
+        by_mad: bool = False,
+        reapplies: bool = False,
     ) -> None: ...
     def compact(self, value: Traced, mask: Traced, count: int, /) -> Array: ...
 

@@ -52,11 +52,8 @@ static ib_status run_stores(ib_expr *expr, int first, int count, const ib_array 
         return status;
     }
     const bool scans = ib_program_has(&expr->program, IB_RUNNING);
-    ib_plan plan;
-    IB_TRY(ib_plan_build(&plan, scans ? IB_SCAN : IB_MAP, scans ? ib_last_axis(expr) : 0, expr, outputs,
-                         count, err));
-    ib_device *device = outputs[0]->device;
-    return device->backend->run(device, &plan, &expr->faults, err);
+    return ib_expr_run(expr, scans ? IB_SCAN : IB_MAP, NULL, scans ? ib_last_axis(expr) : 0, outputs, count,
+                       err);
 }
 
 static ib_status emit_stores(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,

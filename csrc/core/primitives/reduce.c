@@ -11,16 +11,9 @@
 /* Runs the expression with `sink` appended. `output` keeps the reduced axes. */
 static ib_status run_sink(ib_expr *expr, ib_instruction sink, const ib_reduction *how, int64_t line,
                           const ib_array *output, ib_error *err) {
-    sink.type = output->type;
-    sink.slot = (uint8_t)expr->input_count;
-    ib_expr_emit(expr, sink);
-    ib_plan plan;
-    IB_TRY(ib_plan_build(&plan, IB_REDUCE, how->axes, expr, &output, 1, err));
-    plan.divisor = how->moment == IB_TOTAL ? 1 : line;
-    plan.ddof = how->ddof;
-    plan.root = how->root;
-    plan.room = how->planes;
-    return expr->device->backend->run(expr->device, &plan, &expr->faults, err);
+    ib_expr_emit_sink(expr, sink, output);
+    const ib_reduce_job job = {how->moment == IB_TOTAL ? 1 : line, how->ddof, how->root, how->planes};
+    return ib_expr_run(expr, IB_REDUCE, &job, how->axes, &output, 1, err);
 }
 
 static bool is_extreme(ib_op op) {

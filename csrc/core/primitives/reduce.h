@@ -29,6 +29,14 @@ typedef struct ib_reduction {
     int planes;              /* if not 0, a float64 total is exported along a new first axis of this length */
 } ib_reduction;
 
+/* For the back ends. Only a program that ends in IB_SUM reads it. */
+typedef struct {
+    int64_t divisor; /* the count, unless the program counts */
+    double ddof;
+    bool root;
+    int planes; /* of an IB_EXPORT */
+} ib_reduce_job;
+
 /* Whether the op has an identity, and gives the same bits of this type in any order. */
 bool ib_op_can_reduce(ib_op op, ib_dtype type);
 

@@ -19,8 +19,9 @@ typedef struct ib_scatter {
  * A fault of the value leaves the target whole. One of an integer update, checked at each step, does not. */
 ib_status ib_expr_scatter(ib_expr *expr, int value, const ib_scatter *how, ib_error *err);
 
-/* A new array of the value's elements in C order, where the bool `keep` is true. That is `count` of them.
- * The instructions that `keep` needs should come first: the rest are skipped where nothing is kept. */
-ib_status ib_expr_compact(ib_expr *expr, int value, int keep, int64_t count, ib_array *result, ib_error *err);
+/* For the back ends. */
+typedef struct {
+    int64_t span; /* in bytes: more than the distance between any two offsets */
+} ib_scatter_job;
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/primitives/sorting.h"
 
+#include "core/plan.h"
 #include "core/primitives/map.h"
 #include "math/order/sorting_jobs.h"
 
@@ -67,7 +68,7 @@ ib_status ib_expr_sort(ib_expr *expr, int value, bool descending, bool gives_ord
                              .x = x.data,
                              .out = result->data,
                              .pivots = pivots ? pivots->data : NULL};
-    const ib_status status = x.device->backend->sort(x.device, &job, err);
+    const ib_status status = ib_run_job(x.device, IB_SORT, &job, err);
     ib_array_release(&x);
     return status;
 }
@@ -91,7 +92,7 @@ ib_status ib_expr_search(ib_expr *expr, int value, const ib_array *sorted, bool 
     ib_array x;
     IB_TRY(lay_out(expr, value, &x, err));
     const ib_search_job job = search_job(&x, sorted, after_ties, result->data);
-    const ib_status status = x.device->backend->search(x.device, &job, err);
+    const ib_status status = ib_run_job(x.device, IB_SEARCH, &job, err);
     ib_array_release(&x);
     return status;
 }
@@ -102,8 +103,8 @@ static ib_binned_format exact_format(const ib_histogram *how) {
     return (ib_binned_format){IB_BINNED_INFINITIES + last - first + IB_BINNED_TOP_LIMBS, first, how->narrow};
 }
 
-static ib_status histogram_dense(const ib_expr *expr, const ib_array *x, const ib_histogram *how,
-                                 const ib_array *result, ib_error *err) {
+static ib_status run_histogram(const ib_expr *expr, const ib_array *x, const ib_histogram *how,
+                               const ib_array *result, ib_error *err) {
     const int64_t count = ib_array_size(x);
     const bool exact = result->type == IB_f64;
     if (how->edges) IB_TRY(check_table(expr, how->edges, x->type, how->bins + 1, err));
@@ -118,7 +119,7 @@ static ib_status histogram_dense(const ib_expr *expr, const ib_array *x, const i
     for (; job.first_bin < how->bins; job.first_bin += stretch) {
         job.bins = ib_min(stretch, how->bins - job.first_bin);
         job.search.out = (int64_t *)result->data + job.first_bin;
-        IB_TRY(x->device->backend->histogram(x->device, &job, err));
+        IB_TRY(ib_run_job(x->device, IB_HISTOGRAM, &job, err));
     }
     return IB_OK;
 }
@@ -129,7 +130,7 @@ ib_status ib_expr_histogram(ib_expr *expr, int value, const ib_histogram *how, i
     IB_TRY(ib_array_create(result, expr->device, type, 1, &how->bins, NULL, err));
     ib_array x;
     IB_TRY(lay_out(expr, value, &x, err));
-    const ib_status status = histogram_dense(expr, &x, how, result, err);
+    const ib_status status = run_histogram(expr, &x, how, result, err);
     ib_array_release(&x);
     return status;
 }

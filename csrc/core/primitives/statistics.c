@@ -99,8 +99,7 @@ ib_status ib_expr_statistics(ib_expr *expr, int value, const ib_statistics *how,
     rule.rank_stride = how->ranks ? how->ranks->strides[0] : 0;
     if (how->ranks) operands[count++] = how->ranks;
     ib_plan plan; /* which broadcasts from the last axis, and so never sees the leading one */
-    IB_TRY(ib_plan_build(&plan, IB_LINES, how->axes, expr, operands, count, err));
-    plan.rule = &rule;
+    IB_TRY(ib_plan_build(&plan, IB_LINES, &rule, how->axes, expr, operands, count, err));
     if (!is_sorted(&plan)) plan.primitive = IB_SELECT;
     return expr->device->backend->run(expr->device, &plan, &expr->faults, err);
 }

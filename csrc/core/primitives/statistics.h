@@ -3,6 +3,7 @@
 #define IB_CORE_PRIMITIVES_STATISTICS_H
 
 #include "core/plan.h"
+#include "math/order/request.h"
 
 /* Every array has one leading axis, along which the ranks lie (of length 1 if there are none), and then the
  * expression's axes, with length 1 for those of the lines. The ranks may be broadcast along the others. */
@@ -27,6 +28,8 @@ ib_status ib_expr_statistics(ib_expr *expr, int value, const ib_statistics *how,
 /* See math/order/request.h. */
 unsigned ib_program_request(const ib_program *program);
 int ib_first_statistic(const ib_program *program);
+
+static inline const ib_line_rule *ib_rule_of(const ib_plan *plan) { return plan->job; }
 
 static inline int ib_key_size(const ib_program *program) {
     return ib_size_of(ib_value_type(program, ib_program_sink(program)->arg[0]));

@@ -161,7 +161,7 @@ static inline void step(ib_interpreter *interpreter, int i, const ib_tile *tile,
     case IB_UPDATE:
         note_faults(interpreter, i, ib_interpreter_scatter(interpreter, instruction, tile));
         break;
-    case IB_KEEP:
+    case IB_YIELD:
     case IB_STATISTIC:
     case IB_FOLD:
     case IB_TERM:

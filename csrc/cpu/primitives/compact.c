@@ -1,5 +1,7 @@
 /* The compact primitive. Tiles are cut into stretches. One pass counts what each stretch keeps, which
  * tells a second where to put it. */
+#include "core/primitives/compact.h"
+
 #include "cpu/cpu.h"
 #include "cpu/simd/sums.h"
 #include "cpu/interpreter/work_sharing.h"
@@ -24,8 +26,7 @@ static void write_tile(ib_interpreter *interpreter, const ib_tile *tile, int64_t
         ib_simd.moves->compact(packed, kept, interpreter->value[sink->arg[1]], n, size);
         kept = packed;
     }
-    /* Another thread may have changed the mask since it was counted. */
-    if (start + count <= plan->room)
+    if (start + count <= ((const ib_compact_job *)plan->job)->room)
         memcpy((char *)plan->address[sink->slot] + start * size, kept, (size_t)(count * size));
 }
 

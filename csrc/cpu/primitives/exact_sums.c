@@ -1,9 +1,12 @@
 /* An accumulator's exact sums. Along lines each takes its row of a tile; across them, a row of slots at a
  * time. */
+#include "core/primitives/reduce.h"
 #include "cpu/primitives/accumulator.h"
 #include "math/exact/partial_sum.h"
 
 #define SHORTEST_ROW 5 /* that leaves the scratch room for row_sums */
+
+static const ib_reduce_job *job_of(const ib_plan *plan) { return plan->job; }
 
 static const ib_plan *plan_of(const ib_accumulator *acc) { return acc->interpreter.tiling->plan; }
 static bool runs_along(const ib_accumulator *acc) { return ib_runs_along_lines(acc->interpreter.tiling); }
@@ -20,10 +23,10 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     acc->exports = ib_program_has(plan->program, IB_EXPORT);
     acc->formula = (ib_formula){acc->sink->op,
                                 ib_program_has_products(plan->program),
-                                acc->counts_elements || plan->divisor > 1,
+                                acc->counts_elements || job_of(plan)->divisor > 1,
                                 acc->sink->type != IB_f64,
-                                plan->root,
-                                plan->ddof};
+                                job_of(plan)->root,
+                                job_of(plan)->ddof};
     acc->counts = (double *)memory;
     acc->errors = (double *)(memory + region);
     for (size_t k = 0; k < 2 * IB_MAX_SUMS; k++)
@@ -32,7 +35,7 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     for (size_t s = 0; s < IB_MAX_SUMS; s++)
         acc->plain[s] = (double *)(memory + (2 + 4 * IB_MAX_SUMS + s) * region);
     acc->superaccumulators = (ib_superaccumulator *)(memory + IB_SUM_REGIONS * region);
-    const double divisor = (double)plan->divisor;
+    const double divisor = (double)job_of(plan)->divisor;
     ib_fill(acc->counts, &divisor,
             runs_along(acc) ? acc->interpreter.tiling->rows : acc->interpreter.tiling->cols, sizeof(double));
 }
@@ -240,7 +243,7 @@ static ib_double_double dd_at(const ib_accumulator *acc, int dd, int64_t col) {
 /* A quotient of two doubles lands on a tie between two float32 values only if it is that tie, as long as the
  * tie times the divisor is a double. */
 static bool finish_plainly(ib_accumulator *acc) {
-    const int64_t divisor = plan_of(acc)->divisor;
+    const int64_t divisor = job_of(plan_of(acc))->divisor;
     const ib_formula formula = acc->formula;
     if (acc->dds_are_cleared || acc->spilled || acc->counts_elements || formula.sums > 1 || formula.root ||
         divisor >= 1 << 28)
@@ -277,6 +280,6 @@ void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs) {
     const int64_t plane = ib_plan_size(plan, 0, plan->kept);
     move_all_to_dds(acc);
     for (int64_t col = 0; col < acc->cols; col++)
-        ib_sum_export((double *)ib_element(outputs, 0, col), plane, (int)plan->room,
+        ib_sum_export((double *)ib_element(outputs, 0, col), plane, job_of(plan)->planes,
                       (ib_sum){dd_at(acc, 0, col), dd_at(acc, 1, col)}, superaccumulator_of(acc, col, 0));
 }

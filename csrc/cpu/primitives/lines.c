@@ -113,8 +113,9 @@ static void run_batch(lines_worker *worker, const ib_tile *group, int64_t col, i
     }
     _Alignas(IB_CACHE_LINE) ib_batch_results results;
     if (ib_asks_to_clip(job->request))
-        job->loops->clip(&batch, plan->rule, job->request, results);
-    else if (job->loops->order(&batch, plan->rule, job->request, ranks, results) && plan->rule->warns)
+        job->loops->clip(&batch, ib_rule_of(plan), job->request, results);
+    else if (job->loops->order(&batch, ib_rule_of(plan), job->request, ranks, results) &&
+             ib_rule_of(plan)->warns)
         worker->interpreter.faults |= IB_FAULT_ALL_NAN;
     for (int i = job->first_sink; i < plan->program->count; i++) {
         const int statistic = plan->program->code[i].op;
@@ -129,7 +130,7 @@ static void run_group(lines_worker *worker, int64_t index) {
     ib_tile_first(&group, &job->tiling);
     ib_tile_advance(&group, &job->tiling, 0, plan->kept, index);
     load_group(worker, &group);
-    for (int64_t number = 0; number < plan->rule->ranks && !ib_interrupted(); number++) {
+    for (int64_t number = 0; number < ib_rule_of(plan)->ranks && !ib_interrupted(); number++) {
         for (int64_t col = 0; col < group.cols; col += IB_BATCH_WIDTH) run_batch(worker, &group, col, number);
         for (int i = job->first_sink; i < plan->program->count; i++) {
             const ib_instruction *sink = &plan->program->code[i];

@@ -1,5 +1,5 @@
 /* The search and histogram primitives. Each thread takes one stretch of the elements, a batch at a time, and
- * histograms into a table of its own. */
+ * counts into a table of its own. */
 #include "cpu/cpu.h"
 #include "cpu/simd/sorting.h"
 #include "cpu/runtime/threads.h"
@@ -24,10 +24,11 @@ static void search_stretch(void *context, int thread) {
         ib_key_loops_for(job->size)->search(job->out + at, job, at, ib_min(IB_SEARCH_BATCH, end - at));
 }
 
-ib_status ib_cpu_search(ib_device *device, const ib_search_job *job, ib_error *err) {
-    (void)device, (void)err;
+bool ib_cpu_search(const ib_plan *plan, unsigned *faults) {
+    (void)faults;
+    const ib_search_job *job = plan->job;
     ib_parallel(threads_for(job->count, SEARCH_SHARE), search_stretch, (void *)job);
-    return IB_OK;
+    return true;
 }
 
 typedef struct {
@@ -62,14 +63,16 @@ static void finish_stretch(void *context, int thread) {
             (int64_t)ib_binned_result(t.tables + bin * job.format.words, t.copies, t.spacing, job.format);
 }
 
-ib_status ib_cpu_histogram(ib_device *device, const ib_histogram_job *job, ib_error *err) {
+bool ib_cpu_histogram(const ib_plan *plan, unsigned *faults) {
+    (void)faults;
+    const ib_histogram_job *job = plan->job;
     histogram t = {job, .spacing = (job->bins + 1) * job->format.words + 2 * IB_CACHE_LINE / 8};
     t.copies = threads_for(job->search.count, ib_max(t.spacing, HISTOGRAM_SHARE));
     t.finishers = threads_for(t.spacing, HISTOGRAM_SHARE);
     const size_t bytes = (size_t)(t.copies * t.spacing) * sizeof(int64_t);
-    IB_TRY(ib_cpu_allocate(device, (void **)&t.tables, bytes, err));
+    if (!(t.tables = ib_cpu_pooled_scratch(bytes))) return false;
     ib_parallel(t.copies, histogram_stretch, &t);
     if (!ib_interrupted()) ib_parallel(t.finishers, finish_stretch, &t);
-    ib_cpu_release(device, t.tables, bytes);
-    return IB_OK;
+    ib_cpu_release(&ib_host, t.tables, bytes);
+    return true;
 }

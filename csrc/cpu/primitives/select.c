@@ -227,7 +227,7 @@ static ib_key_range guess(const team *t, const int64_t *rank) {
         n += sift_tile(job, t->members, &tile, t->keys + n * job->key_size, range);
     }
     const int64_t sampled = t->members->counts.through_high, present = t->members->counts.present;
-    if (present < sampled && !plan->rule->skips_nan) return (ib_key_range){range.high, range.high};
+    if (present < sampled && !ib_rule_of(plan)->skips_nan) return (ib_key_range){range.high, range.high};
     if (n == 0) return range;
     const int64_t within = rank ? ib_ranks_from(*rank, job->length).lower : 0;
     const int64_t centre =
@@ -248,15 +248,15 @@ static void run_line(team *t, int64_t index) {
     const int64_t missing = job->loops->all_keys.high;
     ib_tile_first(&t->line, &job->tiling);
     ib_tile_advance(&t->line, &job->tiling, 0, plan->kept, index);
-    for (int64_t number = 0; number < plan->rule->ranks && !ib_interrupted(); number++) {
+    for (int64_t number = 0; number < ib_rule_of(plan)->ranks && !ib_interrupted(); number++) {
         const int64_t *rank = ib_asks_for(job->request, IB_MEDIAN)
                                   ? NULL
                                   : (const int64_t *)ib_rank_address(plan, &t->line, number);
         if (number == 0 || job->length > SMALL_LINE) survey(t, guess(t, rank));
         const int64_t count = t->counts.present;
-        if (count == 0 && plan->rule->warns) t->members->interpreter.faults |= IB_FAULT_ALL_NAN;
+        if (count == 0 && ib_rule_of(plan)->warns) t->members->interpreter.faults |= IB_FAULT_ALL_NAN;
         const ib_key_range pair =
-            count < ib_values_needed(plan->rule, job->length)
+            count < ib_values_needed(ib_rule_of(plan), job->length)
                 ? (ib_key_range){missing, missing}
                 : pursue(t, rank ? ib_ranks_from(*rank, count) : ib_middle_ranks(count));
         ib_batch_results results;

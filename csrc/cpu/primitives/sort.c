@@ -171,15 +171,15 @@ static void take_lines(void *context, int thread) {
     }
 }
 
-static ib_status share_out_lines(ib_device *device, const ib_sort_job *job, int threads, ib_error *err) {
+static bool share_out_lines(const ib_sort_job *job, int threads) {
     line_queue queue = {job, ib_min(ib_max(BATCH / job->length, 1), job->lines), .next_line = 0};
     queue.lines_a_turn = queue.lines_a_batch * ib_max(THREAD_SHARE / (queue.lines_a_batch * job->length), 1);
     queue.spare_bytes = out_size(job) < 4 ? 4 * queue.lines_a_batch * job->length : 0;
     const size_t bytes = (size_t)ib_max(threads * queue.spare_bytes, 1);
-    IB_TRY(ib_cpu_allocate(device, (void **)&queue.spare, bytes, err));
+    if (!(queue.spare = ib_cpu_pooled_scratch(bytes))) return false;
     ib_parallel(threads, take_lines, &queue);
-    ib_cpu_release(device, queue.spare, bytes);
-    return IB_OK;
+    ib_cpu_release(&ib_host, queue.spare, bytes);
+    return true;
 }
 
 typedef struct {
@@ -264,11 +264,11 @@ static void take_buckets(void *context, int thread) {
     }
 }
 
-static ib_status share_each_lane(ib_device *device, const ib_sort_job *job, int threads, ib_error *err) {
+static bool share_each_line(const ib_sort_job *job, int threads) {
     const int64_t word_bytes = job->length * word_size(job);
     const size_t bytes = sizeof(shared_line) + (size_t)(word_bytes * (out_size(job) < 4 ? 2 : 1));
     shared_line *s;
-    IB_TRY(ib_cpu_allocate(device, (void **)&s, bytes, err));
+    if (!(s = ib_cpu_pooled_scratch(bytes))) return false;
     s->parts = threads;
     s->buckets = BUCKETS_A_PART * threads;
     for (int64_t line = 0; line < job->lines && !ib_interrupted(); line++) {
@@ -281,17 +281,19 @@ static ib_status share_each_lane(ib_device *device, const ib_sort_job *job, int 
         ib_parallel(threads, take_buckets, s);
         restore_ties(&s->line);
     }
-    ib_cpu_release(device, s, bytes);
-    return IB_OK;
+    ib_cpu_release(&ib_host, s, bytes);
+    return true;
 }
 
-ib_status ib_cpu_sort(ib_device *device, const ib_sort_job *job, ib_error *err) {
+bool ib_cpu_sort(const ib_plan *plan, unsigned *faults) {
+    (void)faults;
+    const ib_sort_job *job = plan->job;
     if (job->pivots) {
         ib_cpu_split(job);
-        return IB_OK;
+        return true;
     }
     const int64_t threads = ib_min(ib_max(job->lines * job->length / THREAD_SHARE, 1), ib_thread_count());
     const int64_t parts = ib_min(ib_min(job->length / THREAD_SHARE, threads), MAX_PARTS);
-    if (job->lines < parts && !counts_out(job)) return share_each_lane(device, job, (int)parts, err);
-    return share_out_lines(device, job, (int)ib_min(threads, job->lines), err);
+    if (job->lines < parts && !counts_out(job)) return share_each_line(job, (int)parts);
+    return share_out_lines(job, (int)ib_min(threads, job->lines));
 }

@@ -13,7 +13,7 @@ static inline const ib_order_loops *ib_order_loops_for(int key_size) {
 static inline void ib_store_words(const ib_plan *plan, const ib_instruction *sink, const ib_tile *lines,
                                   int64_t line_stride, int64_t number, const uint64_t *words, int64_t count) {
     const int size = ib_size_of(sink->type);
-    char *const to = (char *)lines->origin[sink->slot] + number * plan->rule->result_stride;
+    char *const to = (char *)lines->origin[sink->slot] + number * ib_rule_of(plan)->result_stride;
     ib_loop *const cast = ib_simd.casts->cast[IB_f64][sink->type];
     uint64_t narrowed[IB_TILE_BYTES / sizeof(uint64_t)];
     if (size < 8) cast(narrowed, words, NULL, NULL, count);
@@ -23,7 +23,7 @@ static inline void ib_store_words(const ib_plan *plan, const ib_instruction *sin
 
 /* Where the first of these lines has the rank with this number. */
 static inline const char *ib_rank_address(const ib_plan *plan, const ib_tile *lines, int64_t number) {
-    return (const char *)lines->origin[plan->operand_count - 1] + number * plan->rule->rank_stride;
+    return (const char *)lines->origin[plan->operand_count - 1] + number * ib_rule_of(plan)->rank_stride;
 }
 
 #endif

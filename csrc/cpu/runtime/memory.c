@@ -109,6 +109,12 @@ void *ib_cpu_scratch(size_t bytes) {
     return memory;
 }
 
+void *ib_cpu_pooled_scratch(size_t bytes) {
+    void *memory = try_allocate(bytes);
+    if (!memory) refused_scratch = bytes;
+    return memory;
+}
+
 size_t ib_cpu_refused_scratch(void) { return refused_scratch; }
 
 ib_status ib_cpu_free_cached(ib_device *device, ib_error *err) {

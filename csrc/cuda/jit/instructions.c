@@ -1,7 +1,5 @@
 #include "cuda/jit/instructions.h"
 
-#include "cuda/primitives/packs.h"
-
 /* NVRTC's time grows faster than a kernel's length. Beyond this many copies, long ops become calls. */
 #define MOST_INLINED_LONG_OPS 48
 
@@ -26,9 +24,9 @@ static void write_arguments(FILE *out, const ib_instruction *instruction, const 
 }
 
 /* A scatter kernel decides for itself what becomes of the term. */
-static void write_put(FILE *out, const ib_instruction *sink, int file) {
+static void write_put(FILE *out, const ib_instruction *sink, ib_primitive primitive) {
     const char *own = ib_dtypes[sink->type].tag;
-    if (file == IB_SCATTER) {
+    if (primitive == IB_SCATTER) {
         fprintf(out, "state.term = v%d[0];", sink->arg[0]);
         return;
     }
@@ -110,7 +108,8 @@ static void write_check(FILE *out, const ib_program *program, int i, bool calls)
     fprintf(out, "; ib_raise(args, met & %du, %uu); }", program->code[i].checks, ib_fault_site(program, i));
 }
 
-static void write_instruction(FILE *out, const ib_program *program, int i, int file, bool calls) {
+static void write_instruction(FILE *out, const ib_program *program, int i, ib_primitive primitive,
+                              bool calls) {
     const ib_instruction *instruction = &program->code[i];
     const char *tag = ib_value_tag(program, i);
     const uint8_t *arg = instruction->arg;
@@ -145,18 +144,19 @@ static void write_instruction(FILE *out, const ib_program *program, int i, int f
         fputs(");", out);
         break;
     case IB_STORE:
-        if (file == IB_SCAN) fprintf(out, "if (args.row.stride[%d] || state.ends) ", slot);
+        if (primitive == IB_SCAN) fprintf(out, "if (args.row.stride[%d] || state.ends) ", slot);
         fprintf(out, "ib_store(v%d, args, at, %d);", arg[0], slot);
         break;
     case IB_PUT:
-    case IB_UPDATE: write_put(out, instruction, file); break;
-    case IB_KEEP:
-        fprintf(out, "IB_EACH state.value[k] = v%d[k], state.keep[k] = k < at.count && v%d[k];", arg[0],
-                arg[1]);
+    case IB_UPDATE: write_put(out, instruction, primitive); break;
+    case IB_YIELD:
+        fputs("state.yield(at, ", out);
+        write_arguments(out, instruction, "");
+        fputs(");", out);
         break;
     case IB_FOLD: fprintf(out, "state.add(v%d, at);", arg[0]); break;
     case IB_TERM:
-        fprintf(out, "state.add<%d>(", slot);
+        fprintf(out, "state.template add<%d>(", slot);
         write_arguments(out, instruction, "");
         fputs(", at);", out);
         break;
@@ -202,11 +202,13 @@ void ib_write_instructions(FILE *out, const ib_program *program, ib_kernel_shape
     const bool calls = is_too_long_to_inline(program, shape.pack);
     if (calls)
         fputs("template <auto op, class... T> IB_RARE auto ib_called(T... x) { return op(x...); }\n", out);
-    fputs("IB_INLINE void ib_program(const ib_args &args, const ib_place &at, ib_state &state) {\n", out);
+    fputs("template <class State>\nIB_INLINE void ib_program(const ib_args &args, const ib_place &at, State "
+          "&state) {\n",
+          out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
-        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file, calls);
+        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.primitive, calls);
     for (int i = 0; i < program->count; i++)
-        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.file, calls);
+        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.primitive, calls);
     fputs("}\n", out);
 }

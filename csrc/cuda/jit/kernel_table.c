@@ -13,6 +13,8 @@ typedef struct ib_kernel {
     ib_instruction code[];
 } ib_kernel;
 
+_Static_assert(sizeof(ib_kernel_shape) == sizeof(void *) + 6 * sizeof(int), "it has no padding");
+
 static size_t code_bytes(const ib_program *program) {
     return (size_t)program->count * sizeof(ib_instruction);
 }

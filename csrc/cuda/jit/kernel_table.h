@@ -2,19 +2,30 @@
 #ifndef IB_CUDA_JIT_KERNEL_TABLE_H
 #define IB_CUDA_JIT_KERNEL_TABLE_H
 
+#include <stdio.h>
+
 #include "cuda/runtime/gpu.h"
 
-/* The program of each is one instruction, which gives the type of the keys. */
-enum { IB_SORT_FILE = IB_COMPACT + 1, IB_SHORT_SORT_FILE, IB_SEARCH_FILE, IB_HISTOGRAM_FILE };
+/* Which elements a thread may take through the program together. */
+typedef enum { IB_PACK_ANY, IB_PACK_NEIGHBOURS, IB_PACK_OF_ONE } ib_pack_rule;
 
-/* Everything that a kernel's source depends on. Layout is no part of it, so one kernel serves them all. */
+/* A hand-written kernel, as its primitive describes it. */
 typedef struct {
-    int file; /* in kernels/: that of an ib_primitive, or one of those above */
-    int pack; /* elements that a thread handles at once */
-    int axes; /* room in its arguments */
-    int operands;
-    int scalars; /* at least 1 */
-    int line;    /* IB_LINES: the padded length */
+    const char *name; /* in kernels/ */
+    int block_bits;   /* a block has 2^block_bits threads */
+    ib_pack_rule packs;
+    /* Writes what the file needs to know of the program, ahead of it. May be NULL. */
+    void (*write_definitions)(FILE *out, const ib_program *program);
+} ib_kernel_file;
+
+/* All that a kernel's source depends on, beside its program. Layout is no part of it, so one kernel serves
+ * every layout. Shapes are compared as bytes. */
+typedef struct {
+    const ib_kernel_file *file;
+    ib_primitive primitive;
+    int variant;                 /* IB_VARIANT in the source: a constant of the primitive's choosing */
+    int pack;                    /* elements that a thread handles at once; 0 if the kernel runs no program */
+    int axes, operands, scalars; /* room in its first argument; at least 1 of each */
 } ib_kernel_shape;
 
 /* The text to compile, from malloc, or NULL if memory runs out. */

@@ -1,4 +1,5 @@
 /* The reducer for an op that gives the same bits in any order. reduce.cu describes the interface. */
+#include "cuda/kernels/reduce.h"
 #include "cuda/kernels/team.cuh"
 
 #define IB_CONVERT_TAGS(from, to, x) IB_CONVERT(from, to, x)
@@ -30,7 +31,8 @@ struct ib_state {
 
     __device__ __forceinline__ void write_record(char *record) const { *(T *)record = value; }
 
-    __device__ __forceinline__ void write_result(char *output, const ib_launch &) const {
+    __device__ __forceinline__ void write_result(char *output, const ib_launch &,
+                                                 const ib_reduce_args &) const {
         *(IB_PASTE(ib_, IB_RESULT_TAG) *)output = IB_CONVERT_TAGS(IB_FOLD_TAG, IB_RESULT_TAG, value);
     }
 };

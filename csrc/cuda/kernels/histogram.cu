@@ -29,19 +29,19 @@ IB_INLINE void ib_add_weight(int64_t *words, const ib_histogram_job &job, int64_
 }
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK)
-    ib_kernel(const __grid_constant__ ib_histogram_launch launch) {
-    const ib_histogram_job &job = launch.job;
+    ib_kernel(const __grid_constant__ ib_histogram_args own) {
+    const ib_histogram_job &job = own.job;
     const int64_t spacing = job.bins * job.format.words;
-    if (launch.finishes) {
+    if (own.finishes) {
         const int64_t bin = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
         if (bin < job.bins)
             job.search.out[bin] =
-                ib_binned_result(launch.tables + bin * job.format.words, launch.copies, spacing, job.format);
+                ib_binned_result(own.tables + bin * job.format.words, own.copies, spacing, job.format);
         return;
     }
     __shared__ uint32_t counts[IB_SHARED_BINS];
     const int shared_bins = !job.weights && job.bins <= IB_SHARED_BINS ? job.bins : 0;
-    int64_t *const table = launch.tables + blockIdx.x % launch.copies * spacing;
+    int64_t *const table = own.tables + blockIdx.x % own.copies * spacing;
     for (int bin = threadIdx.x; bin < shared_bins; bin += IB_BLOCK) counts[bin] = 0;
     __syncthreads();
     const int64_t stretch = IB_BLOCK * IB_SEARCH_PACK;

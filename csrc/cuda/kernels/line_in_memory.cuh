@@ -7,6 +7,7 @@
 
 struct ib_batch {
     const ib_args &args;
+    const ib_lines_args &own;
     ib_place line;
     int length, line_bits;
     const ib_key *keys;
@@ -54,19 +55,19 @@ IB_INLINE void ib_sort_together(ib_key *keys, int length, int line_bits, int lin
     }
 }
 
-IB_INLINE void ib_sort_and_finish(const ib_args &args) {
+IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own) {
     const ib_launch &launch = args.launch;
-    const int length = (int)launch.line_length, line_bits = IB_BLOCK_BITS - launch.team_bits;
+    const int length = (int)own.length, line_bits = IB_BLOCK_BITS - own.team.bits;
 #if IB_LENGTH == IB_LINE_IN_SHARED
-    __shared__ ib_key keys[IB_SHARED_LINE_BYTES / sizeof(ib_key)];
+    extern __shared__ ib_key keys[];
 #else
-    ib_key *const keys = (ib_key *)launch.records + ((int64_t)blockIdx.x * length << line_bits);
+    ib_key *const keys = (ib_key *)own.scratch + ((int64_t)blockIdx.x * length << line_bits);
 #endif
-    const ib_team team(launch);
+    const ib_team team(own.team);
     IB_NO_UNROLL
-    for (int64_t first = (int64_t)blockIdx.x << line_bits; first < launch.outputs;
+    for (int64_t first = (int64_t)blockIdx.x << line_bits; first < launch.lines;
          first += (int64_t)gridDim.x << line_bits) {
-        const int lines = (int)min(launch.outputs - first, (int64_t)1 << line_bits);
+        const int lines = (int)min(launch.lines - first, (int64_t)1 << line_bits);
         if (team.number < lines) {
             const ib_place line = ib_find_line(args, first + team.number);
             IB_NO_UNROLL
@@ -75,8 +76,8 @@ IB_INLINE void ib_sort_and_finish(const ib_args &args) {
         }
         __syncthreads();
         ib_sort_together(keys, length, line_bits, lines);
-        ib_batch batch = {args, ib_find_line(args, first + threadIdx.x), length, line_bits,
-                          keys + threadIdx.x};
+        ib_batch batch = {args,   own,       ib_find_line(args, first + threadIdx.x),
+                          length, line_bits, keys + threadIdx.x};
         ib_finish(batch, threadIdx.x < lines);
         __syncthreads();
     }

@@ -4,6 +4,7 @@
 
 struct ib_batch {
     const ib_args &args;
+    const ib_lines_args &own;
     ib_place line;
     int length;
     ib_key keys[IB_LENGTH], given[IB_LENGTH];
@@ -38,7 +39,7 @@ IB_INLINE void ib_read_keys(ib_batch &batch) {
         const ib_state element = ib_read_at(batch, at, k);
         batch.keys[k] = batch.given[k] = element.key(0);
         batch.step = k ? min(batch.step, element.step[0]) : element.step[0];
-        const bool ends_row = (uint32_t)(launch.row_ends >> (k & 32)) >> k % 32 & 1;
+        const bool ends_row = (uint32_t)(batch.own.row_ends >> (k & 32)) >> k % 32 & 1;
         IB_EACH_OPERAND {
             const int64_t along = args.row.stride[operand];
             const int64_t back = args.axis[launch.ndim - 2].stride[operand] - (launch.row_length - 1) * along;
@@ -115,10 +116,10 @@ IB_INLINE void ib_sort_keys(ib_batch &batch) {
     }
 }
 
-IB_INLINE void ib_sort_and_finish(const ib_args &args) {
+IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own) {
     const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
-    const bool has_line = number < args.launch.outputs;
-    ib_batch batch = {args, ib_find_line(args, number), (int)args.launch.line_length};
+    const bool has_line = number < args.launch.lines;
+    ib_batch batch = {args, own, ib_find_line(args, number), (int)own.length};
     if (has_line) ib_read_keys(batch), ib_sort_keys(batch);
     ib_finish(batch, has_line);
 }

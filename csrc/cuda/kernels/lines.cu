@@ -1,8 +1,11 @@
-/* Sorts each line, and then one thread runs a function of csrc/math on it. IB_LENGTH is the padded length,
+/* Sorts each line, and then one thread runs a function of csrc/math on it. IB_VARIANT is the padded length,
  * which picks one of two homes for the keys. Each defines a batch of one line, and ib_sort_and_finish. */
+#include "cuda/kernels/lines.h"
+
 #include "cuda/kernels/block_superaccumulators.cuh"
 #include "math/order/sorting_network.h"
 
+#define IB_LENGTH IB_VARIANT
 #define IB_WIDTH 1
 #define IB_EACH_LANE for (int w = 0; w < 1; w++)
 
@@ -19,7 +22,7 @@ IB_INLINE void ib_exchange(ib_key &first, ib_key &second) {
 }
 
 /* A forward search's limits follow the argument of a line in registers, so that they need no upload. */
-struct ib_line_args : ib_args {
+struct ib_lines_args_and_limits : ib_lines_args {
     static const bool has_limits = IB_REQUEST & IB_SEARCHES && IB_LENGTH <= IB_LINE_IN_REGISTERS;
     ib_search_limits limits[has_limits ? IB_LENGTH : 1];
 };
@@ -47,40 +50,40 @@ IB_INLINE ib_superaccumulator *ib_ask_for_superaccumulators(const ib_batch *batc
 #include "math/order/sigma_clipping.h"
 
 IB_INLINE void ib_clip_in_turns(ib_batch &batch, bool has_line) {
-    const ib_line_args &args = (const ib_line_args &)batch.args;
-    const ib_search_limits *limits = args.has_limits ? args.limits : args.launch.rule.limits;
+    const auto &own = (const ib_lines_args_and_limits &)batch.own;
+    const ib_search_limits *limits = own.has_limits ? own.limits : own.rule.limits;
     ib_attempt &attempt = batch.attempt = {};
     ib_result_row results[IB_STATISTIC_COUNT];
     IB_NO_UNROLL
     for (bool is_on = has_line;; is_on = attempt.superaccumulators != nullptr) {
         if (is_on) {
             attempt.failed = false;
-            ib_lines_clip(&batch, &args.launch.rule, limits, IB_REQUEST, results);
+            ib_lines_clip(&batch, &own.rule, limits, IB_REQUEST, results);
         }
         if (!__syncthreads_or(attempt.failed)) break;
         attempt.superaccumulators = ib_block_superaccumulators(ib_take_number(attempt.failed), 2);
     }
-    if (has_line) ib_write_results(batch.args, batch.line, 0, results);
+    if (has_line) ib_write_results(own.rule, batch.line, 0, results);
 }
 
 IB_INLINE void ib_finish(ib_batch &batch, bool has_line) {
     if (ib_asks_to_clip(IB_REQUEST)) return ib_clip_in_turns(batch, has_line);
     if (!has_line) return;
-    const ib_args &args = batch.args;
+    const ib_lines_args &own = batch.own;
     ib_result_row results[IB_STATISTIC_COUNT];
     int count;
     ib_lines_count(&batch, IB_REQUEST, &count);
-    ib_note_count(args, count);
-    const int64_t ranks = ib_asks_for(IB_REQUEST, IB_MEDIAN) ? 1 : args.launch.rule.ranks;
+    ib_note_count(batch.args, own.rule, count);
+    const int64_t ranks = ib_asks_for(IB_REQUEST, IB_MEDIAN) ? 1 : own.rule.ranks;
     IB_NO_UNROLL
     for (int64_t number = 0; number < ranks; number++) {
-        const int64_t rank = ib_read_rank(args, batch.line, number);
-        ib_lines_order(&batch, &args.launch.rule, IB_REQUEST, &count, &rank, results);
-        ib_write_results(args, batch.line, number, results);
+        const int64_t rank = ib_read_rank(own.rule, batch.line, number);
+        ib_lines_order(&batch, &own.rule, IB_REQUEST, &count, &rank, results);
+        ib_write_results(own.rule, batch.line, number, results);
     }
 }
 
 extern "C" __global__ void __launch_bounds__(IB_BLOCK, 1)
-    ib_kernel(const __grid_constant__ ib_line_args args) {
-    ib_sort_and_finish(args);
+    ib_kernel(const __grid_constant__ ib_args args, const __grid_constant__ ib_lines_args_and_limits own) {
+    ib_sort_and_finish(args, own);
 }

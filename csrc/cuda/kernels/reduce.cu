@@ -5,30 +5,32 @@
  *
  * Here an ib_state is a reducer: it can add a pack or a record, gather a team, and write a record or the
  * result. Its `attempt` says whether the team has work, and whether the block must go round again. */
+#include "cuda/kernels/reduce.h"
+
 #ifdef IB_SUMS
 #define IB_BOUNDS __launch_bounds__(IB_BLOCK, 1) /* or ptxas spills a few registers to fit one block more */
 #else
 #define IB_BOUNDS __launch_bounds__(IB_BLOCK)
 #endif
 
-extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args args) {
+extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args args,
+                                               const __grid_constant__ ib_reduce_args own) {
     const ib_launch &launch = args.launch;
-    const ib_team team(launch);
-    const uint32_t sharing = launch.reads_records ? 1 : launch.splits, split = blockIdx.x % sharing;
-    const int64_t output =
-        ((int64_t)(blockIdx.x / sharing) << (IB_BLOCK_BITS - launch.team_bits)) + team.number;
-    char *const records = launch.records + output * launch.splits * ib_state::record_bytes;
+    const ib_team team(own.team);
+    const uint32_t sharing = own.reads_records ? 1 : own.splits, split = blockIdx.x % sharing;
+    const int64_t output = ((int64_t)(blockIdx.x / sharing) << (IB_BLOCK_BITS - own.team.bits)) + team.number;
+    char *const records = own.records + output * own.splits * ib_state::record_bytes;
     char *const own_record = sharing > 1 ? records + split * (int64_t)ib_state::record_bytes : nullptr;
 
-    ib_state::attempt attempt(team, output < launch.outputs, own_record);
+    ib_state::attempt attempt(team, output < launch.lines, own_record);
     do {
         ib_state reducer(args, attempt);
         ib_place line = ib_origin(args);
         if (attempt.is_on) {
             ib_advance(line, args, 0, launch.kept, output);
-            if (launch.reads_records) {
+            if (own.reads_records) {
                 IB_NO_UNROLL
-                for (uint32_t k = team.member; k < launch.splits; k += team.size)
+                for (uint32_t k = team.member; k < own.splits; k += team.size)
                     reducer.add_record(records + k * (int64_t)ib_state::record_bytes);
             } else {
                 IB_NO_UNROLL
@@ -42,6 +44,6 @@ extern "C" __global__ void IB_BOUNDS ib_kernel(const __grid_constant__ ib_args a
         if (own_record)
             reducer.write_record(own_record);
         else
-            reducer.write_result(line.address[IB_RESULT_OPERAND], launch);
+            reducer.write_result(line.address[IB_RESULT_OPERAND], launch, own);
     } while (attempt.repeats(team, own_record));
 }

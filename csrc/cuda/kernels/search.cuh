@@ -1,6 +1,6 @@
 /* Looks up a pack of elements that lie IB_BLOCK apart, so that a warp's loads coalesce. They take each step
  * together, which keeps several probes in flight. The steps are those of math/order/sort_key.h. */
-#include "cuda/kernels/sorting.h"
+#include "cuda/kernels/search.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH _Pragma("unroll") for (int k = 0; k < IB_SEARCH_PACK; k++)

@@ -1,6 +1,6 @@
 /* Sorts lines that fit a block, with one read and one write. A bitonic network in shared memory orders each
  * line's keys, and ties go by place, which makes it stable. A thread makes one exchange at a time. */
-#include "cuda/kernels/sorting.h"
+#include "cuda/kernels/sort.h"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;
 #define IB_EACH_SLOT for (int slot = threadIdx.x; slot < IB_SORT_CHUNK; slot += IB_BLOCK)

@@ -2,7 +2,8 @@
  * a stretch of that, and thread d also keeps the books of digit d. Blocks count their digits, a block for
  * each line and digit scans those counts, and then each block writes its keys where they belong. It orders
  * them in shared memory first, so that neighbouring threads write to neighbouring places. */
-#include "cuda/kernels/launch.h"
+#include "cuda/kernels/sort.h"
+
 #include "cuda/kernels/prefix.cuh"
 
 typedef IB_PASTE(ib_, IB_RESULT_TAG) ib_key;

@@ -1,5 +1,6 @@
 /* What the lines and select kernels share. The program leaves its value in an ib_state. */
 #include "math/order/order_keys.h"
+#include "math/order/request.h"
 
 #define IB_INTEGERS ((IB_REQUEST & IB_OF_INTEGERS) != 0)
 
@@ -35,20 +36,20 @@ IB_INLINE ib_place ib_find_line(const ib_args &args, int64_t number) {
     return line;
 }
 
-IB_INLINE int64_t ib_read_rank(const ib_args &args, const ib_place &line, int64_t number) {
+IB_INLINE int64_t ib_read_rank(const ib_line_rule &rule, const ib_place &line, int64_t number) {
     if (ib_asks_for(IB_REQUEST, IB_MEDIAN)) return 0;
-    return *(const int64_t *)(line.address[IB_OPERANDS - 1] + number * args.launch.rule.rank_stride);
+    return *(const int64_t *)(line.address[IB_OPERANDS - 1] + number * rule.rank_stride);
 }
 
-IB_INLINE void ib_note_count(const ib_args &args, int64_t count) {
-    if (count == 0 && args.launch.rule.warns) atomicOr(args.launch.faults, (uint32_t)IB_KERNEL_ALL_NAN);
+IB_INLINE void ib_note_count(const ib_args &args, const ib_line_rule &rule, int64_t count) {
+    if (count == 0 && rule.warns) atomicOr(args.launch.faults, (uint32_t)IB_FAULT_ALL_NAN);
 }
 
-IB_INLINE void ib_write_results(const ib_args &args, const ib_place &line, int64_t number,
+IB_INLINE void ib_write_results(const ib_line_rule &rule, const ib_place &line, int64_t number,
                                 const uint64_t (&results)[IB_STATISTIC_COUNT][1]) {
 #define IB_WRITE(statistic, tag, operand)                                                                    \
     {                                                                                                        \
-        char *const to = line.address[operand] + number * args.launch.rule.result_stride;                    \
+        char *const to = line.address[operand] + number * rule.result_stride;                                \
         if (sizeof(ib_##tag) == 8)                                                                           \
             *(uint64_t *)to = results[statistic][0];                                                         \
         else                                                                                                 \

@@ -2,6 +2,7 @@
  * those into double-doubles, all in registers. It keeps a bound on what spills from the double-doubles, which
  * nearly always shows that the result cannot depend on it. Otherwise the team tries again, and spills into
  * superaccumulators. */
+#include "cuda/kernels/reduce.h"
 #include "cuda/kernels/team.cuh"
 
 #include "cuda/kernels/sum_attempts.cuh"
@@ -215,15 +216,15 @@ struct ib_state {
         }
     }
 
-    __device__ __forceinline__ void write_result(char *output, const ib_launch &launch) {
+    __device__ __forceinline__ void write_result(char *output, const ib_launch &launch,
+                                                 const ib_reduce_args &own) {
 #if IB_EXPORTS
-        ib_sum_export((double *)output, launch.outputs, (int)launch.room, sums[0], now.superaccumulators);
+        ib_sum_export((double *)output, launch.lines, own.planes, sums[0], now.superaccumulators);
         now.failed = has_spilled() && !now.superaccumulators;
 #else
-        const double n = IB_COUNTS ? count : launch.divisor;
-        const ib_formula formula = {IB_SUMS,          IB_HAS_PRODUCTS,
-                                    n != 1,           sizeof(result_type) < sizeof(double),
-                                    launch.root != 0, launch.ddof};
+        const double n = IB_COUNTS ? count : own.divisor;
+        const ib_formula formula = {
+            IB_SUMS, IB_HAS_PRODUCTS, n != 1, sizeof(result_type) < sizeof(double), own.root != 0, own.ddof};
         double result;
         if (now.superaccumulators) {
             ib_sum copies[IB_SUMS]; /* so that the sums themselves need no address */
@@ -232,7 +233,8 @@ struct ib_state {
         } else if (!round_without_superaccumulators(result, n, formula)) {
             now.failed = !ib_formula_is_trivial(&result, sums, n, formula);
         }
-        if (IB_COUNTS && ib_formula_lacks_values(n, formula)) atomicOr(launch.faults, IB_KERNEL_TOO_FEW);
+        if (IB_COUNTS && ib_formula_lacks_values(n, formula))
+            atomicOr(launch.faults, (uint32_t)IB_FAULT_TOO_FEW);
         *(result_type *)output = narrowed(result);
 #endif
     }

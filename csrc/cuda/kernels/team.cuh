@@ -4,11 +4,11 @@ struct ib_team {
     int spacing; /* between the thread numbers of neighbouring members */
     int number;  /* among the block's teams */
 
-    __device__ explicit ib_team(const ib_launch &launch) : size(1 << launch.team_bits) {
-        const int other_bits = IB_BLOCK_BITS - launch.team_bits;
-        spacing = launch.team_is_adjacent ? 1 : 1 << other_bits;
-        member = launch.team_is_adjacent ? threadIdx.x & (size - 1) : threadIdx.x >> other_bits;
-        number = launch.team_is_adjacent ? threadIdx.x >> launch.team_bits : threadIdx.x & (spacing - 1);
+    __device__ explicit ib_team(ib_team_shape shape) : size(1 << shape.bits) {
+        const int other_bits = IB_BLOCK_BITS - shape.bits;
+        spacing = shape.is_adjacent ? 1 : 1 << other_bits;
+        member = shape.is_adjacent ? threadIdx.x & (size - 1) : threadIdx.x >> other_bits;
+        number = shape.is_adjacent ? threadIdx.x >> shape.bits : threadIdx.x & (spacing - 1);
     }
 
     /* Joins the members' values pairwise, with join(ours, theirs). The whole block must call it. */

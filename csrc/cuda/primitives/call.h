@@ -1,53 +1,67 @@
-/* A plan on its way to the GPU. launch.c prepares it, and each primitive chooses its own launches. */
+/* A plan on its way to the GPU. Each primitive picks its kernel with ib_call_prepare, and then launches it.
+ */
 #ifndef IB_CUDA_PRIMITIVES_CALL_H
 #define IB_CUDA_PRIMITIVES_CALL_H
 
 #include "cuda/jit/kernel_table.h"
 #include "cuda/kernels/launch.h"
+#include "cuda/primitives/packs.h"
 
 #define IB_MAX_ARGUMENT_BYTES 4096
+#define IB_BLOCKS_TO_FILL_A_MULTIPROCESSOR 8
 
 typedef struct {
     ib_gpu *gpu;
     const ib_plan *plan;
+    bool can_fault; /* from the program. A primitive whose kernel raises faults itself sets it, before it
+                       prepares */
+    /* The rest is set by ib_call_prepare. */
     CUfunction function;
-    /* The kernel's argument. */
+    int threads; /* in a block */
+    bool runs_program;
+    ib_packing packing;
+    /* The kernel's first argument, if it runs a program. */
     ib_launch launch;
     uint64_t rest[(IB_MAX_ARGUMENT_BYTES - sizeof(ib_launch)) / sizeof(uint64_t)];
 } ib_call;
 
-ib_status ib_gpu_launch(ib_gpu *gpu, CUfunction function, void *argument, int64_t blocks, ib_error *err);
+typedef ib_status ib_cuda_primitive(ib_call *call, ib_error *err);
+#define IB_PRIMITIVE(name, job, on_cpu, on_cuda, ...) ib_cuda_primitive on_cuda;
+#include "core/primitives.def"
+#undef IB_PRIMITIVE
 
-static inline ib_status ib_call_launch(ib_call *call, int64_t blocks, ib_error *err) {
-    return ib_gpu_launch(call->gpu, call->function, &call->launch, blocks, err);
+/* Finds or compiles the file's kernel for the plan's program, and lays out its first argument.
+ * `own_bytes` is the size of its second. */
+ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *file, int variant, size_t own_bytes,
+                          ib_error *err);
+
+/* The same for a kernel that runs no program, and has its own argument alone. Its IB_RESULT_TAG is that of
+ * unsigned integers of `key_size` bytes. */
+ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size, ib_error *err);
+
+typedef struct {
+    int64_t blocks;
+    int64_t shared_bytes; /* of dynamic shared memory for each block; with the static, at most 48 KiB */
+} ib_grid;
+
+ib_status ib_call_launch(ib_call *call, const void *own, ib_grid grid, ib_error *err);
+
+/* Enough blocks to keep every multiprocessor full. */
+static inline int64_t ib_blocks_to_fill(const ib_gpu *gpu) {
+    return (int64_t)gpu->multiprocessors * IB_BLOCKS_TO_FILL_A_MULTIPROCESSOR;
 }
+
+/* Whether neighbouring threads should share a line, since its elements lie closer together than the lines do.
+ */
+static inline bool ib_lines_are_compact(const ib_call *call) {
+    const ib_plan *plan = call->plan;
+    return call->launch.lines == 1 || ib_abs(plan->axis[plan->ndim - 1].stride[plan->lead]) <
+                                          ib_abs(plan->axis[plan->kept - 1].stride[plan->lead]);
+}
+
+ib_divider ib_divider_for(int64_t extent);
 
 /* Waits for the stream, and ORs a 32-bit word on the device into *flags. */
 ib_status ib_gpu_read_flags(ib_gpu *gpu, unsigned *flags, CUdeviceptr word, ib_error *err);
-
-ib_status ib_call_reduce(ib_call *call, ib_error *err);
-ib_status ib_call_scan(ib_call *call, ib_error *err);
-ib_status ib_call_scatter(ib_call *call, ib_error *err);
-ib_status ib_call_compact(ib_call *call, ib_error *err);
-ib_status ib_call_lines(ib_call *call, ib_error *err);
-ib_status ib_call_select(ib_call *call, ib_error *err);
-/* Of a forward search's limits. */
-size_t ib_limit_bytes(const ib_plan *plan);
-/* One of a few lengths, each of which has its own kernel. */
-int ib_padded_line(const ib_plan *plan);
-
-/* A stable sort of each of several dense lines of unsigned keys, by bits [first_bit, last_bit) at least. */
-typedef struct {
-    ib_dtype type;
-    int first_bit, last_bit;
-    int64_t lines, length;
-    const void *keys; /* left as they are */
-    void *sorted_keys;
-    int64_t *order;     /* where in its line each sorted key was; may be NULL */
-    ib_key_rule rule;   /* by which each key is read; all zeros takes it as it is */
-    const void *pivots; /* as in an ib_sort_job; they take one pass */
-} ib_sort;
-
-ib_status ib_gpu_sort(ib_gpu *gpu, const ib_sort *sort, ib_error *err);
 
 #endif

@@ -1,18 +1,17 @@
 #include "cuda/primitives/packs.h"
 
-#include "cuda/kernels/launch.h"
+#include "cuda/kernels/map.h"
 
 #define VECTOR_BYTES 16
 #define WARP 32
 #define MOST_UNROLLED 384           /* instructions, to within a factor of two */
 #define PACKS_THAT_THREADS_SHARE 16 /* a shorter line of a reduction may be one thread's */
 
-static bool walks_lines(ib_primitive primitive) { return primitive != IB_MAP && primitive != IB_COMPACT; }
+static bool walks_lines(ib_primitive primitive) { return ib_primitive_has(primitive, IB_HAS_LINES); }
 
 /* Whether a pack's elements must be neighbours. */
-static bool follows_order(const ib_program *program, ib_primitive primitive) {
-    return (primitive != IB_MAP && primitive != IB_REDUCE && primitive != IB_SELECT) ||
-           ib_program_has(program, IB_DRAW);
+static bool follows_order(const ib_program *program, const ib_kernel_file *file) {
+    return file->packs != IB_PACK_ANY || ib_program_has(program, IB_DRAW);
 }
 
 static bool accesses_pack(const ib_instruction *instruction) {
@@ -33,8 +32,8 @@ static int elements_in_vector(const ib_program *program) {
     return (int)ib_min(VECTOR_BYTES / widest, copies);
 }
 
-int ib_pack_length(const ib_program *program, ib_primitive primitive) {
-    if (primitive == IB_SCATTER || primitive == IB_LINES) return 1;
+int ib_pack_length(const ib_program *program, const ib_kernel_file *file, ib_primitive primitive) {
+    if (file->packs == IB_PACK_OF_ONE) return 1;
     /* Threads that walk lines hold more registers, so fewer run at once, and each must ask for more. */
     int64_t pack = ib_min((walks_lines(primitive) ? 2 : 1) * elements_in_vector(program), VECTOR_BYTES);
     for (const ib_instruction *next = program->code; next < program->code + program->count; next++)
@@ -46,9 +45,9 @@ int ib_pack_length(const ib_program *program, ib_primitive primitive) {
     return (int)pack;
 }
 
-int ib_run_length(const ib_program *program, ib_primitive primitive) {
-    return follows_order(program, primitive) ? ib_pack_length(program, primitive)
-                                             : elements_in_vector(program);
+int ib_run_length(const ib_program *program, const ib_kernel_file *file, ib_primitive primitive) {
+    return follows_order(program, file) ? ib_pack_length(program, file, primitive)
+                                        : elements_in_vector(program);
 }
 
 static uint32_t find_vector_operands(const ib_plan *plan, int run) {
@@ -107,9 +106,9 @@ static void choose_row(ib_packing *packing, const ib_plan *plan, int pack, bool 
     }
 }
 
-ib_packing ib_choose_packing(const ib_plan *plan, int pack) {
-    const bool ordered = follows_order(plan->program, plan->primitive);
-    const int run = ib_run_length(plan->program, plan->primitive);
+ib_packing ib_choose_packing(const ib_plan *plan, const ib_kernel_file *file, int pack) {
+    const bool ordered = follows_order(plan->program, file);
+    const int run = ib_run_length(plan->program, file, plan->primitive);
     const uint32_t vector_operands = find_vector_operands(plan, run);
     const bool neighbours = ordered || wants_vectors(plan, vector_operands);
     ib_packing packing = {.row = plan->ndim - 1, .vector_operands = neighbours ? vector_operands : 0};

@@ -14,8 +14,8 @@ typedef struct {
     uint32_t vector_operands;
 } ib_packing;
 
-int ib_pack_length(const ib_program *program, ib_primitive primitive);
-int ib_run_length(const ib_program *program, ib_primitive primitive);
-ib_packing ib_choose_packing(const ib_plan *plan, int pack);
+int ib_pack_length(const ib_program *program, const ib_kernel_file *file, ib_primitive primitive);
+int ib_run_length(const ib_program *program, const ib_kernel_file *file, ib_primitive primitive);
+ib_packing ib_choose_packing(const ib_plan *plan, const ib_kernel_file *file, int pack);
 
 #endif

@@ -1,52 +1,75 @@
 /* Launches a reduction: kernels/reduce.cu describes the teams that this chooses. */
+#include "core/primitives/reduce.h"
+
+#include "cuda/jit/instructions.h"
+#include "cuda/kernels/reduce.h"
 #include "cuda/primitives/call.h"
 
-#define BLOCKS_TO_FILL_A_MULTIPROCESSOR 8
 #define PACKS_WORTH_A_THREAD 8
-#define MOST_ELEMENTS_A_TEAM ((int64_t)1 << 28) /* each may add a few times to the team's superaccumulator   \
-                                                 */
+/* Each element may add a few times to the team's superaccumulator, which takes 2^31 additions. */
+#define MOST_ELEMENTS_A_TEAM ((int64_t)1 << 28)
 
-static int64_t blocks_for_outputs(const ib_launch *launch) {
-    return ib_divide_up(launch->outputs, IB_BLOCK >> launch->team_bits);
+static void write_reducer(FILE *out, const ib_program *program) {
+    const ib_instruction *sink = ib_program_sink(program);
+    if (sink->kind == IB_SUM) {
+        fprintf(out, "#define IB_SUMS %d\n#define IB_COUNTS %d\n#define IB_HAS_PRODUCTS %d\n", sink->op,
+                ib_program_has(program, IB_COUNT), ib_program_has_products(program));
+        fprintf(out, "#define IB_EXPORTS %d\n", ib_program_has(program, IB_EXPORT));
+        fputs("#include \"cuda/kernels/sum.cuh\"\n", out);
+        return;
+    }
+    const char *tag = ib_value_tag(program, sink->arg[1]);
+    fprintf(out, "#define IB_TERM_TAG %s\n", ib_value_tag(program, sink->arg[0]));
+    fprintf(out, "#define IB_FOLD_TAG %s\n#define IB_FOLD_OP ib_%s_%s\n#define IB_FOLD_IDENTITY %d\n", tag,
+            ib_ops[sink->op].name, tag, program->code[sink->arg[1]].slot);
+    fputs("#include \"cuda/kernels/fold.cuh\"\n", out);
 }
 
-static void choose_teams(ib_launch *launch, const ib_gpu *gpu, const ib_plan *plan) {
-    const int64_t full_card = (int64_t)gpu->multiprocessors * BLOCKS_TO_FILL_A_MULTIPROCESSOR;
-    launch->team_is_adjacent =
-        launch->outputs == 1 || ib_abs(plan->axis[plan->ndim - 1].stride[plan->lead]) <
-                                    ib_abs(plan->axis[plan->kept - 1].stride[plan->lead]);
-    const int to_fill_card = ib_bits_for(ib_divide_up(full_card * IB_BLOCK, launch->outputs));
-    const int worthwhile = ib_bits_for(launch->packs / PACKS_WORTH_A_THREAD);
-    /* Adjacent members read on from each other, so more of them is better. Otherwise a warp of teams does. */
+static const ib_kernel_file kernel = {"reduce.cu", IB_REDUCE_BLOCK_BITS, IB_PACK_ANY, write_reducer};
+
+static int64_t blocks_for_lines(const ib_call *call, ib_team_shape team) {
+    return ib_divide_up(call->launch.lines, call->threads >> team.bits);
+}
+
+static void choose_teams(ib_reduce_args *own, const ib_call *call) {
+    const int64_t lines = call->launch.lines, packs = call->launch.packs,
+                  full_card = ib_blocks_to_fill(call->gpu);
+    const int to_fill_card = ib_bits_for(ib_divide_up(full_card * call->threads, lines));
+    const int worthwhile = ib_bits_for(packs / PACKS_WORTH_A_THREAD);
+    const bool adjacent = ib_lines_are_compact(call);
+    /* Adjacent members read consecutive memory, so the more the better. Otherwise neighbouring teams do, and
+     * a block keeps a warp of them. */
     const int64_t bits =
-        launch->team_is_adjacent
-            ? ib_min(ib_max(worthwhile, ib_min(to_fill_card, ib_bits_for(launch->packs))), IB_BLOCK_BITS)
-            : ib_min(ib_min(to_fill_card, worthwhile),
-                     IB_BLOCK_BITS - ib_bits_for(ib_min(launch->outputs, 32)));
-    launch->team_bits = (uint32_t)bits;
+        adjacent
+            ? ib_min(ib_max(worthwhile, ib_min(to_fill_card, ib_bits_for(packs))), IB_REDUCE_BLOCK_BITS)
+            : ib_min(ib_min(to_fill_card, worthwhile), IB_REDUCE_BLOCK_BITS - ib_bits_for(ib_min(lines, 32)));
+    own->team = (ib_team_shape){(uint32_t)bits, adjacent};
     const int64_t splits =
-        ib_min(full_card / blocks_for_outputs(launch), (launch->packs >> bits) / PACKS_WORTH_A_THREAD);
-    const int64_t length = ib_plan_size(plan, plan->kept, plan->ndim);
-    launch->splits = (uint32_t)ib_max(splits, ib_divide_up(length, MOST_ELEMENTS_A_TEAM));
+        ib_min(full_card / blocks_for_lines(call, own->team), (packs >> bits) / PACKS_WORTH_A_THREAD);
+    const int64_t length = ib_plan_size(call->plan, call->plan->kept, call->plan->ndim);
+    own->splits = (uint32_t)ib_max(splits, ib_divide_up(length, MOST_ELEMENTS_A_TEAM));
 }
 
-ib_status ib_call_reduce(ib_call *call, ib_error *err) {
-    ib_gpu *gpu = call->gpu;
-    const ib_plan *plan = call->plan;
-    ib_launch *geometry = &call->launch;
-    choose_teams(geometry, gpu, plan);
-    if (geometry->splits == 1) return ib_call_launch(call, blocks_for_outputs(geometry), err);
+ib_status ib_cuda_reduce(ib_call *call, ib_error *err) {
+    const ib_reduce_job *job = call->plan->job;
+    ib_reduce_args own = {
+        .divisor = job->divisor, .ddof = job->ddof, .root = job->root, .planes = job->planes};
+    IB_TRY(ib_call_prepare(call, &kernel, 0, sizeof own, err));
+    choose_teams(&own, call);
+    const ib_grid grid = {.blocks = blocks_for_lines(call, own.team) * own.splits};
+    if (own.splits == 1) return ib_call_launch(call, &own, grid, err);
 
-    const ib_instruction *sink = ib_program_sink(plan->program);
+    const ib_instruction *sink = ib_program_sink(call->plan->program);
     const size_t record =
         sink->kind == IB_SUM ? sink->op * (size_t)IB_SUM_RECORD_BYTES : IB_FOLD_RECORD_BYTES;
     CUdeviceptr records;
-    IB_TRY(ib_gpu_allocate(gpu, &records, (size_t)geometry->outputs * geometry->splits * record, err));
-    geometry->records = (char *)(uintptr_t)records;
-    ib_status status = ib_call_launch(call, blocks_for_outputs(geometry) * geometry->splits, err);
-    geometry->reads_records = geometry->team_is_adjacent = true;
-    geometry->team_bits = (uint32_t)ib_min(ib_bits_for(geometry->splits), IB_BLOCK_BITS);
-    if (status == IB_OK) status = ib_call_launch(call, blocks_for_outputs(geometry), err);
-    ib_gpu_free(gpu, records);
+    IB_TRY(ib_gpu_allocate(call->gpu, &records, (size_t)call->launch.lines * own.splits * record, err));
+    own.records = (char *)(uintptr_t)records;
+    ib_status status = ib_call_launch(call, &own, grid, err);
+    own.reads_records = true;
+    own.team = (ib_team_shape){(uint32_t)ib_min(ib_bits_for(own.splits), IB_REDUCE_BLOCK_BITS), true};
+    if (status == IB_OK)
+        status = ib_call_launch(call, &own, (ib_grid){.blocks = blocks_for_lines(call, own.team)}, err);
+    ib_gpu_free(call->gpu, records);
     return status;
 }

@@ -85,9 +85,6 @@ static const ib_backend backend = {
     .wait_for_all = ib_cuda_wait_for_all,
     .upload = ib_cuda_upload,
     .download = ib_cuda_download,
-    .sort = ib_cuda_sort,
-    .search = ib_cuda_search,
-    .histogram = ib_cuda_histogram,
 };
 
 static ib_gpu *new_gpu(int ordinal) {

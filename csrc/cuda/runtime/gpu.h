@@ -108,9 +108,6 @@ void ib_cuda_release_exported(ib_device *device, void *memory, size_t bytes);
 ib_status ib_cuda_measure_memory(ib_device *device, ib_memory_info *info, ib_error *err);
 ib_status ib_cuda_free_cached(ib_device *device, ib_error *err);
 ib_status ib_cuda_wait_for_all(ib_device *device, ib_error *err);
-ib_status ib_cuda_sort(ib_device *device, const struct ib_sort_job *job, ib_error *err);
-ib_status ib_cuda_search(ib_device *device, const struct ib_search_job *job, ib_error *err);
-ib_status ib_cuda_histogram(ib_device *device, const struct ib_histogram_job *job, ib_error *err);
 ib_status ib_cuda_upload(ib_device *device, void *to, size_t bytes, ib_stage_fn *fill, void *context,
                          ib_error *err);
 ib_status ib_cuda_download(ib_device *device, void *to, const void *from, size_t bytes, ib_host_copy_fn *copy,

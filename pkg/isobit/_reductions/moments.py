@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import host_number
-from .._core import Array, Traced
+from .._core import IB_MEAN, IB_VARIANCE, Array, Traced
 from .._runtime.error_modes import heed_errstate
 from .._tracing.passes import Pass
 from .._typing import Axes, DType, Operand
@@ -15,7 +15,7 @@ from .scans import summing_dtype
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
-MEAN, VARIANCE = 1, 2  # ib_moment in core/primitives/reduce.h
+MEAN, VARIANCE = IB_MEAN, IB_VARIANCE
 
 
 def _moment(

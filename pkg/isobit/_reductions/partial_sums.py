@@ -15,12 +15,10 @@ from .. import _ufuncs as u
 from .._arrays.broadcasting import broadcast_to
 from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
-from .._core import Array, Trace
-from .moments import MEAN, VARIANCE
+from .._core import IB_DD_PLANES, IB_LIMBS, IB_MEAN, IB_TOTAL, IB_VARIANCE, Array, Trace
 from .reductions import axis_bits
 
-_DD_PLANES, _LIMBS = 4, 138
-_MOMENTS = {"sum": 0, "mean": MEAN, "var": VARIANCE, "std": VARIANCE}
+_MOMENTS = {"sum": IB_TOTAL, "mean": IB_MEAN, "var": IB_VARIANCE, "std": IB_VARIANCE}
 
 
 class _Sum(NamedTuple):
@@ -34,7 +32,7 @@ class _Sum(NamedTuple):
 def _exported(export: Callable[[int], Array], room: int) -> _Sum:
     """Call `export(planes)`, with more planes each time, until every superaccumulator fits in them."""
     while True:
-        planes = export(_DD_PLANES + min(room, _LIMBS) + 1)
+        planes = export(IB_DD_PLANES + min(room, IB_LIMBS) + 1)
         used = planes.any(axis=tuple(range(1, planes.ndim))).tolist()
         if not used[-1]:
             break
@@ -44,7 +42,7 @@ def _exported(export: Callable[[int], Array], room: int) -> _Sum:
     def without_zeros(first: int, end: int) -> Array:
         return planes[first : max((k + 1 for k in range(first, end) if used[k]), default=first)].copy()
 
-    return _Sum(without_zeros(0, 2), without_zeros(2, _DD_PLANES), without_zeros(_DD_PLANES, len(used)))
+    return _Sum(without_zeros(0, 2), without_zeros(2, IB_DD_PLANES), without_zeros(IB_DD_PLANES, len(used)))
 
 
 def _nothing(x: Array, axes: tuple[int, ...]) -> _Sum:
@@ -102,7 +100,7 @@ class Partial:
     @classmethod
     def of(cls, name: str, x: Array, axes: tuple[int, ...], dtype: np.dtype[Any]) -> "Partial":
         parts = [x.real, x.imag] if x.dtype.kind == "c" else [x]
-        if _MOMENTS[name] == VARIANCE:
+        if _MOMENTS[name] == IB_VARIANCE:
             squares = _stacked([_total(name, part, axes, squared=True) for part in parts])
             sums = [squares, *(_total(name, part, axes) for part in parts)]
         else:

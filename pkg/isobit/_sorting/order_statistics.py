@@ -13,22 +13,22 @@ from .._reductions.reductions import axis_bits
 from .._runtime.error_modes import unchecked_integers
 from .._typing import DType
 
-MAX_SORTED = 16384  # the longest line that the primitive clips
+MAX_SORTED = _core.IB_MAX_SORTED_LINE  # the longest line that the primitive clips
 
 
 class Statistic(enum.IntEnum):
     """ib_statistic in math/order/request.h."""
 
-    MEDIAN = 0
-    AT_RANK = enum.auto()
-    AFTER_RANK = enum.auto()
-    LOW_BOUND = enum.auto()
-    HIGH_BOUND = enum.auto()
-    KEPT_COUNT = enum.auto()
-    KEPT_SUM = enum.auto()
-    KEPT_MEAN = enum.auto()
-    KEPT_MEDIAN = enum.auto()
-    KEPT_STD = enum.auto()
+    MEDIAN = _core.IB_MEDIAN
+    AT_RANK = _core.IB_AT_RANK
+    AFTER_RANK = _core.IB_AFTER_RANK
+    LOW_BOUND = _core.IB_LOW_BOUND
+    HIGH_BOUND = _core.IB_HIGH_BOUND
+    KEPT_COUNT = _core.IB_KEPT_COUNT
+    KEPT_SUM = _core.IB_KEPT_SUM
+    KEPT_MEAN = _core.IB_KEPT_MEAN
+    KEPT_MEDIAN = _core.IB_KEPT_MEDIAN
+    KEPT_STD = _core.IB_KEPT_STD
 
 
 class Rule(NamedTuple):
@@ -78,8 +78,17 @@ def statistics(
     shape = kept_shape(trace.shape, axes)
     stacked = (1 if ranks is None else len(ranks), *shape)
     results = {which: _core.allocate(stacked, dtype, trace.device) for which, dtype in wanted.items()}
-    outputs = tuple(map(results.get, Statistic))
-    trace.statistics(value, axis_bits(axes), outputs, ranks, weights, steps, limits, rule)
+    outputs = tuple(map(results.get, sorted(Statistic)))
+    trace.statistics(
+        value,
+        axis_bits(axes),
+        outputs,
+        ranks=ranks,
+        weights=weights,
+        steps=steps,
+        limits=limits,
+        **rule._asdict(),
+    )
     return [result.reshape(shape) if ranks is None else result for result in results.values()]
 
 

@@ -1,13 +1,37 @@
-/* The methods that give a trace its sink and run it. */
+/* The one route from Python to the primitives: the methods that give a trace its sink and run it. */
 #include "python/binding.h"
 
+#include "core/primitives/compact.h"
 #include "core/primitives/reduce.h"
 #include "core/primitives/scatter.h"
+#include "core/primitives/sorting.h"
 #include "core/primitives/statistics.h"
 
 static ib_expr *finish(ib_py_trace *trace) {
     trace->finished = true;
     return &trace->expr;
+}
+
+/* A run, from the moment that it may let go of the GIL. */
+typedef struct {
+    ib_expr *expr;
+    PyObject *result; /* a new array for the primitive to fill in, or None */
+    PyThreadState *thread;
+    ib_error err;
+} run;
+
+/* Takes the reference to `result`, which is NULL after a failure. `work` counts elements. */
+static int begin(run *r, ib_py_trace *trace, uint64_t work, PyObject *result) {
+    r->expr = finish(trace);
+    r->result = result;
+    if (result && ib_py_begin_run(r->expr, work, &r->thread) == 0) return 0;
+    Py_XDECREF(result);
+    return -1;
+}
+
+static PyObject *end(run *r, ib_status status) {
+    if (ib_py_end_run(r->expr, r->thread, status, &r->err) < 0) Py_CLEAR(r->result);
+    return r->result;
 }
 
 /* Returns how many values the tuple has. */
@@ -135,7 +159,10 @@ static PyObject *scatter(ib_py_trace *self, PyObject *args, PyObject *keywords) 
         return PyErr_Format(PyExc_TypeError, "%s is not defined for %s", self->expr.name,
                             ib_dtypes[type].name);
     const ib_scatter how = {ib_py_unwrap(target), ib_py_unwrap(offsets), op, span, has_backup};
-    return ib_py_scatter(finish(self), value, &how) < 0 ? NULL : Py_NewRef(Py_None);
+    const uint64_t work = (uint64_t)ib_array_size(how.offsets) * (uint64_t)ib_array_size(how.target);
+    run r;
+    if (ib_py_check_not_pending(how.target) < 0 || begin(&r, self, work, Py_NewRef(Py_None)) < 0) return NULL;
+    return end(&r, ib_expr_scatter(r.expr, value, &how, &r.err));
 }
 
 static PyObject *compact(ib_py_trace *self, PyObject *args) {
@@ -146,7 +173,9 @@ static PyObject *compact(ib_py_trace *self, PyObject *args) {
         ib_py_trace_value(self, &keep, mask, "mask", &(ib_dtype){IB_b8}) < 0 ||
         ib_py_trace_value(self, &value, object, "a", NULL) < 0)
         return NULL;
-    return ib_py_compact(finish(self), value, keep, count);
+    run r;
+    if (begin(&r, self, ib_py_elements(&self->expr), ib_py_new_array()) < 0) return NULL;
+    return end(&r, ib_expr_compact(r.expr, value, keep, count, ib_py_unwrap(r.result), &r.err));
 }
 
 /* None gives NULL. */
@@ -157,18 +186,23 @@ static int optional_array(ib_py_trace *trace, const ib_array **array, PyObject *
     return 0;
 }
 
-static PyObject *statistics(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *outputs, *ranks, *weights, *steps;
-    const char *limits;
-    Py_ssize_t limit_bytes;
+static PyObject *statistics(ib_py_trace *self, PyObject *args, PyObject *keywords) {
+    static char *names[] = {"",          "",          "",       "ranks",       "weights",
+                            "steps",     "limits",    "rounds", "sigma_lower", "sigma_upper",
+                            "ddof",      "skips_nan", "warns",  "about_mean",  "by_mad",
+                            "reapplies", NULL};
+    PyObject *object, *outputs, *ranks = Py_None, *weights = Py_None, *steps = Py_None;
+    const char *limits = NULL;
+    Py_ssize_t limit_bytes = 0;
     unsigned long long axes;
-    long long rounds;
-    int value, skips_nan, warns, about_mean, by_mad, reapplies;
-    double lower, upper, ddof;
+    long long rounds = 0;
+    int value, skips_nan = true, warns = false, about_mean = false, by_mad = false, reapplies = false;
     ib_statistics how = {.weight = -1, .step = -1};
-    if (!PyArg_ParseTuple(args, "OKO!OOOz#(Ldddppppp)", &object, &axes, &PyTuple_Type, &outputs, &ranks,
-                          &weights, &steps, &limits, &limit_bytes, &rounds, &lower, &upper, &ddof, &skips_nan,
-                          &warns, &about_mean, &by_mad, &reapplies) ||
+    ib_line_rule *rule = &how.rule;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OKO!|$OOOz#Ldddppppp", names, &object, &axes,
+                                     &PyTuple_Type, &outputs, &ranks, &weights, &steps, &limits, &limit_bytes,
+                                     &rounds, &rule->sigma_lower, &rule->sigma_upper, &rule->ddof, &skips_nan,
+                                     &warns, &about_mean, &by_mad, &reapplies) ||
         ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
         optional_array(self, &how.ranks, ranks, "q") < 0 ||
         (steps != Py_None && ib_py_trace_value(self, &how.step, steps, "scales", NULL) < 0) ||
@@ -180,23 +214,60 @@ static PyObject *statistics(ib_py_trace *self, PyObject *args) {
         if (!output || optional_array(self, &how.outputs[k], output, "out") < 0) return NULL;
     }
     how.axes = axes, how.limit_bytes = limit_bytes;
-    how.rule = (ib_line_rule){0,
-                              0,
-                              0,
-                              rounds,
-                              lower,
-                              upper,
-                              ddof,
-                              skips_nan,
-                              warns,
-                              about_mean,
-                              by_mad,
-                              reapplies,
-                              (const ib_search_limits *)limits};
-    return ib_py_statistics(finish(self), value, &how) < 0 ? NULL : Py_NewRef(Py_None);
+    rule->rounds = rounds, rule->limits = (const ib_search_limits *)limits;
+    rule->skips_nan = skips_nan, rule->warns = warns;
+    rule->about_mean = about_mean, rule->by_mad = by_mad, rule->reapplies = reapplies;
+    run r;
+    if (begin(&r, self, ib_py_elements(&self->expr), Py_NewRef(Py_None)) < 0) return NULL;
+    return end(&r, ib_expr_statistics(r.expr, value, &how, &r.err));
 }
 
-PyMethodDef ib_py_trace_run_methods[] = {
+static PyObject *sort(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *given = Py_None;
+    const ib_array *pivots;
+    int descending, gives_order, value;
+    run r;
+    if (!PyArg_ParseTuple(args, "Opp|O", &object, &descending, &gives_order, &given) ||
+        optional_array(self, &pivots, given, "kth") < 0 ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
+        begin(&r, self, ib_py_elements(&self->expr), ib_py_new_array()) < 0)
+        return NULL;
+    return end(&r,
+               ib_expr_sort(r.expr, value, descending, gives_order, pivots, ib_py_unwrap(r.result), &r.err));
+}
+
+static PyObject *search(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *sorted;
+    int after_ties, value;
+    run r;
+    if (!PyArg_ParseTuple(args, "OOp", &object, &sorted, &after_ties) ||
+        ib_py_require_array(&self->expr, sorted, "a") < 0 ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
+        begin(&r, self, ib_py_elements(&self->expr), ib_py_new_array()) < 0)
+        return NULL;
+    return end(
+        &r, ib_expr_search(r.expr, value, ib_py_unwrap(sorted), after_ties, ib_py_unwrap(r.result), &r.err));
+}
+
+static PyObject *histogram(ib_py_trace *self, PyObject *args) {
+    PyObject *object, *edges, *weights;
+    long long bins;
+    int narrow, value;
+    ib_histogram how;
+    run r;
+    if (!PyArg_ParseTuple(args, "OLOO(HH)p", &object, &bins, &edges, &weights, &how.lowest_exponent,
+                          &how.highest_exponent, &narrow) ||
+        optional_array(self, &how.edges, edges, "bins") < 0 ||
+        optional_array(self, &how.weights, weights, "weights") < 0 ||
+        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
+        begin(&r, self, ib_py_elements(&self->expr) | (uint64_t)bins, ib_py_new_array()) < 0)
+        return NULL;
+    how.bins = bins;
+    how.narrow = narrow;
+    return end(&r, ib_expr_histogram(r.expr, value, &how, ib_py_unwrap(r.result), &r.err));
+}
+
+PyMethodDef ib_py_primitive_methods[] = {
     {"evaluate", IB_METHOD(evaluate), METH_VARARGS, "Run, and return a value as a new array."},
     {"evaluate_all", IB_METHOD(evaluate_all), METH_VARARGS, "Run, and return each value as a new array."},
     {"store", IB_METHOD(store), METH_VARARGS, "Run, assign a value to an array, and return that array."},
@@ -207,9 +278,36 @@ PyMethodDef ib_py_trace_run_methods[] = {
      "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/primitives/reduce.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS | METH_KEYWORDS,
      "Run, and write a value at byte offsets: see core/primitives/scatter.h."},
-    {"statistics", IB_METHOD(statistics), METH_VARARGS,
+    {"statistics", IB_METHOD(statistics), METH_VARARGS | METH_KEYWORDS,
      "Run, and fill arrays with statistics of a value's lines: see core/primitives/statistics.h."},
     {"compact", IB_METHOD(compact), METH_VARARGS,
      "Run, and return a value where a mask is true, which is so many times."},
+    {"sort", IB_METHOD(sort), METH_VARARGS,
+     "Run, and sort a value along the last axis: see core/primitives/sorting.h."},
+    {"search", IB_METHOD(search), METH_VARARGS, "Run, and find where a value goes in a sorted array."},
+    {"histogram", IB_METHOD(histogram), METH_VARARGS,
+     "Run, and total the weights of the elements in each bin."},
     {0},
 };
+
+int ib_py_primitives_init(PyObject *module) {
+#define CONSTANT(name)                                                                                       \
+    { #name, name }
+    static const struct {
+        const char *name;
+        long value;
+    } constants[] = {
+        CONSTANT(IB_TOTAL),           CONSTANT(IB_MEAN),
+        CONSTANT(IB_VARIANCE),        CONSTANT(IB_DD_PLANES),
+        CONSTANT(IB_LIMBS),           CONSTANT(IB_MEDIAN),
+        CONSTANT(IB_AT_RANK),         CONSTANT(IB_AFTER_RANK),
+        CONSTANT(IB_LOW_BOUND),       CONSTANT(IB_HIGH_BOUND),
+        CONSTANT(IB_KEPT_COUNT),      CONSTANT(IB_KEPT_SUM),
+        CONSTANT(IB_KEPT_MEAN),       CONSTANT(IB_KEPT_MEDIAN),
+        CONSTANT(IB_KEPT_STD),        CONSTANT(IB_STATISTIC_COUNT),
+        CONSTANT(IB_MAX_SORTED_LINE),
+    };
+    for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
+        if (PyModule_AddIntConstant(module, constants[k].name, constants[k].value) < 0) return -1;
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* What the host and the search and histogram kernels agree on. */
+#ifndef IB_CUDA_KERNELS_SEARCH_H
+#define IB_CUDA_KERNELS_SEARCH_H
+
+#include "cuda/kernels/launch.h"
+#include "math/order/sorting_jobs.h"
+
+#define IB_SEARCH_BLOCK_BITS 8
+#define IB_SEARCH_PACK 4 /* elements that a thread looks up together */
+
+/* search.cu takes the ib_search_job as it is. */
+typedef struct {
+    ib_histogram_job job;
+    int32_t finishes; /* this launch joins and rounds what the one before has added */
+    int32_t copies;   /* of the table, over which blocks spread their atomics */
+    int64_t *tables;
+} ib_histogram_args;
+
+#endif
