@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -83,8 +84,15 @@ ib_status ib_array_create(ib_array *array, ib_device *device, ib_dtype type, int
     return IB_OK;
 }
 
+/* The room for axes that an array lacks is a kilobyte, which is not worth copying. */
+void ib_array_alias(ib_array *view, const ib_array *array) {
+    memcpy(view, array, offsetof(ib_array, shape));
+    for (int a = 0; a < array->ndim; a++)
+        view->shape[a] = array->shape[a], view->strides[a] = array->strides[a];
+}
+
 void ib_array_share(ib_array *view, const ib_array *array) {
-    *view = *array;
+    ib_array_alias(view, array);
     if (view->buffer) atomic_fetch_add_explicit(&view->buffer->references, 1, memory_order_relaxed);
 }
 
@@ -124,12 +132,6 @@ void ib_array_release(ib_array *array) {
         (buffer->lent ? backend->release_exported : backend->release)(array->device, buffer->memory,
                                                                       buffer->bytes);
     free(buffer);
-}
-
-int64_t ib_array_size(const ib_array *array) {
-    int64_t size = 1;
-    for (int a = 0; a < array->ndim; a++) size *= array->shape[a];
-    return size;
 }
 
 bool ib_array_is_dense(const ib_array *array) {

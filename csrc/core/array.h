@@ -26,7 +26,8 @@ ib_status ib_array_create(ib_array *array, ib_device *device, ib_dtype type, int
 void ib_array_wrap(ib_array *array, ib_device *device, void *data, ib_dtype type, int ndim,
                    const int64_t *shape);
 
-/* Makes `view` the same as `array`, with a reference of its own. */
+/* Makes `view` the same as `array`: with no reference, and with one of its own. */
+void ib_array_alias(ib_array *view, const ib_array *array);
 void ib_array_share(ib_array *view, const ib_array *array);
 void ib_array_release(ib_array *array);
 
@@ -40,7 +41,18 @@ void ib_array_lend(const ib_array *array);
 /* Whether a release may have to wait for the device, for either of those two reasons. */
 bool ib_array_release_may_wait(const ib_array *array);
 
-int64_t ib_array_size(const ib_array *array);
+static inline int64_t ib_array_size(const ib_array *array) {
+    int64_t size = 1;
+    for (int a = 0; a < array->ndim; a++) size *= array->shape[a];
+    return size;
+}
+
+static inline bool ib_array_has_shape(const ib_array *array, int ndim, const int64_t *shape) {
+    bool same = array->ndim == ndim;
+    for (int a = 0; same && a < ndim; a++) same = array->shape[a] == shape[a];
+    return same;
+}
+
 bool ib_array_is_dense(const ib_array *array); /* contiguous in C order */
 
 /* Lists the axes from the largest stride to the smallest. Ties stay in C order. */

@@ -1,13 +1,15 @@
 /* The Array type: its life, its attributes, and the table of its members that are written in C.
  * isobit/_members/array_members.py lists all its members, those in Python too. */
-#include "python/binding.h"
+#include "python/arrays.h"
 
 #include <structmember.h>
 
 PyTypeObject *ib_py_array_type;
 
+static ib_py_free_list spare_arrays;
+
 PyObject *ib_py_new_array(void) {
-    ib_py_array *self = PyObject_New(ib_py_array, ib_py_array_type);
+    ib_py_array *self = (ib_py_array *)ib_py_new_object(&spare_arrays, ib_py_array_type);
     if (!self) return NULL;
     self->owner = self->weak_references = NULL;
     self->role = IB_PY_SCALAR;
@@ -53,8 +55,7 @@ static void dealloc(PyObject *object) {
     ib_array_release(&self->array);
     if (thread) PyEval_RestoreThread(thread);
     Py_XDECREF(self->owner);
-    PyObject_Free(self);
-    Py_DECREF(ib_py_array_type);
+    ib_py_free_object(&spare_arrays, object);
 }
 
 static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
@@ -78,7 +79,19 @@ static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyUnicode_FromString(ib_py_unwrap(self)->device->name);
+    return Py_NewRef(ib_py_device_name(ib_py_unwrap(self)->device));
+}
+
+static PyObject *get_itemsize(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromLong(ib_size_of(ib_py_unwrap(self)->type));
+}
+
+static PyObject *get_is_c_contiguous(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(ib_array_is_dense(ib_py_unwrap(self)));
+}
+
+static PyObject *get_is_f_contiguous(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(ib_py_is_f_contiguous(ib_py_unwrap(self)));
 }
 
 static PyObject *get_is_scalar(PyObject *self, void *Py_UNUSED(closure)) {
@@ -131,6 +144,10 @@ static PyGetSetDef attributes[] = {
     {"size", get_size, NULL, "The number of elements.", NULL},
     {"dtype", get_dtype, NULL, "The elements' NumPy dtype, always in native byte order.", NULL},
     {"device", get_device, NULL, "Where the elements are: 'cpu' or 'cuda:N'.", NULL},
+    {"itemsize", get_itemsize, NULL, "The bytes in one element.", NULL},
+    {"T", ib_py_view_transposed, NULL, "A view with the axes reversed.", NULL},
+    {"_is_c_contiguous", get_is_c_contiguous, NULL, "Whether the elements lie densely in C order.", NULL},
+    {"_is_f_contiguous", get_is_f_contiguous, NULL, "Whether the elements lie densely in F order.", NULL},
     {"_is_scalar", get_is_scalar, NULL, "Whether it is a 0-d result, which `+=` rebinds.", NULL},
     {"_address", get_address, NULL, "Of the first element, on its device.", NULL},
     {"_writeable", get_writeable, set_writeable, "Whether the elements can be assigned to.", NULL},
@@ -140,11 +157,17 @@ static PyGetSetDef attributes[] = {
 static PyMethodDef methods[] = {
     {"get", ib_py_get, METH_NOARGS, "get($self, /)\n--\n\nA copy of the array in NumPy, in C order."},
     {"to_numpy", ib_py_get, METH_NOARGS, "to_numpy($self, /)\n--\n\nThe same as `get`."},
+    {"__complex__", ib_py_to_complex, METH_NOARGS, "__complex__($self, /)\n--\n\ncomplex(self)"},
+    {"__trunc__", ib_py_truncate, METH_NOARGS, "__trunc__($self, /)\n--\n\nmath.trunc(self)"},
+    {"_item", ib_py_item, METH_NOARGS, "The only element, as a Python number."},
     {"_as_scalar", as_scalar, METH_O, "Set `_is_scalar` of a new array, if it is 0-d, and return it."},
     {"_part", ib_py_view_part, METH_O, "A view of the real or the imaginary parts."},
     {"_readonly", ib_py_view_readonly, METH_NOARGS, "A view that cannot be written to."},
     {"_permuted", ib_py_view_permuted, METH_O, "A view with the axes in another order."},
     {"_reshaped", ib_py_view_reshaped, METH_O, "A view with another shape, or None if that takes a copy."},
+    {"_reshape", IB_METHOD(ib_py_reshape), METH_FASTCALL,
+     "A view or a copy with another shape, as `copy` says."},
+    {"_squeezed", ib_py_view_squeezed, METH_NOARGS, "A view without the axes of length 1."},
     {"_strided", IB_METHOD(ib_py_view_strided), METH_VARARGS | METH_KEYWORDS,
      "Any view within this one's span. Strides and offset are in bytes. If it overlaps itself it is "
      "read-only."},
@@ -164,6 +187,10 @@ int ib_py_array_init(PyObject *module) {
         {Py_tp_methods, methods},
         {Py_tp_members, members},
         {Py_bf_getbuffer, refuse_buffer},
+        {Py_nb_bool, ib_py_to_bool},
+        {Py_nb_index, ib_py_to_index},
+        {Py_nb_int, ib_py_to_int},
+        {Py_nb_float, ib_py_to_float},
         {Py_mp_length, length},
         {Py_mp_subscript, ib_py_getitem},
         {Py_mp_ass_subscript, ib_py_setitem},

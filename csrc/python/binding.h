@@ -23,6 +23,34 @@
 /* For a PyMethodDef whose function takes more than a PyCFunction does. */
 #define IB_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+/* For a METH_FASTCALL function. Like an "O&" converter, it returns false after raising. */
+static inline bool ib_py_takes(const char *function, Py_ssize_t count, int least, int most) {
+    if (count >= least && count <= most) return true;
+    PyErr_Format(PyExc_TypeError, "%s takes %d to %d arguments, but got %zd", function, least, most, count);
+    return false;
+}
+
+/* Freed objects of one type, kept for reuse. Arrays and traces are too large for the quick paths of Python's
+ * allocator and of malloc. The GIL guards the list. */
+typedef struct {
+    int count;
+    PyObject *objects[16];
+} ib_py_free_list;
+
+static inline PyObject *ib_py_new_object(ib_py_free_list *list, PyTypeObject *type) {
+    return list->count ? PyObject_Init(list->objects[--list->count], type) : PyObject_New(PyObject, type);
+}
+
+/* The last step of a tp_dealloc. */
+static inline void ib_py_free_object(ib_py_free_list *list, PyObject *object) {
+    PyTypeObject *type = Py_TYPE(object);
+    if (list->count < (int)Py_ARRAY_LENGTH(list->objects))
+        list->objects[list->count++] = object;
+    else
+        PyObject_Free(object);
+    Py_DECREF(type);
+}
+
 /* errors.c */
 
 extern PyObject *ib_py_device_error;
@@ -73,9 +101,11 @@ PyObject *ib_py_tuple(int count, const int64_t *numbers);
 /* devices.c */
 
 extern PyMethodDef ib_py_device_functions[];
-void ib_py_devices_init(void);
+int ib_py_devices_init(void);
 /* An "O&" converter to an ib_device *. None is the default device. */
 int ib_py_to_device(PyObject *object, void *device);
+/* A borrowed reference. */
+PyObject *ib_py_device_name(const ib_device *device);
 
 /* array.c */
 
@@ -100,19 +130,15 @@ static inline ib_array *ib_py_unwrap(PyObject *object) { return &((ib_py_array *
 bool ib_py_is_scalar_result(PyObject *object);
 /* An object whose array the caller must fill in before anyone sees it. It may be released as it is. */
 PyObject *ib_py_new_array(void);
+/* Sets the role of a new array, and returns it. NULL passes through. */
+static inline PyObject *ib_py_with_role(PyObject *array, ib_py_role role) {
+    if (array) ((ib_py_array *)array)->role = role;
+    return array;
+}
 /* A view of all of `array`, for the caller to narrow. */
 PyObject *ib_py_new_view(PyObject *array);
 /* Refuses an integer, or a sequence of them, that would be read from under a mask. */
 int ib_py_check_unmasked(PyObject *object, const char *function, const char *argument);
-
-/* views.c */
-
-/* The methods and attributes of Array that array.c lists. */
-PyObject *ib_py_view_part(PyObject *self, PyObject *imaginary);
-PyObject *ib_py_view_readonly(PyObject *self, PyObject *unused);
-PyObject *ib_py_view_permuted(PyObject *self, PyObject *axes);
-PyObject *ib_py_view_reshaped(PyObject *self, PyObject *shape);
-PyObject *ib_py_view_strided(PyObject *self, PyObject *args, PyObject *keywords);
 
 /* indexing.c */
 
@@ -130,16 +156,25 @@ extern PyMethodDef ib_py_sharing_functions[], ib_py_dlpack_functions[];
 
 /* operand.c */
 
+extern PyMethodDef ib_py_operand_functions[];
 /* Whether the object is an array, a traced value or a scalar. */
 bool ib_py_is_operand(PyObject *object);
 /* Returns 1 if the object is data that must be refused, and 0 if its own type may know what to do. */
 int ib_py_is_foreign_data(PyObject *object);
 /* Adds an operand to the expression, or raises a TypeError that names the argument and the fix. */
 int ib_py_term(ib_expr *expr, ib_term *term, PyObject *object, const char *argument);
+/* Adds an operand as a value of `type`, or of its own type if that is NULL, with the checks that hold now. */
+int ib_py_value(ib_expr *expr, int *value, PyObject *object, const char *argument, const ib_dtype *type);
+/* A new tuple of the items of a sequence. Raises unless they are one or more arrays on one device. */
+PyObject *ib_py_to_parts(PyObject *sequence, const char *function);
 /* Raises unless the object is an array on the expression's device, which it sets if there is none. */
 int ib_py_require_array(ib_expr *expr, PyObject *object, const char *argument);
 
 /* run.c: each runs an expression, without the GIL if that may take long, and reports its faults. */
+
+/* Lets go of the GIL if work of this shape may take long. Returns NULL if not, or else the state to restore.
+ */
+PyThreadState *ib_py_release_for(const ib_device *device, int ndim, const int64_t *shape);
 
 /* These two go around every run. The first picks the default device if the expression has none, and lets go
  * of the GIL if so many elements may take long. The second takes it back, and raises for the status or for

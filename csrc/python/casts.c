@@ -21,23 +21,30 @@ int ib_py_check_cast(const char *function, ib_dtype from, ib_dtype to, NPY_CASTI
     return -1;
 }
 
-static PyObject *check(PyObject *args, bool to_output) {
+static PyObject *check(PyObject *const *args, Py_ssize_t count, bool to_output) {
     const char *function;
     ib_dtype from, to;
     NPY_CASTING rule = NPY_SAME_KIND_CASTING;
-    if (!PyArg_ParseTuple(args, "sO&O&|O&", &function, ib_py_to_dtype, &from, ib_py_to_dtype, &to,
-                          PyArray_CastingConverter, &rule) ||
+    if (!ib_py_takes("check_cast", count, 3, 4) || !(function = PyUnicode_AsUTF8(args[0])) ||
+        !ib_py_to_dtype(args[1], &from) || !ib_py_to_dtype(args[2], &to) ||
+        (count > 3 && !PyArray_CastingConverter(args[3], &rule)) ||
         ib_py_check_cast(function, from, to, rule, to_output) < 0)
         return NULL;
     Py_RETURN_NONE;
 }
 
-static PyObject *check_cast(PyObject *Py_UNUSED(module), PyObject *args) { return check(args, false); }
-static PyObject *check_output_cast(PyObject *Py_UNUSED(module), PyObject *args) { return check(args, true); }
+static PyObject *check_cast(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    return check(args, count, false);
+}
+
+static PyObject *check_output_cast(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    return check(args, count, true);
+}
 
 PyMethodDef ib_py_cast_functions[] = {
-    {"check_cast", check_cast, METH_VARARGS,
+    {"check_cast", IB_METHOD(check_cast), METH_FASTCALL,
      "Raise a TypeError unless a casting rule, by default 'same_kind', allows one dtype to become another."},
-    {"check_output_cast", check_output_cast, METH_VARARGS, "The same, for a result that goes to `out`."},
+    {"check_output_cast", IB_METHOD(check_output_cast), METH_FASTCALL,
+     "The same, for a result that goes to `out`."},
     {0},
 };

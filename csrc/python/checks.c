@@ -26,19 +26,18 @@ static int read_errstate(unsigned *faults) {
     return 0;
 }
 
-/* Whether the caller asked for this very op. Our own formulas make infinities and NaN that they never show.
- */
-static int heeds_errstate(void) {
-    int heeds = 1;
+/* Whether the caller asked for this very op: see FOLLOWS_ERRSTATE in isobit/_runtime/error_modes.py. */
+static bool follows_errstate(void) {
+    bool follows = true;
     PyFrameObject *frame = (PyFrameObject *)Py_XNewRef(PyEval_GetFrame());
-    while (heeds == 1 && frame && ib_py_is_our_frame(frame)) {
-        PyObject *globals = PyFrame_GetGlobals(frame), *name = PyDict_GetItemString(globals, "__name__");
-        heeds = name ? PySet_Contains(ib_py_hooks.heeding_errstate, name) : 0;
+    while (follows && frame && ib_py_is_our_frame(frame)) {
+        PyObject *globals = PyFrame_GetGlobals(frame);
+        follows = PyDict_GetItemString(globals, "FOLLOWS_ERRSTATE") == Py_True;
         Py_DECREF(globals);
         Py_SETREF(frame, PyFrame_GetBack(frame));
     }
     Py_XDECREF(frame);
-    return heeds;
+    return follows;
 }
 
 int ib_py_read_checks(unsigned *checks) {
@@ -49,9 +48,8 @@ int ib_py_read_checks(unsigned *checks) {
         return -1;
     *checks = unchecked == Py_True ? IB_FAULT_POWER : IB_INTEGER_FAULTS;
     Py_DECREF(unchecked);
-    const int heeds = floats ? heeds_errstate() : 0;
-    if (heeds > 0) *checks |= floats;
-    return heeds < 0 ? -1 : 0;
+    if (floats && follows_errstate()) *checks |= floats;
+    return 0;
 }
 
 static PyObject *checks_floats(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {

@@ -7,26 +7,57 @@
 #include "cuda/cuda.h"
 #include "cuda/runtime/libraries.h"
 
-static int open_gpu(ib_device **device, int ordinal) {
-    static ib_device *opened[16];
-    const bool remembered = ordinal >= 0 && ordinal < (int)Py_ARRAY_LENGTH(opened);
-    if (remembered && (*device = opened[ordinal])) return 0;
-    ib_error err;
-    if (ib_py_check(ib_cuda_open(device, ordinal, &err), &err) < 0) return -1;
-    if (remembered) opened[ordinal] = *device;
-    return 0;
+/* The devices that are open, by name, as capsules. A device is never closed. */
+static PyObject *opened;
+
+static int remember(ib_device *device) {
+    PyObject *name = PyUnicode_InternFromString(device->name), *capsule = PyCapsule_New(device, NULL, NULL);
+    const int result = name && capsule && PyDict_SetDefault(opened, name, capsule) ? 0 : -1;
+    Py_XDECREF(name);
+    Py_XDECREF(capsule);
+    return result;
+}
+
+PyObject *ib_py_device_name(const ib_device *device) {
+    PyObject *name = Py_None, *capsule;
+    for (Py_ssize_t place = 0; PyDict_Next(opened, &place, &name, &capsule);)
+        if (PyCapsule_GetPointer(capsule, NULL) == device) break;
+    return name;
+}
+
+/* Returns NULL, and raises nothing, unless this is the full name of an open device. */
+static ib_device *find_open(PyObject *name) {
+    PyObject *capsule = PyUnicode_CheckExact(name) ? PyDict_GetItemWithError(opened, name) : NULL;
+    return capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+}
+
+/* The package checks the name, or chooses the process's default for None, and opens that device. */
+static ib_device *resolve(PyObject *given) {
+    PyObject *name = PyObject_CallOneArg(ib_py_hooks.resolve_device, given);
+    PyObject *exact = name ? PyUnicode_FromObject(name) : NULL;
+    ib_device *device = exact ? find_open(exact) : NULL;
+    if (exact && !device) PyErr_Format(ib_py_device_error, "%R is not open", exact);
+    Py_XDECREF(name);
+    Py_XDECREF(exact);
+    return device;
+}
+
+static ib_device *default_device(void) {
+    static ib_device *of_process; /* it is chosen once */
+    PyObject *chosen;
+    if (PyContextVar_Get(ib_py_hooks.chosen_device, Py_None, &chosen) < 0) return NULL;
+    if (chosen == Py_None && !of_process) of_process = resolve(Py_None);
+    ib_device *device = chosen == Py_None ? of_process : find_open(chosen);
+    if (!device && chosen != Py_None) device = resolve(chosen);
+    Py_DECREF(chosen);
+    return device;
 }
 
 int ib_py_to_device(PyObject *object, void *result) {
     ib_device **device = result;
-    PyObject *name = PyObject_CallOneArg(ib_py_hooks.resolve_device, object);
-    const char *text = name ? PyUnicode_AsUTF8(name) : NULL;
-    int status = text ? 0 : -1;
-    *device = &ib_host;
-    if (text && strcmp(text, ib_host.name) != 0)
-        status = open_gpu(device, (int)strtol(text + strlen("cuda:"), NULL, 10));
-    Py_XDECREF(name);
-    return status == 0;
+    *device = object == Py_None ? default_device() : find_open(object);
+    if (!*device && object != Py_None) *device = resolve(object);
+    return *device != NULL;
 }
 
 static ib_status find_cubin(void **cubin, const char *source, int architecture, ib_error *err) {
@@ -45,9 +76,10 @@ static ib_status find_cubin(void **cubin, const char *source, int architecture, 
     return status;
 }
 
-void ib_py_devices_init(void) {
+int ib_py_devices_init(void) {
     ib_cuda_find_cubin = find_cubin;
     Py_AtExit(ib_libraries_close);
+    return (opened = PyDict_New()) ? remember(&ib_host) : -1;
 }
 
 static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *name) {
@@ -113,7 +145,10 @@ static PyObject *cuda_describe(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyObject *cuda_open(PyObject *Py_UNUSED(module), PyObject *args) {
     int ordinal;
     ib_device *device;
-    if (!PyArg_ParseTuple(args, "i", &ordinal) || open_gpu(&device, ordinal) < 0) return NULL;
+    ib_error err;
+    if (!PyArg_ParseTuple(args, "i", &ordinal) ||
+        ib_py_check(ib_cuda_open(&device, ordinal, &err), &err) < 0 || remember(device) < 0)
+        return NULL;
     Py_RETURN_NONE;
 }
 

@@ -12,14 +12,15 @@
     X(find_cubin)         /* (source, architecture) -> the compiled kernel */ \
     X(explain_operand)    /* (object) -> why it cannot be an operand, or None if it is not data */ \
     X(require_plain)      /* (object, function, argument): raises for a unit or a masked element */ \
-    X(read_item)          /* (array) -> its one element as a Python number */ \
     X(get_selected)       /* (array, key) -> array[key], for a key with masks or integer arrays */ \
     X(set_selected)       /* (array, key, value): array[key] = value, for such a key */ \
     X(call_ufunc)         /* (ufunc, *args, **options): any call but of operands and `out` alone */ \
+    X(check_implicit)     /* (array, conversion, method): raises inside isobit.strict_transfers */ \
+    X(strict_transfers)   /* the context variable that isobit.strict_transfers sets */ \
+    X(chosen_device)      /* the context variable that isobit.default_device sets */ \
     X(unchecked_integers) /* the context variable that isobit.unchecked_integers sets */ \
     X(errstate)           /* the context variable that np.errstate sets */ \
-    X(raised_by_errstate) /* () -> whether divide, over, invalid and under are set to "raise" */ \
-    X(heeding_errstate)   /* the frozenset of the names of our modules that np.errstate reaches */
+    X(raised_by_errstate) /* () -> whether divide, over, invalid and under are set to "raise" */
 /* clang-format on */
 
 #define IB_HOOK_FIELD(name) PyObject *name;

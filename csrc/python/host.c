@@ -13,15 +13,16 @@ static int describe(ib_array *array, PyArrayObject *source) {
     return 0;
 }
 
-static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyArrayObject *host;
+static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("upload", count, 3, 3)) return NULL;
+    if (!PyArray_Check(args[0])) return PyErr_Format(PyExc_TypeError, "upload takes a NumPy array");
+    PyArrayObject *host = (PyArrayObject *)args[0];
     ib_dtype type;
     ib_device *device;
     ib_array source;
     unsigned checks;
-    if (!PyArg_ParseTuple(args, "O!O&O&", &PyArray_Type, &host, ib_py_to_dtype, &type, ib_py_to_device,
-                          &device) ||
-        describe(&source, host) < 0 || ib_py_read_checks(&checks) < 0)
+    if (!ib_py_to_dtype(args[1] == Py_None ? (PyObject *)PyArray_DESCR(host) : args[1], &type) ||
+        !ib_py_to_device(args[2], &device) || describe(&source, host) < 0 || ib_py_read_checks(&checks) < 0)
         return NULL;
     if (ib_drops_imaginary(source.type, type) && ib_py_refuse_dropped_imaginary("asarray") < 0) return NULL;
     PyObject *result = ib_py_new_array();
@@ -29,10 +30,10 @@ static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *args) {
     ib_array *target = ib_py_unwrap(result);
     const bool swapped = !PyArray_ISNOTSWAPPED(host);
     ib_error err;
-    PyThreadState *thread = PyEval_SaveThread();
+    PyThreadState *thread = ib_py_release_for(device, source.ndim, source.shape);
     ib_status status = ib_array_create(target, device, type, source.ndim, source.shape, NULL, &err);
     if (status == IB_OK) status = ib_upload(target, &source, swapped, checks, &err);
-    PyEval_RestoreThread(thread);
+    if (thread) PyEval_RestoreThread(thread);
     if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
     return result;
 }
@@ -59,9 +60,9 @@ PyObject *ib_py_get(PyObject *self, PyObject *Py_UNUSED(unused)) {
     }
     if (!result) return NULL;
     void *target = PyArray_DATA((PyArrayObject *)result);
-    PyThreadState *thread = PyEval_SaveThread();
+    PyThreadState *thread = ib_py_release_for(array->device, array->ndim, array->shape);
     const ib_status status = ib_download(target, array, &err);
-    PyEval_RestoreThread(thread);
+    if (thread) PyEval_RestoreThread(thread);
     if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
     return result;
 }
@@ -98,7 +99,8 @@ static PyObject *share_with_numpy(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef ib_py_host_functions[] = {
-    {"upload", upload, METH_VARARGS, "Copy a NumPy array to a device, as a dtype."},
+    {"upload", IB_METHOD(upload), METH_FASTCALL,
+     "Copy a NumPy array to a device, as a dtype or else its own."},
     {"share_from_numpy", share_from_numpy, METH_VARARGS, "A CPU array on a NumPy array's memory."},
     {"share_with_numpy", share_with_numpy, METH_VARARGS, "A NumPy array on a CPU array's memory."},
     {0},

@@ -1,9 +1,10 @@
 /* Indexing by integers, slices, None and the ellipsis. Any other key goes to
  * isobit/_indexing/advanced_indexing.py. */
-#include "python/binding.h"
+#include "python/arrays.h"
 
 /* Bools and arrays have __index__, or may, but mean something else as an index. */
 static bool is_integer_index(PyObject *item) {
+    if (PyLong_CheckExact(item)) return true;
     if (ib_py_is_array(item)) return ib_py_unwrap(item)->ndim == 0 && ib_is_integer(ib_py_unwrap(item)->type);
     if (PyArray_Check(item))
         return PyArray_NDIM((PyArrayObject *)item) == 0 && PyArray_ISINTEGER((PyArrayObject *)item);
@@ -62,10 +63,9 @@ static int take_slice(ib_array *view, PyObject *slice, int64_t extent, int64_t s
 }
 
 static int take_integer(ib_array *view, PyObject *item, int axis, int64_t extent, int64_t stride) {
-    if (ib_py_check_unmasked(item, "indexing", "key") < 0) return -1;
+    if (!PyLong_CheckExact(item) && ib_py_check_unmasked(item, "indexing", "key") < 0) return -1;
     /* A device index is read back as a bounds check would be, and is no hidden copy. */
-    PyObject *number =
-        ib_py_is_array(item) ? PyObject_CallOneArg(ib_py_hooks.read_item, item) : Py_NewRef(item);
+    PyObject *number = ib_py_is_array(item) ? ib_py_item(item, NULL) : Py_NewRef(item);
     const Py_ssize_t index = number ? PyNumber_AsSsize_t(number, PyExc_IndexError) : -1;
     Py_XDECREF(number);
     if (index == -1 && PyErr_Occurred()) return -1;
@@ -117,14 +117,14 @@ static PyObject *copy_element(const ib_array *element) {
 
 PyObject *ib_py_getitem(PyObject *self, PyObject *key) {
     if (!is_basic(key)) return PyObject_CallFunctionObjArgs(ib_py_hooks.get_selected, self, key, NULL);
-    PyObject *view = ib_py_new_view(self);
-    if (!view) return NULL;
-    const int is_element = narrow(ib_py_unwrap(view), ib_py_unwrap(self), key);
-    if (is_element == 0) return view;
+    ib_array part;
+    ib_array_alias(&part, ib_py_unwrap(self));
+    const int is_element = narrow(&part, ib_py_unwrap(self), key);
     /* As with NumPy's scalars, an element does not follow its array: a[0], a[1] = a[1], a[0] swaps. */
-    PyObject *element = is_element < 0 ? NULL : copy_element(ib_py_unwrap(view));
-    Py_DECREF(view);
-    return element;
+    if (is_element) return is_element < 0 ? NULL : copy_element(&part);
+    PyObject *view = ib_py_new_view(self);
+    if (view) ib_array_alias(ib_py_unwrap(view), &part);
+    return view;
 }
 
 /* `counts[i] += 0.5` rebinds the element to a float, and the assignment that follows would cut that off. */
@@ -150,16 +150,13 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
         Py_XDECREF(done);
         return done ? 0 : -1;
     }
-    ib_array target = *ib_py_unwrap(self);
+    ib_array target;
+    ib_array_alias(&target, ib_py_unwrap(self));
     if (narrow(&target, ib_py_unwrap(self), key) < 0) return -1;
     ib_expr expr;
     ib_expr_init(&expr, "assignment");
     expr.device = target.device;
-    ib_term term;
     int value;
-    ib_error err;
-    if (ib_py_read_checks(&expr.checks) < 0 || ib_py_term(&expr, &term, source, "value") < 0 ||
-        ib_py_check(ib_expr_coerce(&expr, &value, &term, target.type, &err), &err) < 0)
-        return -1;
+    if (ib_py_value(&expr, &value, source, "value", &target.type) < 0) return -1;
     return ib_py_store(&expr, 1, &value, (const ib_array *[]){&target});
 }

@@ -1,6 +1,6 @@
 /* The module isobit._core. */
 #define IB_IMPORTS_NUMPY
-#include "python/binding.h"
+#include "python/arrays.h"
 
 #include "core/fp_mode.h"
 #include "cpu/cpu.h"
@@ -29,24 +29,6 @@ static PyObject *native_dtype(PyObject *Py_UNUSED(module), PyObject *object) {
     return ib_py_to_dtype(object, &type) ? Py_NewRef(ib_py_descr(type)) : NULL;
 }
 
-static PyObject *allocate(PyObject *Py_UNUSED(module), PyObject *args) {
-    ib_py_shape shape;
-    ib_dtype type;
-    ib_device *device;
-    if (!PyArg_ParseTuple(args, "O&O&O&", ib_py_to_shape, &shape, ib_py_to_dtype, &type, ib_py_to_device,
-                          &device))
-        return NULL;
-    PyObject *result = ib_py_new_array();
-    if (!result) return NULL;
-    ib_error err;
-    PyThreadState *thread = PyEval_SaveThread();
-    const ib_status status =
-        ib_array_create(ib_py_unwrap(result), device, type, shape.ndim, shape.extent, NULL, &err);
-    PyEval_RestoreThread(thread);
-    if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
-    return result;
-}
-
 static PyObject *sampler_words(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     PyObject *words = PyDict_New();
     for (int k = 0; words && k < IB_SAMPLER_COUNT; k++) {
@@ -66,11 +48,15 @@ static PyMethodDef functions[] = {
     {"call_in_ieee_mode", IB_METHOD(call_in_ieee_mode), METH_FASTCALL | METH_KEYWORDS,
      "Call a function with subnormals kept and rounding to nearest, whatever the thread's mode."},
     {"native_dtype", native_dtype, METH_O, "The dtype that a device uses for this one, or a TypeError."},
-    {"allocate", allocate, METH_VARARGS,
-     "An uncleared array in C order. Write every element before a user sees it."},
     {"sampler_words", sampler_words, METH_NOARGS,
      "The words of the stream that an element of each sampler owns."},
     {0},
+};
+
+static PyMethodDef *const other_functions[] = {
+    ib_py_cast_functions,    ib_py_check_functions,   ib_py_creation_functions, ib_py_device_functions,
+    ib_py_dlpack_functions,  ib_py_host_functions,    ib_py_joining_functions,  ib_py_layout_functions,
+    ib_py_operand_functions, ib_py_sharing_functions,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isobit._core", .m_size = -1,
@@ -79,19 +65,15 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isobit._core"
 PyMODINIT_FUNC PyInit__core(void) {
     ib_error err;
     if (PyArray_ImportNumPyAPI() < 0 || PyUFunc_ImportUFuncAPI() < 0 || ib_py_dtypes_init() < 0 ||
-        ib_py_check(ib_cpu_configure(&err), &err) < 0)
+        ib_py_check(ib_cpu_configure(&err), &err) < 0 || ib_py_devices_init() < 0)
         return NULL;
-    ib_py_devices_init();
     PyObject *module = PyModule_Create(&definition);
     if (module &&
         (ib_py_hooks_init(module) < 0 || ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 ||
          ib_py_ufuncs_init(module) < 0 || ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
-         ib_py_primitives_init(module) < 0 || PyModule_AddFunctions(module, ib_py_cast_functions) < 0 ||
-         PyModule_AddFunctions(module, ib_py_check_functions) < 0 ||
-         PyModule_AddFunctions(module, ib_py_device_functions) < 0 ||
-         PyModule_AddFunctions(module, ib_py_sharing_functions) < 0 ||
-         PyModule_AddFunctions(module, ib_py_dlpack_functions) < 0 ||
-         PyModule_AddFunctions(module, ib_py_host_functions) < 0))
+         ib_py_primitives_init(module) < 0))
         Py_CLEAR(module);
+    for (size_t k = 0; module && k < Py_ARRAY_LENGTH(other_functions); k++)
+        if (PyModule_AddFunctions(module, other_functions[k]) < 0) Py_CLEAR(module);
     return module;
 }

@@ -99,3 +99,36 @@ int ib_py_term(ib_expr *expr, ib_term *term, PyObject *object, const char *argum
     }
     return 0;
 }
+
+int ib_py_value(ib_expr *expr, int *value, PyObject *object, const char *argument, const ib_dtype *type) {
+    ib_term term;
+    ib_error err;
+    if (ib_py_read_checks(&expr->checks) < 0 || ib_py_term(expr, &term, object, argument) < 0) return -1;
+    return ib_py_check(ib_expr_coerce(expr, value, &term, type ? *type : term.type, &err), &err);
+}
+
+static bool are_on_one_device(PyObject *list_or_tuple) {
+    PyObject *const *items = PySequence_Fast_ITEMS(list_or_tuple);
+    for (Py_ssize_t k = 0; k < PySequence_Fast_GET_SIZE(list_or_tuple); k++)
+        if (!ib_py_is_array(items[k]) || ib_py_unwrap(items[k])->device != ib_py_unwrap(items[0])->device)
+            return false;
+    return true;
+}
+
+PyObject *ib_py_to_parts(PyObject *sequence, const char *function) {
+    PyObject *parts = PySequence_Tuple(sequence);
+    if (!parts || (PyTuple_GET_SIZE(parts) > 0 && are_on_one_device(parts))) return parts;
+    Py_DECREF(parts);
+    return PyErr_Format(PyExc_TypeError, "%s: the parts must be one or more arrays on one device", function);
+}
+
+static PyObject *on_one_device(PyObject *Py_UNUSED(module), PyObject *values) {
+    return PyBool_FromLong((PyList_CheckExact(values) || PyTuple_CheckExact(values)) &&
+                           are_on_one_device(values));
+}
+
+PyMethodDef ib_py_operand_functions[] = {
+    {"on_one_device", on_one_device, METH_O,
+     "Whether the object is a list or tuple of arrays on one device."},
+    {0},
+};

@@ -8,10 +8,16 @@
 /* Fewer elements take less time than handing the GIL over and getting it back. */
 #define LONG_WORK 16384
 
+PyThreadState *ib_py_release_for(const ib_device *device, int ndim, const int64_t *shape) {
+    uint64_t elements = 1;
+    for (int a = 0; a < ndim; a++) elements *= (uint64_t)shape[a];
+    return device != &ib_host || elements >= LONG_WORK ? PyEval_SaveThread() : NULL;
+}
+
 int ib_py_begin_run(ib_expr *expr, uint64_t elements, PyThreadState **thread) {
     if (!expr->device && !ib_py_to_device(Py_None, &expr->device)) return -1;
     if (expr->drops_imaginary && ib_py_refuse_dropped_imaginary(expr->name) < 0) return -1;
-    *thread = expr->device != &ib_host || elements >= LONG_WORK ? PyEval_SaveThread() : NULL;
+    *thread = ib_py_release_for(expr->device, 1, (const int64_t[]){(int64_t)elements});
     return 0;
 }
 

@@ -1,5 +1,5 @@
 /* The methods of Array that give another view of the same memory. */
-#include "python/binding.h"
+#include "python/arrays.h"
 
 PyObject *ib_py_view_part(PyObject *self, PyObject *imaginary) {
     PyObject *view = ib_py_new_view(self);
@@ -17,23 +17,41 @@ PyObject *ib_py_view_readonly(PyObject *self, PyObject *Py_UNUSED(unused)) {
     return view;
 }
 
-PyObject *ib_py_view_permuted(PyObject *self, PyObject *argument) {
+static PyObject *permuted(PyObject *self, const int *axes) {
     const ib_array *array = ib_py_unwrap(self);
-    ib_py_shape axes;
-    if (!ib_py_to_shape(argument, &axes)) return NULL;
-    bool seen[IB_MAX_AXES] = {false}, valid = axes.ndim == array->ndim;
-    for (int a = 0; valid && a < axes.ndim; a++) {
-        valid = axes.extent[a] >= 0 && axes.extent[a] < axes.ndim && !seen[axes.extent[a]];
-        if (valid) seen[axes.extent[a]] = true;
-    }
-    if (!valid)
-        return PyErr_Format(PyExc_ValueError, "transpose: axes %R don't match an array with %d axes",
-                            argument, array->ndim);
     PyObject *view = ib_py_new_view(self);
-    for (int a = 0; view && a < axes.ndim; a++) {
-        ib_py_unwrap(view)->shape[a] = array->shape[axes.extent[a]];
-        ib_py_unwrap(view)->strides[a] = array->strides[axes.extent[a]];
+    for (int a = 0; view && a < array->ndim; a++) {
+        ib_py_unwrap(view)->shape[a] = array->shape[axes[a]];
+        ib_py_unwrap(view)->strides[a] = array->strides[axes[a]];
     }
+    return view;
+}
+
+PyObject *ib_py_view_permuted(PyObject *self, PyObject *argument) {
+    int axes[IB_MAX_AXES];
+    const int ndim = ib_py_unwrap(self)->ndim, valid = ib_py_to_permutation(axes, ndim, argument);
+    if (valid) return valid < 0 ? NULL : permuted(self, axes);
+    return PyErr_Format(PyExc_ValueError, "transpose: axes %R don't match an array with %d axes", argument,
+                        ndim);
+}
+
+PyObject *ib_py_view_transposed(PyObject *self, void *Py_UNUSED(closure)) {
+    int axes[IB_MAX_AXES];
+    ib_py_axes_in_order(axes, ib_py_unwrap(self), 'F');
+    return permuted(self, axes);
+}
+
+PyObject *ib_py_view_squeezed(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    PyObject *view = ib_py_new_view(self);
+    if (!view) return NULL;
+    ib_array *array = ib_py_unwrap(view);
+    int kept = 0;
+    for (int a = 0; a < array->ndim; a++) {
+        if (array->shape[a] == 1) continue;
+        array->shape[kept] = array->shape[a];
+        array->strides[kept++] = array->strides[a];
+    }
+    array->ndim = kept;
     return view;
 }
 
@@ -66,6 +84,22 @@ PyObject *ib_py_view_reshaped(PyObject *self, PyObject *argument) {
     if (!view || ib_array_reshape_in_place(ib_py_unwrap(view), shape.ndim, shape.extent)) return view;
     Py_DECREF(view);
     Py_RETURN_NONE;
+}
+
+PyObject *ib_py_reshape(PyObject *self, PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("_reshape", count, 2, 2)) return NULL;
+    const int copies = PyObject_IsTrue(args[1]);
+    PyObject *view = copies < 0 ? NULL : ib_py_view_reshaped(self, args[0]);
+    if (!view || (view != Py_None && !copies)) return view;
+    Py_DECREF(view);
+    if (!copies && args[1] != Py_None)
+        return PyErr_Format(PyExc_ValueError,
+                            "reshape: copy=False, but an array with strides %s needs a copy for that shape",
+                            ib_format_shape(ib_py_unwrap(self)->ndim, ib_py_unwrap(self)->strides).text);
+    PyObject *copy = ib_py_copy(self, 'C');
+    view = copy ? ib_py_view_reshaped(copy, args[0]) : NULL;
+    Py_XDECREF(copy);
+    return view;
 }
 
 /* The bytes that a non-empty layout touches, as [low, high) from `offset`. False if they overflow. */

@@ -2,6 +2,7 @@
 
 #include "core/interrupt.h"
 #include "core/plan.h"
+#include "core/primitives/small_copies.h"
 #include "core/verify.h"
 
 #define UNDO_BYTES 4096
@@ -75,6 +76,7 @@ static ib_status emit_stores(ib_expr *expr, int count, const int *values, const 
 
 ib_status ib_expr_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
                         ib_error *err) {
+    if (count == 1 && ib_store_small_copy(expr, outputs[0])) return IB_OK;
     IB_TRY(emit_stores(expr, count, values, outputs, err));
     return ib_array_size(outputs[0]) == 0 ? IB_OK : run_stores(expr, 0, count, outputs, err);
 }
@@ -98,6 +100,7 @@ static ib_status store_or_undo(ib_expr *expr, const ib_array *output, ib_error *
 
 ib_status ib_expr_assign(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
                          ib_error *err) {
+    if (count == 1 && ib_store_small_copy(expr, outputs[0])) return IB_OK;
     if (ib_program_has(&expr->program, IB_RUNNING)) return ib_expr_store(expr, count, values, outputs, err);
     IB_TRY(emit_stores(expr, count, values, outputs, err));
     if (ib_array_size(outputs[0]) == 0) return IB_OK;

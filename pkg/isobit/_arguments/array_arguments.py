@@ -3,25 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._core import Array, Trace, Traced, allocate
+from .._core import Array, Trace, Traced, on_one_device
 from .operands import explain, own_dtype, require_array
+
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 
 def along(a: Array, axis: int, start: int | None, stop: int | None, step: int | None = None) -> Array:
     """A slice along one axis, which is not negative."""
-    return a[(*[slice(None)] * axis, slice(start, stop, step))]
+    return a[(*[slice(None)] * axis, slice(start, stop, step))] if axis else a[start:stop:step]
 
 
 def with_length(shape: Sequence[int], axis: int, *lengths: int) -> tuple[int, ...]:
     """The shape with one axis, which is not negative, replaced by any number of others."""
     return (*shape[:axis], *lengths, *shape[axis + 1 :])
-
-
-def allocate_for(parts: Sequence[Array], shape: Sequence[int], dtype: Any) -> Array:
-    """Uncleared, and as in NumPy in F order if every part is, which spares transposing them."""
-    if all(a.ndim > 1 and a.strides[0] == a.itemsize and min(a.shape) > 1 and a.flags.fortran for a in parts):
-        return allocate(shape[::-1], dtype, parts[0].device).T
-    return allocate(shape, dtype, parts[0].device)
 
 
 def assign(target: Array, value: object, function: str, argument: str) -> None:
@@ -47,12 +42,16 @@ def array_on(device: str | None, value: object, function: str, argument: str) ->
 
 def as_arrays(function: str, arguments: Mapping[str, object]) -> list[Array]:
     """Operands as arrays of one device."""
-    device = device_of(arguments.values())
+    if on_one_device(values := list(arguments.values())):
+        return values  # type: ignore[return-value]
+    device = device_of(values)
     return [array_on(device, value, function, name) for name, value in arguments.items()]
 
 
 def array_list(values: Any, function: str, argument: str) -> list[Array]:
     """A sequence of operands as arrays of one device. An array is the sequence of its rows."""
+    if on_one_device(values):
+        return list(values)
     if isinstance(values, Array) and values.ndim:
         return [values[k, ...] for k in range(len(values))]
     if not isinstance(values, Sequence):

@@ -10,9 +10,11 @@ from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
-from .._core import Array, Trace, Traced, allocate, call_in_ieee_mode, check_output_cast
+from .._core import Array, Trace, Traced, allocate, call_in_ieee_mode, cast, check_output_cast
 from .._runtime import dlpack_types
 from .nested_lists import bounded, check_depth
+
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 Typed = TypeVar("Typed", Array, Traced)
 Result = TypeVar("Result")
@@ -156,14 +158,17 @@ def own_dtype(value: object) -> type[np.uint64] | None:
 
 def as_array(value: object, function: str, argument: str) -> Array:
     """An array as it is, and a scalar as a 0-d array on the default device."""
-    if isinstance(value, Array | Traced):
+    if type(value) is Array:
+        return value
+    if type(value) is Traced:
         return require_array(value, function, argument)
-    trace = Trace(function)
-    return trace.evaluate(trace.value(stacked(value), argument, own_dtype(value)))
+    return cast(function, stacked(value), argument, own_dtype(value))
 
 
 def require_plain(value: object, function: str, argument: str, depth: int = 0) -> None:
     """Refuses a parameter with a unit or a masked element, inside lists too: NumPy would drop either."""
+    if type(value) is int or type(value) is float:
+        return
     if isinstance(value, list | tuple | deque):
         check_depth(depth + 1, function)
         for item in bounded(value, function, depth):
@@ -198,6 +203,8 @@ def host_integer(value: Any, function: str, argument: str) -> int:
 
 def host_number(value: Any, function: str, argument: str) -> int | float:
     """A real scalar parameter as a Python number."""
+    if type(value) is float or type(value) is int:
+        return value
     if (isinstance(value, Array | np.generic) or type(value) is np.ndarray) and value.ndim == 0:
         value = call_in_ieee_mode(value.item) if value.dtype.kind not in "mM" else value
     if isinstance(value, int | float):

@@ -41,7 +41,7 @@ def squeeze(a: Operand, axis: int | Sequence[int] | None = None) -> Array:
     """A view without these axes of length 1, or without all such axes."""
     a = as_array(a, "squeeze", "a")
     if axis is None:
-        return reshape(a, [length for length in a.shape if length != 1])
+        return a._squeezed()
     if a.ndim == 0 and axis in (0, -1):
         return a[...]
     axes = normalize_axis_tuple(axis, a.ndim, "axis")

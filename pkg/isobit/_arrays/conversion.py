@@ -2,7 +2,7 @@
 
 from array import ArrayType
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from .._arguments.operands import (
     is_sequence,
     require_array,
 )
-from .._core import Array, Trace
+from .._core import Array, Trace, Traced, parse_order
 from .._runtime.devices import resolve
 from .._runtime.dlpack_types import CopyNeededError
 from .._runtime.error_modes import UNCHECKED
@@ -25,7 +25,7 @@ from .._tracing.passes import Pass
 from .._typing import Casting, DType, Operand, Order
 from . import foreign_import
 from .creation import zeros
-from .layout import copy_in_order, has_order, parse_order
+from .layout import has_order
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
@@ -34,6 +34,8 @@ _NUMBERS = {bool, int, float, complex}
 
 def _is_nested_sequence(value: object) -> bool:
     """Whether `np.asarray` would read the value item by item."""
+    if type(value) in (list, tuple):
+        return True
     is_whole = isinstance(value, str | bytes | bytearray | memoryview | range | ArrayType)
     return (
         is_sequence(value)
@@ -132,7 +134,7 @@ def _in_order(x: Array, order: str, copy: bool | None) -> Array:
         return x
     if copy is not None and not copy:
         raise ValueError(f"asarray: copy=False, but order {order!r} needs a copy")
-    return copy_in_order(x, order)
+    return _core.copy(x, order)
 
 
 def asarray(
@@ -153,8 +155,12 @@ def asarray(
     """
     if order is not None:
         return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)
+    if type(obj) is Array and dtype is None and device is None and not copy:
+        return obj
     dtype = None if dtype is None else _core.native_dtype(dtype)
     copy = None if copy is None else bool(copy)
+    if type(obj) is np.ndarray and copy is not False:
+        return _core.upload(obj, dtype, device)._as_scalar(False)
     if isinstance(obj, Array):
         return x if (x := _from_device(obj, dtype, device, copy)) is obj else x._as_scalar(False)
     if is_foreign_gpu_array(obj):
@@ -162,7 +168,7 @@ def asarray(
         return _from_device(
             x, dtype, device, False if copy is False else None if copied else True
         )._as_scalar(False)
-    leaves: set[type] = {np.ndarray} if type(obj) is np.ndarray else _leaf_types(obj)
+    leaves = _leaf_types(obj)
     if not isinstance(obj, np.ndarray | np.generic) and hasattr(type(obj), "__array__"):
         obj = np.array(obj, copy=False if copy is False else None, subok=True)
         _leaf_types(obj)  # what it turns into may have a mask or a unit
@@ -171,7 +177,7 @@ def asarray(
     if Array in leaves:
         return _stack(obj, dtype, _first_device(obj) if device is None else device)
     host = _core.call_in_ieee_mode(_to_numpy, obj, dtype, leaves)
-    return _core.upload(host, host.dtype if dtype is None else dtype, device)._as_scalar(False)
+    return _core.upload(host, dtype, device)._as_scalar(False)
 
 
 def array(
@@ -247,14 +253,16 @@ def astype(
     Unlike in NumPy, a value that an integer dtype cannot hold, NaN and inf too, is an IntegerOverflowError. A
     cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
-    run, dtype = Pass("astype", x), _core.native_dtype(dtype)
-    _core.check_cast("astype", (x if run.joined else require_array(x, "astype", "x")).dtype, dtype, casting)
-    if x.dtype.kind == "c" and dtype.kind in "iuf" and not run.joined and not x.imag.any().item():
+    dtype, fused = _core.native_dtype(dtype), type(x) is Traced
+    given = (x if fused else require_array(x, "astype", "x")).dtype
+    if casting != "unsafe":
+        _core.check_cast("astype", given, dtype, casting)
+    if given.kind == "c" and dtype.kind in "iuf" and not fused and not x.imag.any().item():
         x, copy = x.real, True  # nothing is dropped
     if device is not None and resolve(device) != x.device:
         x = _from_device(x, dtype, device, None)
-    elif dtype != x.dtype or copy:
-        x = run.finish(run.value(x, "x", dtype))
+    elif copy or dtype != given:
+        x = cast(Any, x).trace.value(x, "x", dtype) if fused else _core.cast("astype", x, "x", dtype)
     return x if order in ("K", None) else _in_order(x, parse_order(order, "astype"), None)
 
 
@@ -263,7 +271,7 @@ def copy(a: Operand, order: Order = "C") -> Array:
 
     Unlike NumPy's, it is in C order by default. `order` may also be "F", "A" or "K".
     """
-    return copy_in_order(as_array(a, "copy", "a"), parse_order(order, "copy"))
+    return _core.copy(as_array(a, "copy", "a"), order)
 
 
 def copyto(dst: Array, src: Operand, casting: Casting = "same_kind", where: Operand = True) -> None:

@@ -1,39 +1,18 @@
 """New arrays, made on the device."""
 
 import math
-import os
 from typing import Any, cast
 
 import numpy as np
 
 from .. import _core
 from .._arguments.operands import host_number, own_dtype, require_array
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, axes_in_order, parse_order
 from .._runtime.error_modes import UNCHECKED
 from .._typing import DType, Operand, Order, Scalar, Shape
 from .._ufuncs import where
-from .layout import axes_in_order, parse_order, unpermuted
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
-
-
-def _filled(
-    name: str, shape: Shape, value: Operand, dtype: DType | None, order: Order | list[int], device: str | None
-) -> Array:
-    """A new array of one value. `order` is C, F, or a list of the axes by falling stride."""
-    if isinstance(value, Array) and device is None:
-        device = value.device
-    trace = Trace(name, shape, device)
-    wanted = trace.shape
-    element = trace.value(value, "fill_value", own_dtype(value) if dtype is None else dtype)
-    if trace.shape != wanted:
-        raise ValueError(f"{name}: could not broadcast the fill value into shape {wanted}")
-    if not isinstance(order, list):
-        if order == "C" or parse_order(order, name, "CF") == "C":
-            return trace.evaluate(element, True)._as_scalar(False)
-        order = list(range(len(wanted)))[::-1]
-    result = _core.allocate([wanted[axis] for axis in order], element.dtype, device)
-    return trace.store(element, unpermuted(result, order))
 
 
 def _filled_like(
@@ -51,17 +30,17 @@ def _filled_like(
         return cast(Array, filled if a.shape else filled._frozen())  # `+=` must not rebind it
     a = require_array(a, name, "a")
     shape, order = a.shape if shape is None else shape, parse_order(order, name)
-    layout: Order | list[int] = order
+    layout: Order | tuple[int, ...] = order
     if order in "AK":
         layout = axes_in_order(a, order) if len(Trace(name, shape).shape) == a.ndim else "C"
     dtype, device = a.dtype if dtype is None else dtype, a.device if device is None else device
-    return _filled(name, shape, value, dtype, layout, device)
+    return _core.full(name, shape, value, dtype, layout, device)
 
 
 def blank(dtype: DType | None) -> Scalar:
     """The value that `empty` fills with."""
-    if os.environ.get("ISOBIT_POISON", "") in ("", "0"):
-        return 0
+    if not _core.poisons():
+        return 0.0
     dtype = _core.native_dtype(dtype)
     if dtype.kind in "iu":
         return np.iinfo(dtype).max
@@ -77,19 +56,21 @@ def full(
     device: str | None = None,
 ) -> Array:
     """An array filled with `fill_value`. By default it has that value's dtype."""
-    return _filled("full", shape, fill_value, dtype, order, device)
+    return _core.full(
+        "full", shape, fill_value, own_dtype(fill_value) if dtype is None else dtype, order, device
+    )
 
 
 def zeros(
     shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None
 ) -> Array:
     """An array of zeros, float64 by default."""
-    return _filled("zeros", shape, 0.0, dtype, order, device)
+    return _core.full("zeros", shape, 0.0, dtype, order, device)
 
 
 def ones(shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None) -> Array:
     """An array of ones, float64 by default."""
-    return _filled("ones", shape, 1.0, dtype, order, device)
+    return _core.full("ones", shape, 1.0, dtype, order, device)
 
 
 def empty(
@@ -100,7 +81,7 @@ def empty(
     Unlike NumPy's, it holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so
     that you notice an element that you forgot to set.
     """
-    return _filled("empty", shape, blank(dtype), _core.native_dtype(dtype), order, device)
+    return _core.full("empty", shape, blank(dtype), dtype, order, device)
 
 
 def full_like(
@@ -215,13 +196,19 @@ def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> 
     second = trace.value(second_value if length > 1 else 0, "step", dtype)
     if dtype.kind in "iu" and length > 2 and not UNCHECKED.get():  # the last element must fit too
         trace.value(int(start) + (length - 1) * (int(second_value) - int(start)), "stop", dtype)
-    working = np.dtype({"float16": np.float32, "bool": np.int8}.get(dtype.name, dtype))
+    working = {"e": np.float32, "?": np.int8}.get(dtype.char, dtype)
 
     def widened(value: Traced) -> Traced:
         return trace.value(value, "start", working)
 
     rest = trace.value(widened(first) + widened(index) * (widened(second) - widened(first)), "step", dtype)
     return trace.evaluate(where(index == 0, first, where(index == 1, second, rest)))
+
+
+def _ascending_integers(start: int, stop: int, step: int, device: str | None) -> Array:
+    """The commonest range, in which nothing can round or overflow."""
+    trace = Trace("arange", -((start - stop) // step), device).unchecked()
+    return trace.evaluate(trace.index() if start == 0 and step == 1 else trace.index() * step + start)
 
 
 def arange(
@@ -239,5 +226,8 @@ def arange(
     """
     if stop is None:
         start, stop = 0, start
+    are_ints = type(start) is int and type(stop) is int and type(step) is int
+    if are_ints and dtype is None and 0 <= start <= stop < 2**63 and 0 < step < 2**63:
+        return _ascending_integers(start, stop, step, device)
     bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}
     return _core.call_in_ieee_mode(_arange, bounds, dtype, device)

@@ -8,60 +8,18 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
 from .._arguments.array_arguments import (
-    allocate_for,
-    along,
     array_list,
     array_on,
     as_arrays,
     assign,
     device_of,
-    with_length,
 )
 from .._arguments.nested_lists import bounded
-from .._arguments.operands import require_array, to_the_end
-from .._core import Array, Trace
+from .._arguments.operands import require_array
+from .._core import Array
 from .._typing import Casting, DType, Operand
-from .axes import expand_dims, with_depth, with_ndim
-from .conversion import copy
-from .layout import may_share_memory
+from .axes import with_depth, with_ndim
 from .views import reshape
-
-
-def _joined_shape(function: str, shapes: Sequence[tuple[int, ...]], axis: int) -> tuple[int, ...]:
-    for k, shape in enumerate(shapes):
-        if len(shape) != len(shapes[0]) or with_length(shape, axis) != with_length(shapes[0], axis):
-            raise ValueError(
-                f"{function}: the shapes must match except along axis {axis}, "
-                f"but array 0 has {shapes[0]} and array {k} has {shape}"
-            )
-    return with_length(shapes[0], axis, sum(shape[axis] for shape in shapes))
-
-
-def _result(
-    function: str,
-    arrays: list[Array],
-    shape: tuple[int, ...],
-    out: Array | None,
-    dtype: DType | None,
-    casting: Casting,
-) -> Array:
-    dtypes = dict.fromkeys(a.dtype for a in arrays)
-    if out is None:
-        dtype = np.result_type(*dtypes) if dtype is None else _core.native_dtype(dtype)
-    elif dtype is not None:
-        raise TypeError(f"{function}: give `out` or `dtype`, but not both")
-    elif array_on(arrays[0].device, out, function, "out").shape != shape:
-        raise ValueError(f"{function}: the result has shape {shape}, but `out` has {out.shape}")
-    else:
-        dtype = out.dtype
-    for source in dtypes:
-        _core.check_cast(function, source, dtype, casting)
-    return allocate_for(arrays, shape, dtype) if out is None else out
-
-
-def _cast(function: str, a: Array, model: Array) -> Array:
-    trace = Trace(function)
-    return trace.evaluate(trace.value(a, "arrays", model.dtype))
 
 
 def join(
@@ -75,28 +33,11 @@ def join(
     """`concatenate` of arrays of one device, on behalf of `function`."""
     if not arrays:
         raise ValueError(f"{function}: needs at least one array")
-    if axis is None:
-        shape: tuple[int, ...] = (sum(a.size for a in arrays),)
-    elif arrays[0].ndim == 0:
-        raise ValueError(f"{function}: zero-dimensional arrays cannot be concatenated; use stack")
-    else:
+    if axis is not None:
+        if arrays[0].ndim == 0:
+            raise ValueError(f"{function}: zero-dimensional arrays cannot be concatenated; use stack")
         axis = normalize_axis_index(axis, arrays[0].ndim, function)
-        shape = _joined_shape(function, [a.shape for a in arrays], axis)
-    result = _result(function, arrays, shape, out, dtype, casting)
-    if out is not None:
-        # Every cast that can fail comes before the first write.
-        arrays = [a if np.can_cast(a.dtype, out.dtype) else _cast(function, a, out) for a in arrays]
-        arrays = [copy(a) if may_share_memory(a, out) else a for a in arrays]
-
-    def fill() -> Array:
-        stop = 0
-        for a in arrays:
-            start, stop = stop, stop + (a.size if axis is None else a.shape[axis])
-            place = reshape(result[start:stop], a.shape) if axis is None else along(result, axis, start, stop)
-            assign(place, a, function, "arrays")
-        return result
-
-    return fill() if out is None else to_the_end(fill)
+    return _core.join(function, arrays, axis, False, out, dtype, casting)
 
 
 def _optional_output(out: Array | None, function: str) -> Array | None:
@@ -153,9 +94,10 @@ def stack(
 ) -> Array:
     """Arrays of one shape joined along a new axis."""
     out, parts = _optional_output(out, "stack"), array_list(arrays, "stack", "arrays")
-    if len(shapes := dict.fromkeys(a.shape for a in parts)) > 1:
-        raise ValueError(f"stack: all arrays must have the same shape, but got {list(shapes)}")
-    return join("stack", [expand_dims(a, axis) for a in parts], axis, out, dtype, casting)
+    if not parts:
+        raise ValueError("stack: needs at least one array")
+    axis = normalize_axis_index(axis, parts[0].ndim + 1, "stack")
+    return _core.join("stack", parts, axis, True, out, dtype, casting)
 
 
 def hstack(
@@ -207,7 +149,7 @@ def _arrange(nested: Any, axis: int, shapes: Any) -> tuple[tuple[int, ...], list
     if not isinstance(nested, list):
         return next(shapes), [()]
     parts = [_arrange(item, axis + 1, shapes) for item in nested]
-    whole = _joined_shape("block", [shape for shape, _ in parts], axis)
+    whole = _core.joined_shape("block", tuple(shape for shape, _ in parts), axis)
     places, stop = [], 0
     for shape, inner in parts:
         start, stop = stop, stop + shape[axis]
@@ -224,7 +166,7 @@ def block(arrays: list[Any] | Operand) -> Array:
         raise ValueError(f"block: the blocks lie at different depths of lists: {sorted(set(depths))}")
     ndim = max(depths[0], *(a.ndim for a in parts))
     shape, places = _arrange(arrays, ndim - depths[0], (with_ndim(a, ndim).shape for a in parts))
-    result = _result("block", parts, shape, None, None, "same_kind")
+    result = _core.allocate_for(parts, shape, np.result_type(*{a.dtype for a in parts}))
     for a, place in zip(parts, places, strict=True):
         assign(result[(..., *place)], a, "block", "arrays")
     return result

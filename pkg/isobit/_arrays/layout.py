@@ -10,54 +10,16 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._arguments.array_arguments import as_arrays
 from .._arguments.nested_lists import bounded
-from .._core import Array, Trace, Traced
-from .._typing import Operand, Order
+from .._core import Array, Traced, axes_in_order
+from .._typing import Operand
 
 
-def _is_dense(a: Array, fastest_first: range) -> bool:
-    shape, strides, expected = a.shape, a.strides, a.itemsize
-    for axis in fastest_first:
-        if shape[axis] != 1 and strides[axis] != expected:
-            return a.size == 0
-        expected *= shape[axis]
-    return True
-
-
-def is_c_contiguous(a: Array) -> bool:
-    return _is_dense(a, range(a.ndim)[::-1])
-
-
-def is_f_contiguous(a: Array) -> bool:
-    return _is_dense(a, range(a.ndim))
-
-
-def parse_order(order: Order, function: str, allowed: str = "CFAK") -> str:
-    """One capital letter. None means C."""
-    if not isinstance(order, str | None):
-        raise TypeError(f"{function}: order must be a str, not {type(order).__name__}")
-    letter = "C" if order is None else order.upper()
-    if len(letter) != 1 or letter not in allowed:
-        raise ValueError(f"{function}: order must be one of {', '.join(map(repr, allowed))}, not {order!r}")
-    return letter
-
-
-def axes_in_order(a: Array, order: str) -> list[int]:
-    """The axes from the largest stride to the smallest, for an order from `parse_order`."""
-    axes = list(range(a.ndim))
-    if order == "C" or (order != "F" and is_c_contiguous(a)):
-        return axes
-    if order == "F" or is_f_contiguous(a):
-        return axes[::-1]
-    strides = a.strides
-    return axes if order == "A" else sorted(axes, key=lambda axis: -abs(strides[axis]))
-
-
-def axes_to_flatten(a: Array, order: str) -> list[int]:
+def axes_to_flatten(a: Array, order: str) -> Sequence[int]:
     """As `axes_in_order`, but in K order a broadcast axis, which has no place in memory, is not moved.
 
     This is the insertion sort of NumPy's iterator, from the fastest axis on.
     """
-    if order != "K" or is_c_contiguous(a) or is_f_contiguous(a):
+    if order != "K" or a._is_c_contiguous or a._is_f_contiguous:
         return axes_in_order(a, order)
     steps = [abs(stride) if length > 1 else 0 for length, stride in zip(a.shape, a.strides, strict=True)]
     axes: list[int] = []
@@ -72,22 +34,9 @@ def axes_to_flatten(a: Array, order: str) -> list[int]:
     return axes
 
 
-def unpermuted(a: Array, axes: list[int]) -> Array:
-    """Undoes `_permuted(axes)`."""
-    return a._permuted(sorted(range(a.ndim), key=axes.__getitem__))
-
-
-def copy_in_order(a: Array, order: str) -> Array:
-    trace = Trace("copy")
-    if order == "C" or not a.ndim:
-        return trace.evaluate(trace.value(a, "a"), True)._as_scalar(a._is_scalar)
-    axes = axes_in_order(a, order)
-    return unpermuted(trace.evaluate(trace.value(a._permuted(axes), "a"), True), axes)
-
-
 def has_order(a: Array, order: str) -> bool:
     """Any layout will do for A and K."""
-    return is_c_contiguous(a) if order == "C" else order != "F" or is_f_contiguous(a)
+    return a._is_c_contiguous if order == "C" else order != "F" or a._is_f_contiguous
 
 
 class Flags:
@@ -101,11 +50,11 @@ class Flags:
 
     @property
     def c_contiguous(self) -> bool:
-        return is_c_contiguous(self._array)
+        return self._array._is_c_contiguous
 
     @property
     def f_contiguous(self) -> bool:
-        return is_f_contiguous(self._array)
+        return self._array._is_f_contiguous
 
     @property
     def forc(self) -> bool:

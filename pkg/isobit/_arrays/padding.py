@@ -6,9 +6,9 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _ufuncs as u
-from .._arguments.array_arguments import allocate_for, along, assign
+from .._arguments.array_arguments import along, assign
 from .._arguments.operands import as_array, require_plain
-from .._core import Array, Trace
+from .._core import Array, Trace, allocate_for
 from .._typing import Operand
 
 _MODES = ("constant", "edge", "empty", "reflect", "symmetric", "wrap")

@@ -8,22 +8,11 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import _core
 from .._arguments.operands import as_array
-from .._core import Array, Traced, hidden_ufuncs
+from .._core import Array, Traced, hidden_ufuncs, parse_order
 from .._typing import DType, Operand, Order, Shape
 from .._ufuncs import where
 from .creation import zeros_like
-from .layout import axes_to_flatten, copy_in_order, is_c_contiguous, is_f_contiguous, parse_order
-
-
-def _reshaped(a: Array, shape: Shape, copy: bool | None) -> Array:
-    view = a._reshaped(shape)
-    if view is not None and not copy:
-        return view
-    if copy is not None and not copy:
-        raise ValueError(
-            f"reshape: copy=False, but an array with strides {a.strides} needs a copy for that shape"
-        )
-    return _reshaped(copy_in_order(a, "C"), shape, None)
+from .layout import axes_to_flatten
 
 
 def reshape(a: Operand, /, shape: Shape, order: Order = "C", *, copy: bool | None = None) -> Array:
@@ -31,11 +20,11 @@ def reshape(a: Operand, /, shape: Shape, order: Order = "C", *, copy: bool | Non
     a = as_array(a, "reshape", "a")
     if order != "C":
         order = parse_order(order, "reshape", "CFA")
-        if order == "F" or (order == "A" and is_f_contiguous(a) and not is_c_contiguous(a)):
+        if order == "F" or (order == "A" and a._is_f_contiguous and not a._is_c_contiguous):
             lengths = a._strided(a.shape, [0] * a.ndim)._reshaped(shape)  # only to resolve the shape
             assert lengths is not None
-            return _reshaped(a.T, lengths.shape[::-1], copy).T
-    return _reshaped(a, shape, copy)
+            return a.T._reshape(lengths.shape[::-1], copy).T
+    return a._reshape(shape, copy)
 
 
 def ravel(a: Operand, order: Order = "C") -> Array:
@@ -43,12 +32,14 @@ def ravel(a: Operand, order: Order = "C") -> Array:
     a = as_array(a, "ravel", "a")
     if order != "C":
         a = a._permuted(axes_to_flatten(a, parse_order(order, "ravel")))
-    return _reshaped(a, -1, not is_c_contiguous(a) or None)
+    return a._reshape(-1, not a._is_c_contiguous)
 
 
 def flatten(x: Array, order: Order = "C") -> Array:
     """A flattened copy, in this order."""
-    return _reshaped(x._permuted(axes_to_flatten(x, parse_order(order, "flatten"))), -1, True)
+    if order != "C":
+        x = x._permuted(axes_to_flatten(x, parse_order(order, "flatten")))
+    return x._reshape(-1, True)
 
 
 def view(x: Array, dtype: DType | None = None) -> Array:
@@ -79,7 +70,7 @@ def view(x: Array, dtype: DType | None = None) -> Array:
 def transpose(a: Operand, axes: Sequence[int] | None = None) -> Array:
     """A view with the axes in the order given, or reversed."""
     a = as_array(a, "transpose", "a")
-    return a._permuted(range(a.ndim)[::-1] if axes is None else normalize_axis_tuple(axes, a.ndim, "axes"))
+    return a.T if axes is None else a._permuted(normalize_axis_tuple(axes, a.ndim, "axes"))
 
 
 def permute_dims(a: Operand, axes: Sequence[int] | None = None) -> Array:

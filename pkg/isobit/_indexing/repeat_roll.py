@@ -9,14 +9,14 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import _core
-from .._arguments.array_arguments import allocate_for, assign, with_length
+from .._arguments.array_arguments import assign, with_length
 from .._arguments.nested_lists import bounded
 from .._arguments.operands import as_array, host_integer, require_plain
 from .._arrays.axes import with_ndim
 from .._arrays.broadcasting import as_lengths
 from .._arrays.creation import zeros
 from .._arrays.views import ravel, reshape
-from .._core import Array
+from .._core import Array, allocate_for
 from .._typing import Operand, Shape
 from .take_put import repeat_each
 

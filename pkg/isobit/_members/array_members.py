@@ -9,7 +9,6 @@ from .._indexing.flat import Flat, assign_flat
 from .._interop import array_api, foreign_export, numpy_protocols
 from .._math import elementwise
 from .._reductions import extremes, moments, reductions, scans
-from .._runtime.lazy_import import deferred
 from .._sorting import partitions, searching, sorts
 from ..linalg import _contraction
 from . import array_methods, host_values, printing
@@ -18,14 +17,13 @@ from .class_bodies import in_c
 
 class ArrayMembers:
     # What it is
-    shape = strides = ndim = size = dtype = device = __len__ = in_c("array.c")
-    itemsize = property(array_methods.itemsize)
+    shape = strides = ndim = size = dtype = itemsize = device = __len__ = in_c("array.c")
     nbytes = property(array_methods.nbytes)
     flags = property(layout.Flags, doc="Contiguity, and whether the array can be written to.")
     setflags = layout.setflags
 
     # Views and shapes
-    T = property(views.transpose)
+    T = in_c("views.c")
     mT = property(views.matrix_transpose)
     real = property(views.real, array_methods.set_real)
     imag = property(views.imag, array_methods.set_imag)
@@ -51,13 +49,8 @@ class ArrayMembers:
     item = host_values.item
     tobytes = host_values.tobytes
     tolist = host_values.tolist
-    __bool__ = host_values.to_bool
     __bytes__ = host_values.to_bytes
-    __complex__ = host_values.to_complex
-    __float__ = host_values.to_float
-    __index__ = host_values.to_index
-    __int__ = host_values.to_int
-    __trunc__ = host_values.truncated
+    __bool__ = __complex__ = __float__ = __index__ = __int__ = __trunc__ = in_c("scalars.c")
 
     # Picking and placing
     __getitem__ = __setitem__ = __delitem__ = in_c("indexing.c")
@@ -120,7 +113,7 @@ class ArrayMembers:
     __format__ = printing.to_format
     __repr__ = printing.to_repr
     __str__ = printing.to_str
-    _repr_html_ = deferred("_members.display", "to_html")
+    _repr_html_ = array_methods.to_html
 
     # Other libraries
     __array__ = numpy_protocols.to_numpy
@@ -135,5 +128,6 @@ class ArrayMembers:
     __reduce_ex__ = _pickling.reduce_array  # type: ignore[assignment]
 
     # For the package's own use
-    _address = _as_scalar = _is_scalar = _writeable = in_c("array.c")
-    _part = _permuted = _readonly = _reshaped = _strided = in_c("views.c")
+    _address = _as_scalar = _is_c_contiguous = _is_f_contiguous = _is_scalar = _writeable = in_c("array.c")
+    _item = in_c("scalars.c")
+    _part = _permuted = _readonly = _reshape = _reshaped = _squeezed = _strided = in_c("views.c")

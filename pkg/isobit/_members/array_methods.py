@@ -16,10 +16,7 @@ from .._ufuncs import conjugate
 from ..linalg import _contraction
 from .host_values import item
 
-
-def itemsize(x: Array) -> int:
-    """The bytes in one element."""
-    return x.dtype.itemsize
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 
 def nbytes(x: Array) -> int:
@@ -51,6 +48,12 @@ def rounded(x: Array, decimals: int | None = None) -> Any:
     return round(item(x)) if decimals is None else elementwise.round(x, decimals)
 
 
+def to_html(x: Array) -> str:
+    from . import display  # slow to import, and only Jupyter needs it
+
+    return display.to_html(x)
+
+
 def iterate_backwards(x: Array) -> Iterator[Array]:
     return iterate(x[::-1] if x.ndim else x)
 
@@ -61,19 +64,15 @@ def iterate(x: Array) -> Iterator[Array]:
     return (x[k] for k in range(len(x)))
 
 
-def _spread(arguments: tuple[Any, ...]) -> Any:
-    """x.f(2, 3) means x.f((2, 3))."""
-    return arguments[0] if len(arguments) == 1 else arguments
-
-
 def reshape(x: Array, length: Any, *lengths: Any, order: Order = "C", copy: bool | None = None) -> Array:
     """The array in another shape: a view if the strides allow. One length may be -1."""
-    return views.reshape(x, _spread((length, *lengths)), order, copy=copy)
+    shape = (length, *lengths) if lengths else length
+    return x._reshape(shape, copy) if order == "C" else views.reshape(x, shape, order, copy=copy)
 
 
 def transpose(x: Array, *axes: Any) -> Array:
     """A view with the axes in the order given, or reversed."""
-    return views.transpose(x, _spread(axes) if axes else None)
+    return views.transpose(x, axes[0] if len(axes) == 1 else axes) if axes else x.T
 
 
 def fill(x: Array, value: Any) -> None:

@@ -12,6 +12,8 @@ from .._math import elementwise
 from .._reductions import moments, reductions
 from .._ufuncs import conjugate
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 # The functions that are methods of an array and of a traced value alike.
 FUSING: tuple[Callable[..., Any], ...] = (
     *(reductions.all, reductions.any, reductions.max, reductions.min, reductions.prod, reductions.sum),

@@ -15,7 +15,7 @@ from . import nvidia_libraries
 
 OLDEST_ARCHITECTURE = 75
 
-_chosen: ContextVar[str | None] = ContextVar("isobit_default_device", default=None)
+CHOSEN: ContextVar[str | None] = ContextVar("isobit_default_device", default=None)
 
 
 @functools.cache
@@ -75,7 +75,7 @@ def _process_default() -> str:
 def resolve(device: str | None) -> str:
     """The full name of a device that is ready for work. None is the default device."""
     if device is None:
-        return _chosen.get() or _process_default()
+        return CHOSEN.get() or _process_default()
     if not isinstance(device, str):
         raise TypeError(f"a device is a string such as 'cpu' or 'cuda:0', not {type(device).__name__}")
     if device == "cpu":
@@ -103,11 +103,11 @@ def devices() -> list[str]:
 
 @contextlib.contextmanager
 def _using(device: str) -> Iterator[str]:
-    token = _chosen.set(device)
+    token = CHOSEN.set(device)
     try:
         yield device
     finally:
-        _chosen.reset(token)
+        CHOSEN.reset(token)
 
 
 @overload

@@ -19,29 +19,6 @@ FOLLOWS_ERRSTATE = True
 
 UNCHECKED: ContextVar[bool] = ContextVar("isobit_unchecked_integers", default=False)
 
-# The modules whose float ops are just those that their caller asked for. Formulas elsewhere make infinities
-# and NaN that they never show, so `np.errstate` does not reach them.
-HEEDING_ERRSTATE = (
-    "_arguments.array_arguments",
-    "_arguments.operands",
-    "_arrays.conversion",
-    "_arrays.creation",
-    "_indexing.advanced_indexing",
-    "_indexing.ufunc_at",
-    "_interop.numpy_protocols",
-    "_math.differences",
-    "_math.ufunc_methods",
-    "_members.array_methods",
-    "_members.traced_members",
-    "_reductions.moments",
-    "_reductions.reductions",
-    "_reductions.scans",
-    "_runtime.error_modes",
-    "_tracing.fusion",
-    "_tracing.passes",
-    "linalg._contraction",
-    "linalg._products",
-)
 _WITH_A_POLE_AT_0 = {u.divide, u.floor_divide, u.reciprocal, u.power, u.float_power, u.log, u.log2, u.log10}
 
 

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 from .._core import Array
 
-_strict: ContextVar[bool] = ContextVar("isobit_strict_transfers", default=False)
+STRICT: ContextVar[bool] = ContextVar("isobit_strict_transfers", default=False)
 
 
 class TransferError(RuntimeError):
@@ -38,15 +38,15 @@ def strict_transfers(enabled: bool = True) -> Iterator[None]:
     Traceback (most recent call last):
     isobit.TransferError: strict_transfers: ...
     """
-    token = _strict.set(bool(enabled))
+    token = STRICT.set(bool(enabled))
     try:
         yield
     finally:
-        _strict.reset(token)
+        STRICT.reset(token)
 
 
 def check_implicit(x: Array, conversion: str, explicit: str) -> None:
-    if _strict.get():
+    if STRICT.get():
         raise TransferError(
             f"strict_transfers: conversion to {conversion} would copy an array of shape {x.shape} from "
             f"{x.device} to the host. If that is meant, write x.{explicit}()"

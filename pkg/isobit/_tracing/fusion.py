@@ -8,6 +8,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 from .._arguments.operands import Deferred, explain
 from .._core import Array, Trace, Traced
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 P = ParamSpec("P")
 R = TypeVar("R")
 

@@ -10,6 +10,8 @@ from .._core import Array, Trace, Traced, check_output_cast
 from .._runtime.error_modes import UNCHECKED, unchecked_integers
 from .._typing import Casting, DType
 
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
 PYTHON_NUMBERS = (int, float, complex)
 
 

@@ -13,12 +13,13 @@ from .. import _ufuncs as u
 from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
-from .._arrays.layout import copy_in_order
 from .._arrays.views import ravel
 from .._core import Array, Trace, check_cast, check_output_cast, native_dtype
 from .._reductions.reductions import axis_bits
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
+
+FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _LONG_SUM, _MANY_TIMES = 24, 4
 
@@ -37,7 +38,7 @@ def _for_reuse(x: Array, other: Array, count: int) -> Array:
     if x.nbytes > span:  # a copy of a broadcast or of sliding windows could be of any size
         return x
     pairs = zip_longest(x.shape[::-1], other.shape[::-1], fillvalue=1)
-    return copy_in_order(x, "C") if math.prod(n for own, n in pairs if own == 1) >= _MANY_TIMES else x
+    return x.copy() if math.prod(n for own, n in pairs if own == 1) >= _MANY_TIMES else x
 
 
 def _surely_fits(a: Array, b: Array, length: int, dtype: np.dtype[Any]) -> bool:
