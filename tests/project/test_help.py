@@ -9,6 +9,7 @@ import re
 import isobit as ib
 import numpy as np
 import pytest
+from isobit._math import ufunc_notes
 from support import script
 from support.public_names import members, namespaces
 
@@ -113,3 +114,7 @@ def test_docstring_and_signature(thing):
         parameters = inspect.signature(thing).parameters
         assert list(parameters) != ["args", "kwargs"]
         assert all(name in shown for name in parameters if name != "self")
+
+
+def test_the_notes_on_ufuncs_name_only_ufuncs():
+    assert set(" ".join(ufunc_notes._NOTES.values()).split()) <= ib._core.ufuncs.keys()

@@ -1,4 +1,4 @@
-"""Our arrays in other libraries' hands, through DLPack and the CUDA array interface."""
+"""Exporting arrays to other libraries, through DLPack and the CUDA array interface."""
 
 import operator
 from typing import Any
@@ -13,7 +13,7 @@ _LEGACY_STREAM, _NO_WAIT = 1, -1
 
 
 def _is_misaligned(x: Array) -> bool:
-    """Complex elements need only the alignment of their parts here, but that of the whole elsewhere."""
+    """isobit aligns a complex element to its parts, but other libraries need it aligned as a whole."""
     strides = (stride for stride, length in zip(x.strides, x.shape, strict=True) if length > 1)
     return x.size > 0 and any(offset % x.itemsize for offset in (_core.memory_of(x)[0], *strides))
 
@@ -97,15 +97,6 @@ def cuda_array_interface(x: Array) -> dict[str, Any]:
         "typestr": x.dtype.str,
         "descr": x.dtype.descr,
         "data": _core.memory_of(x),
-        "strides": None if _is_dense(x) else x.strides,
+        "strides": None if x.flags.c_contiguous else x.strides,
         "stream": _core.cuda_stream(x.device),
     }
-
-
-def _is_dense(x: Array) -> bool:
-    expected = x.itemsize
-    for length, stride in zip(x.shape[::-1], x.strides[::-1], strict=True):
-        if length > 1 and stride != expected:
-            return x.size == 0
-        expected *= length
-    return True

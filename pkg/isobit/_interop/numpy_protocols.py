@@ -1,4 +1,4 @@
-"""How NumPy's functions treat an isobit array: they run as ours, on the device, or not at all."""
+"""NumPy's dispatch protocols (NEP 13 and NEP 18): its functions run as ours, or raise a TypeError."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -47,7 +47,7 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
     return None if ours is function else ours
 
 
-def _is_anothers(values: Iterable[Any], protocol: str) -> bool:
+def _defers_to_another_library(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
     return any(
         hasattr(type(v), protocol) and not isinstance(v, Array | Traced) and not explain(v) for v in values
@@ -56,7 +56,7 @@ def _is_anothers(values: Iterable[Any], protocol: str) -> bool:
 
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     outputs = options.get("out", ())
-    if _is_anothers((*inputs, *outputs), "__array_ufunc__"):
+    if _defers_to_another_library((*inputs, *outputs), "__array_ufunc__"):
         return NotImplemented
     name = ufunc.__name__
     ours = _counterpart(ufunc, "numpy") if getattr(np, name, None) is ufunc else None
@@ -69,7 +69,7 @@ def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **optio
     return ours(*inputs, **options)
 
 
-def _holds(values: Iterable[Any], test: Callable[[Any], bool]) -> bool:
+def _any_argument(values: Iterable[Any], test: Callable[[Any], bool]) -> bool:
     """Whether an argument passes the test, or an item of one, as in `concatenate`."""
     return any(any(map(test, v)) if isinstance(v, list | tuple) else test(v) for v in values)
 
@@ -82,7 +82,7 @@ def array_function(
     kwargs: dict[str, Any],
 ) -> Any:
     # Another library's GPU array goes on to our function, to be refused with its fix.
-    if not all(issubclass(cls, Array | Traced | np.ndarray) for cls in types) and not _holds(
+    if not all(issubclass(cls, Array | Traced | np.ndarray) for cls in types) and not _any_argument(
         (*args, *kwargs.values()), is_foreign_gpu_array
     ):
         return NotImplemented

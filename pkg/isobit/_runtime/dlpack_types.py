@@ -1,4 +1,4 @@
-"""DLPack's vocabulary, for both directions."""
+"""DLPack's type codes and device types, for both import and export."""
 
 import enum
 

@@ -1,4 +1,4 @@
-"""What a device's memory holds, and handing back what is only kept for speed."""
+"""Reporting a device's memory, and releasing its caches."""
 
 from typing import NamedTuple
 

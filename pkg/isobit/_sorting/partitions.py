@@ -14,11 +14,11 @@ from .._core import Array, Trace
 from .order_statistics import Rule, at_ranks, restored
 from .sorts import along_axis, in_place, order_by, refuse_fields, sort_lines
 
-_LONGEST_SORTED = 2**16  # a longer line is split about its kth element, in three groups that keep their order
+_LONGEST_SORTED = 2**16  # a longer line gets a stable three-way partition about its kth element
 
 
 def _pivots(function: str, lines: Array, place: int) -> Array:
-    """Each line's element of this rank. If that is NaN its largest number serves, since NaN goes after."""
+    """Each line's element of this rank. If that is NaN, the largest number, since NaN sorts last."""
     ranks = full((1,) * (lines.ndim + 1), place, np.int64, device=lines.device)
     found, _ = at_ranks(function, lines, (lines.ndim - 1,), ranks, Rule())
     trace = Trace(function)
@@ -56,7 +56,10 @@ def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool
 def partition(
     a: Array, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
 ) -> Array:
-    """A copy with each `kth` element in its sorted place, none larger before it and none smaller after it."""
+    """A copy with each `kth` element in its sorted place, none larger before it and none smaller after it.
+
+    Unlike in NumPy, the order on each side is the same on every device.
+    """
     a = as_array(a, "partition", "a")
     return along_axis("partition", a, axis, _arranger("partition", kth, kind, order, False))
 

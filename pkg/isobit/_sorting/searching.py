@@ -21,7 +21,7 @@ from .sorts import dense, order_by, picked, unsorted
 
 
 def parameter_array(value: Any, device: str, function: str, argument: str) -> Array:
-    """A small parameter, which is welcome from the host, as an array of this device."""
+    """A small parameter, which may be host data, as an array on this device."""
     if isinstance(value, Array) or is_foreign_gpu_array(value):
         return array_on(device, value, function, argument)
     try:
@@ -31,7 +31,7 @@ def parameter_array(value: Any, device: str, function: str, argument: str) -> Ar
 
 
 def _merged_places(function: str, table: Array, x: Array, after_ties: bool) -> Array:
-    """For values with no single key: a stable sort of both together puts each among the table's."""
+    """For complex values, which have no single key: a stable sort of the table and `x` together."""
     parts = [table, ravel(x)] if after_ties else [ravel(x), table]
     order = order_by(function, [concatenate(parts)])
     before = unsorted(cumsum(order < table.size if after_ties else order >= x.size), order)
@@ -45,7 +45,7 @@ def outside(x: Traced, dtype: np.dtype[Any]) -> tuple[Traced, Traced]:
 
 
 def _places_among_integers(function: str, table: Array, x: Array, after_ties: bool) -> Array:
-    """Each value is taken to the table's dtype, in the direction that passes none of its elements."""
+    """Round each value to the table's dtype, in the direction that keeps its place in the table."""
 
     def whole(trace: Trace) -> Traced:
         if x.dtype.kind != "f":
@@ -60,7 +60,7 @@ def _places_among_integers(function: str, table: Array, x: Array, after_ties: bo
 
 
 def _places_among_floats(function: str, table: Array, x: Array, after_ties: bool) -> Array:
-    """Each wide integer is rounded to float64, in the direction that passes no element of the table."""
+    """Round each 64-bit integer to float64, in the direction that keeps its place in the table."""
     trace, direction = Trace(function), -math.inf if after_ties else math.inf
     nearest, rest = split(trace.value(x, "v"))
     key = u.where(rest < 0 if after_ties else rest > 0, u.nextafter(nearest, direction), nearest)
@@ -68,7 +68,7 @@ def _places_among_floats(function: str, table: Array, x: Array, after_ties: bool
 
 
 def places(function: str, table: Array, x: Array, after_ties: bool) -> Array:
-    """For each element, how many of a sorted 1-D table come before it. Any two dtypes compare exactly."""
+    """Binary search: how many items of a sorted 1-D table precede each element. Dtypes compare exactly."""
     dtype = np.promote_types(table.dtype, x.dtype)
     if dtype.kind == "c":
         table, x = require_exact(table, dtype, function), require_exact(x, dtype, function)
@@ -110,7 +110,9 @@ def searchsorted(a: Array, v: Operand, side: Literal["left", "right"] = "left", 
     """The int64 index at which each of `v` would be inserted into the sorted 1-D array `a`.
 
     It goes to that `side` of any equal elements. `sorter` holds the indices that sort an unsorted `a`.
-    Each call checks the order, so search for many values at once.
+
+    Unlike in NumPy, an `a` that is not sorted is a ValueError. Each call checks the order, so search for many
+    values at once. 64-bit integers are compared exactly with any other dtype.
     """
     a, v = as_arrays("searchsorted", {"a": a, "v": v})
     if side not in ("left", "right"):
@@ -130,6 +132,8 @@ def digitize(x: Operand, bins: Any, right: bool = False) -> Array:
     """The int64 number of each element's bin, for edges that rise or that fall.
 
     A bin holds its smaller edge, or with `right` its larger one. Bin 0 lies before the first edge.
+
+    Unlike in NumPy, a NaN among the `bins` is the largest edge.
     """
     x = require_real(array_on(device_of([x, bins]), x, "digitize", "x"), "digitize", "x")
     edges = require_real(parameter_array(bins, x.device, "digitize", "bins"), "digitize", "bins")

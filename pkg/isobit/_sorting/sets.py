@@ -25,9 +25,9 @@ from .._typing import Operand
 from .searching import outside, places
 from .sorts import byte_offsets, dense, order_by, picked, sort_lines, unsorted
 
-_FEW_KEYS = 8  # are sorted by one after another
-_FEW_MEMBERS = 8  # are compared with one after another, in one pass
-_SMALL_TABLE = 2**16  # bools, which cost next to nothing to clear
+_FEW_KEYS = 8  # up to this many keys take one sort each
+_FEW_MEMBERS = 8  # up to this many are compared one by one, in a single pass
+_SMALL_TABLE = 2**16  # a lookup table of this many bools costs next to nothing to clear
 
 
 def _firsts(lines: Array, equal_nan: bool) -> Array:
@@ -42,7 +42,7 @@ def _firsts(lines: Array, equal_nan: bool) -> Array:
 
 
 def _pair_ranks(keys: Array) -> Array:
-    """Half as many keys, each of which orders as two neighbours do. The first key matters most."""
+    """Prefix doubling: replace each two neighbouring keys by their joint rank. The first matters most."""
     if len(keys) % 2:
         keys = concatenate([keys, keys[-1:]])
     pair = [keys[1::2], keys[::2]]
@@ -112,6 +112,8 @@ def unique(
 
     On request, a tuple adds where each first occurs, the inverse that rebuilds `ar`, and their counts.
     `equal_nan` makes all NaN elements one, but slices that hold a NaN stay apart.
+
+    Unlike in NumPy, the first of -0 and +0 always stands for both.
     """
     ar = as_array(ar, "unique", "ar")
     axis = None if axis is None else normalize_axis_index(axis, ar.ndim, "unique")
@@ -236,7 +238,8 @@ def isin(
 ) -> Array:
     """Whether each element equals one of `test_elements`, or with `invert` none. NaN equals nothing.
 
-    The data decides the method, whatever `assume_unique` and `kind` say.
+    Unlike in NumPy, the data decides the method, whatever `assume_unique` and `kind` say, and 64-bit integers
+    are compared exactly with any other dtype.
     """
     x, members = as_arrays("isin", {"element": element, "test_elements": test_elements})
     if kind not in (None, "sort", "table"):
@@ -253,12 +256,19 @@ def _joined(function: str, arrays: Sequence[Array]) -> Array:
 
 
 def union1d(ar1: Operand, ar2: Operand) -> Array:
-    """The sorted distinct values that are in either array."""
+    """The sorted distinct values that are in either array.
+
+    Unlike in NumPy, a 64-bit integer that the common dtype would round is a ValueError.
+    """
     return _distinct(_joined("union1d", as_arrays("union1d", {"ar1": ar1, "ar2": ar2})))
 
 
 def intersect1d(ar1: Operand, ar2: Operand, assume_unique: bool = False, return_indices: bool = False) -> Any:
-    """The sorted distinct values that are in both arrays, and on request their first flat index in each."""
+    """The sorted distinct values that are in both arrays, and on request their first flat index in each.
+
+    Unlike in NumPy, a 64-bit integer that the common dtype would round is a ValueError. The result is right
+    even if `assume_unique` is untrue.
+    """
     arrays = as_arrays("intersect1d", {"ar1": ar1, "ar2": ar2})
     if not return_indices:
         both = sort_lines("intersect1d", _joined("intersect1d", [_distinct(x) for x in arrays]))
@@ -276,14 +286,21 @@ def intersect1d(ar1: Operand, ar2: Operand, assume_unique: bool = False, return_
 
 
 def setdiff1d(ar1: Operand, ar2: Operand, assume_unique: bool = False) -> Array:
-    """The distinct values of `ar1` that are not in `ar2`: sorted, or with `assume_unique` in their order."""
+    """The distinct values of `ar1` that are not in `ar2`: sorted, or with `assume_unique` in their order.
+
+    Unlike in NumPy, 64-bit integers are compared exactly with any other dtype.
+    """
     first, second = as_arrays("setdiff1d", {"ar1": ar1, "ar2": ar2})
     first = _distinct(first, assume_unique)
     return first[_isin(first, ravel(second), True)]
 
 
 def setxor1d(ar1: Operand, ar2: Operand, assume_unique: bool = False) -> Array:
-    """The sorted distinct values that are in just one of the arrays."""
+    """The sorted distinct values that are in just one of the arrays.
+
+    Unlike in NumPy, a 64-bit integer that the common dtype would round is a ValueError. The result is right
+    even if `assume_unique` is untrue.
+    """
     arrays = as_arrays("setxor1d", {"ar1": ar1, "ar2": ar2})
     both = sort_lines("setxor1d", _joined("setxor1d", [_distinct(x) for x in arrays]))
     alone = _firsts(both, False)

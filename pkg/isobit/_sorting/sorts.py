@@ -25,7 +25,7 @@ def dense(x: Array, dtype: np.dtype[Any] | None = None) -> Array:
 
 
 def byte_offsets(places: Array, stride: int) -> Array:
-    """For places that are known to be in range, so that no GPU is waited for."""
+    """Indices times a stride, unchecked: they are known to be in range, and a check would wait."""
     trace = Trace("take").unchecked()
     return trace.evaluate(trace.value(places, "indices") * stride)
 
@@ -58,7 +58,7 @@ def _real_keys(x: Array, descending: bool) -> list[Array]:
 
 
 def order_by(function: str, keys: Sequence[Array], descending: bool = False) -> Array:
-    """The order along the last axis by several keys, the one that matters most last."""
+    """The order along the last axis by several keys, the primary one last: one stable sort for each."""
     order = None
     for key in (part for given in keys for part in _real_keys(given, descending)):
         trace = Trace(function)
@@ -84,7 +84,7 @@ def sort_lines(function: str, x: Array, descending: bool = False) -> Array:
 
 
 def _moved(x: Array, source: int, destination: int) -> Array:
-    """For axes that are known to be good."""
+    """`moveaxis` for axes that are already checked."""
     axes = list(range(x.ndim))
     axes.insert(destination % x.ndim, axes.pop(source))
     return x._permuted(axes)
@@ -130,9 +130,11 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """A copy sorted along an axis, or flat if that is None. It is stable whatever `kind` and `stable` say.
+    """A copy sorted along an axis, or flattened and sorted if that is None.
 
     NaN goes last in either direction. Complex numbers go by real part, then by imaginary part.
+
+    Unlike NumPy's, the sort is always stable, whatever `kind` and `stable` say.
     """
     a = as_array(a, "sort", "a")
     _check_options("sort", kind, order, stable)
@@ -148,7 +150,10 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """The int64 indices that sort an array, as `sort` does. Equal elements stay in their order."""
+    """The int64 indices that sort an array, as `sort` does.
+
+    Unlike in NumPy, equal elements always stay in their order, whatever `kind` and `stable` say.
+    """
     a = with_ndim(as_array(a, "argsort", "a"), 1)
     _check_options("argsort", kind, order, stable)
     return along_axis("argsort", a, axis, lambda lines: order_by("argsort", [lines], descending))

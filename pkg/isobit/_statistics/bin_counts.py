@@ -14,7 +14,7 @@ from .._reductions.integer_totals import halves, joined
 from .._sorting.sorts import dense
 from .._tracing.wide_integers import EXACT_LIMIT, is_wide, split
 
-# With this many weights a bin, room for every exponent costs less than finding those that occur.
+# With this many weights per bin, full-range superaccumulators cost less than finding the exponents in use.
 _CROWDED = 1024
 _TOP_EXPONENT = 2046
 
@@ -25,7 +25,7 @@ def _exponents(weights: Array, bins: int) -> tuple[int, int]:
         return 0, _TOP_EXPONENT
 
     def extreme(op: ufunc, shift: int) -> int:
-        """Doubling drops the sign, and the shift wraps those that do not count to the other end."""
+        """Doubling the bits drops the sign. The shift wraps zeros, or inf and NaN, to the other end."""
         trace = Trace("weights").unchecked()
         bits = trace.value(weights.view(np.uint64), "weights")
         found = trace.reduce(bits + bits + shift % 2**64, op, np.uint64, 1, False)
@@ -109,7 +109,8 @@ def _length_for(x: Array) -> int:
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
     """How often each of 0, 1, 2 and so on occurs in a 1-D array, as at least `minlength` int64 counts.
 
-    With `weights` it is the float64 total of each one's weights: their exact sum, rounded once.
+    With `weights` it is the float64 total of each one's weights. Unlike NumPy's, that is the exact sum,
+    rounded once.
     """
     x = as_array(x, "bincount", "x")
     if weights is not None:

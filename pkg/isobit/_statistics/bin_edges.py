@@ -39,7 +39,7 @@ def _given_ends(function: str, given: Any) -> Ends:
 
 
 def _outwards(end: Any, direction: float) -> Any:
-    """An integer that float64 lacks becomes the next float away from the data, which so stays inside."""
+    """Round an integer end that float64 cannot hold away from the data, so that the data stays inside."""
     if not isinstance(end, int | np.integer) or (nearest := float(end)) == int(end):
         return end
     rounded = nearest if (nearest > int(end)) == (direction > 0) else math.nextafter(nearest, direction)
@@ -85,7 +85,7 @@ def _width(first: Any, last: Any) -> Any:
     return np.subtract(last, first, dtype=dtype)
 
 
-def _spread(x: Array) -> Any:
+def _data_range(x: Array) -> Any:
     return _width(_scalar(x.min()), _scalar(x.max()))
 
 
@@ -101,15 +101,15 @@ def _equal_edges(function: str, x: Array, ends: Ends, count: int) -> Array:
 
 
 def _sqrt(x: Array, _: Ends) -> Any:
-    return _spread(x) / np.sqrt(x.size)
+    return _data_range(x) / np.sqrt(x.size)
 
 
 def _sturges(x: Array, _: Ends) -> Any:
-    return _spread(x) / (np.log2(x.size) + 1.0)
+    return _data_range(x) / (np.log2(x.size) + 1.0)
 
 
 def _rice(x: Array, _: Ends) -> Any:
-    return _spread(x) / (2.0 * x.size ** (1 / 3))
+    return _data_range(x) / (2.0 * x.size ** (1 / 3))
 
 
 def _scott(x: Array, _: Ends) -> Any:
@@ -133,12 +133,12 @@ def _doane(x: Array, _: Ends) -> Any:
     score = (trace.value(x, "a") - mean(x)) / sigma
     skewness = _scalar(mean(trace.evaluate(score * score * score)))
     error = np.sqrt(6.0 * (n - 2) / ((n + 1.0) * (n + 3)))
-    return _spread(x) / (1.0 + np.log2(n) + np.log2(1.0 + abs(skewness) / error))
+    return _data_range(x) / (1.0 + np.log2(n) + np.log2(1.0 + abs(skewness) / error))
 
 
 def _stone(x: Array, ends: Ends) -> Any:
-    """Tries every number of bins. With the data sorted once, a try only looks its edges up."""
-    n, spread = x.size, _spread(x)
+    """Stone's rule: leave-one-out cross-validation of every number of bins, on data sorted once."""
+    n, spread = x.size, _data_range(x)
     if n <= 1 or spread == 0:
         return 0
     ranked = sort_lines("histogram", x)

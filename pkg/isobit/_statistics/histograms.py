@@ -73,6 +73,9 @@ def histogram_bin_edges(a: Operand, bins: Any = 10, range: Any = None, weights: 
 
     `bins` is the edges themselves, a number of equal bins over `range`, or the name of an estimator of that
     number: 'auto', 'doane', 'fd', 'rice', 'scott', 'sqrt', 'stone' or 'sturges'.
+
+    Unlike NumPy's, 'doane', 'scott' and 'stone' use exact sums, so in a close case they may give one bin more
+    or fewer.
     """
     x, weights = _flat_data("histogram_bin_edges", a, weights)
     return edges_for("histogram_bin_edges", x, bins, range, weights is not None)
@@ -81,9 +84,12 @@ def histogram_bin_edges(a: Operand, bins: Any = 10, range: Any = None, weights: 
 def histogram(
     a: Operand, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Array | None = None
 ) -> tuple[Array, Array]:
-    """The count of the elements in each bin, and the edges: see `histogram_bin_edges`.
+    """The count of the elements in each bin, and the edges. `histogram_bin_edges` explains `bins`.
 
-    With `weights` it is their exact sum, in the dtype that `sum` gives. `density` scales the area to 1.
+    With `weights` it is their total, and `density` scales the area to 1.
+
+    Unlike in NumPy, weights are summed exactly, in the dtype that `sum` gives, and complex data is a
+    TypeError.
     """
     x, weights = _flat_data("histogram", a, weights)
     edges = edges_for("histogram", x, bins, range, weights is not None)
@@ -169,6 +175,8 @@ def histogramdd(
 
     `sample` has a row for each point, or is a sequence with an array for each coordinate. `bins` is one
     number for all axes, or a number or edges for each. `range` has a pair or None for each.
+
+    Unlike in NumPy, weights are summed exactly.
     """
     if isinstance(sample, Array):
         sample = with_ndim(sample, 2) if sample.ndim < 2 else sample.T

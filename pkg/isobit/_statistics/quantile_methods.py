@@ -1,4 +1,7 @@
-"""Where each of NumPy's methods puts a quantile among n sorted values, with NumPy's very roundings."""
+"""Where each of NumPy's methods puts a quantile among n sorted values, rounding as NumPy does.
+
+The first nine are the definitions of Hyndman and Fan (1996), in their order.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

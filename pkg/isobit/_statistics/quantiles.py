@@ -2,10 +2,9 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import _core
 from .. import _ufuncs as u
@@ -30,6 +29,9 @@ from .._tracing.wide_integers import is_wide, split
 from .._typing import Axes, DType, Operand
 from .quantile_methods import METHODS, Method
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 
 def median_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype if dtype.kind == "f" else np.dtype(np.float64)
@@ -45,7 +47,7 @@ def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) ->
 
 
 def _wide_median(name: str, a: Array, axes: tuple[int, ...]) -> Array:
-    """Of 64-bit integers, which are ranked and averaged as such, and only then rounded."""
+    """The median of 64-bit integers, which are ranked and averaged as integers, and then rounded."""
     count = line_length(a.shape, axes)
     rank = full((1,) * (a.ndim + 1), (count - 1) // 2, device=a.device)
     lower, upper = at_ranks(name, a, axes, rank, Rule(skips_nan=False))
@@ -82,7 +84,10 @@ def median(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """The middle value, or the mean of the two middle ones. NaN wins. The input is never overwritten."""
+    """The middle value, or the mean of the two middle ones. Any NaN gives NaN.
+
+    Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says.
+    """
     return _median("median", a, axis, out, keepdims)
 
 
@@ -93,7 +98,10 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """`median` of the values that are not NaN. Where there are none it is NaN, with a warning."""
+    """The median, ignoring NaN. A line of only NaN gives NaN, with a RuntimeWarning.
+
+    Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says.
+    """
     return _median("nanmedian", a, axis, out, keepdims)
 
 
@@ -115,7 +123,7 @@ def _fractions(name: str, q: Any) -> np.ndarray[Any, Any]:
 
 
 def _between(low: Traced, high: Traced, share: Traced, dtype: np.dtype[Any]) -> Traced:
-    """From the nearer of two floats, as NumPy does. But the gap between finite ones cannot overflow."""
+    """Interpolate from the nearer of two floats, as NumPy does, but with no overflow of their gap."""
 
     def cast(value: Traced, to: DType = dtype) -> Traced:
         return low.trace.value(value, "a", to)
@@ -134,7 +142,7 @@ def _interpolate(low: Traced, high: Traced, share: Traced, dtype: np.dtype[Any])
         return nearest + rest
     if low.dtype.kind != "f":
         return _between(trace.value(low, "a", dtype), trace.value(high, "a", dtype), share, dtype)
-    # Any share of an infinity is that infinity, and no share of it is nothing.
+    # An infinite end gives that infinity, unless its weight is 0.
     limit = u.where(share == 0, low, u.where(share == 1, high, low + high))
     return u.where(u.isinf(low) | u.isinf(high), limit, _between(low, high, share, dtype))
 
@@ -194,10 +202,17 @@ def _quantile(
     return deliver(result.reshape((*fractions.shape, *kept_shape(a.shape, axes, keepdims))), out, name)
 
 
-def _function(name: str, doc: str) -> Callable[..., Array]:
+_QUANTILE_NOTES = """\
+`method` is any of NumPy's, and the axes of `q` come first in the result.
+
+Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says, and
+`weights` is a TypeError."""
+
+
+def _quantile_function(name: str, doc: str) -> Callable[..., Array]:
     def function(
         a: Operand,
-        q: ArrayLike,
+        q: "ArrayLike",
         axis: Axes = None,
         out: Array | None = None,
         overwrite_input: bool = False,
@@ -211,14 +226,11 @@ def _function(name: str, doc: str) -> Callable[..., Array]:
         return _quantile(name, a, q, axis, out, method, keepdims)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
+    function.__doc__ = f"{doc}\n\n{_QUANTILE_NOTES}"
     return function
 
 
-quantile = _function(
-    "quantile",
-    "The quantiles `q`, from 0 to 1, by any of NumPy's methods. The axes of `q` come first. NaN wins.",
-)
-percentile = _function("percentile", "`quantile` with `q` from 0 to 100.")
-nanquantile = _function("nanquantile", "`quantile` of the values that are not NaN.")
-nanpercentile = _function("nanpercentile", "`percentile` of the values that are not NaN.")
+quantile = _quantile_function("quantile", "The quantiles `q`, from 0 to 1. Any NaN gives NaN.")
+percentile = _quantile_function("percentile", "The percentiles `q`, from 0 to 100. Any NaN gives NaN.")
+nanquantile = _quantile_function("nanquantile", "The quantiles `q`, from 0 to 1, ignoring NaN.")
+nanpercentile = _quantile_function("nanpercentile", "The percentiles `q`, from 0 to 100, ignoring NaN.")

@@ -45,7 +45,7 @@ def require_lazy(value: object, function: str, argument: str) -> da.Array:
 
 
 def require_chunk(chunk: object, function: str, argument: str) -> Array:
-    """Checked in the task, since Dask says NumPy of any array whose chunks it was not told about."""
+    """Checked inside the task, since Dask assumes NumPy chunks wherever it was not told their type."""
     if isinstance(chunk, Array):
         return chunk
     raise TypeError(

@@ -51,7 +51,7 @@ def _snapshot(value: Any) -> Any:
 
 
 def _combine_chunks(names: tuple[str, ...], options: dict[str, Any], *columns: list[Array]) -> stats.Combined:
-    """Dask lists the chunks along the frames, and there is just one."""
+    """Dask passes a list of the chunks along the frame axis, and each list has just one."""
     arrays = {name: require_chunk(x, "combine", name) for name, (x,) in zip(names, columns, strict=True)}
     arguments: dict[str, Any] = options | arrays
     return stats.combine(arguments.pop("cube"), **arguments)

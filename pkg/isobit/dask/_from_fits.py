@@ -19,7 +19,7 @@ from .._runtime.error_modes import UNCHECKED, unchecked_integers
 from .._typing import DType
 from ..fits._boxes import parse_section
 from ..fits._files import FileError, is_path
-from ..fits._frames import HEEDED, Ignore, find_frames, progress_bar, require_order
+from ..fits._frames import IGNORABLE, Ignore, find_frames, progress_bar, require_order
 from ..fits._hdus import Ext
 from ..fits._images import common_dtype
 from ..fits._loading import lacks_values, load, refuse_missing
@@ -78,7 +78,7 @@ def _read(sources: list[_Source], ext: Ext, dtype: DType, may_round: bool, wraps
     frames = []
     for path, version, has_mask in sources:
         version.require_of(path)
-        frames += find_frames(_NAME, [path], ext, set(HEEDED) - {"MASK"} if has_mask else HEEDED, False)
+        frames += find_frames(_NAME, [path], ext, set(IGNORABLE) - {"MASK"} if has_mask else IGNORABLE, False)
     section = parse_section(box[1:], frames[0].pixels.shape, frames[0].name)
     with unchecked_integers(wraps):
         missing = load(zip(frames, out, strict=True), section.box, may_round=may_round)

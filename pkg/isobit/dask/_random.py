@@ -15,7 +15,7 @@ from .._typing import DType, Shape
 from ..random._generator import Generator, Seed, default_rng
 from ._arrays import Box, Chunks, from_boxes
 
-_CHEAP_GAP = 4096  # elements between rows that cost less to draw and drop than another call does
+_CHEAP_GAP = 4096  # a gap of this many elements between rows costs less to draw and drop than another call
 _MAX_SPAN = 2**22  # elements drawn at once, where some are dropped
 
 

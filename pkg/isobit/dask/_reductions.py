@@ -1,4 +1,4 @@
-"""Lazy sums, means and spreads, which merge exact partial sums."""
+"""Lazy sums, means and variances, which merge exact partial sums."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,8 +39,8 @@ class _Steps:
     name: str
     dtype: np.dtype[Any]
     options: dict[str, float]
-    in_parts: bool  # else each chunk's own result will do: it has whole lines, or is a sum that cannot round
-    wraps: bool  # as when the graph was built, since a worker has no part in the caller's `with` block
+    in_parts: bool  # False if a chunk's own result will do: it holds whole lines, or its sum cannot round
+    wraps: bool  # recorded when the graph is built, since a worker is outside the caller's `with` block
 
     def start(self, x: Array, axis: tuple[int, ...], keepdims: bool, computing_meta: bool = False) -> Any:
         if computing_meta:

@@ -1,4 +1,4 @@
-"""NumPy's transforms out of cuFFT's, which takes at most three trailing axes and does not normalise.
+"""NumPy's transforms built from cuFFT's, which takes at most three trailing axes and does not normalise.
 
 Axes are distinct and not negative, and the array has its final length along each. Nothing is overwritten.
 """

@@ -25,14 +25,14 @@ def _factors(n: int) -> list[int]:
     return [*factors, n] if n > 1 else factors
 
 
-def _may_use_chirp(n: int) -> bool:
-    """Whether a library may take this length as a convolution, by Bluestein's method."""
+def _may_use_bluestein(n: int) -> bool:
+    """Whether a library may take this length as a convolution, by Bluestein's algorithm."""
     return any(p > _LARGEST_SMALL_FACTOR for p in _factors(n))
 
 
 def _roundings(n: int) -> float:
     """The error that one axis adds, in units of eps."""
-    if _may_use_chirp(n):
+    if _may_use_bluestein(n):
         return 6 * math.log2(4 * n) + sum((p + 3) / 2 for p in _factors(n) if p * p <= n)
     return sum(1.25 if p == 2 else (p + 3) / 2 for p in _factors(n))
 
@@ -48,7 +48,7 @@ def _size(x: Array, lengths: Sequence[int], axes: Sequence[int]) -> float:
     value = trace.value(x, "x", np.promote_types(x.dtype, np.float64))
     # Each axis that is named again is summed over again.
     again = math.prod(n for k, n in enumerate(lengths) if axes[k] in axes[k + 1 :])
-    if not any(map(_may_use_chirp, lengths)):
+    if not any(map(_may_use_bluestein, lengths)):
         return again * float(trace.reduce(abs(value), u.add, np.float64, bits, False).max().item())
     factor = u.conjugate(value) if x.dtype.kind == "c" else value
     norms = trace.reduce(value, u.add, np.float64, bits, False, factor=factor, root=True)
@@ -57,7 +57,10 @@ def _size(x: Array, lengths: Sequence[int], axes: Sequence[int]) -> float:
 
 def _tolerance(x: Array, lengths: Sequence[int], axes: Sequence[int]) -> float:
     size, precision = _size(x, lengths, axes), precision_of(x.dtype)
-    info, headroom = np.finfo(precision), 4 * math.prod(float(n) ** 2 for n in lengths if _may_use_chirp(n))
+    info, headroom = (
+        np.finfo(precision),
+        4 * math.prod(float(n) ** 2 for n in lengths if _may_use_bluestein(n)),
+    )
     if not size * headroom < float(info.max):  # NaN too
         return math.inf
     # An operation that underflows errs by up to the smallest normal number, not by eps of its value.

@@ -39,7 +39,7 @@ class _Step(NamedTuple):
     resized: tuple[int, ...] | None  # the shape to which its input is first cut or padded
 
 
-class _Recipe(NamedTuple):
+class _Plan(NamedTuple):
     widened: np.dtype[Any] | None  # the dtype to which the input is first cast
     steps: tuple[_Step, ...]
     narrowed: np.dtype[Any] | None  # and that to which the result is rounded
@@ -101,9 +101,9 @@ def _steps(kind: Kind, shape: list[int], lengths: tuple[int, ...], axes: tuple[i
 
 
 @functools.lru_cache(256)  # working this out takes longer than a short transform
-def _recipe(
+def _plan(
     name: str, shape: tuple[int, ...], dtype: np.dtype[Any], s: Lengths, axes: Axes, precise: bool
-) -> _Recipe:
+) -> _Plan:
     kind: Any = name.rstrip("2n")
     if kind in _FROM_REAL and dtype.kind == "c":
         other = "ifft" if kind == "ihfft" else name[1:]
@@ -112,12 +112,12 @@ def _recipe(
     if not axes:
         if kind in _FROM_REAL + _TO_REAL:
             raise ValueError(f"{name}: a real transform needs at least one axis")
-        return _Recipe(None, (), dtype)
+        return _Plan(None, (), dtype)
     precision = precision_of(dtype)
     working = np.dtype(np.float64) if precise else precision
     widened = np.promote_types(working, np.complex64) if dtype.kind == "c" else working
     result = precision if kind in _TO_REAL else np.promote_types(precision, np.complex64)
-    return _Recipe(
+    return _Plan(
         None if widened == dtype else widened,
         tuple(_steps(kind, list(shape), lengths, axes)),
         None if working == precision else result,
@@ -146,10 +146,12 @@ def _scipy_call(step: _Step, ndim: int) -> tuple[Callable[..., Any], Any, Any]:
     return getattr(scipy.fft, f"{step.kind}n"), None if implied else step.lengths, axes
 
 
-def _on_cpu(step: _Step, x: Array, norm: Norm, is_ours: bool, threads: int) -> Array:
+def _on_cpu(step: _Step, x: Array, norm: Norm, may_overwrite: bool, threads: int) -> Array:
     function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
-    work = functools.partial(_core.call_in_ieee_mode, function, host, lengths, axes, norm, is_ours, threads)
+    work = functools.partial(
+        _core.call_in_ieee_mode, function, host, lengths, axes, norm, may_overwrite, threads
+    )
     try:
         return _core.share_from_numpy(_scipy_calls.call(work, host.size >= _LONG_TRANSFORM))
     except (MemoryError, RuntimeError) as error:
@@ -177,16 +179,16 @@ def _on_gpu(step: _Step, x: Array, norm: Norm) -> Array:
     return result
 
 
-def _follow(recipe: _Recipe, x: Array, norm: Norm, threads: int) -> Array:
-    widened, steps, narrowed = recipe
-    is_ours = widened is not None  # a copy, which SciPy may reuse
+def _run_plan(plan: _Plan, x: Array, norm: Norm, threads: int) -> Array:
+    widened, steps, narrowed = plan
+    may_overwrite = widened is not None  # it is our own copy
     if widened is not None:
         x = x.astype(widened)
     for step in steps:
         if step.resized is not None:
-            is_ours = is_ours or any(map(operator.gt, step.resized, x.shape))
+            may_overwrite = may_overwrite or any(map(operator.gt, step.resized, x.shape))
             x = _resized(x, step.resized)
-        x = _on_cpu(step, x, norm, is_ours, threads) if x.device == "cpu" else _on_gpu(step, x, norm)
+        x = _on_cpu(step, x, norm, may_overwrite, threads) if x.device == "cpu" else _on_gpu(step, x, norm)
     return x if narrowed is None else x.astype(narrowed)
 
 
@@ -198,15 +200,15 @@ def _transform(
         raise TypeError(f"{name}: argument 'out' is on {out.device}, not {x.device}: use to_device")
     if norm not in _NORMS:
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
-    recipe = _recipe(name, x.shape, x.dtype, s, axes, precise)
+    plan = _plan(name, x.shape, x.dtype, s, axes, precise)
     try:
-        result = _follow(recipe, x, norm, _THREADS)
+        result = _run_plan(plan, x, norm, _THREADS)
     except MemoryError:
         if x.device != "cpu":
             raise
         result = None
     # SciPy lacked room for its arrays or its threads. Start again, since it may have overwritten an input.
-    x = _follow(recipe, x, norm, threads=1) if result is None else result
+    x = _run_plan(plan, x, norm, threads=1) if result is None else result
     if out is None:
         return x
     return deliver(x, out, name)

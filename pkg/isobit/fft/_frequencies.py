@@ -36,12 +36,18 @@ def _frequencies(name: str, n: int, d: float, dtype: DType | None, device: str |
 
 
 def fftfreq(n: int, d: float = 1.0, device: str | None = None, *, dtype: DType | None = None) -> Array:
-    """The frequencies of `fft` for `n` samples that are `d` apart, in cycles for each unit of `d`."""
+    """The frequencies of `fft` for `n` samples that are `d` apart, in cycles for each unit of `d`.
+
+    Unlike NumPy's, it takes a `dtype`, works in float64 whatever `d` is, and gives a ValueError for `n=0`.
+    """
     return _frequencies("fftfreq", n, d, dtype, device)
 
 
 def rfftfreq(n: int, d: float = 1.0, device: str | None = None, *, dtype: DType | None = None) -> Array:
-    """The frequencies of `rfft` for `n` samples that are `d` apart, in cycles for each unit of `d`."""
+    """The frequencies of `rfft` for `n` samples that are `d` apart, in cycles for each unit of `d`.
+
+    Unlike NumPy's, it takes a `dtype`, and works in float64 whatever `d` is.
+    """
     return _frequencies("rfftfreq", n, d, dtype, device)
 
 
@@ -62,7 +68,10 @@ def ifftshift(x: Array, axes: int | Sequence[int] | None = None) -> Array:
 
 
 def next_fast_len(target: int, real: bool = False) -> int:
-    """The least length from `target` on with no prime factor above 11 or, for real data, above 5."""
+    """The least length from `target` on that transforms quickly, as in `scipy.fft.next_fast_len`.
+
+    It has no prime factor above 11 or, for real data, above 5.
+    """
     import scipy.fft  # takes longer to import than all of isobit
 
     return scipy.fft.next_fast_len(_count("next_fast_len", "target", target, 0), bool(real))

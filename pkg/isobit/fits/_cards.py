@@ -85,7 +85,7 @@ class ScalingCards:
             raise ValueError(f"its header has {keyword} = {number}, which is not an integer")
         return number
 
-    def is_sloppy(self, keyword: str) -> bool:
+    def is_nonstandard(self, keyword: str) -> bool:
         return not all(map(_is_standard, self._cards.get(keyword, [])))
 
 

@@ -24,7 +24,7 @@ from ._hdus import Ext
 from ._images import Image, allocate, common_dtype
 from ._loading import lacks_values, load, reader_count
 from ._scaling import holds_nan, with_nan
-from ._spool import slow_parts, spooled
+from ._spool import sequential_parts, spooled
 
 # A larger strip is no faster, unless its share of each frame would be small.
 AMPLE_STRIP_BYTES, AMPLE_SHARE_BYTES = 256 << 20, 1 << 20
@@ -148,7 +148,7 @@ def combine(
     pixels = math.prod(shape)
     results = stats.Combined(*(allocate(frames[0].name, shape, result.dtype, device) for result in trial))
     room = allocate(frames[0].name, (len(frames) * min(most, pixels),), dtype, device)
-    decoded = len(slow_parts(frames)) if most < pixels else 0
+    decoded = len(sequential_parts(frames)) if most < pixels else 0
     with (
         progress_bar("combine", (len(frames) + decoded) * pixels, "px", progress) as bar,
         spooled(frames, bar.update) if decoded else contextlib.nullcontext(frames) as frames,

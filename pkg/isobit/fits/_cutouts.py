@@ -1,4 +1,4 @@
-"""The header of a section: every card that counts in pixels is made to count in the section's.
+"""The header of a section: every card that counts in pixels is adjusted to the section's pixels.
 
 Along each axis, pixel p of the image is pixel q of the section, where p = first + step × (q - 1). World
 coordinates follow Greisen and Calabretta (2002), and SIP follows Shupe et al. (2005).
@@ -221,7 +221,7 @@ def _remove(header: Header, pattern: re.Pattern[str]) -> None:
 
 
 def _follow_detector(header: Header, axes: _Axes, has_plane: bool) -> None:
-    """The cards that tell of the detector's regions and colours. Those with no meaning in the section go."""
+    """Adjust the cards for the detector's regions and colours. Drop those that no longer apply."""
     _remove(header, _PLACE_ON_DETECTOR)
     for found in _matches(header, _REGION):
         if has_plane and (region := _region_in_section(str(header[found[0]]), list(axes.values())[:2])):

@@ -16,13 +16,13 @@ from .. import _core
 from ._boxes import PIECE_BYTES, Host
 from ._extra import need
 
-_borrowed = threading.RLock()  # a file object has one position, whoever reads it
+_file_object_lock = threading.RLock()  # a file object has one position, whoever reads it
 
 
 def _unlock() -> None:
     """A thread that was reading at a fork does not exist in the child."""
-    global _borrowed
-    _borrowed = threading.RLock()
+    global _file_object_lock
+    _file_object_lock = threading.RLock()
 
 
 os.register_at_fork(after_in_child=_unlock)
@@ -33,7 +33,7 @@ class FileError(OSError):
 
 
 @contextlib.contextmanager
-def blaming(name: str, problem: str = "cannot be read") -> Iterator[None]:
+def errors_naming(name: str, problem: str = "cannot be read") -> Iterator[None]:
     """astropy and the decompressors fail on a bad file with errors of any type, which do not name it."""
     try:
         yield
@@ -70,7 +70,7 @@ class File:
         opener = need("astropy.io.fits.file")._File  # knows every compression and URL that astropy opens
         if getattr(source, "closed", False) and is_path(getattr(source, "name", None)):
             source = source.name  # as in astropy
-        with blaming(self.name):
+        with errors_naming(self.name):
             if hasattr(source, "readable") and not source.readable():
                 raise ValueError("it is not open for reading")
             if hasattr(source, "seekable") and source.seekable():
@@ -97,9 +97,9 @@ class File:
     @contextlib.contextmanager
     def opened(self) -> Iterator[Any]:
         """astropy's handle on the decompressed bytes, at their start."""
-        with blaming(self.name):
+        with errors_naming(self.name):
             if self._handle is not None:
-                with _borrowed:
+                with _file_object_lock:
                     self._handle.seek(0)
                     yield self._handle
             else:
@@ -122,7 +122,7 @@ class File:
             return self.size > end
         if self.path is None:
             return True
-        with blaming(self.name), open(self.path, "rb") as file:
+        with errors_naming(self.name), open(self.path, "rb") as file:
             is_gzip = file.read(2) == b"\x1f\x8b"
             file.seek(-4, os.SEEK_END)
             return not is_gzip or int.from_bytes(file.read(4), "little") != end % 2**32
@@ -147,7 +147,7 @@ class File:
         buffer = _core.share_with_numpy(block)[:count]
         found = 0
         # A file object, since Ctrl-C just after `os.open` would leak the descriptor.
-        with blaming(self.name), open(self.path, "rb", buffering=0) as file:
+        with errors_naming(self.name), open(self.path, "rb", buffering=0) as file:
             while found < count and (more := os.preadv(file.fileno(), [buffer[found:].data], offset + found)):
                 found += more
             self._require_unchanged(os.fstat(file.fileno()))

@@ -1,4 +1,4 @@
-"""What `stack` and `combine` share: a list of frames that is known to be sound, and a progress bar."""
+"""What `stack` and `combine` share: a checked list of frames, and a progress bar."""
 
 import math
 import re
@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 from ._extra import Header, need
-from ._files import blaming, is_path
+from ._files import errors_naming, is_path
 from ._hdus import Ext, headers_beside, is_named, kind_of
 from ._images import Image, find_hdu, image_in
 
 Ignore: TypeAlias = str | Collection[str]
 
-HEEDED = ("MASK", "BUNIT", "ROWORDER")
+IGNORABLE = ("MASK", "BUNIT", "ROWORDER")
 _CAPITALS = {"JY": "Jy", "S": "s"}  # as in JY/BEAM and ELECTRONS/S, where S is no siemens
 QUIET_SECONDS = 1.0  # shorter work shows no bar
 
@@ -34,8 +34,8 @@ def require_order(function: str, paths: Iterable[Any]) -> None:
 
 def _ignored(function: str, ignore: Ignore) -> set[str]:
     names = {ignore} if isinstance(ignore, str) else set(ignore)
-    if not names <= set(HEEDED):
-        raise ValueError(f"{function}: `ignore` takes any of {HEEDED}, not {ignore!r}")
+    if not names <= set(IGNORABLE):
+        raise ValueError(f"{function}: `ignore` takes any of {IGNORABLE}, not {ignore!r}")
     return names
 
 
@@ -60,7 +60,7 @@ def _frame(function: str, source: Any, ext: Ext, ignored: set[str]) -> tuple[Ima
     hdu = find_hdu(source, ext)
     frame, _ = image_in(hdu)
     headers, own = headers_beside(source, hdu, to_the_end="MASK" not in ignored)
-    with blaming(frame.name):
+    with errors_naming(frame.name):
         meaning = {
             keyword: str(headers[own].get(keyword) or headers[0].get(keyword) or "").strip()
             for keyword in ("BUNIT", "ROWORDER")

@@ -14,15 +14,15 @@ from .._runtime.devices import resolve
 from ._boxes import Box, Host, as_index, whole
 from ._cards import ScalingCards
 from ._extra import Header, astropy_fits
-from ._files import FileError, blaming
+from ._files import FileError, errors_naming
 from ._hdus import Ext, Loaded, Stored, find, kind_of
 from ._images import allocate
-from ._loading import work_through
+from ._loading import run_jobs
 from ._pixels import Flat
 from ._scaling import (
-    Doubt,
+    AmbiguousValue,
     Scaling,
-    doubt_of_floats,
+    ambiguous_float_blank,
     holds_nan,
     integer_dtype,
     linear_terms,
@@ -34,7 +34,7 @@ from ._scaling import (
 from ._text_columns import parse_fields
 
 _LAYOUT = re.compile(r"XTENSION|BITPIX|NAXIS\d*|[PG]COUNT|TFIELDS|(TTYPE|TFORM|TBCOL|TDIM)\d+")
-_CURE = "Leave the column out with `columns`, and read it with astropy"
+_ADVICE = "Leave the column out with `columns`, and read it with astropy"
 _ASTROPYS_FILL = 999_999  # what its Table puts in masked integers, wrapped to their width
 
 
@@ -79,7 +79,7 @@ def _terms(cards: ScalingCards, column: _Column) -> tuple[float, float]:
 
 def _nulls(
     keyword: str, null: int | None, stored: np.dtype[Any], scale: float, zero: float
-) -> tuple[tuple[int, ...], Doubt | None]:
+) -> tuple[tuple[int, ...], AmbiguousValue | None]:
     """TNULL is a stored number by the standard, but astropy writes an unsigned column's physical value."""
     blanks = stored_blanks(null, stored, scale, zero)
     is_unsigned = zero > 0 and integer_dtype(stored, scale, zero) is not None
@@ -91,9 +91,9 @@ def _nulls(
         return (null - int(zero),), None
     cause = (
         f"holds the value {null}, which is data by the standard, where {keyword} = {null} stands for "
-        f"{null + int(zero)}, but is a null if astropy wrote the file. {_CURE}"
+        f"{null + int(zero)}, but is a null if astropy wrote the file. {_ADVICE}"
     )
-    return blanks, Doubt(null - int(zero), cause)
+    return blanks, AmbiguousValue(null - int(zero), cause)
 
 
 def _scaling(cards: ScalingCards, column: _Column, stored: np.dtype[Any]) -> Scaling:
@@ -108,7 +108,9 @@ def _scaling(cards: ScalingCards, column: _Column, stored: np.dtype[Any]) -> Sca
     else:  # as in astropy, signed bytes count as scaled
         dtype = np.promote_types(stored, np.float64) if integers is None or column.code == "B" else integers
     if holds_nan(stored):
-        return Scaling(dtype, None, scale, zero, doubt=doubt_of_floats(cards, keyword, stored, _CURE))
+        return Scaling(
+            dtype, None, scale, zero, ambiguous=ambiguous_float_blank(cards, keyword, stored, _ADVICE)
+        )
     return Scaling(
         dtype, integers, scale, zero, *_nulls(keyword, cards.integer(keyword), stored, scale, zero)
     )
@@ -116,11 +118,11 @@ def _scaling(cards: ScalingCards, column: _Column, stored: np.dtype[Any]) -> Sca
 
 def _require_logical(column: _Column, stored: Host) -> None:
     if (strange := stored[(stored != ord("T")) & (stored != ord("F")) & (stored != 0)]).size:
-        raise ValueError(f"{column.title} is logical, but holds the byte {strange[0]}, not T or F. {_CURE}")
+        raise ValueError(f"{column.title} is logical, but holds the byte {strange[0]}, not T or F. {_ADVICE}")
 
 
 def _fill(column: _Column, scaling: Scaling, host: Host, out: Array) -> None:
-    scaling.check(host, out.dtype, False, column.title, _CURE)
+    scaling.check(host, out.dtype, False, column.title, _ADVICE)
     raw = asarray(scaling.view(host), device=out.device)
     if column.code == "L":
         _require_logical(column, host)
@@ -144,7 +146,7 @@ def _rows(hdu: Stored, fields: dict[str, tuple[Any, int]]) -> Flat:
 
 def _from_binary(hdu: Stored, known: Any, columns: dict[str, _Column], device: str) -> dict[str, Array]:
     """Only a piece of the table is ever on the host, and only the chosen columns leave it."""
-    with blaming(hdu.name):
+    with errors_naming(hdu.name):
         rows, cards = _rows(hdu, dict(known.dtype.fields)), ScalingCards(hdu.header)
         scalings = {label: _scaling(cards, c, rows.dtype[c.name].base) for label, c in columns.items()}
 
@@ -165,7 +167,7 @@ def _from_binary(hdu: Stored, known: Any, columns: dict[str, _Column], device: s
                     _fill(column, scaling, host[column.name], out[as_index(part)])
 
         if table and rows.dtype.itemsize:
-            work_through((run, deliver) for run in rows.runs(whole(rows.shape)))
+            run_jobs((run, deliver) for run in rows.runs(whole(rows.shape)))
         return {label: out for label, out in table.items() if label not in with_nulls}
 
     table = read({label: scaling.dtype for label, scaling in scalings.items()})
@@ -177,7 +179,7 @@ def _with_nulls(column: _Column, values: Host, is_null: Host) -> Host:
     if not is_null.any():
         return values
     if values.dtype.kind in "iu":
-        require_exact(values[~is_null], 0, column.title, _CURE)
+        require_exact(values[~is_null], 0, column.title, _ADVICE)
     return np.where(is_null, np.nan, values.astype(with_nan(values.dtype)))
 
 
@@ -185,23 +187,23 @@ def _from_fields(
     header: Header, cards: ScalingCards, column: _Column, fields: Host, implied: bool = True
 ) -> Host:
     """The physical values of an ASCII table's column."""
-    with blaming(column.title):
+    with errors_naming(column.title):
         decimals = str(header[f"TFORM{column.number}"]).partition(".")[2].strip() or 0
         dtype, null = np.dtype(column.format.recformat), cards.text(f"TNULL{column.number}")
         values, is_null = parse_fields(fields, dtype, int(decimals) * implied, null)
         scale, zero = _terms(cards, column)
     if (scale, zero) != (1, 0):
         if values.dtype.kind == "i" and scale == 1:
-            require_exact(values[~is_null], 0, column.title, _CURE)
+            require_exact(values[~is_null], 0, column.title, _ADVICE)
         values = values * float(scale) + float(zero)
     return _with_nulls(column, values, is_null)
 
 
 def _from_text(hdu: Stored, known: Any, columns: dict[str, _Column], device: str) -> dict[str, Array]:
-    with blaming(hdu.name):
+    with errors_naming(hdu.name):
         rows = _rows(hdu, {c.name: (np.dtype(f"S{c.format.width}"), c.start - 1) for c in known})
     pieces: dict[int, Host] = {}
-    work_through(
+    run_jobs(
         (run, lambda part, host: pieces.update({part[0].start: host})) for run in rows.runs(whole(rows.shape))
     )
     ordered = [np.empty(0, rows.dtype), *(pieces[start] for start in sorted(pieces))]
@@ -229,14 +231,14 @@ def _loaded_binary(hdu: Loaded, cards: ScalingCards, column: _Column, raw: Host,
     if column.code == "L":
         is_null = (raw.reshape(values.shape) == 0) & ~values if raw.dtype != bool else np.False_
         return _with_nulls(column, values, np.asarray(is_null))
-    with blaming(hdu.name):
+    with errors_naming(hdu.name):
         scaling = _scaling(cards, column, raw.dtype if column.code == "B" else storage_of(raw.dtype)[0])
 
     def holds(stored: float) -> Host:
         return np.asarray(values == stored * scaling.scale + scaling.zero)
 
-    if scaling.doubt and holds(scaling.doubt.number).any():
-        raise ValueError(f"{column.title} {scaling.doubt.cause}")
+    if scaling.ambiguous and holds(scaling.ambiguous.number).any():
+        raise ValueError(f"{column.title} {scaling.ambiguous.cause}")
     return _with_nulls(column, values, np.any([holds(blank) for blank in scaling.blanks], axis=0))
 
 
@@ -244,7 +246,7 @@ def _from_astropy(hdu: Loaded, wanted: Iterable[str] | None, device: str) -> dic
     data, cards, table = hdu.hdu.data, ScalingCards(hdu.header), {}
     convert = _loaded_text if hdu.header["XTENSION"].strip() == "TABLE" else _loaded_binary
     for label, column in _select(hdu.name, hdu.hdu.columns, wanted).items():
-        if cards.is_sloppy(f"TSCAL{column.number}") or cards.is_sloppy(f"TZERO{column.number}"):
+        if cards.is_nonstandard(f"TSCAL{column.number}") or cards.is_nonstandard(f"TZERO{column.number}"):
             raise FileError(f"{column.title} has a scaling card that astropy misreads. Pass the file's path")
         values = convert(hdu, cards, column, np.asarray(data)[column.name], data[column.name])
         table[label] = asarray(values, device=device)
@@ -253,7 +255,7 @@ def _from_astropy(hdu: Loaded, wanted: Iterable[str] | None, device: str) -> dic
 
 def _from_file(hdu: Stored, wanted: Iterable[str] | None, device: str) -> dict[str, Array]:
     fits, is_text = astropy_fits(), hdu.header["XTENSION"].strip() == "TABLE"
-    with blaming(hdu.name):
+    with errors_naming(hdu.name):
         layout = fits.Header([card for card in hdu.header.cards if _LAYOUT.fullmatch(card.keyword)])
         known = (fits.TableHDU if is_text else fits.BinTableHDU)(fits.DELAYED, layout).columns
         if None in known.names or len(set(known.names)) < len(known):

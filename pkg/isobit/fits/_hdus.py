@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias
 
 from .._arguments.operands import host_integer
 from ._extra import Header, astropy_fits, need
-from ._files import File, FileError, blaming, is_path, name_of
+from ._files import File, FileError, errors_naming, is_path, name_of
 
 Ext: TypeAlias = SupportsIndex | str | tuple[str, int] | None
 Kind: TypeAlias = Literal[
@@ -27,7 +27,7 @@ STORED = {8: "u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
 
 
 def cards_in(header: Header, keyword: str) -> list[Any]:
-    """A sloppy header repeats keywords."""
+    """Every card with this keyword, which a malformed header may repeat."""
     return [header.cards[keyword, k] for k in range(header.count(keyword))] if keyword in header else []
 
 
@@ -98,7 +98,7 @@ class Stored(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    """One of astropy's HDUs whose data is what counts, since it may differ from any file's."""
+    """An astropy HDU whose data in memory must be used, since it may differ from the file's."""
 
     hdu: Any
     name: str
@@ -157,7 +157,7 @@ def _choose(headers: Iterator[Header], ext: Ext, name: str, is_default: Callable
         label, version = (ext, 1) if isinstance(ext, str) else ext
         named = []
         for k, header in numbered():
-            with blaming(f"{name}[{k}]"):
+            with errors_naming(f"{name}[{k}]"):
                 if is_named(header, k, label):
                     named.append(k)
                     if header.get("EXTVER", 1) == version:
@@ -219,8 +219,10 @@ def _from_astropy(hdu: Any, ignores_blank: bool = False) -> Stored | Loaded:
 
 
 def find(source: Any, ext: Ext, is_default: Callable[[int, Header], bool]) -> Stored | Loaded:
-    """An HDU of a path, file object or HDUList, or one of astropy's own. Without `ext`, the first that is a
-    default, or else HDU 0."""
+    """Find an HDU in a path, file object or HDUList, or accept one of astropy's own.
+
+    Without `ext` it is the first for which `is_default` holds, or else HDU 0.
+    """
     is_pair = isinstance(ext, tuple) and len(ext) == 2 and isinstance(ext[0], str)
     if not (ext is None or is_pair or isinstance(ext, str | SupportsIndex)):
         raise TypeError(f"`ext` must be a number, a name or (name, version), not {ext!r}")

@@ -1,4 +1,4 @@
-"""What an image is, known from its header alone."""
+"""Describing an image from its header alone."""
 
 import math
 from collections import Counter
@@ -12,13 +12,13 @@ from .._core import Array
 from .._typing import DType
 from ._cards import ScalingCards, remove_scaling, to_number
 from ._extra import Header, warn_of_header
-from ._files import blaming
+from ._files import errors_naming
 from ._hdus import STORED, Ext, Loaded, Stored, cards_in, count_in, find, kind_of, shape_in
 from ._pixels import Flat, InMemory, Pixels, Tiles
 from ._scaling import (
     AS_DATA,
     Scaling,
-    doubt_of_floats,
+    ambiguous_float_blank,
     image_scaling,
     integer_dtype,
     linear_terms,
@@ -44,7 +44,7 @@ def _require_decodable(header: Header, cards: ScalingCards) -> None:
         problem = "its missing pixels are in a NULL_PIXEL_MASK column"
     elif "ZSCALE" not in columns and linear_terms(cards, "ZSCALE", "ZZERO") != (1, 0):
         problem = "its tiles are scaled by ZSCALE and ZZERO cards, in place of columns"
-    elif cards.is_sloppy("ZBLANK"):
+    elif cards.is_nonstandard("ZBLANK"):
         problem = "its ZBLANK card is malformed"
     else:
         return
@@ -82,7 +82,7 @@ def _warn_of_two_layouts(hdu: Stored) -> None:
 def _is_misread(hdu: Loaded, cards: ScalingCards, dtype: np.dtype[Any]) -> bool:
     """Whether astropy, as it loaded a file's data, gave other values than the file's."""
     own = hdu.hdu
-    if cards.is_sloppy("BSCALE") or cards.is_sloppy("BZERO"):
+    if cards.is_nonstandard("BSCALE") or cards.is_nonstandard("BZERO"):
         return True
     if getattr(own, "compression_type", None) == "PLIO_1" and own._orig_bzero == 2**15:
         return True
@@ -113,14 +113,14 @@ def _loaded(hdu: Loaded) -> Image:
         blanks = stored_blanks(cards.integer("BLANK"), stored, 1, zero)
         scaling = scaling._replace(blanks=tuple(blank + zero for blank in blanks))
     elif dtype.kind == "f" and own._orig_bitpix < 0 and not hdu.ignores_blank:
-        scaling = scaling._replace(doubt=doubt_of_floats(cards, "BLANK", dtype, AS_DATA))
+        scaling = scaling._replace(ambiguous=ambiguous_float_blank(cards, "BLANK", dtype, AS_DATA))
     return Image(hdu.name, pixels, scaling)
 
 
 def _restate(header: Header, cards: ScalingCards, scaling: Scaling) -> None:
-    """Sloppy cards become standard ones, so that the header means the same to any program."""
+    """Malformed cards become standard ones, so that the header means the same to any program."""
     values = {"BSCALE": scaling.scale, "BZERO": scaling.zero, "BLANK": next(iter(scaling.blanks), None)}
-    for keyword in filter(cards.is_sloppy, IMAGE_SCALING):
+    for keyword in filter(cards.is_nonstandard, IMAGE_SCALING):
         remove_scaling(header, (keyword,))
         if values[keyword] is not None:
             header[keyword] = values[keyword]
@@ -156,9 +156,9 @@ def image_in(hdu: Stored | Loaded) -> tuple[Image, Header]:
     if hdu.kind == "no data":
         raise IndexError(f"{hdu.name} has no image: the HDU has no data. Choose another with `ext`")
     if hdu.kind not in ("an image", "tiles"):
-        cure = "Use isobit.fits.gettable, or choose" if hdu.kind == "a table" else "Choose"
-        raise ValueError(f"{hdu.name} has no image: the HDU holds {hdu.kind}. {cure} another with `ext`")
-    with blaming(hdu.name):
+        advice = "Use isobit.fits.gettable, or choose" if hdu.kind == "a table" else "Choose"
+        raise ValueError(f"{hdu.name} has no image: the HDU holds {hdu.kind}. {advice} another with `ext`")
+    with errors_naming(hdu.name):
         return _describe(hdu)
 
 

@@ -34,7 +34,7 @@ def reader_count() -> int:
 
 @functools.cache
 def _readers() -> futures.Executor:
-    """Kept, since a new thread takes a good part of one image's time to reach a core of its own."""
+    """A pool that is kept, since starting a thread takes a good part of the time to read one image."""
     return futures.ThreadPoolExecutor(MAX_READERS, "isobit.fits")
 
 
@@ -42,7 +42,7 @@ os.register_at_fork(after_in_child=_readers.cache_clear)
 
 
 def _on_readers(work: Callable[[], None], count: int) -> Iterator[futures.Future[None]]:
-    """There are none once the main thread has ended, and the caller then does all the work."""
+    """Submit `work` to the pool. At interpreter shutdown there is none, and the caller does it all."""
     try:
         for _ in range(count):
             yield _readers().submit(contextvars.copy_context().run, work)
@@ -51,7 +51,7 @@ def _on_readers(work: Callable[[], None], count: int) -> Iterator[futures.Future
             raise
 
 
-def work_through(jobs: Iterable[Job], advance: Advance = int) -> None:
+def run_jobs(jobs: Iterable[Job], advance: Advance = int) -> None:
     """An error or Ctrl-C stops every thread after its current piece, and leaves no file open."""
     jobs = iter(jobs)
     first = list(itertools.islice(jobs, reader_count()))
@@ -140,8 +140,8 @@ def load(
         every = ((run, functools.partial(deliver, x, out)) for x, out in pairs for run in x.pixels.runs(box))
         return itertools.takewhile(lambda _: not missing, every)
 
-    work_through(jobs(store, images), advance)
-    work_through(jobs(apply_mask, [(image.mask, out) for image, out in images if image.mask]))
+    run_jobs(jobs(store, images), advance)
+    run_jobs(jobs(apply_mask, [(image.mask, out) for image, out in images if image.mask]))
     return min(missing, default=None)
 
 
@@ -151,7 +151,7 @@ def lacks_values(image: Image) -> bool:
 
     def search(holder: Image, test: Callable[[Host], Any]) -> None:
         runs = itertools.takewhile(lambda _: not any(found), holder.pixels.runs(box))
-        work_through((run, lambda _, host: found.append(bool(test(host)))) for run in runs)
+        run_jobs((run, lambda _, host: found.append(bool(test(host)))) for run in runs)
 
     if image.scaling.blanks:
         search(image, image.scaling.has_blanks)

@@ -1,4 +1,4 @@
-"""Stored numbers on their way to the host, piece by piece, from each kind of place that they lie in."""
+"""Reading stored pixels to the host in pieces: from a plain file, from tiles, or from memory."""
 
 import functools
 from collections.abc import Callable, Generator, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""A file's new content to its place, whole or not at all."""
+"""Writing a file atomically: all of the new content, or none of it."""
 
 import contextlib
 import errno
@@ -21,7 +21,7 @@ def _exists(name: str) -> FileExistsError:
 
 
 def target_of(name: str) -> Path:
-    """Where links lead."""
+    """The path with symbolic links resolved."""
     if not os.path.basename(name):
         raise IsADirectoryError(errno.EISDIR, "A file's name is missing after the folder's", name)
     target = Path(os.path.realpath(os.path.expanduser(name)))
@@ -40,44 +40,44 @@ def require_room(target: Path, name: str, overwrite: bool) -> None:
         raise _exists(name)
 
 
-def _inherit(draft: Path, target: Path) -> None:
-    """The old file's mode and access list, and its group and owner as far as this user may give them."""
+def _inherit(temporary: Path, target: Path) -> None:
+    """Copy the old file's mode and ACL, and its group and owner as far as this user may."""
     old = target.stat()
     with contextlib.suppress(OSError):
-        os.chown(draft, -1, old.st_gid)
-    shutil.copystat(target, draft)
-    os.utime(draft)
+        os.chown(temporary, -1, old.st_gid)
+    shutil.copystat(target, temporary)
+    os.utime(temporary)
     with contextlib.suppress(OSError):
-        os.chown(draft, old.st_uid, -1)
+        os.chown(temporary, old.st_uid, -1)
 
 
-def _claim(draft: Path, target: Path, name: str) -> None:
-    """Give the draft the target's name, unless a file with content has it. Of several writers, one wins."""
+def _claim(temporary: Path, target: Path, name: str) -> None:
+    """Give the temporary file the target's name, unless that has content. Of several writers, one wins."""
     with contextlib.suppress(OSError):
-        return os.link(draft, target)
+        return os.link(temporary, target)
     # A file is there, or the file system has no hard links. Whoever locks an empty file may replace it.
     require_room(target, name, False)
     with open(target, "ab") as empty:
         fcntl.flock(empty, fcntl.LOCK_EX)
         require_room(target, name, False)
-        _inherit(draft, target)
-        draft.replace(target)
+        _inherit(temporary, target)
+        temporary.replace(target)
 
 
 def save_to_path(target: Path, name: str, overwrite: bool, write: Callable[[Any], None]) -> None:
-    """`write` fills an open draft, which then takes the target's name."""
+    """`write` fills an open temporary file, which then takes the target's name."""
     with tempfile.TemporaryDirectory(prefix=".isobit-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
+        temporary = Path(folder, target.name)
+        with temporary.open("wb") as file:
             write(file)
             file.flush()
             os.fsync(file.fileno())  # a full disk may show only now
         if not overwrite:
-            return _claim(draft, target, name)
+            return _claim(temporary, target, name)
         require_room(target, name, overwrite)
         if target.exists():
-            _inherit(draft, target)
-        draft.replace(target)
+            _inherit(temporary, target)
+        temporary.replace(target)
 
 
 def unbuffered(file: Any) -> Any:
@@ -144,7 +144,7 @@ def _size_of(file: Any, descriptor: int | None, appends: bool) -> int:
         written = file.tell()
     if written or descriptor is None:
         return written
-    size = os.fstat(descriptor).st_size  # of which a packer that has just begun may have written a part
+    size = os.fstat(descriptor).st_size  # of which a compressor that has just begun may have written a part
     return size if appends or size > os.lseek(descriptor, 0, os.SEEK_CUR) else 0
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._core import Array, Traced
+from .._reductions.integer_totals import halves
 from ._boxes import Host
 from ._cards import ScalingCards, to_number
 
@@ -17,7 +18,7 @@ EXACT_IN_FLOAT64 = 2**53  # and every integer nearer to 0
 AS_DATA = "To take them as data, delete the card, or pass the HDUList from fits.open(path, ignore_blank=True)"
 
 
-class Doubt(NamedTuple):
+class AmbiguousValue(NamedTuple):
     """A stored number that may be data or may mean no value, so that data which holds it is refused."""
 
     number: float
@@ -30,7 +31,7 @@ class Scaling(NamedTuple):
     scale: float = 1
     zero: float = 0
     blanks: tuple[int, ...] = ()  # the stored numbers that mean no value
-    doubt: Doubt | None = None
+    ambiguous: AmbiguousValue | None = None
 
     def view(self, host: Host) -> Host:
         """The stored numbers as `store` takes them."""
@@ -42,9 +43,8 @@ class Scaling(NamedTuple):
         if self.integers is None:
             value, marked, blanks = self._scaled(stored, out.dtype), stored, self.blanks
         else:
-            value = (
-                stored ^ int(self.zero) if self.zero else stored
-            )  # adding half the range flips the top bit
+            # Adding half the range flips the top bit.
+            value = stored ^ int(self.zero) if self.zero else stored
             marked, blanks = value, tuple(blank + int(self.zero) for blank in self.blanks)
         for blank in blanks if holds_nan(out.dtype) else ():
             value = u.where(marked == blank, np.nan, trace.value(value, "pixels", out.dtype))
@@ -57,9 +57,7 @@ class Scaling(NamedTuple):
             return stored
         if self._is_wide_offset(stored.dtype):  # by halves, each exact, since the two may cancel
             high, low = divmod(int(self.zero), 2**32)
-            upper, lower = (
-                trace.value(x, "pixels", np.float64) for x in (stored >> 32, stored & (2**32 - 1))
-            )
+            upper, lower = (trace.value(x, "pixels", np.float64) for x in halves(stored))
             return (upper + float(high)) * 2.0**32 + (lower + float(low))
         dtype = np.promote_types(self.dtype, np.finfo(asked).dtype if asked.kind == "c" else asked)
         value = trace.value(stored, "pixels", dtype)
@@ -75,13 +73,15 @@ class Scaling(NamedTuple):
     def has_blanks(self, host: Host) -> bool:
         return any((host == blank).any() for blank in self.blanks)
 
-    def check(self, host: Host, dtype: DType, may_round: bool, name: str, cure: str) -> None:
-        """Refuse stored numbers that would not be right in `dtype`. `cure` is for those it would round."""
-        if self.doubt and (host == self.doubt.number).any():
-            raise ValueError(f"{name} {self.doubt.cause}")
+    def check(self, host: Host, dtype: DType, may_round: bool, name: str, advice: str) -> None:
+        """Refuse stored numbers that would not be right in `dtype`. `advice` is for those it would round."""
+        if self.ambiguous and (host == self.ambiguous.number).any():
+            raise ValueError(f"{name} {self.ambiguous.cause}")
         rounds = not may_round if holds_nan(dtype) else self.integers is None
         if rounds and self._is_wide_offset(host.dtype):
-            require_exact(host[~np.isin(host, np.array(self.blanks, host.dtype))], int(self.zero), name, cure)
+            require_exact(
+                host[~np.isin(host, np.array(self.blanks, host.dtype))], int(self.zero), name, advice
+            )
 
 
 def holds_nan(dtype: DType) -> bool:
@@ -93,12 +93,12 @@ def with_nan(dtype: DType) -> DType:
     return np.promote_types(dtype, np.float32)
 
 
-def require_exact(integers: Host, zero: int, name: str, cure: str) -> None:
+def require_exact(integers: Host, zero: int, name: str, advice: str) -> None:
     for extreme in (int(integers.min()), int(integers.max())) if integers.size else ():
         if abs(extreme + zero) > EXACT_IN_FLOAT64:
             raise ValueError(
                 f"{name} must be read as floats, for missing values, an offset or a mix of dtypes, "
-                f"but holds integers such as {extreme + zero}, which float64 would round. {cure}"
+                f"but holds integers such as {extreme + zero}, which float64 would round. {advice}"
             )
 
 
@@ -134,13 +134,15 @@ def linear_terms(cards: ScalingCards, scale: str, zero: str) -> tuple[float, flo
     return factor, cards.number(zero, 0)
 
 
-def doubt_of_floats(cards: ScalingCards, keyword: str, stored: DType, cure: str) -> Doubt | None:
+def ambiguous_float_blank(
+    cards: ScalingCards, keyword: str, stored: DType, advice: str
+) -> AmbiguousValue | None:
     """The standard has no BLANK or TNULL for floats. Some writers mean it, and others forget to delete it."""
     number = to_number(cards.text(keyword))
     if number is None or abs(number) > float(np.finfo(stored).max):
         return None
     cause = f"holds floats equal to its {keyword} = {number}, which FITS defines for integers alone"
-    return Doubt(float(number), f"{cause}, so they may be data or missing. {cure}")
+    return AmbiguousValue(float(number), f"{cause}, so they may be data or missing. {advice}")
 
 
 def needs_float64(scale: float, zero: float) -> bool:
@@ -155,7 +157,9 @@ def image_scaling(cards: ScalingCards, stored: DType) -> Scaling:
     scale, zero = linear_terms(cards, "BSCALE", "BZERO")
     floats = np.dtype(np.float64) if needs_float64(scale, zero) else with_nan(stored)
     if stored.kind == "f":
-        return Scaling(floats, None, scale, zero, doubt=doubt_of_floats(cards, "BLANK", stored, AS_DATA))
+        return Scaling(
+            floats, None, scale, zero, ambiguous=ambiguous_float_blank(cards, "BLANK", stored, AS_DATA)
+        )
     given = {cards.integer("BLANK"), cards.integer("ZBLANK")} - {None}
     blanks = tuple(number for blank in given for number in stored_blanks(blank, stored, scale, zero))
     integers = integer_dtype(stored, scale, zero)

@@ -9,21 +9,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from ._boxes import Box, Host, whole
-from ._files import File, blaming
+from ._files import File, errors_naming
 from ._images import Image
-from ._loading import Advance, Job, work_through
+from ._loading import Advance, Job, run_jobs
 from ._pixels import Flat
 
 LEAD = bytes(8)  # keeps the first pixels from passing for a compression's signature
 
 
 def _append(path: str, frame: Image, _: Box, host: Host) -> None:
-    with blaming(path, "cannot be written"), open(path, "ab") as stream:
+    with errors_naming(path, "cannot be written"), open(path, "ab") as stream:
         stream.write(b"" if stream.tell() else LEAD)
         stream.write(np.ascontiguousarray(host, frame.pixels.dtype).data)
 
 
-def slow_parts(frames: list[Image]) -> list[Image]:
+def sequential_parts(frames: list[Image]) -> list[Image]:
     """The frames and masks that are sequential."""
     return [part for frame in frames for part in (frame, frame.mask) if part and part.pixels.is_sequential]
 
@@ -31,7 +31,7 @@ def slow_parts(frames: list[Image]) -> list[Image]:
 @contextlib.contextmanager
 def spooled(frames: list[Image], advance: Advance) -> Iterator[list[Image]]:
     """The same frames, with nothing sequential."""
-    slow = slow_parts(frames)
+    slow = sequential_parts(frames)
     with tempfile.TemporaryDirectory(prefix="isobit-") as folder:
         paths = {id(image): os.path.join(folder, f"frame-{k}") for k, image in enumerate(slow)}
 
@@ -46,5 +46,5 @@ def spooled(frames: list[Image], advance: Advance) -> Iterator[list[Image]]:
                 pixels = Flat(File(paths[id(image)]), len(LEAD), pixels.shape, pixels.dtype)
             return image._replace(pixels=pixels, mask=image.mask and plain(image.mask))
 
-        work_through(jobs(), advance)
+        run_jobs(jobs(), advance)
         yield [plain(frame) for frame in frames]

@@ -34,7 +34,7 @@ def stack(
     dtype : dtype, optional
         By default, that to which all frames are promoted. Integers become floats only if a pixel is NaN.
     ignore : str or collection of str, optional
-        Which of "MASK", "BUNIT" and "ROWORDER" to pay no heed to.
+        Which of "MASK", "BUNIT" and "ROWORDER" to ignore.
     progress : bool, optional
         Whether work of over a second shows a bar.
 

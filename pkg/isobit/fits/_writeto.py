@@ -17,7 +17,7 @@ from .._core import Array
 from ._boxes import Host
 from ._cards import ScalingCards, remove_scaling
 from ._extra import Header, astropy_fits, warn_of_header
-from ._files import blaming, is_path, name_of
+from ._files import errors_naming, is_path, name_of
 from ._hdus import STORED
 from ._saving import require_room, save_to_object, save_to_path, target_of, unbuffered
 from ._scaling import integer_dtype, storage_of, stored_blanks
@@ -26,12 +26,12 @@ from ._scaling import integer_dtype, storage_of, stored_blanks
 STALE_SCALING = ("BSCALE", "BZERO", "BLANK", "ZBLANK", "ZSCALE", "ZZERO")
 STALE_SUMS = ("CHECKSUM", "DATASUM", "ZHECKSUM", "ZDATASUM")
 
-PACKERS: dict[str, Callable[..., Any]] = {
+COMPRESSORS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys([".gz", ".gzip", ".ftz"], gzip.open),
     **dict.fromkeys([".bz2", ".bzip2"], bz2.open),
     ".xz": lzma.open,
 }
-OTHER_PACKERS = (
+OTHER_COMPRESSORS = (
     ".z",
     ".zip",
     ".zst",
@@ -50,20 +50,20 @@ OTHER_PACKERS = (
 
 class _Compression(NamedTuple):
     has_tiles: bool = False
-    packer: Callable[..., Any] | None = None
+    compressor: Callable[..., Any] | None = None
 
 
-def _promised(name: str) -> _Compression:
+def _compression_for(name: str) -> _Compression:
     stem, ending = os.path.splitext(name.lower())
-    if ending in OTHER_PACKERS:
+    if ending in OTHER_COMPRESSORS:
         raise ValueError(
             f"{name} cannot be written: its name promises a compression other than .gz, .bz2, .xz or .fz"
         )
-    packer = PACKERS.get(ending)
-    return _Compression((stem if packer else name.lower()).endswith(".fz"), packer)
+    compressor = COMPRESSORS.get(ending)
+    return _Compression((stem if compressor else name.lower()).endswith(".fz"), compressor)
 
 
-def _mended(card: Any, name: str) -> Any:
+def _repaired(card: Any, name: str) -> Any:
     """A copy that can be written. What astropy cannot mend is kept as a comment."""
     fits, text = astropy_fits(), card._image  # as it was read, if it was
     try:
@@ -116,7 +116,7 @@ def _header_for(
     remove_scaling(header, STALE_SCALING)
     for keyword in STALE_SUMS:
         header.remove(keyword, ignore_missing=True, remove_all=True)
-    header = fits.Header([_mended(card, name) for card in header.cards])
+    header = fits.Header([_repaired(card, name) for card in header.cards])
     if blank is not None:
         header["BLANK"] = blank
     return header
@@ -136,11 +136,11 @@ def _in_tiles(pixels: Host, header: Header) -> Any:
 
 def _serialise(pixels: Host, header: Header, compression: _Compression, file: Any) -> None:
     hdu = _in_tiles(pixels, header) if compression.has_tiles else astropy_fits().PrimaryHDU(pixels, header)
-    if compression.packer is None:
+    if compression.compressor is None:
         hdu.writeto(file, output_verify="fix")
         return
     hdu.writeto(plain := io.BytesIO(), output_verify="fix")
-    with compression.packer(file, "wb") as packed:
+    with compression.compressor(file, "wb") as packed:
         packed.write(plain.getbuffer())
 
 
@@ -150,8 +150,8 @@ def _require_writable(path: Any, data: Array, header: object, name: str) -> None
     if not (header is None or isinstance(header, astropy_fits().Header | Mapping)):
         raise TypeError(f"writeto: `header` must be an astropy Header or a dict, not {type(header).__name__}")
     if data.dtype.kind == "c" or data.dtype == "float16":
-        cure = "Write .real and .imag" if data.dtype.kind == "c" else "Use .astype(ib.float32)"
-        raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {cure}")
+        advice = "Write .real and .imag" if data.dtype.kind == "c" else "Use .astype(ib.float32)"
+        raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {advice}")
     if data.ndim == 0:
         raise ValueError(f"{name} cannot be written: a FITS image cannot be 0-d. Use .reshape(1)")
 
@@ -182,17 +182,19 @@ def writeto(
     name, data = name_of(path), require_array(data, "writeto", "data")
     _require_writable(path, data, header, name)
     is_on_disk = isinstance(unbuffered(path), io.FileIO)  # other file objects compress for themselves
-    compression = _promised(name) if is_path(path) or is_on_disk else _Compression()
+    compression = _compression_for(name) if is_path(path) or is_on_disk else _Compression()
     target = None
     if is_path(path) or (is_on_disk and path.closed and is_path(path.name)):  # as in astropy
         target = target_of(name)
-        compression = compression if any(compression) else _promised(target.name)
+        compression = compression if any(compression) else _compression_for(target.name)
         require_room(target, name, overwrite)
     pixels = (data.astype("uint8") if data.dtype == bool else data).get()
-    with blaming(name, "cannot be written"):
+    with errors_naming(name, "cannot be written"):
         cards = _header_for(pixels, header, data.dtype != bool, name)
         if target:
-            save_to_path(target, name, overwrite, lambda draft: _serialise(pixels, cards, compression, draft))
+            save_to_path(
+                target, name, overwrite, lambda temporary: _serialise(pixels, cards, compression, temporary)
+            )
         else:
             _serialise(pixels, cards, compression, content := io.BytesIO())
             save_to_object(path, name, overwrite, content.getvalue())

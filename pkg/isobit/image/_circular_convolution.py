@@ -39,7 +39,7 @@ class Grid(NamedTuple):
 
 
 class _Range(NamedTuple):
-    """Of an array's magnitudes, without zeros."""
+    """The range of an array's non-zero magnitudes."""
 
     least: float
     most: float
@@ -61,13 +61,13 @@ def _range_of(x: Array) -> _Range:
 
 
 @fuse
-def _parted(x: Array, middle: float) -> tuple[Array, Array]:
+def _split_by_magnitude(x: Array, middle: float) -> tuple[Array, Array]:
     is_large = abs(x) > middle
     return u.where(is_large, x, 0), u.where(is_large, 0, x)
 
 
 def _large_and_small(x: Array, extent: _Range) -> tuple[Array, Array]:
-    return _parted(x, math.sqrt(extent.least) * math.sqrt(extent.most))
+    return _split_by_magnitude(x, math.sqrt(extent.least) * math.sqrt(extent.most))
 
 
 @fuse
@@ -87,7 +87,7 @@ def _response(kernel: Array, period: tuple[int, ...]) -> Array:
 
 
 class Filter:
-    """A float64 kernel, which keeps the spectra that it has needed."""
+    """A float64 kernel, with its spectra cached."""
 
     def __init__(self, weights: Array, grid: Grid) -> None:
         self.weights, self.grid, self._range = weights, grid, _range_of(weights)
@@ -147,7 +147,7 @@ class Filter:
             return result, size if known is None else u.maximum(size - noise, known)
 
         if known is None:
-            # A kernel's tails may fall without end. This much of the faintest pixel counts as nothing.
+            # A kernel's tails may be arbitrarily small, so errors below one ULP of the faintest pixel pass.
             known = zeros((), np.float64, device=pixels.device) + extent.least * self._range.most * math.ulp(
                 1
             )

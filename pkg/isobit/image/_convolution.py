@@ -130,7 +130,7 @@ def _weight(image: Array, kernel: Filter, is_open: bool) -> Array:
 
 
 def _without_bare_fill(result: Array, image: Array, kernel: Filter, fill_value: float) -> Array:
-    """NaN where the kernel met only holes and what lies beyond the edges."""
+    """The result, with NaN where the kernel covered only holes and the fill beyond the edges."""
     trace = Trace(_NAME)
     is_fill = abs(trace.value(result, "image") - fill_value) <= abs(fill_value) * _TOLERANCES[4]
     if not anywhere(is_fill):

@@ -1,4 +1,4 @@
-"""Prepares a frame for `register`: what sticks to the detector is taken out, as far as one frame shows it."""
+"""Prepares a frame for `register`: removes the sky, and the detector's defects that one frame shows."""
 
 import math
 
@@ -18,7 +18,7 @@ from ._pixels import has_holes, unit_of
 _SPIKE_HEIGHT = 5  # in median absolute deviations from the local median
 _STAR_SHOULDER = 0.12  # the least share of a star's peak that a neighbour has, along each axis
 _MASK_GAP = 2  # in median absolute deviations
-_KNEE = 20  # in median absolute deviations: where bright pixels start to be toned down
+_KNEE = 20  # in median absolute deviations: where the asinh stretch turns logarithmic
 _LEAST_KNEE = 1e-3  # of the brightest pixel, for an image without noise
 SKY_BLUR = 16.0  # the width in pixels of the Gaussian that finds the sky
 
@@ -30,7 +30,9 @@ def data_median(image: Array) -> Array:
 
 
 @fuse
-def _damped(spectra: Array, row: Array, column: Array, rows: float, columns: float, width: float) -> Array:
+def _times_gaussian(
+    spectra: Array, row: Array, column: Array, rows: float, columns: float, width: float
+) -> Array:
     fy, fx = u.minimum(row, rows - row) / rows, column / columns
     return spectra * u.exp((fy * fy + fx * fx) * (-2 * (math.pi * width) ** 2))
 
@@ -38,7 +40,7 @@ def _damped(spectra: Array, row: Array, column: Array, rows: float, columns: flo
 def smoothed(spectra: Array, shape: tuple[int, ...], width: float) -> Array:
     """The images of `shape` that have these spectra, convolved with a Gaussian."""
     (rows, columns), index = shape, arange(max(shape), dtype=np.float32, device=spectra.device)
-    damped = _damped(
+    damped = _times_gaussian(
         spectra, index[:rows, None], index[: spectra.shape[-1]], float(rows), float(columns), width
     )
     return fft.irfft2(damped, shape)
@@ -50,9 +52,9 @@ def _mean_of_data(total: Array, coverage: Array) -> Array:
 
 
 def blurred(image: Array, width: float) -> tuple[Array, Array]:
-    """The mean of the data under a Gaussian, and the share of the Gaussian that met data.
+    """Normalised convolution with a Gaussian: the local mean of the data, and the weight that met data.
 
-    For images of size 1 or so: far inside a hole the mean is only rounding noise.
+    Pixel values must be of order 1. Far inside a hole the mean is only rounding noise.
     """
     shape = tuple(fft.next_fast_len(n + math.ceil(4 * width), True) for n in image.shape)
     parts, (height, length) = zeros((2, *shape), np.float32, device=image.device), image.shape
@@ -68,7 +70,7 @@ def blurred(image: Array, width: float) -> tuple[Array, Array]:
 
 
 def neighbours(image: Array, *steps: int) -> list[Array]:
-    """The image seen from each of these distances along y, and then along x. NaN lies beyond it."""
+    """The image shifted by each of these steps along y, and then along x, with NaN beyond its edges."""
     reach, (height, width) = max(steps), image.shape
     padded = pad(image, reach, constant_values=math.nan)
     corners = [(reach + k, reach) for k in steps] + [(reach, reach + k) for k in steps]
@@ -76,7 +78,7 @@ def neighbours(image: Array, *steps: int) -> list[Array]:
 
 
 def boxes_of(image: Array) -> list[Array]:
-    """The 3 by 3 pixels around each that is not at an edge, row by row."""
+    """Nine views, row by row, that hold the 3 by 3 neighbourhood of each interior pixel."""
     height, width = image.shape
     return [image[y : y + height - 2, x : x + width - 2] for y in range(3) for x in range(3)]
 
@@ -91,7 +93,7 @@ def _without_spikes(pixel: Array, sky: Array, least: Array, *around: Array) -> A
 
 
 @fuse
-def _patched(pixel: Array, fallback: Array, *around: Array) -> Array:
+def _with_holes_filled(pixel: Array, fallback: Array, *around: Array) -> Array:
     """A hole gets the cubic through its neighbours along the axes that have them."""
     y, x = ((4 * (b + c) - (a + d)) / 6 for a, b, c, d in (around[:4], around[4:]))
     guess = (u.fmax(y, x) + u.fmin(y, x)) / 2
@@ -118,19 +120,19 @@ def _without_mask(image: Array) -> Array:
     return u.where((deviation > 0) & (gap > _MASK_GAP * deviation), rest, image)
 
 
-def _level(image: Array) -> None:
+def _subtract_bayer_medians(image: Array) -> None:
     """Subtracts the median from each colour of a Bayer matrix, if there is one."""
     for colour in (image[y::2, x::2] for y in range(2) for x in range(2)):
         colour -= data_median(colour)
 
 
 def _cleaned(image: Array, argument: str, despike: bool) -> Array:
-    """In float32, about 0 and of size 1 or so, with no spikes, and NaN only inside wide holes."""
+    """In float32, with median 0 and values of order 1, no spikes, and NaN only inside wide holes."""
     image = _finite(image.astype(working_dtype(image.dtype), copy=False))
     require_features(image, f"`{argument}` is blank")
     image /= unit_of(image)
     image = _without_mask(image)
-    _level(image)
+    _subtract_bayer_medians(image)
     image = image.astype(np.float32, copy=False)
     if despike:
         sky = median_filter(image, 5)
@@ -138,12 +140,12 @@ def _cleaned(image: Array, argument: str, despike: bool) -> Array:
         image = _without_spikes(image, sky, least, *neighbours(image, -1, 1))
         require_features(image, f"`{argument}` is blank but for spikes, which despike=False would keep")
     if has_holes(image):
-        image = _patched(image, median_filter(image, 3), *neighbours(image, -2, -1, 1, 2))
+        image = _with_holes_filled(image, median_filter(image, 3), *neighbours(image, -2, -1, 1, 2))
     return image
 
 
-def _toned_down(image: Array) -> Array:
-    """Bright pixels on a log scale, so that one damaged star or cosmic ray cannot outweigh the field."""
+def _asinh_stretched(image: Array) -> Array:
+    """An asinh stretch, so that one saturated star or cosmic ray cannot outweigh the field."""
     limit = _SPIKE_HEIGHT * data_median(abs(image))
     image = image - blurred(image.clip(-limit, limit), SKY_BLUR)[0]  # a slope would pass for noise
     sizes = abs(image)
@@ -151,5 +153,5 @@ def _toned_down(image: Array) -> Array:
 
 
 def prepared(image: Array, argument: str, despike: bool) -> Array:
-    """In float32, without sky or spikes, of size 1 or so, and NaN only inside wide holes."""
-    return _toned_down(_cleaned(image, argument, despike))
+    """In float32, without sky or spikes, with values of order 1, and NaN only inside wide holes."""
+    return _asinh_stretched(_cleaned(image, argument, despike))

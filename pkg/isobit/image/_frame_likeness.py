@@ -32,28 +32,28 @@ def _shared_cubes(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def darkness(a: Array, b: Array) -> float:
-    """Of what both show in one place: from -1 if it is bright, as stars are, to 1 if it is a shadow."""
+    """Whether what both frames show in one place is bright (-1), as stars are, or a shadow (1)."""
     signed, size = stack(_shared_cubes(a, b)).tolist()
     return -signed / size if size else 0
 
 
 @fuse
-def _shared_skirts(other: Array, pixel: Array, *around: Array) -> tuple[Array, Array]:
+def _shared_wings(other: Array, pixel: Array, *around: Array) -> tuple[Array, Array]:
     up, down, left, right = around
     is_peak = (u.minimum(pixel, other) > _BRIGHT) & (pixel >= up) & (pixel >= down)
     is_peak = is_peak & (pixel >= left) & (pixel >= right)
-    skirt = (u.minimum(up, down) + u.minimum(left, right)) / 2
-    return u.where(is_peak, pixel * skirt, 0).sum(), u.where(is_peak, pixel * pixel, 0).sum()
+    wing_height = (u.minimum(up, down) + u.minimum(left, right)) / 2
+    return u.where(is_peak, pixel * wing_height, 0).sum(), u.where(is_peak, pixel * pixel, 0).sum()
 
 
-def skirt(a: Array, b: Array) -> float:
-    """How high the shared bright peaks stand on their lower side. A clump of hot pixels has no skirt."""
-    low, high = stack(_shared_skirts(b, a, *neighbours(a, -1, 1))).tolist()
+def wing_height(a: Array, b: Array) -> float:
+    """The height of the shared peaks' lower neighbours, relative to the peaks. Hot pixels have none."""
+    low, high = stack(_shared_wings(b, a, *neighbours(a, -1, 1))).tolist()
     return low / high if high else 1
 
 
 @fuse
-def _bends(*pixels: Array) -> tuple[Array, Array]:
+def _hessian_sums(*pixels: Array) -> tuple[Array, Array]:
     nw, n, ne, w, centre, e, sw, s, se = pixels
     yy, xx, xy = n + s - 2 * centre, w + e - 2 * centre, (nw + se - ne - sw) / 4
     determinant = abs(yy * xx - xy * xy)
@@ -63,14 +63,14 @@ def _bends(*pixels: Array) -> tuple[Array, Array]:
 
 def roundness(image: Array) -> float:
     """The Hessian's determinant over its squared trace: 0.37 for stars, 0.29 for clouds, 0 for fringes."""
-    determinant, square = stack(_bends(*boxes_of(image))).tolist()
+    determinant, square = stack(_hessian_sums(*boxes_of(image))).tolist()
     return determinant / square if square else 1
 
 
 class Coherence(NamedTuple):
-    """Of the gradients of two smooth images."""
+    """How well the gradients of two smooth images agree."""
 
-    coefficient: float  # of their correlation, over the whole of each
+    coefficient: float  # their normalised cross-correlation
     isotropy: float  # the ratio of the shared structure tensor's eigenvalues: 0 for a line or a straight edge
 
 

@@ -1,4 +1,4 @@
-"""Phase correlation of prepared frames: the offsets that are worth a look, and the exact place of one."""
+"""Phase correlation (Kuglin and Hines, 1975) of prepared frames: candidate offsets, and subpixel ones."""
 
 import math
 from typing import NamedTuple
@@ -26,7 +26,7 @@ _BROAD = 4.8  # from this blur on, a median does not move the stars' peak
 
 class Peak(NamedTuple):
     significance: float  # its height over the correlation's RMS, less what noise could reach
-    offset: tuple[int, int]  # which the correlation cannot tell from those a whole period away
+    offset: tuple[int, int]  # modulo the correlation's period
     blur: float
     height: float
 
@@ -35,7 +35,7 @@ class Peak(NamedTuple):
 
 
 @fuse
-def _faded(pixel: Array, sky: Array, coverage: Array) -> Array:
+def _apodised(pixel: Array, sky: Array, coverage: Array) -> Array:
     """The coverage is about a half at the edge of the data."""
     return u.where(u.isnan(pixel), 0, (pixel - sky) * u.maximum(2 * coverage - 1, 0) ** 2)
 
@@ -45,8 +45,8 @@ def period_of(image: Array) -> tuple[int, ...]:
 
 
 def _tapered(image: Array) -> Array:
-    """With edges and holes faded out, since they would correlate at an offset of zero."""
-    return _faded(image, blurred(image, SKY_BLUR)[0], blurred(image, _EDGE_BLUR)[1])
+    """The image apodised at its edges and holes, which would correlate at an offset of zero."""
+    return _apodised(image, blurred(image, SKY_BLUR)[0], blurred(image, _EDGE_BLUR)[1])
 
 
 @fuse
@@ -60,8 +60,8 @@ def _cross_spectrum(reference: Array, moved: Array) -> Array:
     return cross
 
 
-def _phases(cross: Array) -> Array:
-    """Where the cross spectrum stands far above the noise, only its phase is kept."""
+def _whitened(cross: Array) -> Array:
+    """The regularised cross-power spectrum: where it is far above the noise, only its phase is kept."""
     power = abs(cross)
     phases = cross / (power + (_WHITENED_ABOVE * median(power) + _WHITENED_WITHIN * power.max()))
     phases[0] = phases[:, 0] = 0  # where the banding of rows and columns lies
@@ -69,7 +69,7 @@ def _phases(cross: Array) -> Array:
 
 
 def _fixed_pattern(cross: Array) -> Array:
-    """The constant that pixels' own gains and biases add. It shows in both corners, where stars are weak."""
+    """The constant that per-pixel gains and biases add, measured at high frequencies, beyond stars'."""
     height, width = cross.shape
     middle, side, fine = height // 2, height // 8, cross.real[:, 3 * width // 4 :]
     corners = fine[middle - side : middle].mean(), fine[middle + 1 : middle + 1 + side].mean()
@@ -77,7 +77,7 @@ def _fixed_pattern(cross: Array) -> Array:
 
 
 def _broad_part(surface: Array) -> Array:
-    """Without the peak of a fixed pattern, which is one pixel wide wherever it lies."""
+    """The correlation without a fixed pattern's peak, which is one pixel wide wherever it lies."""
     return median_filter(surface, 3, mode="wrap")
 
 
@@ -94,7 +94,7 @@ def _highest(phases: Array, period: tuple[int, ...], blur: float) -> list[Peak]:
 
 
 class Peaks(NamedTuple):
-    """Those of three views of one correlation. Each list has one for each blur, the clearest first."""
+    """The peaks of three forms of one correlation. A list has one for each blur, the clearest first."""
 
     broad: list[Peak]  # without the spike of a pattern of single pixels
     sharp: Peak
@@ -112,7 +112,7 @@ def _odd_part(phases: Array) -> Array:
 
 
 def peaks(reference: Array, moved: Array) -> Peaks:
-    phases, period = _phases(_cross_spectrum(reference, moved)), period_of(reference)
+    phases, period = _whitened(_cross_spectrum(reference, moved)), period_of(reference)
     broad = fft.rfft2(_broad_part(fft.irfft2(phases, period)))
     views = stack([broad, _odd_part(phases), phases])
     found = [_highest(views if blur == BLURS[0] else views[:2], period, blur) for blur in BLURS]
@@ -121,19 +121,22 @@ def peaks(reference: Array, moved: Array) -> Peaks:
 
 
 @fuse
-def _gain(image: Array, other: Array) -> Array:
+def _positive_difference(image: Array, other: Array) -> Array:
     return u.maximum(image - other, 0)
 
 
 def peak_of_changes(reference: Array, moved: Array) -> Peak:
-    """That of what only one frame shows against what only the other shows, which no fixed pattern is in."""
+    """The peak between what only one frame shows and what only the other does. Fixed patterns cancel."""
     period = period_of(reference)
-    gained, lost = (fft.rfft2(_tapered(_gain(*x)), period) for x in ((reference, moved), (moved, reference)))
+    gained, lost = (
+        fft.rfft2(_tapered(_positive_difference(*x)), period)
+        for x in ((reference, moved), (moved, reference))
+    )
     return _highest(_times_conjugate(gained, lost)[None], period, BLURS[0])[0]
 
 
 def _turns(image: Array) -> dict[str, Array]:
-    """By what they undo. The first is the image as it is."""
+    """The image under each flip and rotation, named for what it undoes. The first is the identity."""
     turns = {
         "": image,
         "turned by 180°, as after a meridian flip": flip(image),
@@ -177,7 +180,7 @@ def _where_both_have_data(image: Array, other: Array, offset: tuple[int, ...]) -
     return u.where(u.isnan(shift(other, offset)), math.nan, image)
 
 
-def _vertex(values: list[float], k: int) -> float:
+def _parabolic_peak(values: list[float], k: int) -> float:
     """Where the parabola through the highest value and its neighbours peaks."""
     if not 0 < k < len(values) - 1:
         return k
@@ -190,7 +193,7 @@ def _gaussian(place: Array, centre: Array, width: float) -> Array:
     return u.exp(u.square(place - centre) * (-0.5 / width**2))
 
 
-def _summit(surface: Array, near: tuple[int, int], blur: float, upsample: int) -> complex:
+def _subpixel_peak(surface: Array, near: tuple[int, int], blur: float, upsample: int) -> complex:
     """The peak within two pixels of `near`. The Gaussian that smooths the surface also interpolates it."""
     reach = math.ceil(2 + 6 * blur)
     lags = arange(-reach, reach + 1, device=surface.device)
@@ -200,7 +203,7 @@ def _summit(surface: Array, near: tuple[int, int], blur: float, upsample: int) -
     fine = weights @ surface[rows[:, None], columns] @ weights.T
     y, x = divmod(argmax(fine).item(), len(grid))
     column, row = stack([fine[:, x], fine[y]]).tolist()
-    return complex(*near) + complex(_vertex(column, y), _vertex(row, x)) / upsample - (2 + 2j)
+    return complex(*near) + complex(_parabolic_peak(column, y), _parabolic_peak(row, x)) / upsample - (2 + 2j)
 
 
 def fine_offset(
@@ -214,5 +217,5 @@ def fine_offset(
     )
     if is_broad:
         cross -= _fixed_pattern(cross)
-    surface = fft.irfft2(_phases(cross), period)
-    return _summit(_broad_part(surface) if blur >= _BROAD else surface, whole, blur, upsample)
+    surface = fft.irfft2(_whitened(cross), period)
+    return _subpixel_peak(_broad_part(surface) if blur >= _BROAD else surface, whole, blur, upsample)

@@ -23,30 +23,30 @@ _LEAST_SIDE = 16
 _MOST_STEPS = 1000
 _FAINTEST_PEAK = -2  # the least significance that is worth a look
 _LEAST_OVERLAP = 1 / 8  # of each side
-_CHANCE = 1e-3  # at most, that unrelated frames have as many pairs
-_CHANCE_IF_ALL_AGREE = 0.05  # the same, if no source speaks against the offset
+_CHANCE = 1e-3  # the largest accepted probability that unrelated frames have as many pairs
+_CHANCE_IF_ALL_AGREE = 0.05  # the same, if no source contradicts the offset
 _FEW_PAIRS = 5  # fewer may also pair up in a flipped frame
 # The standard errors of the sources' offset, in pixels.
 _MOST_ERROR = 1.0  # of a match
 _MOST_ERROR_IF_CONFIRMED = 0.5  # of a result, if the correlation peaks there too
 _MOST_ERROR_ALONE = 0.25
-_MOST_TWIST = 0.5  # how far a rotation or a change of scale may move the frame's corners, in pixels
+_MOST_CORNER_MOTION = 0.5  # how far a rotation or a change of scale may move the frame's corners, in pixels
 # The share of one frame's clear sources that must be paired.
 _PAIRED_IF_MOVING = 1 / 3
-_PAIRED_IF_RESTING = 2 / 3
-# Limits of the measures of these names.
+_PAIRED_IF_STATIONARY = 2 / 3
+# Thresholds on the measures of the same names, here and in _frame_likeness.py and _source_matching.py.
 _LEAST_PROMINENCE = 0.6
 _MOST_DARKNESS = 0.45
-_LEAST_SKIRT = 0.04
+_LEAST_WING_HEIGHT = 0.04
 _LEAST_COHERENCE = 0.95
 _LEAST_ISOTROPY = 0.3
 _LEAST_ROUNDNESS = 0.24
-_LEAST_MISFIT = 2e-5  # that interpolation may leave
+_LEAST_MISFIT = 2e-5  # what interpolation alone may leave
 
 _DARK_PATTERN = "dust shadows, a mask or dead pixels"
 
 
-class _TwistError(ValueError):
+class _RotationOrScaleError(ValueError):
     """The sources pair up, but only under a rotation or a change of scale."""
 
 
@@ -102,20 +102,20 @@ def _all_agree(frames: _Frames, a: Sources, b: Sources, offset: complex, found: 
     )
 
 
-def _require_no_twist(a: Sources, b: Sources, motion: Motion) -> None:
+def _require_no_rotation_or_scale(a: Sources, b: Sources, motion: Motion) -> None:
     motion = matching.twisted(a, b, motion)
     at_corners = abs(motion.twist) * math.hypot(*a.image.shape) / 2
-    if at_corners > _MOST_TWIST and abs(motion.twist) > 5 * motion.twist_error:
+    if at_corners > _MOST_CORNER_MOTION and abs(motion.twist) > 5 * motion.twist_error:
         scale, angle = abs(motion.twist.real), abs(motion.twist.imag)
         change = f"scaled by {scale:.2%}" if scale > angle else f"turned by {math.degrees(angle):.2g}°"
-        raise _TwistError(
+        raise _RotationOrScaleError(
             f"{_NAME}: `moved` is {change} against `reference`, which moves its corners by "
             f"{at_corners:.1f} pixels, so no offset aligns them. Resample it first, or register a cutout"
         )
 
 
 def _tested(frames: _Frames, a: Sources, b: Sources, offset: complex, least_paired: float) -> _Match | None:
-    """The match near `offset`, if these sources of the two frames bear it out."""
+    """The match near `offset`, if these sources of the two frames confirm it."""
     if not a.size or not b.size:
         return None
     motion = matching.fitted(a, b, Motion(offset), False)
@@ -125,7 +125,7 @@ def _tested(frames: _Frames, a: Sources, b: Sources, offset: complex, least_pair
     found = matching.evidence(a, b, offset)
     if found.log_chance > math.log(_CHANCE) and not (found.pairs and _all_agree(frames, a, b, offset, found)):
         return None
-    _require_no_twist(a.strongest(2 * found.sources), b.strongest(2 * found.sources), motion)
+    _require_no_rotation_or_scale(a.strongest(2 * found.sources), b.strongest(2 * found.sources), motion)
     counts = matching.census(a, b, offset, a.scatter), matching.census(b, a, -offset, b.scatter)
     shares = [count.paired / count.overlapping for count in counts if count.overlapping] or [1]
     return _Match(motion, a.blur, found, min(shares)) if max(shares) >= least_paired else None
@@ -135,7 +135,7 @@ def _moved_by(frames: _Frames, offset: complex, blur: float) -> _Match | None:
     """The match near `offset`, if it is not zero and holds without the sources that have not moved."""
     a, b = frames.moving(blur)
     match = _tested(frames, a, b, offset, _PAIRED_IF_MOVING)
-    # Of sources that move by little more than their errors, only those that err outwards are left.
+    # Dropping the sources that seem fixed biases a small offset upwards. So refit with precise ones only.
     used = math.inf
     while match and (distance := abs(match.motion.offset)) < min(3 * blur, 0.9 * used):
         a, b, used = matching.precise(a, distance), matching.precise(b, distance), distance
@@ -144,7 +144,7 @@ def _moved_by(frames: _Frames, offset: complex, blur: float) -> _Match | None:
 
 
 def _moving_match(frames: _Frames) -> _Match | None:
-    """The first peak that the sources bear out by moving there, which nothing on the detector can do."""
+    """The first peak that the sources confirm by having moved, which no detector defect can do."""
     peaks = frames.peaks
     candidates = [*sorted(peaks.broad + peaks.odd, reverse=True), peaks.sharp]
     clearest, spike = peaks.broad[0], peaks.sharp.offset
@@ -163,12 +163,12 @@ def _moving_match(frames: _Frames) -> _Match | None:
     return None
 
 
-def _resting_match(frames: _Frames) -> _Match | None:
-    """The match of all sources, at an offset too small to tell the sky from the detector by its motion."""
+def _stationary_match(frames: _Frames) -> _Match | None:
+    """The match of all sources, at an offset too small for motion to tell the sky from the detector."""
     for peak in (*frames.peaks.broad, frames.peaks.sharp):
         if peak.significance > _FAINTEST_PEAK and peak.is_near((0, 0)):
             a, b = frames.sources(peak.blur)
-            if match := _tested(frames, a, b, complex(*peak.offset), _PAIRED_IF_RESTING):
+            if match := _tested(frames, a, b, complex(*peak.offset), _PAIRED_IF_STATIONARY):
                 return match
     return None
 
@@ -176,7 +176,7 @@ def _resting_match(frames: _Frames) -> _Match | None:
 def _among_the_brightest(frames: _Frames, match: _Match) -> _Match | None:
     """The match of the stars that outshine a dark pattern, if there are enough."""
     a, b = map(matching.brightest, frames.sources(match.blur))
-    match_of_stars = _tested(frames, a, b, match.motion.offset, _PAIRED_IF_RESTING)
+    match_of_stars = _tested(frames, a, b, match.motion.offset, _PAIRED_IF_STATIONARY)
     if match_of_stars and match_of_stars.evidence.pairs >= _FEW_PAIRS - 1:
         return match_of_stars._replace(is_of_stars=True)
     return None
@@ -197,7 +197,7 @@ def _fixed_pattern(frames: _Frames, match: _Match, despike: bool) -> str | None:
             return _DARK_PATTERN
         if likeness.roundness(a.image + b.image) < _LEAST_ROUNDNESS:
             return "fringes, or rings of dust"
-    if despike and likeness.skirt(frames.reference, frames.moved) < _LEAST_SKIRT:
+    if despike and likeness.wing_height(frames.reference, frames.moved) < _LEAST_WING_HEIGHT:
         return "clumps of hot pixels"
     # A texture as fine as the pixels is the sky's only if it has moved.
     peaks, has_moved = frames.peaks, abs(match.motion.offset) > 0.2
@@ -221,7 +221,7 @@ def _misfit(frames: _Frames, offset: complex) -> float:
     return 1 - likeness.coherence(a, b, offset).coefficient
 
 
-def _offset_of_a_shape(frames: _Frames, may_rest: bool, upsample: int) -> complex | None:
+def _offset_of_a_shape(frames: _Frames, may_be_stationary: bool, upsample: int) -> complex | None:
     """For an object without sources, such as the Sun's disc, which must then match all but perfectly."""
     offset = _highest_point(frames, upsample)
     a, b = (sources.image for sources in frames.sources(BLURS[1]))
@@ -229,7 +229,7 @@ def _offset_of_a_shape(frames: _Frames, may_rest: bool, upsample: int) -> comple
     if there.coefficient < _LEAST_COHERENCE or there.isotropy < _LEAST_ISOTROPY:
         return None
     has_moved = 1 - there.coefficient < (1 - likeness.coherence(a, b, 0j).coefficient) / 2
-    return offset if has_moved or (may_rest and likeness.darkness(a, b) < -_MOST_DARKNESS) else None
+    return offset if has_moved or (may_be_stationary and likeness.darkness(a, b) < -_MOST_DARKNESS) else None
 
 
 def _require_no_turn(frames: _Frames, offset: complex | None) -> None:
@@ -245,8 +245,8 @@ def _require_no_turn(frames: _Frames, offset: complex | None) -> None:
         is_turned = is_swapped or misfit + _LEAST_MISFIT < plain / 2
     else:
         try:
-            rival = _moving_match(turned) or _resting_match(turned)
-        except _TwistError:
+            rival = _moving_match(turned) or _stationary_match(turned)
+        except _RotationOrScaleError:
             is_turned = turn.wins
         else:
             log_chance = rival.evidence.log_chance if rival else 0
@@ -276,9 +276,9 @@ def _refusal(match: _Match | None, pattern: str | None) -> ValueError:
 
 
 def _refined(frames: _Frames, match: _Match, is_moving: bool, upsample: int) -> complex | None:
-    """The correlation is the more precise, unless a fixed pattern pulls it away from the sources.
+    """The final offset, or None if neither estimate can be trusted.
 
-    None if neither can be trusted.
+    The correlation's is the more precise, unless a fixed pattern pulls it away from the sources'.
     """
     motion, clearest = match.motion, frames.peaks.broad[0]
     distance, is_broad = abs(complex(*clearest.offset) - motion.offset), clearest.significance > 0
@@ -303,7 +303,7 @@ def _offset(reference: Array, moved: Array, upsample: int, despike: bool) -> com
         return 0j
     frames = _Frames(reference, moved)
     moving = _moving_match(frames)
-    match = moving or _resting_match(frames)
+    match = moving or _stationary_match(frames)
     pattern = _fixed_pattern(frames, match, despike) if match and not moving else None
     if match and pattern and (stars := _among_the_brightest(frames, match)):
         match, pattern = stars, _fixed_pattern(frames, stars, despike)
@@ -323,7 +323,7 @@ def register(
 ) -> tuple[float, float]:
     """The (dy, dx) for which `shift(moved, (dy, dx))` lies on `reference`.
 
-    Phase correlation finds the offset, and the sources that both frames show must bear it out.
+    Phase correlation finds the offset, and the sources that both frames show must confirm it.
 
     Parameters
     ----------

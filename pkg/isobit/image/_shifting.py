@@ -23,7 +23,7 @@ def _lagrange_weights(point: float) -> dict[int, float]:
 
 
 def _interpolated(taps: Sequence[Array], point: float, holes: bool) -> Array:
-    """The polynomial through `taps`, which lie at the nodes. With `holes`, through those that are finite."""
+    """Lagrange interpolation through `taps`, at the nodes. With `holes`, through the finite ones."""
     trace = Trace(_NAME)
     pixels = {k: trace.value(tap, "image") for k, tap in zip(_NODES, taps, strict=True)}
     weights = call_in_ieee_mode(_lagrange_weights, point)

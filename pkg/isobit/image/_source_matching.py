@@ -1,7 +1,8 @@
-"""Tests an offset on the frames' sources: the peaks and dips of the smoothed images, be they stars or not.
+"""Tests an offset on the frames' sources: the peaks and dips of the smoothed images, stars or not.
 
 A correlation has a highest point whatever the frames show. The sources tell whether the frames agree there,
-whether they agree all over, and whether it is the sky that agrees. Places and offsets are complex: y + x j.
+whether they agree everywhere, and whether it is the sky that agrees. Positions and offsets are complex
+numbers, y + x j. A twist is a small rotation and change of scale, as one complex number.
 """
 
 import math
@@ -49,10 +50,10 @@ def _rows(
 
 
 class Sources(NamedTuple):
-    """Those of one frame at one blur, the strongest first.
+    """The sources of one frame at one blur, the strongest first.
 
     A source's strength is its height, negative for a dip, and less for a plateau. Its variance is that of its
-    place along each axis.
+    position along each axis.
     """
 
     table: Array  # with the rows y, x, strength and variance
@@ -113,9 +114,9 @@ def find_sources(frame: Array, blur: float) -> Sources:
     places = picked(places, argsort(-abs(picked(fields[2], places)), stable=True)[:_MOST_SOURCES])
     roughness = _roughness(frame[:-1, :-1], frame[:-1, 1:], frame[1:, :-1], frame[1:, 1:])
     levels = stack([u.fmax.reduce(abs(image), None), data_median(fields[4]), data_median(roughness)])
-    peak, bends, white = levels.tolist()
+    peak, laplacian, white = levels.tolist()
     # What smoothing leaves of white noise, from the median magnitudes of its Laplacian and of the pixels.
-    scatter = _MAD_TO_STD * bends * blur**2 / math.sqrt(2) + _LEAST_NOISE * peak
+    scatter = _MAD_TO_STD * laplacian * blur**2 / math.sqrt(2) + _LEAST_NOISE * peak
     noise = _MAD_TO_STD * white / (2 * math.sqrt(math.pi) * blur) + _LEAST_NOISE * peak
     slope, least = min(scatter, 2 * noise) / (math.sqrt(2) * blur), _LEAST_ERROR * blur
     table = _rows(
@@ -166,7 +167,7 @@ def without_fixed(a: Sources, b: Sources) -> tuple[Sources, Sources]:
 
 
 def precise(sources: Sources, distance: float) -> Sources:
-    """Those that, after moving this far, would hardly ever be taken for fixed."""
+    """The sources whose positions are precise enough that a move of this distance would show."""
     return sources.chosen(flatnonzero(sources.table[3] < distance**2 / 60))
 
 
@@ -232,7 +233,7 @@ def twisted(a: Sources, b: Sources, motion: Motion) -> Motion:
         is_angle, k = divmod(scores.index(max(scores)), count)
         motion = motion._replace(twist=(k - _TRIAL_STEPS) * step * (1j if is_angle else 1))
     motion = fitted(a, b, motion, True)
-    # A chance pair far from the others would bear out any twist, so the fit must hold without the farthest.
+    # A chance pair far from the others would confirm any twist, so the fit must hold without the farthest.
     belief, weight = _nearest_pairs(a, b, motion)[:2]
     pairs, pivot = int(belief.sum().item()), motion.pivot
     (leverage,) = _rows(
@@ -245,7 +246,7 @@ def twisted(a: Sources, b: Sources, motion: Motion) -> Motion:
 
 
 class Evidence(NamedTuple):
-    log_chance: float  # of the number of offsets at which unrelated frames would have as many pairs
+    log_chance: float  # log of the number of false alarms: offsets at which unrelated frames would do as well
     pairs: int
     sources: int  # how many of the strongest of each frame gave the best evidence
 
@@ -266,7 +267,10 @@ def _class_of(distance: Array, a_rank: Array, b_rank: Array, radius: float) -> A
 
 
 def evidence(a: Sources, b: Sources, offset: complex) -> Evidence:
-    """An a contrario test of the pairs among the 2, 4, 8 and more strongest sources, within a few radii."""
+    """An a contrario test (Desolneux, Moisan and Morel) of the pairs among the strongest sources.
+
+    It tries the strongest 2, 4, 8 and so on, and a few radii, and keeps the most significant.
+    """
     ranks = arange(max(a.size, b.size), dtype=np.float64, device=a.image.device)
     classes = _class_of(_distances(a, b, Motion(offset)), ranks[: a.size, None], ranks[: b.size], a.radius)
     shape = len(_LENGTHS), len(_RADII) + 1
@@ -283,7 +287,7 @@ def evidence(a: Sources, b: Sources, offset: complex) -> Evidence:
 
 
 class Census(NamedTuple):
-    """Of the clear sources of one frame."""
+    """Counts of one frame's sources that stand clear of the noise."""
 
     paired: float
     overlapping: float  # those that lie where the other frame has data

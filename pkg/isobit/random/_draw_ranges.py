@@ -1,4 +1,4 @@
-"""Uniform draws between bounds. Numbers are prepared on the host, and arrays likewise in the pass."""
+"""Uniform draws between bounds. Scalar bounds are checked on the host, and arrays in the pass."""
 
 import math
 from typing import Any
@@ -74,6 +74,7 @@ def _traced_integer_range(
 
 
 def integers(draw: Draw, low: Operand, high: Operand, endpoint: bool, dtype: np.dtype[Any]) -> Array:
+    """Lemire's method. The sampler takes the span, and the threshold below which it rejects."""
     name, start, end = draw.name, draw.operand(low, "low"), draw.operand(high, "high")
     first: Parameter
     if isinstance(start, Array) or isinstance(end, Array):

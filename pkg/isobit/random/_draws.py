@@ -130,20 +130,20 @@ class Draw:
         self._words = _WORDS[sampler]
         return self.trace.draw(sampler, self._stream.key, self._stream.position, parameters)
 
-    def fitted(self, value: Traced, dtype: np.dtype[Any], reach: Callable[[], float]) -> Traced:
+    def fitted(self, value: Traced, dtype: np.dtype[Any], bound: Callable[[], float]) -> Traced:
         """Floats or counts as `dtype`, which must hold each: a float finitely, and a count exactly.
 
-        `reach` bounds the magnitudes, given that all parameters are numbers. Where that is proof enough
+        `bound` bounds the magnitudes, given that all parameters are numbers. Where that is proof enough
         nothing is checked, and so nothing waits for a GPU.
         """
         result = cast(value, dtype)
         if value.dtype.kind == "f":
             self._limit = float(np.finfo(dtype).max)
-            if self._rules or not reach() < self._limit:
+            if self._rules or not bound() < self._limit:
                 self.trace.require(u.isfinite(result))
             return result
         self._limit = 2 ** (np.finfo(dtype).nmant + 1) if dtype.kind == "f" else integer_limits(dtype)[1]
-        if self._rules or not reach() <= self._limit:
+        if self._rules or not bound() <= self._limit:
             self.trace.require(value <= self._limit)
         return result
 
@@ -159,10 +159,10 @@ class Draw:
         except ArithmeticError as error:
             if type(error) is not ArithmeticError:
                 raise
-        self._blame_a_parameter()
+        self._raise_for_bad_parameter()
         raise ValueError(f"{self.name}: {value.dtype} cannot hold a draw: it is beyond {self._limit}")
 
-    def _blame_a_parameter(self) -> None:
+    def _raise_for_bad_parameter(self) -> None:
         for again, check, operands in self._rules:
             trace = Trace(self.name, (), self._stream.device).unchecked()
             holds = trace.evaluate(again(trace, *operands))

@@ -1,4 +1,4 @@
-"""`Generator` and its distributions. docs/guide/random.md specifies the stream and each method."""
+"""`Generator` and its distributions. docs/reference/random-stream.md specifies their algorithms."""
 
 import functools
 import math
@@ -31,12 +31,12 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 _FINITE = Domain("finite")
 _NOT_NEGATIVE = Domain("finite and not negative", 0)
 _POSITIVE = Domain("finite and above 0", 0, open=True)
-_CHANCE = Domain("from 0 to 1", 0, 1)
+_PROBABILITY = Domain("from 0 to 1", 0, 1)
 _RATE = Domain("finite, not negative and at most 9.223372e18", 0, 9.223372006484771e18)  # NumPy's limit
 
-# No standard draw is as large as these.
-_NORMAL_REACH = 10
-_EXPONENTIAL_REACH = 46
+# Upper bounds on the magnitude of a standard draw.
+_NORMAL_BOUND = 10
+_EXPONENTIAL_BOUND = 46
 
 
 def _key(seed: Any) -> int:
@@ -85,8 +85,8 @@ def _standard(draw: Draw, distribution: str, dtype: np.dtype[Any]) -> Traced:
     return draw.sample(f"{distribution}_f{8 * working_type(dtype).itemsize}")
 
 
-def _draws_whole(method: _Method) -> _Method:
-    """The method has its generator's stream to itself, and puts it back if it fails.
+def _atomic(method: _Method) -> _Method:
+    """Lock the generator's stream for the method, and rewind the stream if the method fails.
 
     A context manager written in Python would keep the lock if Ctrl-C came just as it was left.
     """
@@ -111,6 +111,9 @@ class Generator:
     Parameters are numbers, or arrays on that device, which broadcast. A parameter outside its domain, or a
     draw that the dtype cannot hold, is a ValueError, and a call that fails leaves the stream where it was.
     Threads may share a generator: each draw takes its own part of the stream.
+
+    Unlike NumPy's, the stream is Philox4x32-10, and is the same on every device and in every release. Every
+    distribution takes a `dtype`, and `size=None` gives a 0-d device array. There is no `bit_generator`.
     """
 
     def __init__(self, seed: Seed = None, *, device: str | None = None) -> None:
@@ -141,6 +144,8 @@ class Generator:
         """Skip `n` 32-bit words at no cost, or go back if it is negative, and return this generator.
 
         A float32 `random` or `standard_normal` takes one word, a float64 one two, and a `poisson` four.
+
+        In NumPy this is a method of the bit generator.
         """
         self._stream.move("advance", host_integer(n, "advance", "n"))
         return self
@@ -154,7 +159,7 @@ class Generator:
         seeds = (np.random.SeedSequence(self._stream.key, spawn_key=(first + k,)) for k in range(count))
         return [Generator(seed, device=self.device) for seed in seeds]
 
-    @_draws_whole
+    @_atomic
     def random(self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None) -> Array:
         """Floats in [0, 1), of dtype float16, float32 or float64."""
         dtype = _dtype("random", dtype)
@@ -163,7 +168,7 @@ class Generator:
             return _draw_ranges.floats(draw, 0, 1, dtype, out)
         return draw.run(_standard(draw, "unit", dtype), out)
 
-    @_draws_whole
+    @_atomic
     def integers(
         self,
         low: Operand,
@@ -172,9 +177,10 @@ class Generator:
         dtype: DType = np.int64,
         endpoint: bool = False,
     ) -> Array:
-        """Integers from `low` up to `high`, each as likely as any other. With one bound, from 0 up to it.
+        """Uniform integers from `low` up to `high`, by Lemire's method. With one bound, from 0 up to it.
 
-        `high` is left out unless `endpoint` is true.
+        `high` is left out unless `endpoint` is true. A bound that is not a whole number is a ValueError,
+        where NumPy truncates it.
         """
         dtype = _dtype("integers", dtype, "biu")
         draw = Draw(self._stream, "integers", size)
@@ -182,18 +188,21 @@ class Generator:
             low, high = 0, draw.operand(low, "low")
         return _draw_ranges.integers(draw, low, high, endpoint, dtype)
 
-    @_draws_whole
+    @_atomic
     def uniform(
         self, low: Operand = 0.0, high: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
-        """Values in [low, high), of any integer or real float dtype. Integer dtypes need whole bounds."""
+        """Values in [low, high), of any integer or real float dtype. Integer dtypes need whole bounds.
+
+        Unlike NumPy's, it never rounds up to `high`.
+        """
         dtype = _dtype("uniform", dtype, "biuf")
         draw = Draw(self._stream, "uniform", size)
         if dtype.kind == "f":
             return _draw_ranges.floats(draw, low, high, dtype)
         return _draw_ranges.integers(draw, low, high, False, dtype)
 
-    @_draws_whole
+    @_atomic
     def _unscaled(self, distribution: str, size: Shape | None, dtype: DType, out: Array | None) -> Array:
         name = f"standard_{distribution}"
         dtype = _dtype(name, dtype)
@@ -206,19 +215,22 @@ class Generator:
         """Normal values with mean 0 and standard deviation 1."""
         return self._unscaled("normal", size, dtype, out)
 
-    @_draws_whole
+    @_atomic
     def normal(
         self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
-        """Normal values with mean `loc` and standard deviation `scale`."""
+        """Normal values with mean `loc` and standard deviation `scale`.
+
+        Unlike in NumPy, a NaN or infinite parameter, or a draw that overflows, is a ValueError.
+        """
         dtype = _dtype("normal", dtype)
         draw = Draw(self._stream, "normal", size)
         centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
         width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
         value = _standard(draw, "normal", dtype) * width + centre
-        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_REACH * width))
+        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_BOUND * width))
 
-    @_draws_whole
+    @_atomic
     def lognormal(
         self, mean: Operand = 0.0, sigma: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
@@ -229,11 +241,11 @@ class Generator:
         width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
         value = u.exp(_standard(draw, "normal", dtype) * width + centre)
 
-        def reach() -> float:
-            exponent = centre + _NORMAL_REACH * width + 1
+        def bound() -> float:
+            exponent = centre + _NORMAL_BOUND * width + 1
             return math.exp(exponent) if exponent < 700 else math.inf
 
-        return draw.run(draw.fitted(value, dtype, reach))
+        return draw.run(draw.fitted(value, dtype, bound))
 
     def standard_exponential(
         self,
@@ -242,12 +254,15 @@ class Generator:
         method: Literal["zig", "inv"] = "zig",
         out: Array | None = None,
     ) -> Array:
-        """Exponential values with mean 1. Both of NumPy's methods give the same ones, by inversion."""
+        """Exponential values with mean 1.
+
+        Unlike in NumPy, both values of `method` give the same draws, by inversion.
+        """
         if method not in ("zig", "inv"):
             raise ValueError(f"standard_exponential: method must be 'zig' or 'inv', not {method!r}")
         return self._unscaled("exponential", size, dtype, out)
 
-    @_draws_whole
+    @_atomic
     def exponential(
         self, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
@@ -256,25 +271,25 @@ class Generator:
         draw = Draw(self._stream, "exponential", size)
         mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
         value = _standard(draw, "exponential", dtype) * mean
-        return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_REACH * mean))
+        return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_BOUND * mean))
 
     @staticmethod
     def _gamma(draw: Draw, shape: Any, scale: Any, dtype: DType) -> Array:
         value = draw.sample("gamma", shape) * scale
         return draw.run(draw.fitted(value, _dtype(draw.name, dtype), lambda: (2 * shape + 200) * scale))
 
-    @_draws_whole
+    @_atomic
     def standard_gamma(
         self, shape: Operand, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
     ) -> Array:
-        """Gamma values with mean and variance `shape`."""
+        """Gamma values with mean and variance `shape`, by Marsaglia and Tsang's method."""
         name = "standard_gamma"
         draw = Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out))
         # A pass that may fail must not write to `out`.
         values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
         return deliver(values, out, name)
 
-    @_draws_whole
+    @_atomic
     def gamma(
         self, shape: Operand, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
     ) -> Array:
@@ -283,14 +298,14 @@ class Generator:
         order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
         return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
 
-    @_draws_whole
+    @_atomic
     def chisquare(self, df: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
         """Chi-square values with `df` degrees of freedom."""
         draw = Draw(self._stream, "chisquare", size)
         half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
         return self._gamma(draw, half, 2.0, dtype)
 
-    @_draws_whole
+    @_atomic
     def beta(self, a: Operand, b: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
         """Beta values in [0, 1], with mean `a / (a + b)`."""
         dtype = _dtype("beta", dtype)
@@ -298,7 +313,7 @@ class Generator:
         value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
         return draw.run(draw.trace.value(value, "draw", dtype))
 
-    @_draws_whole
+    @_atomic
     def poisson(self, lam: Operand = 1.0, size: Shape | None = None, dtype: DType = np.int64) -> Array:
         """Poisson counts with mean `lam`, of any integer or real float dtype.
 
@@ -310,12 +325,15 @@ class Generator:
         value = draw.sample("poisson", mean)
         return draw.run(draw.fitted(value, dtype, lambda: mean + 40 * math.sqrt(mean) + 100))
 
-    @_draws_whole
+    @_atomic
     def binomial(self, n: Operand, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
-        """Successes in `n` trials of chance `p`, of any integer or real float dtype."""
+        """Successes in `n` trials of probability `p`, of any integer or real float dtype.
+
+        An `n` that is not a whole number is a ValueError, where NumPy truncates it.
+        """
         dtype = _dtype("binomial", dtype, "biuf")
         draw = Draw(self._stream, "binomial", size)
-        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _CHANCE)
+        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _PROBABILITY)
         value = draw.sample("binomial", trials & -1024, trials & 1023, chance)  # each part fits a float
         return draw.run(draw.fitted(value, dtype, lambda: trials))
 
@@ -349,7 +367,7 @@ class Generator:
         with unchecked_integers():
             return places.astype(dtype, copy=False)
 
-    @_draws_whole
+    @_atomic
     def choice(
         self,
         a: int | Array,
@@ -361,23 +379,23 @@ class Generator:
         *,
         dtype: DType | None = None,
     ) -> Array:
-        """Items along an axis of `a`, or integers below it, with equal chances or with those in `p`.
+        """A random sample along an axis of `a`, or of the integers below it, with probabilities `p`.
 
-        The order is random whatever `shuffle` says. `dtype` is that of the integers.
+        `dtype` is that of the integers. Unlike in NumPy, the order is random whatever `shuffle` says.
         """
         draw = Draw(self._stream, "choice", size)
         items, count, axis = self._population("choice", "a", a, axis)
         places = _draw_places.chosen(self._stream, count, math.prod(draw.trace.shape), replace, p)
         return self._picked("choice", items, places.reshape(draw.trace.shape), axis, count, dtype)
 
-    @_draws_whole
+    @_atomic
     def permutation(self, x: int | Array, axis: int = 0, *, dtype: DType | None = None) -> Array:
         """A copy of `x` in random order along an axis, or the integers below it, of `dtype`."""
         items, count, axis = self._population("permutation", "x", x, axis)
         places = _draw_places.order(self._stream, "permutation", count)
         return self._picked("permutation", items, places, axis, count, dtype)
 
-    @_draws_whole
+    @_atomic
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put `x` in random order along an axis, in place: the order that `permutation` would give."""
         if not require_array(x, "shuffle", "x").ndim:
@@ -389,7 +407,28 @@ class Generator:
 
 
 def default_rng(seed: "Seed | Generator" = None, *, device: str | None = None) -> Generator:
-    """A generator on `device`, from an integer, a sequence of them, a SeedSequence, or fresh entropy."""
+    """Make a generator of random numbers.
+
+    Unlike NumPy's, it draws on a device, and its stream is Philox4x32-10: a seed gives the same numbers on
+    every device, but not NumPy's numbers.
+
+    Parameters
+    ----------
+    seed : int, sequence of int, SeedSequence or Generator, optional
+        By default, fresh entropy. A generator is returned as it is.
+    device : str, optional
+        Where the numbers appear. By default, the default device.
+
+    Returns
+    -------
+    Generator
+
+    Examples
+    --------
+    >>> one, other = ib.random.default_rng(7), ib.random.default_rng(7)
+    >>> one.random(2).tolist() + one.random(3).tolist() == other.random(5).tolist()
+    True
+    """
     if not isinstance(seed, Generator):
         return Generator(seed, device=device)
     if device is not None and resolve(device) != seed.device:
