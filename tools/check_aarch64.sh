@@ -30,4 +30,4 @@ CC=aarch64-linux-gnu-gcc CPPFLAGS="-idirafter $root/usr/include" \
 
 "$python" -m isobit selftest --device cpu
 echo "Again, flushing subnormals and rounding upwards:"
-"$python" tests/scripts/hostile_selftest.py --device cpu --family casts --family formulas --family counts
+"$python" tests/scripts/selftest_in_bad_fp_mode.py --device cpu --family casts --family formulas --family counts

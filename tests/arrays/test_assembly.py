@@ -6,7 +6,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, layouts, ordinary, random_bits
-from support.twins import agree, both_refuse, lines, refusals, refuse
+from support.against_numpy import assert_matches_numpy, assert_raises, lines, refusals
 
 CASES = """
     np.concatenate([m, e, m[::-1]]), np.concat((m, m[:, :2]), axis=-1), np.concatenate(t), np.concatenate([v])
@@ -42,48 +42,48 @@ CASES = """
 """
 
 REFUSALS = r"""
-    np.concatenate([])  # at least one
-    np.concatenate([s, s])  # zero-dimensional
-    np.concatenate([m, v])  # array 1 has \(7,\)
-    np.concatenate([m, m.T], 1)  # except along axis 1
-    np.concatenate([m, m], 2)  # out of bounds
-    np.concatenate([m, m], dtype="int8")  # same_kind
-    np.concatenate([m, m], out=m)  # `out` has
-    np.concatenate([m], out=m, dtype=float)  # not both
-    np.hstack(x for x in [v])  # generator
-    np.stack([v, w])  # same shape
-    np.stack([])  # at least one
-    np.block([v, (v, v)])  # tuple
-    np.block([[v], v])  # depths
-    np.block([[]])  # empty
-    np.block([[v], [w]])  # must match
-    np.delete(v, 7)  # 7 is out of bounds
-    np.delete(v, [1.5])  # integers
-    np.delete(v, [True])  # mask
-    np.insert(v, -8, 0)  # out of bounds
-    np.insert(v, [[1]], 0)  # 1-d
-    np.insert(m, 1, w, 0)  # broadcast
-    np.roll(m, (1, 2, 3), (0, 1))  # do not match
-    np.tile(v, -1)  # negative
-    np.repeat(v, -1)  # negative
-    np.resize(v, -1)  # negative
-    np.pad(v, -1)  # negative
-    np.pad(v, 1.5)  # integers
-    np.pad(m, (1, 2, 3))  # broadcast
-    np.pad(v, 1, "mirror")  # mirror
-    np.pad(v, 1, "edge", constant_values=1)  # constant_values
-    np.pad(e, 1, "wrap")  # empty axis 0
+    np.concatenate([])  # ValueError: at least one
+    np.concatenate([s, s])  # ValueError: zero-dimensional
+    np.concatenate([m, v])  # ValueError: array 1 has \(7,\)
+    np.concatenate([m, m.T], 1)  # ValueError: except along axis 1
+    np.concatenate([m, m], 2)  # AxisError: out of bounds
+    np.concatenate([m, m], dtype="int8")  # TypeError: same_kind
+    np.concatenate([m, m], out=m)  # ValueError: `out` has
+    np.concatenate([m], out=m, dtype=float)  # TypeError: not both
+    np.hstack(x for x in [v])  # TypeError: generator
+    np.stack([v, w])  # ValueError: same shape
+    np.stack([])  # ValueError: at least one
+    np.block([v, (v, v)])  # TypeError: tuple
+    np.block([[v], v])  # ValueError: depths
+    np.block([[]])  # ValueError: empty
+    np.block([[v], [w]])  # ValueError: must match
+    np.delete(v, 7)  # IndexError: 7 is out of bounds
+    np.delete(v, [1.5])  # IndexError: integers
+    np.delete(v, [True])  # ValueError: mask
+    np.insert(v, -8, 0)  # IndexError: out of bounds
+    np.insert(v, [[1]], 0)  # ValueError: 1-d
+    np.insert(m, 1, w, 0)  # ValueError: broadcast
+    np.roll(m, (1, 2, 3), (0, 1))  # ValueError: do not match
+    np.tile(v, -1)  # ValueError: negative
+    np.repeat(v, -1)  # ValueError: negative
+    np.resize(v, -1)  # ValueError: negative
+    np.pad(v, -1)  # ValueError: negative
+    np.pad(v, 1.5)  # TypeError: integers
+    np.pad(m, (1, 2, 3))  # ValueError: broadcast
+    np.pad(v, 1, "mirror")  # ValueError: mirror
+    np.pad(v, 1, "edge", constant_values=1)  # ValueError: constant_values
+    np.pad(e, 1, "wrap")  # ValueError: empty axis 0
 """
 
 
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_numpy(device, source):
-    agree(source)
+    assert_matches_numpy(source)
 
 
-@pytest.mark.parametrize(("source", "cause"), refusals(REFUSALS))
-def test_refused_as_by_numpy(device, source, cause):
-    both_refuse(source, cause)
+@pytest.mark.parametrize(("source", "error", "cause"), refusals(REFUSALS))
+def test_refused_as_by_numpy(device, source, error, cause):
+    assert_matches_numpy(source, raises=error, match=cause)
 
 
 @pytest.mark.parametrize(
@@ -97,16 +97,16 @@ def test_refused_as_by_numpy(device, source, cause):
     ],
 )
 def test_absurd_sizes(device, call):
-    refuse(f"np.{call}", ValueError, "too big|[Mm]aximum allowed")
+    assert_raises(f"np.{call}", ValueError, "too big|[Mm]aximum allowed")
 
 
 def test_slices_deleted_and_inserted(device, sample):
     ends = [None, -9, 0, 2, 4, 9]
     for key in sample(itertools.product(ends, ends, [1, 2, 3, -1, -2, 10**20]), 25):
         start = f"key = slice{key}; count = len(range(7)[key]); x = v[:, None] + w"
-        agree(f"{start}; np.delete(x, key, 0), np.delete(x.T, key, 1)")
+        assert_matches_numpy(f"{start}; np.delete(x, key, 0), np.delete(x.T, key, 1)")
         if key[2] < 10:
-            agree(f"{start}; np.insert(x, key, x[:count] + 1, 0), np.insert(x.T, key, 0.5, 1)")
+            assert_matches_numpy(f"{start}; np.insert(x, key, x[:count] + 1, 0), np.insert(x.T, key, 0.5, 1)")
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_slices_deleted_and_inserted(device, sample):
 )
 def test_pad_of_any_width(device, sample, options):
     for length, before, after in sample(itertools.product([1, 2, 3, 5], *[[0, 1, 2, 4, 5, 11, 40]] * 2), 15):
-        agree(f"np.pad(v[:{length}], ({before}, {after}), {options})")
-    agree(f"np.pad(t, ((3, 0), (1, 7), (2, 2)), {options})")
+        assert_matches_numpy(f"np.pad(v[:{length}], ({before}, {after}), {options})")
+    assert_matches_numpy(f"np.pad(t, ((3, 0), (1, 7), (2, 2)), {options})")
 
 
 def test_pad_of_integers_never_wraps(device):

@@ -1,22 +1,10 @@
 """Every pair of dtypes."""
 
-import math
-
 import isobit as ib
 import numpy as np
 import pytest
-from support import DTYPES, INTEGERS, assert_same, awkward, with_plain_nans
-
-
-def saturated(number, dtype):
-    info = np.iinfo(dtype)
-    return 0 if math.isnan(number) else int(min(max(number, info.min), info.max))
-
-
-def expected(host, dtype):
-    if host.dtype.kind == "f" and dtype in INTEGERS:
-        return np.array([saturated(number, dtype) for number in host.tolist()], dtype)
-    return host.astype(dtype)
+from oracles.elementwise import expected_cast
+from support import DTYPES, assert_same, awkward, with_plain_nans
 
 
 @pytest.mark.parametrize("source", DTYPES)
@@ -26,7 +14,7 @@ def test_cast_on_the_device_and_on_the_way_in(sample, source):
     for target in sample([t for t in DTYPES if host.dtype.kind != "c" or np.dtype(t).kind in "bc"], 5):
         with np.errstate(all="ignore"):
             got = ib.asarray(host).astype(target)
-            assert_same(with_plain_nans(got.get()), with_plain_nans(expected(host, target)), target)
+            assert_same(with_plain_nans(got.get()), with_plain_nans(expected_cast(host, target)), target)
             assert_same(ib.asarray(host.astype(host.dtype.newbyteorder()), target), got, target)
 
 

@@ -6,7 +6,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, layouts, ordinary, random_bits
-from support.twins import agree, both_refuse, lines, refusals, refuse
+from support.against_numpy import assert_matches_numpy, assert_raises, lines, refusals
 
 CASES = """
     np.moveaxis(t, 0, -1), np.moveaxis(t, [0, 1], [-1, 0]), np.moveaxis(s, (), ())
@@ -43,59 +43,61 @@ CASES = """
 """
 
 REFUSALS = """
-    np.moveaxis(t, 3, 0)  # source
-    np.moveaxis(t, (0, 1), 0)  # 2 source axes
-    np.rollaxis(t, 0, 4)  # start
-    np.squeeze(m, 0)  # length 1
-    np.expand_dims(m, 3)  # out of bounds
-    np.expand_dims(m, (0, 0))  # repeated
-    np.fliplr(v)  # at least 2-d
-    np.rot90(m, 1, (0, 0))  # repeated
-    np.broadcast_to(m, (5,))  # could not broadcast
-    np.broadcast_to(s, -1)  # negative
-    np.broadcast_to(s, (2**40, 2**40))  # too big
-    np.broadcast_arrays(v, w)  # cannot be broadcast
-    np.lib.stride_tricks.sliding_window_view(v, 8)  # larger
-    np.lib.stride_tricks.sliding_window_view(m, 2)  # 1 window lengths for 2 axes
-    np.split(v, 2)  # equal division
-    np.array_split(v, 0)  # positive
-    np.dsplit(m, 1)  # 3-d
-    m.reshape(20, order="K")  # order
-    m.reshape(3, -1, order="F")  # cannot reshape
-    m.ravel("X")  # order
-    np.zeros(2, order="K")  # order
-    np.asarray(m, order="F", copy=False)  # needs a copy
-    m.T.view("float32")  # contiguous
-    m.view("complex128")  # whole number
-    s.view("float32")  # 0-d
-    np.copyto(u, m)  # same_kind
-    np.copyto(u, 1.5)  # same_kind
-    np.copyto(u, 300)  # 300
-    np.copyto(m, v)  # broadcast
-    m.flags.writeable = False; m[0].fill(1)  # read-only
+    np.moveaxis(t, 3, 0)  # AxisError: source
+    np.moveaxis(t, (0, 1), 0)  # ValueError: 2 source axes
+    np.rollaxis(t, 0, 4)  # AxisError: start
+    np.squeeze(m, 0)  # ValueError: length 1
+    np.expand_dims(m, 3)  # AxisError: out of bounds
+    np.expand_dims(m, (0, 0))  # ValueError: repeated
+    np.fliplr(v)  # ValueError: at least 2-d
+    np.rot90(m, 1, (0, 0))  # ValueError: repeated
+    np.broadcast_to(m, (5,))  # ValueError: could not broadcast
+    np.broadcast_to(s, -1)  # ValueError: negative
+    np.broadcast_to(s, (2**40, 2**40))  # ValueError: too big
+    np.broadcast_arrays(v, w)  # ValueError: cannot be broadcast
+    np.lib.stride_tricks.sliding_window_view(v, 8)  # ValueError: larger
+    np.lib.stride_tricks.sliding_window_view(m, 2)  # ValueError: 1 window lengths for 2 axes
+    np.split(v, 2)  # ValueError: equal division
+    np.array_split(v, 0)  # ValueError: positive
+    np.dsplit(m, 1)  # ValueError: 3-d
+    m.reshape(20, order="K")  # ValueError: order
+    m.reshape(3, -1, order="F")  # ValueError: cannot reshape
+    m.ravel("X")  # ValueError: order
+    np.zeros(2, order="K")  # ValueError: order
+    np.asarray(m, order="F", copy=False)  # ValueError: needs a copy
+    m.T.view("float32")  # ValueError: contiguous
+    m.view("complex128")  # ValueError: whole number
+    s.view("float32")  # ValueError: 0-d
+    np.copyto(u, m)  # TypeError: same_kind
+    np.copyto(u, 1.5)  # TypeError: same_kind
+    np.copyto(u, 300)  # OverflowError: 300
+    np.copyto(m, v)  # ValueError: broadcast
+    m.flags.writeable = False; m[0].fill(1)  # ValueError: read-only
 """
 
 
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_numpy(device, source):
-    agree(source)
+    assert_matches_numpy(source)
 
 
-@pytest.mark.parametrize(("source", "cause"), refusals(REFUSALS))
-def test_refused_as_by_numpy(device, source, cause):
-    both_refuse(source, cause)
+@pytest.mark.parametrize(("source", "error", "cause"), refusals(REFUSALS))
+def test_refused_as_by_numpy(device, source, error, cause):
+    assert_matches_numpy(source, raises=error, match=cause)
 
 
 @pytest.mark.parametrize("order", "CFAK")
 def test_orders(device, order):
     for axes in itertools.permutations(range(3)):
         start = f"x = t.transpose({axes}); o = '{order}'"
-        agree(f"{start}; x.ravel(o), x.flatten(o), x[:, ::-1].ravel(o), x.flags.c_contiguous, x.flags['F']")
-        agree(f"{start}; x.copy(o), x.copy(o).strides, np.copy(x[::-1], o).strides")
-        agree(f"{start}; np.ones_like(x, order=o).strides, np.full_like(x, 2, order=o)")
+        assert_matches_numpy(
+            f"{start}; x.ravel(o), x.flatten(o), x[:, ::-1].ravel(o), x.flags.c_contiguous, x.flags['F']"
+        )
+        assert_matches_numpy(f"{start}; x.copy(o), x.copy(o).strides, np.copy(x[::-1], o).strides")
+        assert_matches_numpy(f"{start}; np.ones_like(x, order=o).strides, np.full_like(x, 2, order=o)")
         if order in "CF":
-            agree(f"{start}; np.asarray(x, order=o), x.astype('f4', o).strides")
-            agree(f"np.ones((2, 3), order='{order}').strides")
+            assert_matches_numpy(f"{start}; np.asarray(x, order=o), x.astype('f4', o).strides")
+            assert_matches_numpy(f"np.ones((2, 3), order='{order}').strides")
 
 
 @pytest.mark.parametrize(
@@ -111,13 +113,15 @@ def test_orders(device, order):
     ],
 )
 def test_views_that_cannot_be_written_to(device, source):
-    refuse(f"{source}.fill(0)", ValueError, "read-only")
+    assert_raises(f"{source}.fill(0)", ValueError, "read-only")
 
 
 def test_writeable_can_be_restored_unless_that_is_unsafe(device):
-    agree("m.setflags(write=False); was = m.flags['W']; m.flags.writeable = True; m[0] = 1; was, m")
-    refuse("np.broadcast_to(v, (2, 7)).setflags(write=True)", ValueError, "overlap")
-    refuse("np.sliding_window_view(v, 2, writeable=True)", ValueError, "overlap")
+    assert_matches_numpy(
+        "m.setflags(write=False); was = m.flags['W']; m.flags.writeable = True; m[0] = 1; was, m"
+    )
+    assert_raises("np.broadcast_to(v, (2, 7)).setflags(write=True)", ValueError, "overlap")
+    assert_raises("np.sliding_window_view(v, 2, writeable=True)", ValueError, "overlap")
     with pytest.raises(ValueError, match="another library"):
         ib.asarray(np.frombuffer(bytes(8)), device="cpu", copy=False).setflags(write=True)
 
@@ -143,8 +147,8 @@ def test_a_view_stays_inside_and_aligned(device, layout, cause):
 
 
 def test_views_that_a_device_cannot_give(device):
-    refuse("m.view('>f8' if host.little_endian else '<f8')", TypeError, "byteswap")
-    refuse("u.ravel()[1:9].view('float64')", ValueError, "multiples of 8")
+    assert_raises("m.view('>f8' if host.little_endian else '<f8')", TypeError, "byteswap")
+    assert_raises("u.ravel()[1:9].view('float64')", ValueError, "multiples of 8")
 
 
 def test_view_between_all_dtypes(device, sample):

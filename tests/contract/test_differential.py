@@ -4,12 +4,11 @@ import isobit as ib
 import numpy as np
 import pytest
 from differential import chains
-from support import ROOT, python
+from support import python
 
 
 def differential(*arguments):
-    search_path = f"{ROOT / 'tests'}:{ib.__path__[0]}/.."
-    return python("-m", "differential", *arguments, PYTHONPATH=search_path)
+    return python("-m", "differential", *arguments)
 
 
 def test_many_small_chains_agree_with_numpy():

@@ -7,7 +7,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import assert_same
-from support.twins import agree, both_refuse, lines, refusals, refuse
+from support.against_numpy import assert_matches_numpy, assert_raises, lines, refusals
 
 CASES = """
     np.clip(u, 300.5, 1000), np.clip(u, 300, 1000.0), np.clip(u, -1, 9)
@@ -29,28 +29,28 @@ CASES = """
 """
 
 BOTH_REFUSE = """
-    np.ones((2, 3, 3)) @ np.ones((4, 3, 3))  # shapes .2, 3, 3. and .4, 3, 3.
-    np.sum(m, axis=1.0)  # must be an integer
-    np.divmod(v, 2, bogus=1)  # divmod.*bogus
+    np.ones((2, 3, 3)) @ np.ones((4, 3, 3))  # ValueError: shapes .2, 3, 3. and .4, 3, 3.
+    np.sum(m, axis=1.0)  # TypeError: must be an integer
+    np.divmod(v, 2, bogus=1)  # TypeError: divmod.*bogus
 """
 
 
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_in_numpy(device, source):
-    agree(source)
+    assert_matches_numpy(source)
 
 
-@pytest.mark.parametrize(("source", "cause"), refusals(BOTH_REFUSE))
-def test_refused_as_in_numpy(device, source, cause):
-    both_refuse(source, cause)
+@pytest.mark.parametrize(("source", "error", "cause"), refusals(BOTH_REFUSE))
+def test_refused_as_in_numpy(device, source, error, cause):
+    assert_matches_numpy(source, raises=error, match=cause)
 
 
 def test_what_would_lose_values_is_refused(device):
     for name in ("dot", "vecdot", "matmul"):
-        refuse(f"np.{name}(v, v, out=np.zeros((), int))", TypeError, "cannot cast")
-    refuse("np.matmul(v, v, dtype=int)", TypeError, "cannot cast")
-    refuse("np.matmul(z, z.T, dtype=float)", TypeError, "cannot cast")
-    refuse("v + [v, v]", TypeError, "isobit.stack")
+        assert_raises(f"np.{name}(v, v, out=np.zeros((), int))", TypeError, "cannot cast")
+    assert_raises("np.matmul(v, v, dtype=int)", TypeError, "cannot cast")
+    assert_raises("np.matmul(z, z.T, dtype=float)", TypeError, "cannot cast")
+    assert_raises("v + [v, v]", TypeError, "isobit.stack")
     with pytest.raises(TypeError, match="Fraction, which has no dtype"):
         ib.ones(2) == Fraction(1)  # noqa: B015
 

@@ -9,7 +9,7 @@ import warnings
 import isobit as ib
 import numpy as np
 import pytest
-from support.every_function import functions, variations, working_arguments
+from support.working_calls import functions, variations, working_arguments
 
 LOOP, LATE_LOOP, DEQUE_LOOP = [], [1], collections.deque()
 DEQUE_LOOP += [DEQUE_LOOP, DEQUE_LOOP]

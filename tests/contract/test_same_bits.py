@@ -32,9 +32,8 @@ def selftest(**environment):
 def check_on_gpu(device, every, also="", mode="contextlib.nullcontext", **environment):
     """Each n-th case of the self-test, and those whose name matches a pattern."""
     source = f"""
-        import contextlib, re, sys
+        import contextlib, re
         from isobit._selftest import cases, failure
-        sys.path.append({str(TESTS)!r})
         from scripts import fp_mode
         whole = [case for family in cases.FAMILIES for case in cases.of(family)]
         chosen = whole[::{every}] + [case for case in whole if re.fullmatch({also!r}, case.name)]
@@ -61,20 +60,20 @@ def test_a_build_with_ofast_is_unharmed_and_harms_nobody():
     selftest(PYTHONPATH=library)
     assert python("-c", PREDICATES, PYTHONPATH=library) == "[False  True False]\n"
     check = "import isobit; from scripts import fp_mode; assert not fp_mode.flushes()"
-    python("-c", check, PYTHONPATH=f"{library}:{TESTS}")
+    python("-c", check, PYTHONPATH=library)
 
 
 def test_the_threads_floating_point_mode_changes_nothing():
-    assert "Passed on cpu" in python(TESTS / "scripts/hostile_selftest.py", "--device=cpu")
+    assert "Passed on cpu" in python(TESTS / "scripts/selftest_in_bad_fp_mode.py", "--device=cpu")
 
 
 def test_the_threads_floating_point_mode_changes_nothing_on_a_gpu(gpu):
-    check_on_gpu(gpu, 71, mode="fp_mode.hostile")
+    check_on_gpu(gpu, 71, mode="fp_mode.flushing_and_rounding_up")
 
 
 def test_importing_leaves_the_floating_point_mode_alone():
-    source = f"import sys; sys.path.append({str(TESTS)!r})\nimport numpy\nfrom scripts import fp_mode\n"
-    source += "with fp_mode.hostile():\n"
+    source = "import numpy\nfrom scripts import fp_mode\n"
+    source += "with fp_mode.flushing_and_rounding_up():\n"
     assert python("-c", f"{source}    {PREDICATES}") == "[False  True False]\n"
 
 

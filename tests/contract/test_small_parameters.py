@@ -7,7 +7,7 @@ import astropy.units as units
 import isobit as ib
 import numpy as np
 import pytest
-from support.every_function import call, functions, parameters, working_arguments
+from support.working_calls import call, functions, parameters, working_arguments
 
 # These look at no value, or only at its truth.
 TAKE_ANYTHING = {"can_cast", "iinfo", "iscomplexobj", "isdtype", "isrealobj", "issubdtype", "ndim"}

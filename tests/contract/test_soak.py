@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from gpusim import control
 from support import DTYPES
-from support.every_function import call, functions, variations, working_arguments
+from support.working_calls import call, functions, variations, working_arguments
 
 pytestmark = [
     pytest.mark.no_asan,

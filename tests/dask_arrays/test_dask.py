@@ -16,29 +16,11 @@ import pytest
 from dask.sizeof import sizeof
 from gpusim import control
 from isobit._reductions.partial_sums import Partial, merge
-from reductions.test_moments import root, variance
+from oracles.reductions import root, variance
 from support import DATA, DTYPES, ROOT, assert_same, ordinary, python, random_bits, rounded, script, specials
+from support.dask_data import computed, in_this_thread, lazy  # noqa: F401
 
 EXACT = ["sum", "mean", "var", "std"]
-
-
-@pytest.fixture(autouse=True)
-def _in_this_thread():
-    """The default device and `strict_transfers` hold for one thread."""
-    with dask.config.set(scheduler="synchronous"), ib.strict_transfers():
-        yield
-
-
-def lazy(host, chunks):
-    return da.from_array(ib.asarray(host), chunks=chunks, name=False)
-
-
-def computed(array):
-    """The result, which must be what Dask was told that it would be."""
-    result = array.compute()
-    assert type(result) is type(array._meta) is ib.Array
-    assert (result.dtype, result.shape, result.device) == (array.dtype, array.shape, ib.default_device())
-    return result
 
 
 FORMULAS = [

@@ -9,10 +9,10 @@ import isobit as ib
 import isobit.dask
 import numpy as np
 import pytest
-from dask_arrays.test_dask_frames import write_frames
 from distributed import Client, LocalCluster
 from gpusim import control
 from support import DATA, assert_same
+from support.dask_data import write_frames
 
 pytestmark = [pytest.mark.no_asan, pytest.mark.xdist_group("cluster")]
 

@@ -11,29 +11,9 @@ import isobit.dask
 import numpy as np
 import pytest
 from astropy.io import fits
-from dask_arrays.test_dask import _in_this_thread, computed, lazy  # noqa: F401
 from support import assert_same
+from support.dask_data import SHAPE, computed, in_this_thread, lazy, night, write_frames  # noqa: F401
 from support.fits_files import write
-
-SHAPE = (7, 12, 10)
-
-
-def night():
-    rng = np.random.default_rng(6)
-    cube = rng.normal(1000, 30, SHAPE).astype("float32")
-    cube[rng.random(SHAPE) < 0.05] = 60_000
-    cube[rng.random(SHAPE) < 0.05] = np.nan
-    return cube
-
-
-def write_frames(folder):
-    """Files that hold the night in several ways, and astropy's reading of them."""
-    paths = [folder / f"{k}.fits{'.gz' * (k == 3)}" for k in range(SHAPE[0])]
-    for k, (path, frame) in enumerate(zip(paths, night(), strict=True)):
-        counts = np.nan_to_num(frame).astype("uint16")
-        hdus = [fits.PrimaryHDU(counts if k % 2 == 0 else frame)]
-        fits.HDUList([fits.PrimaryHDU(), fits.CompImageHDU(counts)] if k == 4 else hdus).writeto(path)
-    return paths, np.stack([fits.getdata(path, memmap=False) for path in paths])
 
 
 def assert_combined(got, want):

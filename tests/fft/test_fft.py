@@ -173,7 +173,6 @@ def test_next_fast_len():
 @pytest.mark.simulator
 def test_the_plan_cache_is_bounded_in_bytes():
     source = """
-        import sys; sys.path.append("tests")
         from gpusim import control
         for n in (1009, 1013, 1019, 1021, 1031, 4099):
             ib.fft.fft(ib.ones(n, complex))
@@ -207,7 +206,6 @@ def test_plans_give_way_to_a_transform_that_is_short_of_memory(function, nth, er
 @pytest.mark.simulator
 def test_plans_give_way_to_any_allocation():
     source = """
-        import sys; sys.path.append("tests")
         from gpusim import control
         free = ib.memory_info().free
         ib.fft.fft(ib.ones(4096, complex))

@@ -118,8 +118,6 @@ def test_the_counters_see_what_they_are_for():
 def test_reductions_of_any_shape_spread_over_132_multiprocessors():
     """One warp alone would take two million instructions."""
     source = """
-        import sys
-        sys.path.append("tests")
         from gpusim import control
         x = ib.ones(3 * 2**20, "float32")
         for length in 3, 16, 2**7, 2**10, 3 * 2**14, 2**20, x.size:

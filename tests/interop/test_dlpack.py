@@ -7,7 +7,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import DTYPES, assert_same, awkward, layouts, ordinary, script
-from support.peer import Consumed, Producer
+from support.fake_array_library import Consumed, Producer
 
 NUMPY = np.lib.NumpyVersion(np.__version__)
 pytestmark = pytest.mark.skipif(NUMPY < "2.2.5", reason="NumPy's from_dlpack gave read-only arrays")

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from gpusim import control, harness
 from gpusim.harness import cu
-from support import ROOT, assert_same, awkward, script
-from support.peer import Consumed, DLPackArray, InterfaceArray
+from support import assert_same, awkward, script
+from support.dropped_exports import drop_an_export, read_after_dropping
+from support.fake_array_library import Consumed, DLPackArray, InterfaceArray
 
 pytestmark = pytest.mark.simulator
 HOST = np.arange(1, 25, dtype="f4")
@@ -179,39 +180,6 @@ def test_the_legacy_stream_stays_in_order_with_ours_after_the_exchange():
     assert_same(x, np.zeros(24, "f4"))
 
 
-def read_after_dropping(protocol, size=24):
-    """A consumer queues a read of our array, and destroys its stream. Returns where the read lands."""
-    stream, seen, x = harness.new_stream(), np.zeros(size, "f4"), ib.arange(size, dtype="f4")
-    if protocol == "interface":
-        interface = x[:].__cuda_array_interface__
-        cu.cuStreamWaitEvent(stream, harness.recorded_event(interface["stream"]), 0)
-        cu.cuMemcpyDtoHAsync_v2(seen, interface["data"][0], seen.nbytes, stream)
-        cu.cuStreamDestroy_v2(stream)
-        return seen
-    # The stream that a consumer names need not be the one on which it works.
-    with Consumed(x[:].__dlpack__(stream=1, max_version=(1, 0))) as managed:
-        del x
-        cu.cuStreamWaitEvent(stream, harness.recorded_event(1), 0)
-        cu.cuMemcpyDtoHAsync_v2(seen, managed.tensor.data, seen.nbytes, stream)
-        cu.cuStreamDestroy_v2(stream)
-    return seen
-
-
-def drop_an_export(protocol, size=24):
-    """Returns the waits for the whole context, and whether later work of ours waited for the consumer's."""
-    ib.free_cached_memory()
-    before = control.counters()
-    with control.failing("cuEventQuery", error=harness.NOT_READY, times=None):  # the consumer is slow
-        seen = read_after_dropping(protocol, size)
-        assert ib.full(size, -1, "f4").get().max() == -1
-        held_up = bool(seen.any())
-    stalls = control.counters().context_waits - before.context_waits
-    assert_same(seen, np.arange(size, dtype="f4"))
-    ib.free_cached_memory()
-    assert control.counters().live_allocations == before.live_allocations
-    return stalls, held_up
-
-
 @pytest.mark.parametrize("protocol", ["dlpack", "interface"])
 def test_dropping_an_export_stalls_nobody_and_spoils_no_queued_read(protocol):
     assert drop_an_export(protocol) == (0, False)
@@ -229,8 +197,8 @@ def test_dropping_an_export_stalls_nobody_and_spoils_no_queued_read(protocol):
 )
 def test_a_large_export_is_reused_behind_the_consumers_work(settings, size, outcome):
     source = f"""
-        import sys; sys.path.append("tests")
-        from interop.test_gpu_exchange import drop_an_export, harness
+        from gpusim import harness
+        from support.dropped_exports import drop_an_export
         with harness.context():
             print(drop_an_export("dlpack", {size}))
     """
@@ -277,9 +245,8 @@ def test_memory_that_was_never_shared_is_freed_without_a_wait():
 
 
 def test_an_import_finds_its_own_gpu():
-    source = f"""
-        import sys; sys.path.append({str(ROOT / "tests")!r})
-        from support.peer import InterfaceArray, harness
+    source = """
+        from support.fake_array_library import InterfaceArray, harness
         with harness.context(1):
             x = ib.asarray(InterfaceArray(np.arange(3)))
         print(x.device, x.tolist(), x.__dlpack_device__()[1])

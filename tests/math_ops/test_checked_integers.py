@@ -12,44 +12,10 @@ import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
+from oracles.elementwise import INTEGER_OPS, fitted
 from support import FLOATS, INTEGERS, assert_same, specials
 
 OVERFLOW, DIVISION = ib.IntegerOverflowError, ib.IntegerDivisionError
-
-
-def _power(base, exponent):
-    if exponent < 0:
-        raise ValueError
-    return base ** min(exponent, 64 + exponent % 2)
-
-
-OPS = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "floor_divide": operator.floordiv,
-    "remainder": operator.mod,
-    "fmod": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1),
-    "gcd": math.gcd,
-    "lcm": math.lcm,
-    "power": _power,
-    "negative": operator.neg,
-    "absolute": abs,
-    "square": lambda x: x * x,
-    "reciprocal": lambda x: int(1 / x),
-}
-
-
-def fitted(work, dtype):
-    """What `work()` gives in Python's integers, or the type of the error that isobit must raise."""
-    try:
-        exact = np.array(work(), object)
-    except ZeroDivisionError:
-        return DIVISION
-    except ValueError:
-        return ValueError
-    info = np.iinfo(dtype)
-    return exact.tolist() if all(info.min <= n <= info.max for n in exact.flat) else OVERFLOW
 
 
 def outcome(work):
@@ -75,12 +41,12 @@ def edges(dtype):
     return sorted({*specials(dtype).tolist(), *(n for n in near if n >= info.min)})
 
 
-@pytest.mark.parametrize("name", OPS)
+@pytest.mark.parametrize("name", INTEGER_OPS)
 def test_an_op_gives_the_true_result_or_raises(sample, name):
     ufunc = getattr(ib, name)
     for dtype in sample(INTEGERS, 2):
         cases = list(itertools.product(edges(dtype), repeat=ufunc.nin))
-        wanted = [fitted(lambda case=case: [OPS[name](*case)], dtype) for case in cases]
+        wanted = [fitted(lambda case=case: [INTEGER_OPS[name](*case)], dtype) for case in cases]
         operands = [ib.asarray(column, dtype) for column in zip(*cases, strict=True)]
         for k, want in enumerate(wanted):
             assert outcome(lambda k=k, operands=operands: ufunc(*(x[k : k + 1] for x in operands))) == want, (
@@ -96,7 +62,7 @@ def test_an_op_gives_the_true_result_or_raises(sample, name):
 def test_a_scalar_operand_spares_no_check_that_is_needed(name):
     for dtype in ("int8", "uint8", "int64", "uint64"):
         for a, b in itertools.product(edges(dtype), repeat=2):
-            want, ufunc = fitted(lambda a=a, b=b: OPS[name](a, b), dtype), getattr(ib, name)
+            want, ufunc = fitted(lambda a=a, b=b: INTEGER_OPS[name](a, b), dtype), getattr(ib, name)
             x, y = (ib.asarray(n, dtype, device="cpu") for n in (a, b))
             assert outcome(lambda: ufunc(x, b)) == outcome(lambda: ufunc(a, y)) == want, (dtype, a, b)  # noqa: B023
 
@@ -104,7 +70,7 @@ def test_a_scalar_operand_spares_no_check_that_is_needed(name):
 def test_a_fused_chain_fails_just_where_its_steps_do():
     """A fused step goes unchecked where the ranges of the earlier ones prove it safe."""
     rng = random.Random(0)
-    binary = [*list(OPS)[:7], "minimum", "maximum", "bitwise_and", "right_shift"]
+    binary = [*list(INTEGER_OPS)[:7], "minimum", "maximum", "bitwise_and", "right_shift"]
     failures = 0
     for _ in range(2500):
         dtypes = rng.choices(INTEGERS[:4], k=2)

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support.twins import agree, both_refuse, lines, refusals, refuse
+from support.against_numpy import assert_matches_numpy, assert_raises, lines, refusals
 
 CASES = """
     np.diff(m), np.diff(m, 2, 0), np.diff(v, 9), np.diff(m, 0), np.diff(b), np.diff(e, axis=0)
@@ -55,34 +55,34 @@ APPROXIMATE = """
 """
 
 REFUSALS = """
-    np.diff(s)  # 1-d
-    np.diff(v, -1)  # non-negative
-    np.diff(m, append=v)  # match
-    np.ediff1d(u // 99, 1.5)  # same_kind
-    np.gradient(v[:1])  # at least 2
-    np.gradient(v, w)  # 7 coordinates
-    np.gradient(m, 1, 2, 3)  # 3 spacings
-    np.gradient(v, edge_order=3)  # edge_order
-    np.meshgrid(v, indexing="yx")  # indexing
-    np.indices((2, -1))  # negative
-    np.mgrid[0:1:0, :2]  # zero
-    np.linspace(0, 1, -1)  # non-negative
-    np.linspace(0, 1, 2.0)  # integer
-    np.linspace(v, w)  # broadcast
-    np.geomspace(0, 1)  # zero
-    np.eye(-1)  # negative
-    np.diag(t)  # 1-d or 2-d
-    np.diagonal(v)  # 2-d
-    np.diagonal(m, 0, 1, -1)  # same
-    np.fill_diagonal(t, 0)  # equal length
-    np.fill_diagonal(v, 0)  # 2-d
-    np.cross(v, v)  # 3 elements
+    np.diff(s)  # ValueError: 1-d
+    np.diff(v, -1)  # ValueError: non-negative
+    np.diff(m, append=v)  # ValueError: match
+    np.ediff1d(u // 99, 1.5)  # TypeError: same_kind
+    np.gradient(v[:1])  # ValueError: at least 2
+    np.gradient(v, w)  # ValueError: 7 coordinates
+    np.gradient(m, 1, 2, 3)  # TypeError: 3 spacings
+    np.gradient(v, edge_order=3)  # ValueError: edge_order
+    np.meshgrid(v, indexing="yx")  # ValueError: indexing
+    np.indices((2, -1))  # ValueError: negative
+    np.mgrid[0:1:0, :2]  # ZeroDivisionError: zero
+    np.linspace(0, 1, -1)  # ValueError: non-negative
+    np.linspace(0, 1, 2.0)  # TypeError: integer
+    np.linspace(v, w)  # ValueError: broadcast
+    np.geomspace(0, 1)  # ValueError: zero
+    np.eye(-1)  # ValueError: negative
+    np.diag(t)  # ValueError: 1-d or 2-d
+    np.diagonal(v)  # ValueError: 2-d
+    np.diagonal(m, 0, 1, -1)  # ValueError: same
+    np.fill_diagonal(t, 0)  # ValueError: equal length
+    np.fill_diagonal(v, 0)  # ValueError: 2-d
+    np.cross(v, v)  # ValueError: 3 elements
 """
 
 
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_numpy(device, source):
-    agree(source)
+    assert_matches_numpy(source)
 
 
 @pytest.mark.parametrize("source", lines(APPROXIMATE))
@@ -90,12 +90,12 @@ def test_as_numpy_but_for_the_last_bits_of_its_libm(device, source):
     def close(got, want, note):
         np.testing.assert_allclose(got.get(), want, 1e-14, 1e-15, err_msg=note, strict=True)
 
-    agree(source, close)
+    assert_matches_numpy(source, compare=close)
 
 
-@pytest.mark.parametrize(("source", "cause"), refusals(REFUSALS))
-def test_refused_as_by_numpy(device, source, cause):
-    both_refuse(source, cause)
+@pytest.mark.parametrize(("source", "error", "cause"), refusals(REFUSALS))
+def test_refused_as_by_numpy(device, source, error, cause):
+    assert_matches_numpy(source, raises=error, match=cause)
 
 
 def test_linspace_between_any_bounds(device, sample):
@@ -103,7 +103,7 @@ def test_linspace_between_any_bounds(device, sample):
     kinds = ["float", "host.float32", "host.float16", "int", "complex"]
     for kind, endpoint in sample(itertools.product(kinds, [True, False]), 3):
         for (start, stop), num in zip(rng.normal(0, 30, (20, 2)), rng.integers(0, 300, 20), strict=True):
-            agree(f"np.linspace({kind}({start}), {stop}, {num}, {endpoint})")
+            assert_matches_numpy(f"np.linspace({kind}({start}), {stop}, {num}, {endpoint})")
 
 
 @pytest.mark.parametrize(
@@ -111,4 +111,4 @@ def test_linspace_between_any_bounds(device, sample):
     ["eye(2**32)", "tri(2**32)", "indices((2**31, 2**31))", "linspace(0, 1, 2**62)", "mgrid[:2**31, :2**31]"],
 )
 def test_absurd_sizes(device, call):
-    refuse(f"np.{call}", ValueError, "too big")
+    assert_raises(f"np.{call}", ValueError, "too big")

@@ -1,7 +1,5 @@
 """The elementary functions: error bounds, special and exact cases, and equal bits everywhere."""
 
-import hashlib
-import sys
 from fractions import Fraction
 
 import isobit as ib
@@ -9,50 +7,18 @@ import numpy as np
 import pytest
 from support import (
     INTEGERS,
-    ROOT,
     all_pairs,
     assert_same,
     python,
-    random_bits,
     script,
     specials,
     with_plain_nans,
 )
-
-sys.path.append(str(ROOT / "tools" / "libm"))
-import oracle
+from support.libm_inputs import complex_of, digests, edge_operands, edges, every_kind_of_input, oracle
 
 REALS = ["float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 INF, NAN = np.inf, np.nan
-
-
-def complex_of(re, im, dtype):
-    return np.stack([re, im], axis=-1).astype(np.finfo(dtype).dtype).view(dtype)[..., 0]
-
-
-def edges(dtype):
-    """Zeros, infinities, NaN, branch points and the ends of the range, with both signs."""
-    info = np.finfo(dtype)
-    sizes = [0, info.smallest_subnormal, 0.5, 1, 2, 3, 1000, info.max, INF, NAN]
-    if np.dtype(dtype).kind == "f":
-        sizes += [info.tiny, 1 - info.epsneg, 1 + info.eps, 2.5, 1 / info.eps - 0.5]
-        sizes += [scale / info.eps + step for scale in (1, 2) for step in (-1, 0, scale)]
-    values = np.array(sizes, info.dtype)
-    values = np.concatenate([values, -values])
-    return values if np.dtype(dtype).kind == "f" else complex_of(*all_pairs(values, values), dtype)
-
-
-def edge_operands(name, dtype):
-    if getattr(np, name).nin == 1:
-        return [edges(dtype)]
-    values = edges(dtype) if np.dtype(dtype).kind == "f" else specials(dtype)
-    return list(all_pairs(values, values))
-
-
-def every_kind_of_input(name, dtype, count):
-    parts = zip(edge_operands(name, dtype), oracle.inputs(name, dtype, count), strict=True)
-    return [np.concatenate([*pair, random_bits(dtype, count, seed)]) for seed, pair in enumerate(parts)]
 
 
 @pytest.mark.parametrize(("name", "dtype"), oracle.CASES)
@@ -240,16 +206,8 @@ def test_only_kernels_that_use_the_libm_include_it(tmp_path):
     assert output.split() == ["False", "True"]
 
 
-def digests():
-    results = (
-        oracle.compute(name, every_kind_of_input(name, dtype, 2000), "cpu") for name, dtype in oracle.CASES
-    )
-    return [f"{case}: {hashlib.sha256(y).hexdigest()}" for case, y in zip(oracle.CASES, results, strict=True)]
-
-
 def test_every_instruction_set_gives_the_same_bits():
-    source = "import sys; sys.path.append('tests'); from math_ops.test_libm import digests\n"
-    source += "print(*digests(), sep='\\n')"
+    source = "from support.libm_inputs import digests; print(*digests(), sep='\\n')"
     here = digests()
     for isa in ib._core.cpu_info()[2]:
         assert python("-c", source, ISOBIT_ISA=isa, ISOBIT_DEVICE="cpu").splitlines() == here, isa

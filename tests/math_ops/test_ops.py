@@ -2,16 +2,15 @@
 
 import itertools
 import operator
-import re
 
 import isobit as ib
 import numpy as np
 import pytest
+from oracles.elementwise import KEEPS_NAN, ROUNDED, ROUNDED_IF_COMPLEX, UFUNCS, expected
 from support import (
     COMPLEXES,
     DTYPES,
     FLOATS,
-    ROOT,
     all_pairs,
     assert_same,
     operands,
@@ -20,34 +19,6 @@ from support import (
     specials,
     with_plain_nans,
 )
-
-UFUNCS = ib._core.ufuncs
-KEEPS_NAN = {"where", "positive", "copysign"}
-ROUNDED_IF_COMPLEX = {"multiply", "square", "divide", "sqrt", "absolute", "sign", "reciprocal"}
-# test_libm.py has the values of the rows of libm.def.
-ROUNDED = {"hypot", *re.findall(r"^IB_OP\((\w+)", (ROOT / "csrc/math/libm.def").read_text(), re.MULTILINE)}
-
-
-def ranked_zeros(name, inputs, result):
-    """NumPy leaves open which of -0 and +0 is the smaller, and which complex NaN wins."""
-    a, b = (x.astype(result.dtype) for x in inputs)
-    rank_a, rank_b = (2 * np.signbit(x.real) + np.signbit(x.imag) for x in (a, b))
-    result = np.where(a == b, np.where((rank_a > rank_b) == ("min" in name), a, b), result)
-    return np.where(np.isnan(result), complex(np.nan, np.nan), result) if result.dtype.kind == "c" else result
-
-
-def expected(name, inputs):
-    if name == "positive" and inputs[0].dtype == bool:
-        raise TypeError("as in NumPy before 2.6")
-    with np.errstate(all="ignore"):
-        result = getattr(np, name)(*inputs)
-        if name in ("minimum", "maximum", "fmin", "fmax") and result.dtype.kind in "fc":
-            result = ranked_zeros(name, inputs, result)
-        if name == "reciprocal" and result.dtype.kind in "iu":
-            result[inputs[0] == 0] = 0  # undefined in NumPy
-        if name == "nextafter":
-            result = np.where(np.equal(*inputs), inputs[1], result)  # unlike NumPy's float16
-    return result
 
 
 @ib.unchecked_integers()

@@ -5,7 +5,8 @@ import itertools
 import isobit as ib
 import numpy as np
 import pytest
-from support import assert_same, ordinary, with_plain_nans
+from support import assert_same, ordinary
+from support.against_numpy import assert_matches_numpy, same_with_plain_nans
 
 EXACT = [
     "add",
@@ -31,22 +32,11 @@ EXACT += [
 ]
 
 
-def both(call, *hosts):
-    """call(namespace, *arrays) gives the same in isobit as in NumPy, or the same kind of error."""
-    try:
-        want = call(np, *(host.copy() for host in hosts))
-    except (TypeError, ValueError) as error:
-        with pytest.raises(TypeError if isinstance(error, TypeError) else ValueError):
-            call(ib, *map(ib.asarray, hosts))
-    else:
-        assert_same(call(ib, *map(ib.asarray, hosts)), with_plain_nans(want))
-
-
 def test_where_leaves_the_rest_of_out_alone(device):
     a, b, old = ordinary("float32", (3, 40)), ordinary("int8", 40), ordinary("float64", (3, 40), 2)
-    both(lambda xp, a, b, old: xp.divide(a, b, out=old, where=b != 0), a, b, old)
-    both(lambda xp, a: xp.sqrt(a, out=a, where=a > 0), a)
-    both(lambda xp, a: xp.add(1, 2, out=a, where=False), a)
+    assert_matches_numpy(lambda xp, a, b, old: xp.divide(a, b, out=old, where=b != 0), a, b, old)
+    assert_matches_numpy(lambda xp, a: xp.sqrt(a, out=a, where=a > 0), a)
+    assert_matches_numpy(lambda xp, a: xp.add(1, 2, out=a, where=False), a)
 
 
 def test_where_without_out_gives_what_empty_holds(device, monkeypatch):
@@ -67,6 +57,13 @@ def test_what_where_leaves_out_cannot_fault(device):
         ib.add(x, x, where=np.ones(3, bool))
 
 
+def has_loop(name, given, dtype, casting):
+    """Whether the op can give `dtype` from an operand of the dtype `given`."""
+    if name == "less":
+        return dtype in (None, "bool")
+    return dtype is None or (np.can_cast(given, dtype, casting) and (name == "add" or "float" in dtype))
+
+
 def test_dtype_and_casting(sample):
     kinds = ["uint8", "int16", "float32", "float64"]
     cases = itertools.product(
@@ -80,9 +77,9 @@ def test_dtype_and_casting(sample):
                 *[x, x[::-1].astype("uint8")][: getattr(xp, name).nin], dtype=dtype, casting=casting
             )
 
-        both(call, host)
-    both(lambda xp, x: xp.multiply(x, 300, dtype="int32"), ordinary("uint8", 5))
-    both(lambda xp, x: xp.multiply(x, 1.5, out=x, casting="unsafe"), ordinary("int16", 5))
+        assert_matches_numpy(call, host, raises=None if has_loop(name, given, dtype, casting) else TypeError)
+    assert_matches_numpy(lambda xp, x: xp.multiply(x, 300, dtype="int32"), ordinary("uint8", 5))
+    assert_matches_numpy(lambda xp, x: xp.multiply(x, 1.5, out=x, casting="unsafe"), ordinary("int16", 5))
 
 
 def exact_data(dtype, shape):
@@ -91,19 +88,40 @@ def exact_data(dtype, shape):
     return host.astype(dtype)
 
 
+# These ops have no loop that takes and gives the dtype.
+NO_LOOP = {
+    "bool": ["subtract", "gcd", "lcm"],
+    "int8": ["equal"],
+    "uint32": ["equal"],
+    "float32": ["gcd", "lcm", "bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "equal"],
+}
+ORDER_MATTERS = ["subtract", "divide", "floor_divide", "remainder", "lcm", "left_shift", "equal", "copysign"]
+NO_IDENTITY = [*ORDER_MATTERS, "minimum", "fmax"]
+
+
 @pytest.mark.parametrize("name", EXACT)
 @ib.unchecked_integers()
+@np.errstate(all="ignore")
 def test_reduce_and_accumulate(sample, name):
-    for dtype in sample(["bool", "int8", "uint32", "float32"], 2):
+    def check(method, host, *arguments, refused=False, **options):
+        assert_matches_numpy(
+            lambda xp, x: getattr(getattr(xp, name), method)(x, *arguments, **options),
+            host,
+            raises=TypeError if name in NO_LOOP[host.dtype.name] else ValueError if refused else None,
+            compare=same_with_plain_nans,
+        )
+
+    for dtype in sample(NO_LOOP, 2):
         host = exact_data(dtype, (5, 3, 7))
-        with np.errstate(all="ignore"):
-            for axis in (0, -1, None, (), (0, 2)):
-                both(lambda xp, x, axis=axis: getattr(xp, name).reduce(x, axis, keepdims=axis == -1), host)
-            for axis in (0, 1, 2):
-                both(lambda xp, x, axis=axis: getattr(xp, name).accumulate(x, axis), host)
-            both(lambda xp, x: getattr(xp, name).reduce(x[:0]), host)
-            both(lambda xp, x: getattr(xp, name).accumulate(x[:0]), host)
-            both(lambda xp, x: getattr(xp, name).reduce(x, 1, initial=1), host)
+        for axis in (0, -1, ()):
+            check("reduce", host, axis, keepdims=axis == -1)
+        for axes in (None, (0, 2)):
+            check("reduce", host, axes, refused=name in ORDER_MATTERS)
+        for axis in (0, 1, 2):
+            check("accumulate", host, axis)
+        check("reduce", host[:0], refused=name in NO_IDENTITY)
+        check("accumulate", host[:0])
+        check("reduce", host, 1, initial=1)
 
 
 @pytest.mark.parametrize("name", ["sum", "prod", "min", "max"])
@@ -111,11 +129,17 @@ def test_reduce_and_accumulate(sample, name):
 def test_initial_and_where(device, name, dtype):
     host = exact_data(dtype, (6, 9))
     for axis in (None, 1):
-        both(lambda xp, x, axis=axis: getattr(x, name)(axis, initial=3), host)
-        both(lambda xp, x, axis=axis: getattr(x[:, :0], name)(axis, initial=3, keepdims=True), host)
-        both(lambda xp, x, axis=axis: getattr(x, name)(axis, initial=3, where=x[0] > 1), host)
-        both(lambda xp, x, axis=axis: getattr(x, name)(axis, where=x > 1), host)
-    both(lambda xp, x: x.all(0, where=x > 0) & ~x.any(0, where=x == 0), host)
+        assert_matches_numpy(lambda xp, x, axis=axis: getattr(x, name)(axis, initial=3), host)
+        assert_matches_numpy(
+            lambda xp, x, axis=axis: getattr(x[:, :0], name)(axis, initial=3, keepdims=True), host
+        )
+        assert_matches_numpy(lambda xp, x, axis=axis: getattr(x, name)(axis, initial=3, where=x[0] > 1), host)
+        assert_matches_numpy(
+            lambda xp, x, axis=axis: getattr(x, name)(axis, where=x > 1),
+            host,
+            raises=ValueError if name in ("min", "max") else None,
+        )
+    assert_matches_numpy(lambda xp, x: x.all(0, where=x > 0) & ~x.any(0, where=x == 0), host)
 
 
 def test_initial_is_part_of_the_exact_sum(device):
@@ -139,7 +163,9 @@ def test_a_fault_in_a_reduction_is_reported(device):
 
 
 def test_outer(device):
-    both(lambda xp, a, b: xp.subtract.outer(a, b), ordinary("int8", (2, 3)), ordinary("float32", 4))
+    assert_matches_numpy(
+        lambda xp, a, b: xp.subtract.outer(a, b), ordinary("int8", (2, 3)), ordinary("float32", 4)
+    )
     with pytest.raises(ValueError, match="two operands"):
         ib.negative.outer(ib.ones(2), ib.ones(2))
 
@@ -169,9 +195,11 @@ def at(name, key):
 def test_at_applies_every_update_in_index_order(device, name, own, other):
     rng = np.random.default_rng(1)
     index = rng.integers(-300, 300, 5000)
-    both(at(name, lambda i: i), ordinary(own, 300), index, ordinary(other, 5000, 1))
-    both(at(name, lambda i: i), ordinary(own, (4, 150)), index[:50] % 4, ordinary(other, (50, 150), 1))
-    both(
+    assert_matches_numpy(at(name, lambda i: i), ordinary(own, 300), index, ordinary(other, 5000, 1))
+    assert_matches_numpy(
+        at(name, lambda i: i), ordinary(own, (4, 150)), index[:50] % 4, ordinary(other, (50, 150), 1)
+    )
+    assert_matches_numpy(
         at(name, lambda i: (..., i, i[:, :1])),
         ordinary(own, (3, 4, 4)),
         index[:60].reshape(6, 10) % 4,
@@ -181,10 +209,10 @@ def test_at_applies_every_update_in_index_order(device, name, own, other):
 
 def test_at_with_scalars_masks_slices_and_one_operand(device):
     host, index = ordinary("int32", 9), np.array([0, 2, 2, 2, 8])
-    both(lambda xp, a, i: at("add", lambda i: i)(xp, a, i, 1), host, index)
-    both(lambda xp, a: at("multiply", lambda a: a > 0)(xp, a, a, 2), host)
-    both(lambda xp, a: at("add", lambda _: slice(1, None))(xp, a, None, a[:-1]), host)
-    both(at("negative", lambda i: i), host, index)
+    assert_matches_numpy(lambda xp, a, i: at("add", lambda i: i)(xp, a, i, 1), host, index)
+    assert_matches_numpy(lambda xp, a: at("multiply", lambda a: a > 0)(xp, a, a, 2), host)
+    assert_matches_numpy(lambda xp, a: at("add", lambda _: slice(1, None))(xp, a, None, a[:-1]), host)
+    assert_matches_numpy(at("negative", lambda i: i), host, index)
 
 
 def test_at_refuses_before_it_writes(device):

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 import astropy.stats
 import numpy as np
-from arrays import test_casts
-from math_ops import test_checked_integers, test_libm, test_ops
 from mpmath import mp
-from oracles import stream
+from oracles import elementwise as ops
+from oracles import random_stream
 from oracles.forward_search import kept_by_search
-from reductions.test_moments import root
-from reductions.test_scans import in_the_stated_order
+from oracles.reductions import in_the_stated_order, root
 from support import rounded, with_plain_nans
+from support.libm_inputs import oracle as libm
 
 
 class Near(NamedTuple):
@@ -62,7 +61,7 @@ def require_fit(function, operands, dtype):
     if MODE.checked and not (
         np.isfinite(operands).all()
         and isinstance(
-            test_checked_integers.fitted(lambda: list(map(function, *(x.tolist() for x in operands))), dtype),
+            ops.fitted(lambda: list(map(function, *(x.tolist() for x in operands))), dtype),
             list,
         )
     ):
@@ -70,21 +69,19 @@ def require_fit(function, operands, dtype):
 
 
 def elementwise(name, *operands):
-    require_fit(test_checked_integers.OPS.get(name), operands, operands[0].dtype)
+    require_fit(ops.INTEGER_OPS.get(name), operands, operands[0].dtype)
     if name in ("fmin", "fmax"):  # NumPy's may let a signalling NaN win
         operands = list(map(with_plain_nans, operands))
-    want = test_ops.expected(name, operands)
+    want = ops.expected(name, operands)
     kind = np.result_type(*operands, want).kind
-    if name in test_ops.KEEPS_NAN or (name == "conjugate" and kind == "f"):
+    if name in ops.KEEPS_NAN or (name == "conjugate" and kind == "f"):
         return Near(want)
-    if not (name in test_ops.ROUNDED and kind in "fc") and not (
-        name in test_ops.ROUNDED_IF_COMPLEX and kind == "c"
-    ):
+    if not (name in ops.ROUNDED and kind in "fc") and not (name in ops.ROUNDED_IF_COMPLEX and kind == "c"):
         return with_plain_nans(want)
     if kind == "f":
         return ulps(getattr(np, name)(*(wide(x.astype(want.dtype)) for x in operands)), want.dtype)
     # Complex special cases are not NumPy's. test_ops.py and test_libm.py have those.
-    true = test_libm.oracle.long_reference(name, operands)
+    true = libm.long_reference(name, operands)
     places = np.all(np.isfinite(operands), axis=0) & (abs(true) < np.finfo(want.dtype).max)
     if "power" in name or name == "exp2":  # long double is too short for a large angle
         base, exponent = map(wide, operands) if "power" in name else (2, wide(*operands))
@@ -93,7 +90,7 @@ def elementwise(name, *operands):
 
 
 def __getattr__(name):
-    return functools.partial(elementwise, name) if name in test_ops.UFUNCS else getattr(np, name)
+    return functools.partial(elementwise, name) if name in ops.UFUNCS else getattr(np, name)
 
 
 def add(*operands):
@@ -105,7 +102,7 @@ add.at = np.add.at
 
 def astype(x, dtype):
     require_fit(int, [x], dtype)
-    return Near(test_casts.expected(x, dtype))
+    return Near(ops.expected_cast(x, dtype))
 
 
 def fuse(function):
@@ -266,7 +263,7 @@ def histogram(x, bins, weights=None, **options):
 
 
 class _Generator:
-    """tests/oracles/stream.py, at every 97th element."""
+    """tests/oracles/random_stream.py, at every 97th element."""
 
     def __init__(self, key):
         self.key, self.position = key, 0
@@ -289,10 +286,10 @@ class _Generator:
 
     def uniform(self, low, high, size, dtype):
         if "int" in dtype:
-            values, places = self._draws(functools.partial(stream.below, count=high - low), 1, size)
+            values, places = self._draws(functools.partial(random_stream.below, count=high - low), 1, size)
             return Near((low + values).astype(dtype), 0, places)
         working, words, bits = (np.float64, 2, 53) if dtype == "float64" else (np.float32, 1, 24)
-        values, places = self._draws(lambda key, p: stream.bits(key, 0, p, words), words, size)
+        values, places = self._draws(lambda key, p: random_stream.bits(key, 0, p, words), words, size)
         offsets = ((values >> (32 * words - bits)) / 2**bits).astype(working) * working(high - low)
         exact = wide(offsets) + low
         nearest = exact.astype(dtype)
@@ -304,10 +301,10 @@ class _Generator:
         return self._floats(functools.partial(draw, words=words), words, size, dtype, 4)
 
     def standard_normal(self, size, dtype):
-        return self._standard(stream.normal, size, dtype)
+        return self._standard(random_stream.normal, size, dtype)
 
     def standard_exponential(self, size, dtype):
-        return self._standard(stream.exponential, size, dtype)
+        return self._standard(random_stream.exponential, size, dtype)
 
     def _by_rejection(self, draw, words, a, b, dtype):
         """A shape below 1 takes an exponential, which multiplies the error by the logarithm of the result."""
@@ -316,21 +313,23 @@ class _Generator:
         return near._replace(distance=near.distance + near.values * (1e-13 + 2.0**-50 * logarithm))
 
     def gamma(self, shape, scale, dtype):
-        return self._by_rejection(lambda key, p, a, b: stream.gamma(key, p, a) * b, 8, shape, scale, dtype)
+        return self._by_rejection(
+            lambda key, p, a, b: random_stream.gamma(key, p, a) * b, 8, shape, scale, dtype
+        )
 
     def beta(self, a, b, dtype):
-        return self._by_rejection(stream.beta, 12, a, b, dtype)
+        return self._by_rejection(random_stream.beta, 12, a, b, dtype)
 
     def poisson(self, mean):
-        values, places = self._draws(stream.poisson, 4, len(mean), mean)
+        values, places = self._draws(random_stream.poisson, 4, len(mean), mean)
         return Near(values.astype(np.int64), 0, places)
 
     def binomial(self, n, p):
-        values, places = self._draws(stream.binomial, 4, len(n), n.astype(np.int64), p)
+        values, places = self._draws(random_stream.binomial, 4, len(n), n.astype(np.int64), p)
         return Near(values.astype(np.int64), 0, places)
 
     def permutation(self, n):
-        numbers = [stream.bits(self.key, 0, self.position + 2 * k, 2) for k in range(n)]
+        numbers = [random_stream.bits(self.key, 0, self.position + 2 * k, 2) for k in range(n)]
         return argsort(np.array(numbers, np.uint64))
 
 

@@ -29,3 +29,11 @@ def test_c_includes_run_one_way(folder):
 def test_files_lie_in_their_subjects_folder():
     assert len(list(ROOT.glob("pkg/isobit/*.py"))) <= 12
     assert not list(ROOT.glob("tests/test_*.py"))
+
+
+def test_nothing_imports_a_test_file():
+    """Not even in the source for a child process. What tests share belongs in support/ or oracles/."""
+    importing = re.compile(r"\b(?:from [\w.]*\btest_\w+ import|import (?:\([\w\s,]*|[\w., ]*)\btest_\w+)")
+    for folder in ("tests", "tools", "benchmarks"):
+        for path in (ROOT / folder).rglob("*.py"):
+            assert not importing.findall(path.read_text()), path

@@ -1,4 +1,4 @@
-"""A seed's stream is checked against docs/reference/random-stream.md in Python, and against cuRAND."""
+"""A seed's stream is checked against docs/reference/random-random_stream.md in Python, and against cuRAND."""
 
 import ctypes
 import hashlib
@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from cuda import pathfinder
 from mpmath import mp
-from oracles import stream
-from oracles.stream import below, bits, word
+from oracles import random_stream
+from oracles.random_stream import below, bits, word
 from scipy import stats
 from support import FLOATS, INTEGERS, assert_same
 
@@ -83,7 +83,7 @@ def test_standard_draws_follow_the_specification(device, name, dtype, start):
     got = getattr(ib.random.default_rng(2**40 + 1).advance(start), f"standard_{name}")(101, dtype).get()
     words = got.itemsize // 4
     with mp.workdps(30):
-        want = [getattr(stream, name)(2**40 + 1, start + k * words, words) for k in range(101)]
+        want = [getattr(random_stream, name)(2**40 + 1, start + k * words, words) for k in range(101)]
         assert max(abs(float(x) - y) / float(np.spacing(abs(x))) for x, y in zip(got, want, strict=True)) < 4
 
 
@@ -104,7 +104,7 @@ def test_rejection_samplers_follow_the_specification(device, name, words, cases)
     cases, start = cases * 40, 2**34 - 333
     got = getattr(ib.random.default_rng(16).advance(start), name)(*map(ib.asarray, zip(*cases, strict=True)))
     with mp.workdps(60):
-        want = [getattr(stream, name)(16, start + k * words, *case) for k, case in enumerate(cases)]
+        want = [getattr(random_stream, name)(16, start + k * words, *case) for k, case in enumerate(cases)]
     assert got.tolist() == (want if words == 4 else pytest.approx(list(map(float, want)), rel=1e-13, abs=0))
 
 

@@ -7,7 +7,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
-from oracles.stream import below, bits
+from oracles.random_stream import below, bits
 from scripts import fp_mode
 from support import FLOATS, assert_same
 
@@ -245,7 +245,7 @@ def test_the_floating_point_mode_changes_nothing():
             rng.exponential(1e-310, 99),
         ]
 
-    with fp_mode.hostile():
+    with fp_mode.flushing_and_rounding_up():
         got = draws()
     for x, y in zip(got, draws(), strict=True):
         assert_same(x, y.get())

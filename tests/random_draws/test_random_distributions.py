@@ -8,7 +8,7 @@ import zlib
 import isobit as ib
 import numpy as np
 import pytest
-from oracles import stream
+from oracles import random_stream
 from scipy import special, stats
 from support import FLOATS, INTEGERS
 
@@ -201,12 +201,16 @@ def test_the_hats_cover_every_probability():
         far = np.maximum(abs(k - centre), abs(k + 1 - centre))
         half = 2 * a + b / 2 + far
         edge = 0.5 - (half - np.sqrt(half**2 - 2 * b * far)) / (2 * b)
-        return (pmf(k) * (a / edge**2 + b)).max() / stream.height(b)
+        return (pmf(k) * (a / edge**2 + b)).max() / random_stream.height(b)
 
     for mean in [*np.arange(10, 30, 0.05), *np.geomspace(30, 1e9, 200)]:
-        assert 0.9 < needed(lambda k, mean=mean: stats.poisson.pmf(k, mean), *stream.poisson_hat(mean)) < 1
+        assert (
+            0.9
+            < needed(lambda k, mean=mean: stats.poisson.pmf(k, mean), *random_stream.poisson_hat(mean))
+            < 1
+        )
         for n in np.ceil(mean / np.array([0.5, 0.3, 0.1, 1e-4])):
-            hat = stream.binomial_hat(n, p := mean / n)
+            hat = random_stream.binomial_hat(n, p := mean / n)
             assert 0.9 < needed(lambda k, n=n, p=p: stats.binom.pmf(k, n, p), *hat) < 1
 
 

@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from fractions import Fraction
 
 import isobit as ib
 import numpy as np
 import pytest
+from oracles.reductions import dot, root, variance
 from support import DATA, DTYPES, FLOATS, assert_same, layouts, ordinary, random_bits, rounded
 
 SIZES = [(130, 2), (130, 16), (9, 200), (2, 3001)]
@@ -16,28 +16,6 @@ def lines_of(kind, dtype, seed=1):
     rng = np.random.default_rng(seed)
     for lines, length in SIZES:
         yield np.array([DATA[kind](rng, dtype, max(length, 3)) for _ in range(lines)]).astype(dtype)
-
-
-def whole_numbers(values):
-    """The values times 2^1074."""
-    return [(p << 1074) // q for p, q in (x.as_integer_ratio() for x in values.tolist())]
-
-
-def variance(values, ddof=0):
-    xs, n = whole_numbers(values), len(values)
-    return Fraction(n * sum(x * x for x in xs) - sum(xs) ** 2, n << 2148) / (n - Fraction(ddof))
-
-
-def dot(a, b):
-    return Fraction(sum(x * y for x, y in zip(whole_numbers(a), whole_numbers(b), strict=True)), 2**2148)
-
-
-def root(exact, dtype):
-    """The root of the value rounded to 53 bits, rounded to double and then to the dtype."""
-    half = (exact.numerator.bit_length() - exact.denominator.bit_length()) // 2
-    wide = rounded(Fraction(math.sqrt(exact / Fraction(4) ** half)) * Fraction(2) ** half, "float64")
-    with np.errstate(over="ignore"):
-        return wide.astype(dtype)
 
 
 @pytest.mark.parametrize("kind", DATA)

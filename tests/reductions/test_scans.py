@@ -7,20 +7,10 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
+from oracles.reductions import in_the_stated_order
 from support import DTYPES, assert_same, layouts, ordinary, random_bits
 
 LENGTHS = [1, 2, 255, 256, 257, 512, 1000, 65_536, 65_537, 66_000, 140_000]
-
-
-def in_the_stated_order(values, span=256**2):
-    """Each block's own running sum, plus the running sum of the blocks before it."""
-    if span == 1:
-        return np.cumsum(values)
-    blocks = [in_the_stated_order(values[k : k + span], span // 256) for k in range(0, len(values), span)]
-    before = np.cumsum([block[-1] for block in blocks])
-    return np.concatenate(
-        [blocks[0], *(total + block for total, block in zip(before, blocks[1:], strict=False))]
-    )
 
 
 @pytest.mark.parametrize("length", LENGTHS)

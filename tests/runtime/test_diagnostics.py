@@ -166,7 +166,6 @@ def test_after_a_lasting_error_every_call_says_to_restart():
     codes = lasting_errors()
     assert {700, 710, 719} < set(codes)
     source = f"""
-        import sys; sys.path.append("tests")
         from gpusim import control
         from scripts.fault_injection import in_a_child
         def ruin(code, function):

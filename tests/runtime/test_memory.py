@@ -173,7 +173,6 @@ def test_a_kernel_loads_when_the_pool_has_the_whole_card():
 )
 def test_a_gpu_without_a_pool_reuses_its_blocks(settings):
     source = """
-        import sys; sys.path.append("tests")
         from gpusim import control
         x = ib.arange(2000.0)
         def work(n):

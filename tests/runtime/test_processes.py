@@ -9,6 +9,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import assert_same, script
+from support.dropped_exports import take_over
 
 
 def test_many_threads_share_arrays_and_a_generator(device):
@@ -174,15 +175,6 @@ def test_the_process_may_end_while_threads_compile(gpu):
     assert [script(source) for _ in range(4)] == [""] * 4
 
 
-def take_over(capsule):
-    """As a consumer in C: the tensor's address, and its deleter, which ctypes calls without the GIL."""
-    api = ctypes.PyDLL(None)
-    api.PyCapsule_GetPointer.restype = ctypes.POINTER(ctypes.c_void_p)
-    tensor = api.PyCapsule_GetPointer(ctypes.py_object(capsule), b"dltensor_versioned")
-    api.PyCapsule_SetName(ctypes.py_object(capsule), b"used_dltensor_versioned")
-    return tensor, ctypes.CFUNCTYPE(None, ctypes.c_void_p)(tensor[2])
-
-
 def test_a_dlpack_consumer_outlives_the_array_and_lets_go_on_a_thread_of_its_own(device):
     gc.collect()  # earlier tests' arrays
     used, size = ib.memory_info().used, 2**16
@@ -199,8 +191,8 @@ def test_a_dlpack_consumer_outlives_the_array_and_lets_go_on_a_thread_of_its_own
 
 def test_a_dlpack_consumer_outlives_python(device):
     source = """
-        import ctypes, sys; sys.path.append("tests")
-        from runtime.test_processes import take_over
+        import ctypes
+        from support.dropped_exports import take_over
         tensor, deleter = take_over(ib.ones(9999).__dlpack__(max_version=(1, 0)))
         print(getattr(ctypes.CDLL(None), "__cxa_atexit")(deleter, tensor, None))
     """

@@ -15,7 +15,7 @@ def flushes():
 
 
 @contextlib.contextmanager
-def hostile():
+def flushing_and_rounding_up():
     before = (ctypes.c_uint32 * 8)()
     LIBM.fegetenv(before)
     during = type(before)(*before)

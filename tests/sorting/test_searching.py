@@ -6,14 +6,17 @@ import itertools
 import isobit as ib
 import numpy as np
 import pytest
-from support import DTYPES, assert_same, layouts, ordinary, script, specials
-from support.sorting import agrees, mixed, near_2_to_the_53_and_beyond, refuses
+from support import DTYPES, assert_each_raises, assert_same, layouts, ordinary, script, specials
+from support.against_numpy import assert_matches_numpy, call, same_with_plain_nans
+from support.sorting_data import mixed, near_2_to_the_53_and_beyond
 
 
 def test_every_dtype_and_side(device, sample):
     for dtype in sample(DTYPES, 4):
         for length, side in itertools.product([0, 1, 2, 16, 17, 33, 1000], ["left", "right"]):
-            agrees("searchsorted", np.sort(mixed(dtype, length)), mixed(dtype, (3, 401), 2), side)
+            assert_matches_numpy(
+                call("searchsorted"), np.sort(mixed(dtype, length)), mixed(dtype, (3, 401), 2), side
+            )
 
 
 def test_every_table_length_on_each_instruction_set():
@@ -34,8 +37,8 @@ def test_every_table_length_on_each_instruction_set():
 def test_both_sides_are_promoted(device):
     table = np.array([0.1, 0.2, 0.7], np.float32)
     for v in (0.1, 0.7, np.float32(0.1), np.array([0.1, 0.7]), np.array([], np.float32)):
-        agrees("searchsorted", table, v)
-    agrees("searchsorted", np.array([0, 255], np.uint8), np.array([-1.0, 0.5, 300]))
+        assert_matches_numpy(call("searchsorted"), table, v)
+    assert_matches_numpy(call("searchsorted"), np.array([0, 255], np.uint8), np.array([-1.0, 0.5, 300]))
 
 
 def test_64_bit_integers_compare_exactly_with_any_dtype(device, sample):
@@ -75,12 +78,12 @@ def test_digitize(device):
     for bins, right in itertools.product(
         [[], [1.0], [1.0, 1], [0.0, 1, 1, 2.5], [3.0, 3, 1, 0]], [False, True]
     ):
-        agrees("digitize", x, bins, right)
-        agrees("digitize", x, np.array(bins), right=right)
+        assert_matches_numpy(call("digitize"), x, bins, right)
+        assert_matches_numpy(call("digitize"), x, np.array(bins), right=right)
     if np.lib.NumpyVersion(np.__version__) < "2.6.0":  # which refuses NaN as an edge
-        agrees("digitize", x, [0, 1, np.nan])
-        agrees("digitize", x, [np.nan, 1])
-    agrees("digitize", 1.5, np.array([1.0, 2]))
+        assert_matches_numpy(call("digitize"), x, [0, 1, np.nan])
+        assert_matches_numpy(call("digitize"), x, [np.nan, 1])
+    assert_matches_numpy(call("digitize"), 1.5, np.array([1.0, 2]))
 
 
 def test_interp(device, sample):
@@ -89,11 +92,13 @@ def test_interp(device, sample):
     x = np.concatenate([rng.normal(0, 3, 500), xp, specials("float64")])
     for dtype in sample(["float64", "float32", "int16", "complex128"], 2):
         fp = ordinary(dtype, 40)
-        agrees("interp", x, xp, fp)
-        agrees("interp", x[:500].reshape(5, -1), xp, fp, -1.5, right=np.array(7.0))
-    agrees("interp", 0.3, xp, xp * xp)
-    agrees("interp", x[:0], xp, xp)
-    agrees("interp", x[:500] * 99, rng.normal(0, 400, 30), rng.normal(size=30), left=9.0, period=-360)
+        assert_matches_numpy(call("interp"), x, xp, fp, compare=same_with_plain_nans)
+        assert_matches_numpy(call("interp"), x[:500].reshape(5, -1), xp, fp, -1.5, right=np.array(7.0))
+    assert_matches_numpy(call("interp"), 0.3, xp, xp * xp)
+    assert_matches_numpy(call("interp"), x[:0], xp, xp)
+    assert_matches_numpy(
+        call("interp"), x[:500] * 99, rng.normal(0, 400, 30), rng.normal(size=30), left=9.0, period=-360
+    )
 
 
 def test_interp_with_few_points_and_points_that_are_not_finite(device):
@@ -108,8 +113,9 @@ def test_interp_with_few_points_and_points_that_are_not_finite(device):
         ([-inf, 1, inf], [2, 2, 3]),
         ([-inf, inf], [-0.0, 0.0]),
     ]:
-        agrees("interp", x, np.array(xp, float), np.array(fp, float))
-        agrees("interp", x, np.array(xp, float), np.array(fp, float), -1.5, np.array(7.0))
+        points = np.array(xp, float), np.array(fp, float)
+        for ends in (), (-1.5, np.array(7.0)):
+            assert_matches_numpy(call("interp"), x, *points, *ends, compare=same_with_plain_nans)
         assert ib.isnan(ib.interp(nan, ib.asarray(xp), ib.asarray(fp))).item()
 
 
@@ -117,7 +123,7 @@ def test_interp_through_falling_points(device):
     x, xp, fp = (ib.asarray(values) for values in ([0, 1.5, 2.5, 4], [3.0, 2, 1], [90.0, 20, 10]))
     assert ib.interp(x, xp, fp).tolist() == [10, 15, 55, 90]
     assert ib.interp(x, xp, fp, left=-1, right=-2).tolist() == [-1, 15, 55, -2]
-    refuses(
+    assert_each_raises(
         (lambda: ib.interp(x, ib.asarray([1, 3, 2]), fp), ValueError, "rise throughout or fall"),
         (lambda: ib.interp(x, ib.asarray([1, np.nan, 2]), fp), ValueError, "NaN"),
         (lambda: ib.interp(x, ib.asarray([1, 2, np.nan]), fp), ValueError, "NaN"),
@@ -137,7 +143,7 @@ def test_interp_between_timestamps(device):
 
 def test_bad_input(device):
     x = ib.ones(3)
-    refuses(
+    assert_each_raises(
         (lambda: ib.searchsorted(x[None], 1), ValueError, "1 axis"),
         (lambda: ib.searchsorted(x, 1, "up"), ValueError, "side must be"),
         (lambda: ib.searchsorted(x, 1, sorter=x), TypeError, "integers"),
@@ -160,4 +166,4 @@ def test_bad_input(device):
 def test_an_array_of_another_device(gpu):
     x, other = ib.ones(3, int), ib.ones(3, int, device="cpu")
     calls = [ib.searchsorted, ib.digitize, ib.isin, ib.union1d, ib.bincount, ib.histogram, ib.histogram2d]
-    refuses(*((lambda call=call: call(x, other), TypeError, "to_device") for call in calls))
+    assert_each_raises(*((lambda f=f: f(x, other), TypeError, "to_device") for f in calls))

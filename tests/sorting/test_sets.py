@@ -5,14 +5,17 @@ import itertools
 import isobit as ib
 import numpy as np
 import pytest
-from support import DTYPES, INTEGERS, assert_same, layouts, ordinary
-from support.sorting import agrees, mixed, near_2_to_the_53_and_beyond, refuses
+from support import DTYPES, INTEGERS, assert_each_raises, assert_same, layouts, ordinary
+from support.against_numpy import assert_matches_numpy, call, same_with_any_nans
+from support.sorting_data import mixed, near_2_to_the_53_and_beyond
 
 
 def test_unique_of_every_dtype(device, sample):
     for dtype, equal_nan in itertools.product(sample(DTYPES, 2), [True, False]):
         host = mixed(dtype, (30, 100))
-        agrees("unique", host, True, True, True, equal_nan=equal_nan)
+        assert_matches_numpy(
+            call("unique"), host, True, True, True, equal_nan=equal_nan, compare=same_with_any_nans
+        )
         # Only with the indices does NumPy say which of two zeros it keeps.
         with np.errstate(invalid="ignore"):
             want, _ = np.unique(host, True, equal_nan=equal_nan)
@@ -23,9 +26,9 @@ def test_unique_with_each_choice_of_results(device):
     hosts = [np.array([[2.0, np.nan], [2, -np.nan]]), np.zeros((0, 2)), np.array(3.0), np.full(3, np.nan)]
     for host in hosts:
         for flags in itertools.product([False, True], repeat=3):
-            agrees("unique", host, *flags)
+            assert_matches_numpy(call("unique"), host, *flags, compare=same_with_any_nans)
         for name in ("unique_all", "unique_counts", "unique_inverse"):
-            agrees(name, host)
+            assert_matches_numpy(call(name), host, compare=same_with_any_nans)
             assert getattr(ib, name)(ib.asarray(host))._fields == getattr(np, name)(host)._fields
         assert_same(ib.unique_values(ib.asarray(host)), np.unique_all(host).values)
 
@@ -40,17 +43,17 @@ def test_unique_slices(device, sample):
         if dtype != "int8":
             host[:9:2, -1] = np.nan
         for axis in (0, 1, -1):
-            agrees("unique", host, True, True, True, axis)
+            assert_matches_numpy(call("unique"), host, True, True, True, axis)
     for shape, axis in itertools.product([(0, 2), (3, 0), (4,)], [0, -1]):
-        agrees("unique", np.ones(shape), True, True, True, axis)
+        assert_matches_numpy(call("unique"), np.ones(shape), True, True, True, axis)
 
 
 def test_isin_of_every_dtype(device, sample):
     for dtype, count in itertools.product(sample(DTYPES, 3), [0, 1, 8, 200]):
-        agrees("isin", mixed(dtype, (9, 70)), mixed(dtype, count, 2), invert=count == 8)
-    agrees("isin", np.zeros((0, 2)), np.ones(20))
-    agrees("isin", 1.0, np.ones((4, 5)))
-    agrees("isin", np.array([0.1, 0.5], np.float32), np.arange(20) / 10)
+        assert_matches_numpy(call("isin"), mixed(dtype, (9, 70)), mixed(dtype, count, 2), invert=count == 8)
+    assert_matches_numpy(call("isin"), np.zeros((0, 2)), np.ones(20))
+    assert_matches_numpy(call("isin"), 1.0, np.ones((4, 5)))
+    assert_matches_numpy(call("isin"), np.array([0.1, 0.5], np.float32), np.arange(20) / 10)
 
 
 def test_isin_compares_integers_exactly(device, sample):
@@ -68,12 +71,14 @@ def test_set_operations(device, name):
     a, b = rng.integers(0, 60, (2, 5, 9)) / 2
     a[0, :2] = b[1, 1] = np.nan
     for first, second in [(a, b), (a, b[:0]), (a[:0], b), (a[:0], b[:0]), (a, 3.0)]:
-        agrees(name, first, second)
+        assert_matches_numpy(call(name), first, second, compare=same_with_any_nans)
         if name == "intersect1d":
-            agrees(name, first, second, return_indices=True)
+            assert_matches_numpy(call(name), first, second, return_indices=True, compare=same_with_any_nans)
     if name != "union1d":
-        agrees(name, rng.permutation(30.0 + np.arange(30)), rng.permutation(np.arange(50.0)), True)
-    agrees(name, np.arange(300, dtype=np.int64), np.array([1.0, 2.5, 299]))
+        assert_matches_numpy(
+            call(name), rng.permutation(30.0 + np.arange(30)), rng.permutation(np.arange(50.0)), True
+        )
+    assert_matches_numpy(call(name), np.arange(300, dtype=np.int64), np.array([1.0, 2.5, 299]))
 
 
 def test_every_layout(device):
@@ -86,7 +91,7 @@ def test_every_layout(device):
 
 def test_bad_input(device):
     x = ib.ones(3)
-    refuses(
+    assert_each_raises(
         (lambda: ib.unique(x, axis=1), np.exceptions.AxisError, "axis 1"),
         (lambda: ib.isin(x, x, kind="hash"), ValueError, "kind must be"),
         (lambda: ib.isin(x, x, kind="table"), ValueError, "integers"),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gpusim import control
 from support import DTYPES, FLOATS, INTEGERS, assert_same, layouts, ordinary, script
-from support.sorting import mixed
+from support.sorting_data import mixed
 
 
 def check(host, axis=-1, note=""):

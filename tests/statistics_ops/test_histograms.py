@@ -9,8 +9,9 @@ import isobit as ib
 import numpy as np
 import pytest
 from gpusim import control
-from support import DATA, FLOATS, INTEGERS, assert_same, layouts, ordinary, rounded
-from support.sorting import agrees, mixed, near_2_to_the_53_and_beyond, refuses
+from support import DATA, FLOATS, INTEGERS, assert_each_raises, assert_same, layouts, ordinary, rounded
+from support.against_numpy import assert_matches_numpy, call, same_with_plain_nans
+from support.sorting_data import mixed, near_2_to_the_53_and_beyond
 
 ESTIMATORS = ["auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"]
 
@@ -34,9 +35,11 @@ def test_bincount(device, sample):
     for dtype in sample(["bool", *INTEGERS[:-1]], 3):
         top = 1 if dtype == "bool" else min(np.iinfo(dtype).max, 9000)
         for size, minlength in [(0, 0), (0, 3), (1, 0), (3000, 200), (100_001 if device == "cpu" else 9, 0)]:
-            agrees("bincount", rng.integers(0, top, size, dtype, endpoint=True), minlength=minlength)
-    agrees("bincount", np.array([3, 0, 3]), np.array([1, 2, 4]))
-    agrees("bincount", np.zeros(0, int), np.zeros(0), 2)
+            assert_matches_numpy(
+                call("bincount"), rng.integers(0, top, size, dtype, endpoint=True), minlength=minlength
+            )
+    assert_matches_numpy(call("bincount"), np.array([3, 0, 3]), np.array([1, 2, 4]))
+    assert_matches_numpy(call("bincount"), np.zeros(0, int), np.zeros(0), 2)
 
 
 @pytest.mark.parametrize("kind", DATA)
@@ -71,29 +74,30 @@ def test_more_bins_than_the_scratch_holds():
 
 def test_weights_that_are_not_finite_or_zero(device):
     inf = np.inf
-    agrees(
-        "bincount",
+    assert_matches_numpy(
+        call("bincount"),
         np.arange(12) // 2,
         np.array([inf, 1, -inf, -inf, inf, -inf, -np.nan, 1, -0.0, -0.0, 1, 2]),
+        compare=same_with_plain_nans,
     )
-    agrees("bincount", np.arange(2), np.array([0.0, inf]))
+    assert_matches_numpy(call("bincount"), np.arange(2), np.array([0.0, inf]))
 
 
 def test_equal_bins_of_every_dtype(device, sample):
     for dtype in ["float32", *sample(INTEGERS + FLOATS, 2)]:
         x = ordinary(dtype, (7, 300))
         for bins, limits in itertools.product([1, 10, 37], [None, (-3, 7.3), (2, 2), np.array([0.1, 9])]):
-            agrees("histogram", x, bins, limits)
-        agrees("histogram", mixed(dtype, 2000), 7, (-1, 2.5))
+            assert_matches_numpy(call("histogram"), x, bins, limits)
+        assert_matches_numpy(call("histogram"), mixed(dtype, 2000), 7, (-1, 2.5))
         for same in (x[:0], x[:1, :1]):
-            agrees("histogram", same)
+            assert_matches_numpy(call("histogram"), same)
 
 
 def test_values_on_and_beside_each_edge(device):
     for dtype, bins in itertools.product(["float32", "float64"], [7, 100, 5000]):
         edges = np.histogram_bin_edges(np.zeros(0, dtype), bins, (-0.3, 1.1))
         x = np.concatenate([edges, np.nextafter(edges, 9), np.nextafter(edges, -9)])
-        agrees("histogram", x, bins, (-0.3, 1.1))
+        assert_matches_numpy(call("histogram"), x, bins, (-0.3, 1.1))
 
 
 def test_the_whole_range_of_an_integer(device, sample):
@@ -102,16 +106,16 @@ def test_the_whole_range_of_an_integer(device, sample):
         counts, edges = ib.histogram(ib.asarray(host), 16)
         assert_same(edges, np.histogram_bin_edges(host, 16))
         assert counts.tolist() == exact_counts(host, edges)
-        agrees("histogram_bin_edges", mixed(dtype, 999), "sturges")
+        assert_matches_numpy(call("histogram_bin_edges"), mixed(dtype, 999), "sturges")
 
 
 def test_given_edges(device):
     x = mixed("float64", 3000)
     for edges in ([-np.inf, -0.0, 1, 1, 2.5, np.inf], [0.0, 1, 1], [1.0], [], [-3, 0, 3]):
-        agrees("histogram", x, edges)
-        agrees("histogram", x, np.array(edges), (5, 6))
-    agrees("histogram", np.full(4, np.nan), 3, (0, 1))
-    agrees("histogram", 2**60 + np.arange(9), 2**60 + np.array([1, 2, 7]))
+        assert_matches_numpy(call("histogram"), x, edges)
+        assert_matches_numpy(call("histogram"), x, np.array(edges), (5, 6))
+    assert_matches_numpy(call("histogram"), np.full(4, np.nan), 3, (0, 1))
+    assert_matches_numpy(call("histogram"), 2**60 + np.arange(9), 2**60 + np.array([1, 2, 7]))
 
 
 def test_64_bit_integers_meet_edges_of_any_dtype_exactly(device, sample):
@@ -155,10 +159,12 @@ def test_a_total_weight_that_does_not_fit_is_refused(device):
 def test_inexact_weights_keep_their_dtype_and_density(device, sample):
     x = ordinary("float64", (5, 40))
     for dtype in sample(["float32", "complex64", "complex128"], 2):
-        agrees("histogram", x, 30, weights=np.round(ordinary(dtype, x.shape, 1) * 1).astype(dtype))
-    agrees("histogram", x, [-9, 0, 1, 5], density=True)
-    agrees("histogram", x, 5, density=True, weights=np.round(abs(x)))
-    agrees("histogram", x[:0], density=True)
+        assert_matches_numpy(
+            call("histogram"), x, 30, weights=np.round(ordinary(dtype, x.shape, 1) * 1).astype(dtype)
+        )
+    assert_matches_numpy(call("histogram"), x, [-9, 0, 1, 5], density=True)
+    assert_matches_numpy(call("histogram"), x, 5, density=True, weights=np.round(abs(x)))
+    assert_matches_numpy(call("histogram"), x[:0], density=True, compare=same_with_plain_nans)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -171,7 +177,7 @@ def test_estimators(device, estimator):
         cases += [(skewed.astype(dtype), None) for dtype in ("float32", "uint8", "int64")]
     for x, limits in cases[: 1 if estimator == "stone" and device != "cpu" else None]:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            agrees("histogram", x, estimator, limits)
+            assert_matches_numpy(call("histogram"), x, estimator, limits)
         assert len(caught) in (0, 2), "only one of the two warned"
 
 
@@ -184,15 +190,17 @@ def test_several_dimensions(device):
     points, weights = np.round(ordinary("float64", (900, 3))), np.round(ordinary("float64", 900, 1))
     x, y, _ = points.T
     for bins in (4, (3, 5), [-5, 0, 1, 1, 7], ([-1, 0, 4], 3), np.array([2, 3]), np.arange(-4.0, 5)):
-        agrees("histogram2d", x, y, bins)
-    agrees("histogram2d", x.astype(np.float32), y, 7, [(-3, 3), None], True, abs(weights))
-    agrees("histogram2d", np.where(x > 4, np.nan, x), np.where(y < -4, np.inf, y), 6, [(-3, 3), (0, 9)])
-    agrees("histogram2d", x, y, [0, 1, np.nan])
-    agrees("histogram2d", x[:0], y[:0])
-    agrees("histogramdd", points, (2, 3, [-1, 2, 5]), weights=weights)
-    agrees("histogramdd", points, (2, [1.0], 3))
-    agrees("histogramdd", points.astype(np.float32), density=True)
-    agrees("histogramdd", x, 5)
+        assert_matches_numpy(call("histogram2d"), x, y, bins)
+    assert_matches_numpy(call("histogram2d"), x.astype(np.float32), y, 7, [(-3, 3), None], True, abs(weights))
+    assert_matches_numpy(
+        call("histogram2d"), np.where(x > 4, np.nan, x), np.where(y < -4, np.inf, y), 6, [(-3, 3), (0, 9)]
+    )
+    assert_matches_numpy(call("histogram2d"), x, y, [0, 1, np.nan])
+    assert_matches_numpy(call("histogram2d"), x[:0], y[:0])
+    assert_matches_numpy(call("histogramdd"), points, (2, 3, [-1, 2, 5]), weights=weights)
+    assert_matches_numpy(call("histogramdd"), points, (2, [1.0], 3))
+    assert_matches_numpy(call("histogramdd"), points.astype(np.float32), density=True)
+    assert_matches_numpy(call("histogramdd"), x, 5)
     assert_same(ib.histogramdd([ib.asarray(x), ib.asarray(y)])[0], np.histogram2d(x, y)[0])
 
 
@@ -207,7 +215,7 @@ def test_every_layout(device):
 
 def test_bad_input(device):
     x, k = ib.ones(3), ib.asarray([1, -2, 0])
-    refuses(
+    assert_each_raises(
         (lambda: ib.bincount(x), TypeError, "integers"),
         (lambda: ib.bincount(k), ValueError, "one is -2"),
         (lambda: ib.bincount(k[None]), ValueError, "1 axis"),

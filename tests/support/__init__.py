@@ -9,6 +9,7 @@ from pathlib import Path
 
 import isobit as ib
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
@@ -185,10 +186,15 @@ def rounded(exact, dtype):
 
 
 def python(*arguments, status=0, **environment):
-    """Run a fresh interpreter, and return all that it printed. A value of None unsets a variable."""
+    """Run a fresh interpreter, and return all that it printed. A value of None unsets a variable.
+
+    It can import from tests/, as the tests can.
+    """
     environment = {
         name: str(value) for name, value in (os.environ | environment).items() if value is not None
     }
+    search_path = environment.get("PYTHONPATH"), str(ROOT / "tests")
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(
         command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -213,3 +219,10 @@ def with_eight_cores():
     )
     partial.replace(library)
     return {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}".strip()}
+
+
+def assert_each_raises(*cases):
+    """Each case is a call, its error and a pattern for the message."""
+    for call, error, message in cases:
+        with pytest.raises(error, match=message):
+            call()

@@ -7,5 +7,5 @@ from isobit.__main__ import main
 
 if __name__ == "__main__":
     sys.argv.insert(1, "selftest")
-    with fp_mode.hostile():
+    with fp_mode.flushing_and_rounding_up():
         main()
