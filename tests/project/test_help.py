@@ -10,7 +10,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from isobit._math import ufunc_notes
-from support import script
+from support import ROOT, script
 from support.public_names import members, namespaces
 
 PUBLIC = [
@@ -114,6 +114,17 @@ def test_docstring_and_signature(thing):
         parameters = inspect.signature(thing).parameters
         assert list(parameters) != ["args", "kwargs"]
         assert all(name in shown for name in parameters if name != "self")
+
+
+def test_a_function_that_the_manual_says_differs_from_numpys_says_so_too():
+    page = (ROOT / "docs/reference/numpy-differences.md").read_text()
+    table = "".join(re.findall(r"^\|[^\n]*\| isobit \| NumPy \|\n(?:\|.*\n)+", page, re.MULTILINE))
+    names = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", table, re.MULTILINE))))
+    functions = {
+        name for name in names if name in ib.__all__ and getattr(ib, name) is not getattr(np, name, None)
+    }
+    assert len(functions) > 30
+    assert {name for name in functions if not re.search("NumPy|the host", getattr(ib, name).__doc__)} == set()
 
 
 def test_the_notes_on_ufuncs_name_only_ufuncs():

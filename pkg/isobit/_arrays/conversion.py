@@ -147,11 +147,12 @@ def asarray(
 ) -> Array:
     """Put data on a device.
 
-    `obj` is anything that `np.asarray` takes, in either byte order and with any strides. Host data is
-    copied, to the CPU device too, unless `copy=False`; an isobit array that already fits is returned as it
-    is, unless `copy=True`. A Quantity, or data with masked elements, is refused.
+    `obj` is anything that `np.asarray` takes, in either byte order and with any strides. An isobit array that
+    already fits is returned as it is, unless `copy=True`. A GPU array of CuPy, PyTorch, JAX or Numba is
+    copied on its own device, or shared with `copy=False`.
 
-    A GPU array of CuPy, PyTorch, JAX or Numba is copied on its own device, or shared with `copy=False`.
+    Unlike in NumPy, host data is copied, to the CPU device too, unless `copy=False`. The copy is in native
+    byte order and C order. A Quantity, or data with masked elements, is a TypeError.
     """
     if order is not None:
         return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)

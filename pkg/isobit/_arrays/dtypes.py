@@ -64,8 +64,6 @@ class finfo:
     widens an array.
     """
 
-    __module__ = "isobit"
-
     def __init__(self, dtype: Any, /) -> None:
         _core.call_in_ieee_mode(self._read, _dtype_of(dtype))
 

@@ -17,6 +17,7 @@ from .._tracing.passes import PYTHON_NUMBERS, Pass
 from .._typing import Axes, Casting, DType, Operand
 from .._ufuncs import floor_divide, remainder
 from .._ufuncs import where as choose
+from .ufunc_notes import differences
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
@@ -273,4 +274,5 @@ class Docstring:
     def __get__(self, instance: Any, owner: type) -> str:
         if instance is None:
             return "An elementwise function, with the options and methods of NumPy's ufuncs."
-        return f"{instance.__name__}{signature(instance)}\n\n{instance._summary}"
+        name = instance.__name__
+        return f"{name}{signature(instance)}\n\n{instance._summary}{differences(name)}"

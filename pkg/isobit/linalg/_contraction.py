@@ -86,7 +86,11 @@ def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Se
 
 
 def tensordot(a: Operand, b: Operand, /, axes: Any = 2) -> Array:
-    """The sum of products over some axes of each: the last n and the first n, or a pair of lists."""
+    """The sum of products over some axes of each: the last n and the first n, or a pair of lists.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     a, b = as_arrays("tensordot", {"a": a, "b": b})
     if not isinstance(axes, Sequence):
         if not 0 <= (count := operator.index(axes)) <= min(a.ndim, b.ndim):
@@ -99,21 +103,33 @@ def tensordot(a: Operand, b: Operand, /, axes: Any = 2) -> Array:
 
 
 def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
-    """The sum of products over the last axis of `a` and the last but one, or the only one, of `b`."""
+    """The sum of products over the last axis of `a` and the last but one, or the only one, of `b`.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     a, b = as_arrays("dot", {"a": a, "b": b})
     axes = ([-1], [max(b.ndim - 2, 0)]) if a.ndim and b.ndim else ([], [])
     return _deliver(_every_pair("dot", a, b, *axes), out, "dot")
 
 
 def inner(a: Operand, b: Operand, /) -> Array:
-    """The sum of products over the last axis of each."""
+    """The sum of products over the last axis of each.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     a, b = as_arrays("inner", {"a": a, "b": b})
     axes = [-1] if a.ndim and b.ndim else []
     return _every_pair("inner", a, b, axes, axes)
 
 
 def vdot(a: Operand, b: Operand, /) -> Array:
-    """The sum of conj(a) * b over the flat arrays."""
+    """The sum of conj(a) * b over the flat arrays.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     a, b = as_arrays("vdot", {"a": a, "b": b})
     a, b = (a, b) if a.shape == b.shape else (ravel(a), ravel(b))
     return _contract("vdot", a, b, a.ndim, conjugate=True)
@@ -129,7 +145,11 @@ def vecdot(
     dtype: DType | None = None,
     keepdims: bool = False,
 ) -> Array:
-    """The sum of conj(x1) * x2 along an axis. The others broadcast."""
+    """The sum of conj(x1) * x2 along an axis. The others broadcast.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError. There is no `axes` argument.
+    """
     x1, x2 = (
         moveaxis(x, normalize_axis_index(axis, x.ndim, "vecdot"), -1)
         for x in as_arrays("vecdot", {"x1": x1, "x2": x2})
@@ -139,7 +159,11 @@ def vecdot(
 
 
 def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
-    """The matrix product, of stacks of matrices too. It is exact, and far slower than BLAS."""
+    """The matrix product, of stacks of matrices too.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError. That makes it far slower than BLAS. There is no `axes` argument.
+    """
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
         raise ValueError("matmul: an operand has no axes: use * for a scalar")
@@ -152,7 +176,11 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
 
 
 def matvec(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
-    """Each matrix of `x1` times each vector of `x2`."""
+    """Each matrix of `x1` times each vector of `x2`.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     x1, x2 = as_arrays("matvec", {"x1": x1, "x2": x2})
     if x1.ndim < 2 or x2.ndim < 1:
         raise ValueError(f"matvec: shapes {x1.shape} and {x2.shape} are not of matrices and vectors")
@@ -160,7 +188,11 @@ def matvec(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
 
 
 def vecmat(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
-    """The conjugate of each vector of `x1` times each matrix of `x2`."""
+    """The conjugate of each vector of `x1` times each matrix of `x2`.
+
+    Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
+    its dtype is an IntegerOverflowError.
+    """
     x1, x2 = as_arrays("vecmat", {"x1": x1, "x2": x2})
     if x1.ndim < 1 or x2.ndim < 2:
         raise ValueError(f"vecmat: shapes {x1.shape} and {x2.shape} are not of vectors and matrices")
