@@ -65,5 +65,14 @@ def test_links_files_and_make_targets_exist(page):
         assert any(re.fullmatch(rule.replace("%", ".+"), goal) for rule in rules), goal
 
 
+@each_page
+def test_a_name_is_in_the_file_that_a_page_gives(page):
+    """As in "`nanmedian` in `pkg/isobit/_statistics/quantiles.py`"."""
+    for name, path in re.findall(
+        r"`(\w+)`\s+in\s+`((?:benchmarks|csrc|pkg|tests|tools)/[\w/]+\.\w+)`", prose(page)
+    ):
+        assert re.search(rf"\b{name}\b", (ROOT / path).read_text()), f"{name} in {path}"
+
+
 def test_the_readme_leads_to_every_page():
     assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()]
