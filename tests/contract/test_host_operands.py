@@ -1,9 +1,11 @@
 """Data moves only when asked: a host array as an operand is a TypeError with the fix, on the CPU too."""
 
 import array
+import ast
 import inspect
 import itertools
 import operator
+import textwrap
 
 import isobit as ib
 import numpy as np
@@ -35,14 +37,31 @@ def test_every_ufunc_in_every_position(device, name):
         UFUNCS[name](*[ib.ones(2, int)] * count, out=np.ones(2))
 
 
+def array_parameters(function):
+    """Public functions drop their annotations, so these come from the source."""
+    function = inspect.unwrap(function)
+    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+    annotated = [node for node in ast.walk(definition.args) if isinstance(node, ast.arg) and node.annotation]
+    types = {node.arg: eval(ast.unparse(node.annotation), function.__globals__) for node in annotated}
+    return [name for name, kind in types.items() if "isobit.Array" in str(kind)]
+
+
 def array_functions():
     """Each public function, with the parameters that its annotations say take an array."""
     for module in (ib, ib.fft, ib.linalg):
         for name, function in vars(module).items():
-            if inspect.isfunction(function) and not name.startswith("_"):
-                parameters = inspect.signature(function).parameters.values()
-                if arrays := [p.name for p in parameters if "isobit.Array" in str(p.annotation)]:
-                    yield pytest.param(function, arrays, id=name)
+            is_public = inspect.isfunction(function) and name in module.__all__
+            if is_public and (arrays := array_parameters(function)):
+                yield pytest.param(function, arrays, id=name)
+
+
+ARRAY_FUNCTIONS = list(array_functions())
+
+
+def test_the_search_finds_the_functions():
+    found = {case.id: set(case.values[1]) for case in ARRAY_FUNCTIONS}
+    assert len(found) > 150
+    assert found["sum"] == {"a", "out", "initial", "where"}
 
 
 OTHER_ARGUMENTS = {
@@ -57,7 +76,7 @@ OTHER_ARGUMENTS = {
 }
 
 
-@pytest.mark.parametrize(("function", "arrays"), list(array_functions()))
+@pytest.mark.parametrize(("function", "arrays"), ARRAY_FUNCTIONS)
 def test_every_other_function_in_every_position(device, function, arrays):
     signature = inspect.signature(function)
     required = [
