@@ -15,6 +15,10 @@ ib_status ib_cpu_free_cached(ib_device *device, ib_error *err);
 ib_status ib_cpu_lacks_memory(size_t bytes, ib_error *err);
 /* Working memory on a cache line, to be given to free(), or NULL. */
 void *ib_cpu_scratch(size_t bytes);
+/* The same, from malloc, which is several times quicker than aligned_alloc. Only ib_cpu_quick_free frees it.
+ */
+void *ib_cpu_quick_scratch(size_t bytes);
+void ib_cpu_quick_free(void *memory);
 /* The same from the pool, for sizes that grow with an array's. Give it to ib_cpu_release. */
 void *ib_cpu_pooled_scratch(size_t bytes);
 /* The size for which any thread last got NULL. */

@@ -73,6 +73,10 @@ int ib_py_read_checks(unsigned *checks);
 
 /* module.c */
 
+/* Puts the keyword arguments of a METH_FASTCALL call in `values`, by their places in `names`, which ends with
+ * NULL. `given` points past the positional arguments. Other values stay as they are. */
+int ib_py_unpack_keywords(PyObject **values, const char *const *names, PyObject *const *given,
+                          PyObject *keywords);
 /* For a type whose methods are in more than one file. */
 int ib_py_add_methods(PyObject *type, PyMethodDef *methods);
 

@@ -5,6 +5,22 @@
 #include "core/fp_mode.h"
 #include "cpu/cpu.h"
 
+int ib_py_unpack_keywords(PyObject **values, const char *const *names, PyObject *const *given,
+                          PyObject *keywords) {
+    for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); k++) {
+        const char *keyword = PyUnicode_AsUTF8(PyTuple_GET_ITEM(keywords, k));
+        if (!keyword) return -1;
+        int place = 0;
+        while (names[place] && strcmp(names[place], keyword) != 0) place++;
+        if (!names[place]) {
+            PyErr_Format(PyExc_TypeError, "got an unexpected keyword argument '%s'", keyword);
+            return -1;
+        }
+        values[place] = given[k];
+    }
+    return 0;
+}
+
 int ib_py_add_methods(PyObject *type, PyMethodDef *methods) {
     for (; methods->ml_name; methods++) {
         PyObject *descriptor = PyDescr_NewMethod((PyTypeObject *)type, methods);

@@ -60,17 +60,19 @@ static int weak_integer(ib_term *term, PyObject *object) {
     return 0;
 }
 
+/* From a NumPy scalar, or a 0-d array in either byte order. */
 static int numpy_scalar(ib_expr *expr, ib_term *term, PyObject *object) {
-    PyArrayObject *array = (PyArrayObject *)PyArray_FROM_OF(object, NPY_ARRAY_NOTSWAPPED);
-    if (!array) return -1;
+    PyObject *number = PyArray_Return((PyArrayObject *)Py_NewRef(object));
+    PyArray_Descr *descr = number ? PyArray_DescrFromScalar(number) : NULL;
     ib_dtype type;
-    const int result = ib_py_type_of_descr(&type, PyArray_DESCR(array));
+    const int result = descr ? ib_py_type_of_descr(&type, descr) : -1;
     if (result == 0) {
         ib_scalar scalar = {{0, 0}};
-        memcpy(&scalar, PyArray_DATA(array), (size_t)ib_size_of(type));
+        PyArray_ScalarAsCtype(number, &scalar);
         *term = ib_term_of(expr, ib_expr_scalar(expr, type, scalar));
     }
-    Py_DECREF(array);
+    Py_XDECREF(descr);
+    Py_XDECREF(number);
     return result;
 }
 

@@ -45,13 +45,12 @@ static int values_of(ib_py_trace *trace, int *values, PyObject *tuple) {
     return count ? count : -1;
 }
 
-static PyObject *evaluate(ib_py_trace *self, PyObject *args) {
-    PyObject *object;
-    int dense = false, value;
-    if (!PyArg_ParseTuple(args, "O|p", &object, &dense) ||
-        ib_py_trace_value(self, &value, object, "result", NULL) < 0)
+static PyObject *evaluate(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    int value;
+    if (!ib_py_takes("evaluate", count, 1, 2) || ib_py_trace_value(self, &value, args[0], "result", NULL) < 0)
         return NULL;
-    return ib_py_evaluate(finish(self), value, dense);
+    const int dense = count > 1 ? PyObject_IsTrue(args[1]) : false;
+    return dense < 0 ? NULL : ib_py_evaluate(finish(self), value, dense);
 }
 
 static PyObject *evaluate_all(ib_py_trace *self, PyObject *args) {
@@ -60,11 +59,11 @@ static PyObject *evaluate_all(ib_py_trace *self, PyObject *args) {
     return count < 0 ? NULL : ib_py_evaluate_all(finish(self), count, values);
 }
 
-static PyObject *store(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *out;
-    int value;
-    if (!PyArg_ParseTuple(args, "OO", &object, &out) || ib_py_require_array(&self->expr, out, "out") < 0)
+static PyObject *store(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("store", count, 2, 2) || ib_py_require_array(&self->expr, args[1], "out") < 0)
         return NULL;
+    PyObject *object = args[0], *out = args[1];
+    int value;
     const ib_array *output = ib_py_unwrap(out);
     if (ib_py_trace_value(self, &value, object, "result", &output->type) < 0) return NULL;
     return ib_py_store(finish(self), 1, &value, &output) < 0 ? NULL : Py_NewRef(out);
@@ -111,22 +110,37 @@ static int partial_sums(ib_py_trace *trace, ib_partial_sums *partial, PyObject *
     return 0;
 }
 
-static PyObject *reduce(ib_py_trace *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"",        "",     "",     "",        "",       "moment", "factor",
-                            "counted", "ddof", "root", "partial", "planes", NULL};
-    PyObject *object, *factor = Py_None, *counted = Py_None, *partial = NULL;
-    unsigned long long axes;
-    int keepdims, moment = IB_TOTAL, root = false, value;
-    ib_reduction how = {0};
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO&O&Kp|$iOOdpO!i", names, &object, ib_py_to_op,
-                                     &how.op, ib_py_to_dtype, &how.type, &axes, &keepdims, &moment, &factor,
-                                     &counted, &how.ddof, &root, &PyTuple_Type, &partial, &how.planes) ||
-        (partial && partial_sums(self, &how.partial, partial) < 0) ||
-        ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
-        optional_value(self, &how.factor, factor, NULL) < 0 ||
-        optional_value(self, &how.counted, counted, &(ib_dtype){IB_b8}) < 0)
+/* The keywords of `reduce`. */
+static int reduction_options(ib_py_trace *trace, ib_reduction *how, PyObject *const *given,
+                             PyObject *keywords) {
+    static const char *const names[] = {"moment",  "ddof",    "root",   "factor",
+                                        "counted", "partial", "planes", NULL};
+    enum { MOMENT, DDOF, ROOT, FACTOR, COUNTED, PARTIAL, PLANES };
+    PyObject *options[] = {NULL, NULL, Py_False, Py_None, Py_None, NULL, NULL};
+    if (ib_py_unpack_keywords(options, names, given, keywords) < 0) return -1;
+    how->root = PyObject_IsTrue(options[ROOT]) > 0;
+    if (options[MOMENT]) how->moment = (ib_moment)PyLong_AsLong(options[MOMENT]);
+    if (options[PLANES]) how->planes = (int)PyLong_AsLong(options[PLANES]);
+    if (options[DDOF]) how->ddof = PyFloat_AsDouble(options[DDOF]);
+    if (PyErr_Occurred() || (options[PARTIAL] && partial_sums(trace, &how->partial, options[PARTIAL]) < 0) ||
+        optional_value(trace, &how->factor, options[FACTOR], NULL) < 0)
+        return -1;
+    return optional_value(trace, &how->counted, options[COUNTED], &(ib_dtype){IB_b8});
+}
+
+static PyObject *reduce(ib_py_trace *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+    ib_reduction how = {.moment = IB_TOTAL};
+    int value, keepdims;
+    if (!ib_py_takes("reduce", count, 5, 5) || !ib_py_to_op(args[1], &how.op) ||
+        !ib_py_to_dtype(args[2], &how.type) || (keepdims = PyObject_IsTrue(args[4])) < 0)
         return NULL;
-    if (!ib_op_can_reduce(how.op, how.type) || ((moment != IB_TOTAL || root) && !ib_is_inexact(how.type)))
+    how.axes = PyLong_AsUnsignedLongLongMask(args[3]);
+    how.keepdims = keepdims;
+    if (PyErr_Occurred() || ib_py_trace_value(self, &value, args[0], "a", NULL) < 0 ||
+        reduction_options(self, &how, args + count, keywords) < 0)
+        return NULL;
+    if (!ib_op_can_reduce(how.op, how.type) ||
+        ((how.moment != IB_TOTAL || how.root) && !ib_is_inexact(how.type)))
         return PyErr_Format(PyExc_TypeError, "%s cannot give a result of dtype %s", self->expr.name,
                             ib_dtypes[how.type].name);
     if (ib_program_has(&self->expr.program, IB_DRAW) || ib_program_has(&self->expr.program, IB_RUNNING))
@@ -134,10 +148,6 @@ static PyObject *reduce(ib_py_trace *self, PyObject *args, PyObject *keywords) {
                             self->expr.name);
     if (!(fabs(how.ddof) < 0x1p60))
         return PyErr_Format(PyExc_ValueError, "%s: ddof must be a finite count", self->expr.name);
-    how.axes = axes;
-    how.keepdims = keepdims;
-    how.moment = (ib_moment)moment;
-    how.root = root;
     return ib_py_reduce(finish(self), value, &how);
 }
 
@@ -268,13 +278,13 @@ static PyObject *histogram(ib_py_trace *self, PyObject *args) {
 }
 
 PyMethodDef ib_py_primitive_methods[] = {
-    {"evaluate", IB_METHOD(evaluate), METH_VARARGS, "Run, and return a value as a new array."},
+    {"evaluate", IB_METHOD(evaluate), METH_FASTCALL, "Run, and return a value as a new array."},
     {"evaluate_all", IB_METHOD(evaluate_all), METH_VARARGS, "Run, and return each value as a new array."},
-    {"store", IB_METHOD(store), METH_VARARGS, "Run, assign a value to an array, and return that array."},
+    {"store", IB_METHOD(store), METH_FASTCALL, "Run, assign a value to an array, and return that array."},
     {"store_all", IB_METHOD(store_all), METH_VARARGS,
      "Run, and assign each of a tuple of values to its array."},
     {"verify", IB_METHOD(verify), METH_NOARGS, "Run only the checks, if there are any."},
-    {"reduce", IB_METHOD(reduce), METH_VARARGS | METH_KEYWORDS,
+    {"reduce", IB_METHOD(reduce), METH_FASTCALL | METH_KEYWORDS,
      "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/primitives/reduce.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS | METH_KEYWORDS,
      "Run, and write a value at byte offsets: see core/primitives/scatter.h."},

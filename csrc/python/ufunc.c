@@ -79,6 +79,7 @@ static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObj
         keywords ? count == arity && PyTuple_GET_SIZE(keywords) == 1 &&
                        PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "out") == 0
                  : count == arity + 1;
+    if (has_out_alone && args[arity] == Py_None) return ib_py_apply(op, args, NULL);
     if (has_out_alone && ib_py_is_array(args[arity])) return ib_py_apply(op, args, args[arity]);
     PyObject *general = PyMethod_New(ib_py_hooks.call_ufunc, self);
     PyObject *result = general ? PyObject_Vectorcall(general, args, (size_t)count, keywords) : NULL;

@@ -427,7 +427,7 @@ class Trace:
     def store_all(self, values: tuple[Traced, ...], outputs: tuple[Array, ...], /) -> None: ...
     def reduce(
         self,
-        value: Traced,
+        value: Traced | Array,
         op: ufunc,
         dtype: _DType,
         axes: int,
@@ -435,7 +435,7 @@ class Trace:
         /,
         *,
         moment: int = 0,
-        factor: Traced | None = None,
+        factor: Traced | Array | None = None,
         counted: Traced | None = None,
         ddof: float = 0,
         root: bool = False,

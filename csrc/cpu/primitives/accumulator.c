@@ -1,7 +1,5 @@
 #include "cpu/primitives/accumulator.h"
 
-#include <stdlib.h>
-
 #include "cpu/cpu.h"
 #include "cpu/simd/rows.h"
 
@@ -40,12 +38,12 @@ bool ib_accumulator_start(ib_accumulator *acc, const ib_tiling *tiling) {
     const size_t sums =
         is_sum(acc) ? IB_SUM_REGIONS * region + (size_t)results * acc->sink->op * sizeof(ib_superaccumulator)
                     : 0;
-    acc->memory = ib_cpu_scratch(2 * region + (sums / IB_CACHE_LINE + 1) * IB_CACHE_LINE);
+    acc->memory = ib_cpu_quick_scratch(2 * region + (sums / IB_CACHE_LINE + 1) * IB_CACHE_LINE);
     if (!acc->memory) return false;
     acc->scratch = (double *)acc->memory;
     acc->results = (double *)(acc->memory + region);
     if (!ib_interpreter_start(&acc->interpreter, tiling, count_computed(program))) {
-        free(acc->memory);
+        ib_cpu_quick_free(acc->memory);
         return false;
     }
     if (is_sum(acc)) ib_sums_start(acc, acc->memory + 2 * region, region);
@@ -54,7 +52,7 @@ bool ib_accumulator_start(ib_accumulator *acc, const ib_tiling *tiling) {
 
 void ib_accumulator_stop(ib_accumulator *acc) {
     ib_interpreter_stop(&acc->interpreter);
-    free(acc->memory);
+    ib_cpu_quick_free(acc->memory);
 }
 
 static const ib_scalar *identity_of(const ib_accumulator *acc) {

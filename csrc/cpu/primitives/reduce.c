@@ -2,7 +2,6 @@
  * A group is the tiles that share results. Threads take whole groups if there are plenty, and otherwise
  * share each group's tiles. Every way of combining is exact, so the choice never shows in a result. */
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "core/fp_mode.h"
 #include "cpu/primitives/accumulator.h"
@@ -121,7 +120,7 @@ bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
     choose_tiling(&job.tiling, plan, capacity);
     job.groups = ib_tile_count(&job.tiling, 0, plan->kept);
     job.tiles = ib_tile_count(&job.tiling, plan->kept, plan->ndim);
-    job.accumulators = ib_cpu_scratch((size_t)threads * sizeof(ib_accumulator));
+    job.accumulators = ib_cpu_quick_scratch((size_t)threads * sizeof(ib_accumulator));
 
     const ib_fp_mode mode = ib_fp_mode_enter();
     int started = 0;
@@ -135,6 +134,6 @@ bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
         *faults |= job.accumulators[k].interpreter.faults;
         ib_accumulator_stop(&job.accumulators[k]);
     }
-    free(job.accumulators);
+    ib_cpu_quick_free(job.accumulators);
     return started > 0;
 }

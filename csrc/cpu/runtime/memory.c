@@ -87,9 +87,23 @@ static void *take_or_map(size_t bytes) {
     return memory ? memory : map_block(bytes);
 }
 
+/* On a cache line. The byte before it says how far back malloc's block starts. */
+static void *allocate_on_line(size_t bytes) {
+    unsigned char *start = malloc(bytes + 64);
+    if (!start) return NULL;
+    unsigned char *memory = start + 64 - (uintptr_t)start % 64;
+    memory[-1] = (unsigned char)(memory - start);
+    ASAN_POISON_MEMORY_REGION(memory + bytes, (size_t)(start + 64 - memory));
+    return memory;
+}
+
+void ib_cpu_quick_free(void *memory) {
+    if (memory) free((unsigned char *)memory - ((unsigned char *)memory)[-1]);
+}
+
 static void *try_allocate(size_t bytes) {
     const size_t rounded = bytes >= LARGE_BYTES ? size_class(bytes) : (bytes + 63) / 64 * 64;
-    void *memory = bytes >= LARGE_BYTES ? take_or_map(rounded) : aligned_alloc(64, rounded);
+    void *memory = bytes >= LARGE_BYTES ? take_or_map(rounded) : allocate_on_line(rounded);
     if (!memory) return NULL;
     ASAN_POISON_MEMORY_REGION(memory, rounded);
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
@@ -111,6 +125,12 @@ void *ib_cpu_scratch(size_t bytes) {
 
 void *ib_cpu_pooled_scratch(size_t bytes) {
     void *memory = try_allocate(bytes);
+    if (!memory) refused_scratch = bytes;
+    return memory;
+}
+
+void *ib_cpu_quick_scratch(size_t bytes) {
+    void *memory = allocate_on_line(bytes);
     if (!memory) refused_scratch = bytes;
     return memory;
 }
@@ -145,7 +165,7 @@ void ib_cpu_release(ib_device *device, void *memory, size_t bytes) {
     (void)device;
     atomic_fetch_sub_explicit(&used_bytes, bytes, memory_order_relaxed);
     if (bytes < LARGE_BYTES) {
-        free(memory);
+        ib_cpu_quick_free(memory);
         return;
     }
     bytes = size_class(bytes);

@@ -11,13 +11,22 @@ from .._typing import Operand
 from .views import reshape, swapaxes
 
 
+def axis_tuple(axis: Any, ndim: int, argument: str) -> tuple[int, ...]:
+    """NumPy's `normalize_axis_tuple`, which takes ten times as long for one integer."""
+    if type(axis) is int:
+        return (normalize_axis_index(axis, ndim, argument),)
+    return normalize_axis_tuple(axis, ndim, argument)
+
+
 def moveaxis(a: Operand, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
     """A view with some axes at new positions, and the others in their old order."""
     a = as_array(a, "moveaxis", "a")
-    sources = normalize_axis_tuple(source, a.ndim, "source")
-    destinations = normalize_axis_tuple(destination, a.ndim, "destination")
+    sources = axis_tuple(source, a.ndim, "source")
+    destinations = axis_tuple(destination, a.ndim, "destination")
     if len(sources) != len(destinations):
         raise ValueError(f"moveaxis: got {len(sources)} source axes but {len(destinations)} destinations")
+    if sources == destinations:
+        return a[...]
     axes = [axis for axis in range(a.ndim) if axis not in sources]
     for position, axis in sorted(zip(destinations, sources, strict=True)):
         axes.insert(position, axis)
@@ -44,7 +53,7 @@ def squeeze(a: Operand, axis: int | Sequence[int] | None = None) -> Array:
         return a._squeezed()
     if a.ndim == 0 and axis in (0, -1):
         return a[...]
-    axes = normalize_axis_tuple(axis, a.ndim, "axis")
+    axes = axis_tuple(axis, a.ndim, "axis")
     for k in axes:
         if a.shape[k] != 1:
             raise ValueError(f"squeeze: axis {k} of shape {a.shape} does not have length 1")
@@ -54,8 +63,8 @@ def squeeze(a: Operand, axis: int | Sequence[int] | None = None) -> Array:
 def expand_dims(a: Operand, axis: int | Sequence[int]) -> Array:
     """A view with axes of length 1 at these positions of the result."""
     a = as_array(a, "expand_dims", "a")
-    ndim = a.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
-    axes, lengths = normalize_axis_tuple(axis, ndim, "axis"), iter(a.shape)
+    ndim = a.ndim + (len(axis) if type(axis) is not int and isinstance(axis, Sequence) else 1)
+    axes, lengths = axis_tuple(axis, ndim, "axis"), iter(a.shape)
     return reshape(a, [1 if k in axes else next(lengths) for k in range(ndim)])
 
 
@@ -91,7 +100,7 @@ def atleast_3d(*arys: Operand) -> Any:
 def flip(m: Operand, axis: int | Sequence[int] | None = None) -> Array:
     """A view with these axes reversed, or all of them."""
     m = as_array(m, "flip", "m")
-    axes = range(m.ndim) if axis is None else normalize_axis_tuple(axis, m.ndim, "axis")
+    axes = range(m.ndim) if axis is None else axis_tuple(axis, m.ndim, "axis")
     return m[(*(slice(None, None, -1 if k in axes else 1) for k in range(m.ndim)), ...)]
 
 
@@ -117,7 +126,7 @@ def rot90(m: Operand, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     m = as_array(m, "rot90", "m")
     if len(axes) != 2:
         raise ValueError(f"rot90: a plane has 2 axes, but got {axes}")
-    first, second = normalize_axis_tuple(axes, m.ndim, "axes")
+    first, second = axis_tuple(axes, m.ndim, "axes")
     turns = host_integer(k, "rot90", "k") % 4
     flipped = flip(m, [(), (second,), (first, second), (first,)][turns])
     return swapaxes(flipped, first, second) if turns % 2 else flipped

@@ -50,7 +50,7 @@ def _leaf_types(value: Any, depth: int = 0) -> set[type]:
     if _is_nested_sequence(value):
         check_depth(depth + 1, "asarray")
         types = set(map(type, bounded(value, "asarray", depth)))
-        if all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
+        if types <= _NUMBERS or all(cls in _NUMBERS or issubclass(cls, np.generic) for cls in types):
             return types
         return set().union(*(_leaf_types(item, depth + 1) for item in value))
     if is_quantity(value):
@@ -164,7 +164,7 @@ def asarray(
         return _core.upload(obj, dtype, device)._as_scalar(False)
     if isinstance(obj, Array):
         return x if (x := _from_device(obj, dtype, device, copy)) is obj else x._as_scalar(False)
-    if is_foreign_gpu_array(obj):
+    if type(obj) is not list and is_foreign_gpu_array(obj):
         x, copied = foreign_import.from_gpu_library(obj, copy)
         return _from_device(
             x, dtype, device, False if copy is False else None if copied else True
@@ -254,7 +254,7 @@ def astype(
     Unlike in NumPy, a value that an integer dtype cannot hold, NaN and inf too, is an IntegerOverflowError. A
     cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
-    dtype, fused = _core.native_dtype(dtype), type(x) is Traced
+    dtype, fused = _core.native_dtype(dtype), type(cast(object, x)) is Traced
     given = (x if fused else require_array(x, "astype", "x")).dtype
     if casting != "unsafe":
         _core.check_cast("astype", given, dtype, casting)

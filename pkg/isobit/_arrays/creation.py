@@ -226,8 +226,8 @@ def arange(
     """
     if stop is None:
         start, stop = 0, start
-    are_ints = type(start) is int and type(stop) is int and type(step) is int
-    if are_ints and dtype is None and 0 <= start <= stop < 2**63 and 0 < step < 2**63:
-        return _ascending_integers(start, stop, step, device)
+    if type(start) is int and type(stop) is int and type(step) is int and dtype is None:  # noqa: SIM102
+        if 0 <= start <= stop < 2**63 and 0 < step < 2**63:
+            return _ascending_integers(start, stop, step, device)
     bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}
     return _core.call_in_ieee_mode(_arange, bounds, dtype, device)

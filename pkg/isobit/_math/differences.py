@@ -38,8 +38,9 @@ def _signed(dtype: np.dtype[Any], order: int) -> np.dtype[Any]:
 
 def _neighbour_differences(name: str, a: Array, axis: int, dtype: np.dtype[Any]) -> Array:
     trace = Trace(name)
-    working = max(dtype, a.dtype, key=lambda each: (each.itemsize, each.kind == "i"))
-    later, earlier = (trace.value(along(a, axis, *cut), "a", working) for cut in _NEIGHBOURS)
+    working = dtype if dtype is a.dtype else max(dtype, a.dtype, key=lambda t: (t.itemsize, t.kind == "i"))
+    later = trace.value(along(a, axis, 1, None), "a", working)
+    earlier = trace.value(along(a, axis, None, -1), "a", working)
     return trace.evaluate(trace.value(later != earlier if dtype.kind == "b" else later - earlier, "a", dtype))
 
 
@@ -72,8 +73,10 @@ def diff(
 
     Unlike in NumPy, an integer result that does not fit the dtype is an IntegerOverflowError.
     """
-    a, given = as_array(a, "diff", "a"), _present(prepend=prepend, a=a, append=append)
-    parts = [a if name == "a" else array_on(a.device, value, "diff", name) for name, value in given.items()]
+    a = as_array(a, "diff", "a")
+    parts = [a] if prepend is None else [array_on(a.device, prepend, "diff", "prepend"), a]
+    if append is not None:
+        parts.append(array_on(a.device, append, "diff", "append"))
     if (n := host_integer(n, "diff", "n")) == 0:
         return a
     if n < 0:
@@ -81,9 +84,9 @@ def diff(
     if a.ndim == 0:
         raise ValueError("diff: the array must be at least 1-d")
     axis = normalize_axis_index(axis, a.ndim, "diff")
-    if any(part.ndim not in (0, a.ndim) for part in parts):
-        raise ValueError(f"diff: prepend and append must be scalars or match the array's {a.ndim} axes")
     if len(parts) > 1:
+        if any(part.ndim not in (0, a.ndim) for part in parts):
+            raise ValueError(f"diff: prepend and append must be scalars or match the array's {a.ndim} axes")
         end = with_length(a.shape, axis, 1)
         a = join("diff", [part if part.ndim else stretched(part, end, "diff") for part in parts], axis)
     if n >= a.shape[axis]:

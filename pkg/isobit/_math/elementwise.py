@@ -44,7 +44,7 @@ def frexp(x: Traced) -> tuple[Traced, Traced]:
 
 def _is_no_bound(bound: Any, is_lower: bool, dtype: np.dtype[Any]) -> bool:
     if type(bound) is int and dtype.kind in "iu":
-        return bound <= np.iinfo(dtype).min if is_lower else bound >= np.iinfo(dtype).max
+        return bound <= integer_limits(dtype)[0] if is_lower else bound >= integer_limits(dtype)[1]
     return bound is None
 
 
@@ -65,15 +65,17 @@ def clip(
         raise ValueError("clip: give each bound once, as `a_min` or `min`, and as `a_max` or `max`")
     run = Pass("clip", a, a_min, a_max, min, max, out)
     x = run.value(a, "a")
-    given = {"a_min": a_min, "min": min, "a_max": a_max, "max": max}
-    bounds = {
-        name: run.weak(bound, name)
-        for name, bound in given.items()
-        if not _is_no_bound(bound, name.endswith("min"), x.dtype)
-    }
-    x = run.value(x, "a", np.result_type(x.dtype, *(getattr(b, "dtype", b) for b in bounds.values())))
-    for name, bound in bounds.items():
-        x = (u.maximum if name.endswith("min") else u.minimum)(x, bound)
+    steps, kinds = [], [x.dtype]
+    for op, name, bound in (
+        (u.maximum, "a_min", a_min) if min is None else (u.maximum, "min", min),
+        (u.minimum, "a_max", a_max) if max is None else (u.minimum, "max", max),
+    ):
+        if not _is_no_bound(bound, op is u.maximum, x.dtype):
+            steps.append((op, value := run.weak(bound, name)))
+            kinds.append(value.dtype if type(value) is Traced else value)
+    x = run.value(x, "a", np.result_type(*kinds))
+    for op, value in steps:
+        x = op(x, value)
     return run.finish(x, out)
 
 

@@ -79,7 +79,7 @@ def _linspace(
     start, stop = (
         astype(x, working, copy=False) if isinstance(x, Array) else working.type(x) for x in bounds
     )
-    shape = common_shape(function, [start.shape, stop.shape])
+    shape = start.shape if start.shape == stop.shape else common_shape(function, [start.shape, stop.shape])
     result = _core.allocate((num, *shape), dtype, device)
     intervals = num - 1 if endpoint else num
     delta = stop - start

@@ -258,6 +258,13 @@ def divmod(x1: Traced, x2: Traced) -> tuple[Traced, Traced]:
     return floor_divide(x1, x2), remainder(x1, x2)
 
 
+class Signature:
+    """A descriptor that gives each ufunc its signature, and the ufunc type none."""
+
+    def __get__(self, instance: ufunc | None, owner: type) -> inspect.Signature | None:
+        return None if instance is None else signature(instance)
+
+
 def nargs(self: ufunc) -> int:
     """The number of operands and results."""
     return self.nin + 1

@@ -18,6 +18,8 @@ from .host_values import item
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
+_OPERANDS = Array, int, float, complex, np.generic
+
 
 def nbytes(x: Array) -> int:
     """The bytes in all elements."""
@@ -92,10 +94,10 @@ def compress(x: Array, condition: Any, axis: int | None = None, out: Array | Non
 
 def _operate(function: Callable[..., Any], *operands: Any) -> Any:
     """As the operators in C do, defer to a type that is neither an operand nor data to refuse."""
-    kinds = Array | int | float | complex | np.generic
-    return (
-        function(*operands) if all(isinstance(x, kinds) or explain(x) for x in operands) else NotImplemented
-    )
+    for x in operands:
+        if not (isinstance(x, _OPERANDS) or explain(x)):
+            return NotImplemented
+    return function(*operands)
 
 
 def divmod_operator(x: Array, y: Any) -> Any:

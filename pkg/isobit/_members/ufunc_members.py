@@ -7,7 +7,7 @@ from .class_bodies import in_c
 class UfuncMembers:
     __call__ = __name__ = __repr__ = nin = _summary = in_c("ufunc.c")
     __doc__ = ufunc_methods.Docstring()
-    __signature__ = property(ufunc_methods.signature)
+    __signature__ = ufunc_methods.Signature()
     identity = property(ufunc_methods.identity)
     nargs = property(ufunc_methods.nargs)
     nout = 1

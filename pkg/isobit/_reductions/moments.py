@@ -1,21 +1,29 @@
 """Means, variances and standard deviations, from exact sums in one pass."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .. import _ufuncs as u
-from .._arguments.operands import host_number
-from .._core import IB_MEAN, IB_VARIANCE, Array, Traced
+from .._arguments.operands import deliver, host_number
+from .._core import IB_MEAN, IB_VARIANCE, Array, Trace, Traced
 from .._runtime.error_modes import heed_errstate
 from .._tracing.passes import Pass
 from .._typing import Axes, DType, Operand
-from .reductions import axis_bits, parse_axes
+from .reductions import reduced_axes
 from .scans import summing_dtype
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 MEAN, VARIANCE = IB_MEAN, IB_VARIANCE
+
+
+def _result_dtype(moment: int, given: np.dtype[Any], dtype: DType | None, out: Array | None) -> np.dtype[Any]:
+    result = given if given.kind in "fc" else np.dtype(np.float64)
+    if dtype is not None or out is not None:
+        result = summing_dtype(result, dtype, out)
+    return np.finfo(result).dtype if moment == VARIANCE and result.kind == "c" else result
 
 
 def _moment(
@@ -29,14 +37,33 @@ def _moment(
     ddof: float = 0,
 ) -> Array:
     """The name says which moment, and whether NaN is left out."""
+    if type(a) is not Array or where is not True or name[0] == "n":
+        return _moment_of_some(name, a, axis, dtype, out, keepdims, where, ddof)
+    moment, bits = MEAN if name == "mean" else VARIANCE, reduced_axes(axis, a.ndim)
+    result_dtype = _result_dtype(moment, a.dtype, dtype, out)
+    result = Trace(name).reduce(
+        a, u.add, result_dtype, bits, keepdims, moment=moment, ddof=ddof, root=name == "std"
+    )
+    heed_errstate(name, result, a)
+    return result if out is None else deliver(result, out, name)
+
+
+def _moment_of_some(
+    name: str,
+    a: Operand,
+    axis: Axes,
+    dtype: DType | None,
+    out: Array | None,
+    keepdims: bool,
+    where: Operand,
+    ddof: float,
+) -> Array:
+    """`_moment` that may leave elements out, or be part of a fused function."""
     run = Pass(name, a, where)
     value = run.value(a, "a")
     shape = value.shape if run.joined else run.trace.shape
-    natural = value.dtype if value.dtype.kind in "fc" else np.dtype(np.float64)
-    is_mean, bits = name.endswith("mean"), axis_bits(parse_axes(axis, len(shape)))
-    result_dtype = summing_dtype(natural if is_mean else np.finfo(natural).dtype, dtype, out)
-    if not is_mean and result_dtype.kind == "c":
-        result_dtype = np.finfo(result_dtype).dtype
+    moment, bits = MEAN if name.endswith("mean") else VARIANCE, reduced_axes(axis, len(shape))
+    result_dtype = _result_dtype(moment, value.dtype, dtype, out)
     counted = None if where is True else run.mask(where)
     if name.startswith("nan") and value.dtype.kind in "fc":
         counted = value == value if counted is None else counted & (value == value)
@@ -46,7 +73,7 @@ def _moment(
             raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
 
     def finish(value: Traced, counted: Traced | None = None) -> Array:
-        moment, root = MEAN if is_mean else VARIANCE, name.endswith("std")
+        root = name.endswith("std")
         result = value.trace.reduce(
             value, u.add, result_dtype, bits, keepdims, moment=moment, counted=counted, ddof=ddof, root=root
         )

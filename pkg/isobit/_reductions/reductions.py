@@ -25,6 +25,7 @@ from .scans import summing_dtype
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
+_BOOL = np.dtype(bool)
 _EXTREMES = {u.minimum, u.maximum, u.fmin, u.fmax}
 _PLAIN = scans.IN_ANY_ORDER - {u.multiply}  # with no options these are one call to the core
 
@@ -46,6 +47,11 @@ def axis_bits(axes: Iterable[int]) -> int:
     for axis in axes:
         bits |= 1 << axis
     return bits
+
+
+def reduced_axes(axis: Axes, ndim: int) -> int:
+    """The set of bits that `Trace.reduce` takes, from an `axis` argument."""
+    return (1 << ndim) - 1 if axis is None else axis_bits(parse_axes(axis, ndim))
 
 
 def as_lines(x: Array, axes: tuple[int, ...]) -> Array:
@@ -135,11 +141,25 @@ def reduce(
     skips_nan: bool = False,
 ) -> Array:
     if type(a) is Array and where is True and initial is None and not skips_nan and op in _PLAIN:
-        trace, bits = Trace(name), axis_bits(parse_axes(axis, a.ndim))
-        result = trace.reduce(trace.value(a, "a"), op, dtype_for(a.dtype), bits, bool(keepdims))
-        if op is u.add and _core.checks_floats():
+        result = Trace(name).reduce(a, op, dtype_for(a.dtype), reduced_axes(axis, a.ndim), keepdims)
+        if op is u.add:
             heed_errstate(name, result, a)
-        return deliver(result, out, name)
+        return result if out is None else deliver(result, out, name)
+    return _reduce_with_options(name, op, a, axis, dtype_for, out, keepdims, initial, where, skips_nan)
+
+
+def _reduce_with_options(
+    name: str,
+    op: ufunc,
+    a: Operand,
+    axis: Axes,
+    dtype_for: Callable[[np.dtype[Any]], np.dtype[Any]],
+    out: Array | None,
+    keepdims: bool,
+    initial: Operand | None,
+    where: Operand,
+    skips_nan: bool,
+) -> Array:
     run = Pass(name, a, where)
     value = run.value(a, "array" if "." in name else "a")
     shape = value.shape if run.joined else run.trace.shape
@@ -294,7 +314,7 @@ def max(
 
 
 def _bool(_: np.dtype[Any]) -> np.dtype[Any]:
-    return np.dtype(bool)
+    return _BOOL
 
 
 def any(
@@ -313,7 +333,10 @@ def all(
 
 def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of non-zero elements, as int64."""
+    if type(a) is Array:
+        trace = Trace("count_nonzero")
+        return trace.reduce(trace.value(a, "a", _BOOL), u.add, np.int64, reduced_axes(axis, a.ndim), keepdims)
     run = Pass("count_nonzero", a)
     value = run.value(a, "a", bool)
-    bits = axis_bits(parse_axes(axis, len(value.shape)))
+    bits = reduced_axes(axis, len(value.shape))
     return run.reduce(lambda x: x.trace.reduce(x, u.add, np.int64, bits, bool(keepdims)), (value,), None)

@@ -74,9 +74,12 @@ def integer_bounds(x: Array) -> tuple[int, int]:
 
 def heed_errstate(name: str, result: Array, *inputs: Array, op: _core.ufunc = u.add) -> Array:
     """What steps of `op` gave, unless `np.errstate` says to raise for an inf or NaN that no input had."""
-    if not _core.checks_floats() or result.dtype.kind not in "fc":
-        return result
+    if _core.checks_floats() and result.dtype.kind in "fc":
+        _raise_for_new_specials(name, result, inputs, op)
+    return result
 
+
+def _raise_for_new_specials(name: str, result: Array, inputs: tuple[Array, ...], op: _core.ufunc) -> None:
     def is_new(test: _core.ufunc, *causes: _core.ufunc) -> bool:
         return test(result).any().item() and not any(c(x).any().item() for c in causes for x in inputs)
 
@@ -86,7 +89,6 @@ def heed_errstate(name: str, result: Array, *inputs: Array, op: _core.ufunc = u.
             raise FloatingPointError(f"{'divide by zero' if is_pole else 'overflow'} encountered in {name}")
     if np.geterr()["invalid"] == "raise" and is_new(u.isnan, u.isnan):
         raise FloatingPointError(f"invalid value encountered in {name}")
-    return result
 
 
 def errstate_variable() -> ContextVar[Any]:

@@ -18,7 +18,7 @@ from .._reductions.reductions import any as any_of
 
 def dense(x: Array, dtype: np.dtype[Any] | None = None) -> Array:
     """`x` in C order and aligned, copied only if it must be."""
-    if x.flags.c_contiguous and x._address % x.itemsize == 0 and (dtype is None or dtype == x.dtype):
+    if x._is_c_contiguous and x._address % x.itemsize == 0 and (dtype is None or dtype == x.dtype):
         return x
     trace = Trace("copy")
     return trace.evaluate(trace.value(x, "a", dtype), True)
@@ -95,6 +95,8 @@ def along_axis(function: str, a: Array, axis: int | None, arrange: Callable[[Arr
     if axis is None:
         return arrange(ravel(a))
     axis = normalize_axis_index(axis, a.ndim, function)
+    if axis == a.ndim - 1:
+        return dense(arrange(a))
     return dense(_moved(arrange(_moved(a, axis, -1)), -1, axis))
 
 

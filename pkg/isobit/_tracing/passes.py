@@ -18,6 +18,8 @@ PYTHON_NUMBERS = (int, float, complex)
 class Pass:
     """One call's trace: that of its traced operands if it has any, and otherwise its own."""
 
+    __slots__ = ("joined", "name", "trace")
+
     def __init__(self, name: str, *operands: object) -> None:
         outer = None
         for operand in operands:
@@ -81,4 +83,4 @@ class Pass:
 def anywhere(holds: Traced) -> bool:
     """Run a truth value's trace, and wait to learn whether any element is true."""
     every_axis = (1 << len(holds.trace.shape)) - 1
-    return bool(holds.trace.reduce(holds, u.logical_or, bool, every_axis, False).item())
+    return bool(holds.trace.reduce(holds, u.logical_or, bool, every_axis, False)._item())

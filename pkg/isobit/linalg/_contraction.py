@@ -15,7 +15,6 @@ from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.views import ravel
 from .._core import Array, Trace, check_cast, check_output_cast, native_dtype
-from .._reductions.reductions import axis_bits
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
 
@@ -25,7 +24,7 @@ _LONG_SUM, _MANY_TIMES = 24, 4
 
 
 def _deliver(result: Array, out: Array | None, name: str) -> Array:
-    if isinstance(out, Array):
+    if type(out) is Array:
         check_output_cast(name, result.dtype, out.dtype)
     return deliver(result, out, name)
 
@@ -60,18 +59,20 @@ def _contract(
     first, second = a.shape[a.ndim - count :], b.shape[b.ndim - count :]
     if first != second:
         raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
-    a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
-    natural, trace = np.result_type(a.dtype, b.dtype), Trace(name)
+    ndim = a.ndim if a.ndim > b.ndim else b.ndim
+    if ndim > 1:
+        a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
+    natural, trace = np.promote_types(a.dtype, b.dtype), Trace(name)
+    if dtype is not None:
+        check_cast(name, natural, dtype)
     dtype = natural if dtype is None else native_dtype(dtype)
-    check_cast(name, natural, dtype)
-    x, y = trace.value(a, "a"), trace.value(b, "b")
-    x = u.conjugate(x) if conjugate and a.dtype.kind == "c" else x
-    bits = axis_bits(range(len(trace.shape) - count, len(trace.shape)))
+    bits = (1 << ndim) - (1 << ndim - count)
+    x = u.conjugate(trace.value(a, "a")) if conjugate and a.dtype.kind == "c" else a
     if dtype.kind == "b":
-        return trace.reduce(x * y, u.add, dtype, bits, False)
+        return trace.reduce(trace.value(x, "a") * trace.value(b, "b"), u.add, dtype, bits, False)
     if dtype.kind in "iu" and not UNCHECKED.get() and _surely_fits(a, b, math.prod(first), dtype):
         trace.unchecked()
-    return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=y), a, b)
+    return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=b), a, b)
 
 
 def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:
@@ -109,7 +110,9 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     its dtype is an IntegerOverflowError.
     """
     a, b = as_arrays("dot", {"a": a, "b": b})
-    axes = ([-1], [max(b.ndim - 2, 0)]) if a.ndim and b.ndim else ([], [])
+    if a.ndim and b.ndim == 1:
+        return _deliver(_contract("dot", a, b, 1), out, "dot")
+    axes = ([-1], [b.ndim - 2]) if a.ndim and b.ndim else ([], [])
     return _deliver(_every_pair("dot", a, b, *axes), out, "dot")
 
 
@@ -158,6 +161,10 @@ def vecdot(
     return _deliver(expand_dims(result, axis) if keepdims else result, out, "vecdot")
 
 
+def _stacks_broadcast(x1: Array, x2: Array) -> bool:
+    return all(m == n or 1 in (m, n) for m, n in zip(x1.shape[-3::-1], x2.shape[-3::-1], strict=False))
+
+
 def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
     """The matrix product, of stacks of matrices too.
 
@@ -167,7 +174,7 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
         raise ValueError("matmul: an operand has no axes: use * for a scalar")
-    if any(1 not in (m, n) and m != n for m, n in zip(x1.shape[-3::-1], x2.shape[-3::-1], strict=False)):
+    if x2.ndim > 2 and not _stacks_broadcast(x1, x2):
         raise ValueError(f"matmul: stacks of shapes {x1.shape} and {x2.shape} do not broadcast")
     if x2.ndim > 1:
         x1, x2 = (x1[..., None, :], x2.mT[..., None, :, :]) if x1.ndim > 1 else (x1, x2.mT)
