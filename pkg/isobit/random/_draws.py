@@ -1,5 +1,6 @@
 """One pass that draws: its parameters are checked, its sampler runs, and its values are fitted to a dtype."""
 
+import functools
 import math
 import os
 import threading
@@ -63,6 +64,12 @@ class Domain(NamedTuple):
     open: bool = False
 
 
+@functools.cache
+def largest_float(dtype: Any) -> float:
+    return float(np.finfo(dtype).max)
+
+
+@functools.cache
 def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, np.float32)
 
@@ -83,6 +90,8 @@ class Draw:
 
     def operand(self, value: Operand, argument: str) -> Number | Array:
         """A real array on the stream's device, or a number. A 0-d array is a number."""
+        if type(value) is float or type(value) is int:
+            return value
         if isinstance(value, Array):
             Trace(self.name, (), self._stream.device).value(value, argument)
             if value.dtype.kind == "c":
@@ -105,7 +114,7 @@ class Draw:
 
     def parameter(self, value: Operand, argument: str, domain: Domain, dtype: Any = np.float64) -> Parameter:
         """A finite value of the domain, for arithmetic in `dtype`."""
-        operand, largest = self.operand(value, argument), float(np.finfo(dtype).max)
+        operand, largest = self.operand(value, argument), largest_float(dtype)
         low, high = max(domain.low, -largest), min(domain.high, largest)
 
         def inside(x: Parameter) -> Any:
@@ -138,7 +147,7 @@ class Draw:
         """
         result = cast(value, dtype)
         if value.dtype.kind == "f":
-            self._limit = float(np.finfo(dtype).max)
+            self._limit = largest_float(dtype)
             if self._rules or not bound() < self._limit:
                 self.trace.require(u.isfinite(result))
             return result
@@ -148,12 +157,13 @@ class Draw:
         return result
 
     def run(self, value: Traced, out: Array | None = None) -> Array:
-        if self._size is not None and self.trace.shape != self._size:
+        shape = self.trace.shape
+        if self._size is not None and shape != self._size:
             raise ValueError(
                 f"{self.name}: the parameters do not broadcast to size {self._size}: "
-                f"together they have shape {self.trace.shape}"
+                f"together they have shape {shape}"
             )
-        self._stream.move(self.name, math.prod(self.trace.shape) * self._words)
+        self._stream.move(self.name, math.prod(shape) * self._words)
         try:
             return self.trace.evaluate(value, True) if out is None else self.trace.store(value, out)
         except ArithmeticError as error:

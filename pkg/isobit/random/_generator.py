@@ -82,7 +82,7 @@ def _size(name: str, size: Shape | None, dtype: np.dtype[Any], out: Array | None
 
 
 def _standard(draw: Draw, distribution: str, dtype: np.dtype[Any]) -> Traced:
-    return draw.sample(f"{distribution}_f{8 * working_type(dtype).itemsize}")
+    return draw.sample(distribution + ("_f64" if dtype.itemsize == 8 else "_f32"))
 
 
 def _atomic(method: _Method) -> _Method:
@@ -164,7 +164,7 @@ class Generator:
         """Floats in [0, 1), of dtype float16, float32 or float64."""
         dtype = _dtype("random", dtype)
         draw = Draw(self._stream, "random", _size("random", size, dtype, out))
-        if dtype == np.float16:
+        if dtype.itemsize == 2:
             return _draw_ranges.floats(draw, 0, 1, dtype, out)
         return draw.run(_standard(draw, "unit", dtype), out)
 
