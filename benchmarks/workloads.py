@@ -15,6 +15,18 @@ from common_work import fused_calibration
 from harness import Row, close, each_close, equal, to_host
 
 
+def _bilinear(image: Any, y: Any, x: Any) -> Any:
+    top, left = np.floor(y), np.floor(x)
+    j, i, down, right = top.astype(np.int32), left.astype(np.int32), y - top, x - left
+    upper = image[j, i] + right * (image[j, i + 1] - image[j, i])
+    lower = image[j + 1, i] + right * (image[j + 1, i + 1] - image[j + 1, i])
+    return upper + down * (lower - upper)
+
+
+def _bilinear_lookup(xp: Any, *arrays: Any) -> Any:
+    return (ib.fuse(_bilinear) if xp is ib else _bilinear)(*arrays)
+
+
 def twin_row(title: str, work: Callable[..., Any], *hosts: Any, agree: Callable[..., bool] = equal) -> Row:
     """`work` takes a namespace, then that namespace's copy of each host array."""
     ours, theirs = (partial(work, xp, *map(xp.asarray, hosts)) for xp in (ib, np))
@@ -141,5 +153,7 @@ def rows(n: int) -> Iterator[Row]:
     yield twin_row("`isclose`", _ufunc("isclose"), a, holes)
     yield twin_row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5)
     yield twin_row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
+    places = np.indices(image.shape, np.float32) * np.float32(0.9)
+    yield twin_row("fused bilinear lookup", _bilinear_lookup, image, *places)
     yield twin_row("transposed copy", lambda xp, x: x.T.copy(), image)
     yield twin_row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])

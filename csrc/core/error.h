@@ -6,6 +6,7 @@ typedef enum {
     IB_OK,
     IB_EVALUE,
     IB_ETYPE,
+    IB_EINDEX,
     IB_EOVERFLOW, /* an integer does not fit */
     IB_EDIVISION, /* an integer is divided by zero */
     IB_EFLOAT,    /* a float exception that the caller asked to hear of */

@@ -5,8 +5,8 @@
 void ib_expr_init(ib_expr *expr, const char *name) {
     expr->name = name;
     expr->device = NULL;
-    expr->too_long = expr->drops_imaginary = false;
-    expr->faults = expr->checks = 0;
+    expr->too_long = expr->drops_imaginary = expr->reuses_values = false;
+    expr->faults = expr->checks = expr->tables = 0;
     expr->selected = IB_NO_VALUE;
     expr->stream = (ib_stream){0, 0};
     expr->input_count = expr->scalar_count = expr->ndim = expr->program.count = 0;
@@ -26,7 +26,14 @@ ib_status ib_expr_check_limits(const ib_expr *expr, int output_count, ib_error *
                    IB_MAX_INSTRUCTIONS, IB_MAX_OPERANDS, IB_MAX_SCALARS);
 }
 
+static bool can_be_reused(ib_instruction_kind kind) {
+    return kind == IB_LOAD || kind == IB_OFFSET || kind == IB_GATHER || kind == IB_CAST || kind == IB_APPLY;
+}
+
 int ib_expr_emit(ib_expr *expr, ib_instruction instruction) {
+    if (expr->reuses_values && can_be_reused(instruction.kind))
+        for (int i = 0; i < expr->program.count; i++)
+            if (memcmp(&expr->program.code[i], &instruction, sizeof instruction) == 0) return i;
     const int value = claim(expr, &expr->program.count, IB_MAX_INSTRUCTIONS);
     expr->program.code[value] = instruction;
     return value;
@@ -55,12 +62,35 @@ static uint8_t add_input(ib_expr *expr, const ib_array *array) {
     return (uint8_t)slot;
 }
 
-ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err) {
+ib_status ib_expr_add_input(ib_expr *expr, int *slot, const ib_array *array, ib_error *err) {
     IB_TRY(ib_expr_broadcast(expr, array->ndim, array->shape, err));
     expr->device = array->device;
-    *value = ib_expr_emit(
-        expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = add_input(expr, array)});
+    *slot = add_input(expr, array);
     return IB_OK;
+}
+
+ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err) {
+    int slot;
+    IB_TRY(ib_expr_add_input(expr, &slot, array, err));
+    *value =
+        ib_expr_emit(expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = (uint8_t)slot});
+    return IB_OK;
+}
+
+static bool are_same_view(const ib_array *a, const ib_array *b) {
+    const size_t bytes = (size_t)a->ndim * sizeof(int64_t);
+    return a->data == b->data && a->type == b->type && a->ndim == b->ndim &&
+           memcmp(a->shape, b->shape, bytes) == 0 && memcmp(a->strides, b->strides, bytes) == 0;
+}
+
+int ib_expr_add_table(ib_expr *expr, const ib_array *array) {
+    for (int slot = 0; slot < expr->input_count; slot++)
+        if (ib_expr_is_table(expr, slot) && are_same_view(expr->inputs[slot], array)) return slot;
+    const int slot = add_input(expr, array);
+    expr->device = array->device;
+    expr->tables |= 1u << slot;
+    expr->first_axis[slot] = -1;
+    return slot;
 }
 
 ib_status ib_expr_locate(ib_expr *expr, const ib_array *array, const ib_array *offsets, ib_error *err) {
@@ -70,17 +100,20 @@ ib_status ib_expr_locate(ib_expr *expr, const ib_array *array, const ib_array *o
     return ib_expr_broadcast(expr, array->ndim, array->shape, err);
 }
 
-ib_status ib_expr_gather(ib_expr *expr, int *value, const ib_array *array, const ib_array *offsets,
-                         ib_error *err) {
-    IB_TRY(ib_expr_locate(expr, array, offsets, err));
-    *value = ib_expr_emit(
-        expr, (ib_instruction){.kind = IB_GATHER, .type = array->type, .slot = add_input(expr, array)});
-    return IB_OK;
+int ib_expr_add_scalar(ib_expr *expr, ib_scalar scalar) {
+    const int slot = claim(expr, &expr->scalar_count, IB_MAX_SCALARS);
+    expr->scalars[slot] = scalar;
+    return slot;
 }
 
 int ib_expr_scalar(ib_expr *expr, ib_dtype type, ib_scalar scalar) {
-    const int slot = claim(expr, &expr->scalar_count, IB_MAX_SCALARS);
-    expr->scalars[slot] = scalar;
+    for (int i = 0; expr->reuses_values && ib_is_integer(type) && i < expr->program.count; i++) {
+        const ib_instruction *step = &expr->program.code[i];
+        if (step->kind == IB_SCALAR && step->type == type &&
+            expr->scalars[step->slot].words[0] == scalar.words[0])
+            return i;
+    }
+    const int slot = ib_expr_add_scalar(expr, scalar);
     return ib_expr_emit(expr, (ib_instruction){.kind = IB_SCALAR, .type = type, .slot = (uint8_t)slot});
 }
 

@@ -14,13 +14,19 @@ typedef struct {
     ib_device *device; /* of the inputs; NULL until there is one */
     bool too_long;
     bool drops_imaginary; /* a complex value was cast to a real type */
-    unsigned faults;      /* met by its runs */
-    unsigned checks;      /* the faults that checked ops and casts look for from now on; none at first */
-    int selected;         /* a bool value outside which they look for none, or IB_NO_VALUE */
+    /* From now on a repeated instruction or integer scalar is the earlier value (value numbering), so that
+     * the taps of `t[y + j, x + i]` share their work. The program then depends on which integers are equal.
+     */
+    bool reuses_values;
+    unsigned faults; /* met by its runs */
+    unsigned checks; /* the faults that checked ops and casts look for from now on; none at first */
+    int selected;    /* a bool value outside which they look for none, or IB_NO_VALUE */
     ib_stream stream;
     int input_count, scalar_count, ndim;
     const ib_array *inputs[IB_MAX_OPERANDS]; /* NULL stands for the index */
-    int64_t shape[IB_MAX_AXES];              /* of all inputs, broadcast */
+    uint32_t tables;                    /* bit k: input k is not broadcast, and a plan stays at its start */
+    int8_t first_axis[IB_MAX_OPERANDS]; /* of a table: the scalar that holds that axis, or -1 */
+    int64_t shape[IB_MAX_AXES];         /* of all other inputs, broadcast */
     ib_scalar scalars[IB_MAX_SCALARS];
     ib_program program;
 } ib_expr;
@@ -39,16 +45,20 @@ static inline bool ib_expr_is_empty(const ib_expr *expr) {
     return false;
 }
 
+static inline bool ib_expr_is_table(const ib_expr *expr, int slot) { return expr->tables >> slot & 1; }
+
 /* Broadcasts the expression's shape with another. */
 ib_status ib_expr_broadcast(ib_expr *expr, int ndim, const int64_t *shape, ib_error *err);
-/* The caller has checked that `array` is on the expression's device. */
+/* For these three, the caller has checked that the array is on the expression's device. */
+ib_status ib_expr_add_input(ib_expr *expr, int *slot, const ib_array *array, ib_error *err);
 ib_status ib_expr_load(ib_expr *expr, int *value, const ib_array *array, ib_error *err);
-/* The elements of `array`, each moved by its int64 byte offset. The caller has checked that those lead to
- * elements of the same buffer, and stores only to other buffers. */
-ib_status ib_expr_gather(ib_expr *expr, int *value, const ib_array *array, const ib_array *offsets,
-                         ib_error *err);
+/* The slot of a table, which equal views share. */
+int ib_expr_add_table(ib_expr *expr, const ib_array *array);
 /* Takes on the shapes of both, and adds the offsets as an input. The array must become the next operand. */
 ib_status ib_expr_locate(ib_expr *expr, const ib_array *array, const ib_array *offsets, ib_error *err);
+
+/* Returns its slot. */
+int ib_expr_add_scalar(ib_expr *expr, ib_scalar scalar);
 
 int ib_expr_emit(ib_expr *expr, ib_instruction instruction);
 int ib_expr_scalar(ib_expr *expr, ib_dtype type, ib_scalar scalar);

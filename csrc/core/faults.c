@@ -1,5 +1,8 @@
 #include "core/faults.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 /* A range looks back over this many steps. */
 #define RANGE_DEPTH 6
 
@@ -121,6 +124,49 @@ unsigned ib_expr_possible_faults(const ib_expr *expr, const ib_instruction *step
     return faults;
 }
 
+#define FIRST_SITE 16
+#define LAST_SITE 31
+#define AXIS_SITES 12
+
+uint32_t ib_fault_site(const ib_program *program, int i) {
+    _Static_assert(IB_MAX_SCALARS <= 64, "a word has a bit for each");
+    uint64_t axes = 0; /* the scalars that checked offsets read */
+    int earlier = 0;
+    for (int k = 0; k < program->count; k++) {
+        const ib_instruction *step = &program->code[k];
+        if (step->checks && step->kind == IB_OFFSET) axes |= (uint64_t)1 << step->slot;
+        earlier += step->checks && step->kind != IB_OFFSET && k < i;
+    }
+    if (program->code[i].kind == IB_OFFSET) {
+        const int rank = __builtin_popcountll(axes & (((uint64_t)1 << program->code[i].slot) - 1));
+        return (uint32_t)1 << (FIRST_SITE + ib_min(rank, AXIS_SITES - 1));
+    }
+    const int64_t first = FIRST_SITE + ib_min(__builtin_popcountll(axes), AXIS_SITES);
+    return (uint32_t)1 << ib_min(first + earlier, LAST_SITE);
+}
+
+/* Names the axis of offset i, and any others that share its site. */
+static ib_status explain_index(const ib_expr *expr, int i, ib_error *err) {
+    const ib_program *program = &expr->program;
+    char axes[sizeof err->message / 2] = "";
+    uint64_t named = 0;
+    for (int k = i; k < program->count; k++) {
+        const ib_instruction *step = &program->code[k];
+        if (step->kind != IB_OFFSET || !step->checks || named >> step->slot & 1) continue;
+        if (ib_fault_site(program, k) != ib_fault_site(program, i)) continue;
+        const size_t used = strlen(axes);
+        snprintf(axes + used, sizeof axes - used, "%saxis %d with size %" PRIu64, named ? ", or " : "",
+                 step->op, expr->scalars[step->slot].words[0]);
+        named |= (uint64_t)1 << step->slot;
+    }
+    const char *advice = ". `where` evaluates both of its choices, so clip an index that it discards";
+    bool chooses = false;
+    for (int k = i; k < program->count; k++)
+        chooses |= program->code[k].kind == IB_APPLY && program->code[k].op == IB_OP_where;
+    return ib_fail(err, IB_EINDEX, "%s: an index is out of bounds for %s%s", expr->name, axes,
+                   chooses ? advice : "");
+}
+
 #define ON_PURPOSE "`with isobit.unchecked_integers():`"
 
 static ib_status explain_overflow(const ib_expr *expr, const ib_instruction *step, const char *op,
@@ -171,11 +217,12 @@ static ib_status explain(const ib_expr *expr, const ib_instruction *step, unsign
 }
 
 ib_status ib_expr_explain_faults(const ib_expr *expr, ib_error *err) {
-    const unsigned met = expr->faults & (IB_INTEGER_FAULTS | IB_FLOAT_FAULTS);
+    const unsigned met = expr->faults & (IB_INTEGER_FAULTS | IB_FLOAT_FAULTS | IB_FAULT_INDEX);
     for (int i = 0; met && i < expr->program.count; i++) {
         const ib_instruction *step = &expr->program.code[i];
         if (step->checks & met && expr->faults & ib_fault_site(&expr->program, i))
-            return explain(expr, step, step->checks & met, err);
+            return step->kind == IB_OFFSET ? explain_index(expr, i, err)
+                                           : explain(expr, step, step->checks & met, err);
     }
     return IB_OK;
 }

@@ -19,7 +19,12 @@ unsigned ib_op_faults(ib_op op, ib_dtype type);
  * proven safe needs no check, which spares a GPU from being waited for. */
 unsigned ib_expr_possible_faults(const ib_expr *expr, const ib_instruction *step);
 
-/* Fails if the expression's runs have met an arithmetic fault. The message names the first step to blame. */
+/* The high half of a fault word says which checks failed. This is the bit of instruction i. Each axis that is
+ * indexed has one, and then each other check. In either group the last is shared by all that remain. */
+uint32_t ib_fault_site(const ib_program *program, int i);
+
+/* Fails if the runs have met an arithmetic fault or a bad index. The message names the first step to blame.
+ */
 ib_status ib_expr_explain_faults(const ib_expr *expr, ib_error *err);
 
 #endif

@@ -10,6 +10,7 @@ typedef struct {
 
 static int64_t stride_of(const operands *all, int operand, int a) {
     const ib_expr *expr = all->expr;
+    if (ib_expr_is_table(expr, operand)) return 0;
     if (all->arrays[operand]) return ib_broadcast_stride(all->arrays[operand], expr->ndim, a);
     int64_t stride = 1;
     for (int later = a + 1; later < expr->ndim; later++) stride *= expr->shape[later];
@@ -67,7 +68,8 @@ static int largest_input(const ib_expr *expr) {
     int largest = 0;
     int64_t most = -1;
     for (int k = 0; k < expr->input_count; k++) {
-        const int64_t size = expr->inputs[k] ? ib_array_size(expr->inputs[k]) : 0;
+        const int64_t size =
+            expr->inputs[k] && !ib_expr_is_table(expr, k) ? ib_array_size(expr->inputs[k]) : 0;
         if (size > most) most = size, largest = k;
     }
     return largest;

@@ -16,7 +16,9 @@ typedef enum {
     IB_LOAD,    /* the element of operand `slot` */
     IB_SCALAR,  /* scalar `slot` */
     IB_INDEX,   /* the element's C-order index: the "address" of operand `slot`, which has no memory */
-    IB_GATHER,  /* the element of operand `slot`, moved by the int64 byte offset in operand `slot` - 1 */
+    IB_OFFSET,  /* the byte offset of index arg[0] along axis `op`, which scalar `slot` holds: math/offsets.h
+                 */
+    IB_GATHER,  /* the element of operand `slot`, moved by the sum of its arguments, which are byte offsets */
     IB_CAST,    /* arg[0] as `type` */
     IB_APPLY,   /* `op` of the arguments; the last one's type picks the scalar function */
     IB_DRAW,    /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */
@@ -24,7 +26,7 @@ typedef enum {
     IB_CHECK,   /* raises its `checks` unless the bool arg[0] is true */
     /* Sinks come last: any number of stores, or one of the others. Each writes `type` to operand `slot`. */
     IB_STORE,  /* arg[0] */
-    IB_PUT,    /* arg[0], at an element that is moved as by IB_GATHER */
+    IB_PUT,    /* arg[0], at an element that is moved by the int64 byte offset in operand `slot` - 1 */
     IB_UPDATE, /* the same, but `op` of that element and arg[0], in the type of arg[0] */
     IB_YIELD,  /* hands its arguments to the primitive, which does the writing */
     IB_FOLD,   /* `op` over arg[0] in any order, in the type of its identity arg[1], the scalar just before */
@@ -43,7 +45,7 @@ typedef enum {
 /* An instruction's value is named by its position in the program. Unused fields are zero. */
 typedef struct {
     uint8_t kind, type, op, slot, arg_count, arg[3];
-    uint16_t checks; /* IB_CAST, IB_APPLY, IB_CHECK and IB_UPDATE: the faults (math/faults.h) to look for */
+    uint16_t checks; /* the faults (math/faults.h) to look for */
 } ib_instruction;
 
 typedef struct {
@@ -125,14 +127,6 @@ static inline unsigned ib_program_checks(const ib_program *program) {
 
 static inline bool ib_program_can_fault(const ib_program *program) {
     return ib_program_checks(program) || ib_program_has(program, IB_COUNT);
-}
-
-/* The high half of a fault word says which checks failed. This is the bit of instruction i: they are handed
- * out in order, and the last is shared by all that remain. */
-static inline uint32_t ib_fault_site(const ib_program *program, int i) {
-    int bit = 16;
-    for (int before = 0; before < i && bit < 31; before++) bit += program->code[before].checks != 0;
-    return (uint32_t)1 << bit;
 }
 
 /* What a float instruction's operands count as (math/faults.h), whatever they are. Poles at ±1 are poles. */

@@ -5,7 +5,7 @@
 #include "core/expr.h"
 
 /* Runs the checks for each element, in one pass if there are any, and takes them out of the program.
- * Any sinks are left, with what they need. It fails for an arithmetic fault; others are in expr->faults. */
+ * Any sinks are left, with what they need. It fails as ib_expr_explain_faults does. */
 ib_status ib_expr_verify(ib_expr *expr, ib_error *err);
 
 #endif

@@ -235,11 +235,17 @@ int ib_py_trace_init(PyObject *module);
 /* Raises if a fused function, which this thread is tracing, has yet to read the memory of `output`. */
 int ib_py_check_not_pending(const ib_array *output);
 static inline bool ib_py_is_traced(PyObject *object) { return Py_IS_TYPE(object, ib_py_traced_type); }
+/* Keeps an array of the trace's device alive for it, even one that a fused function captured. */
+int ib_py_trace_keep(ib_py_trace *trace, PyObject *array, const char *argument);
 /* As ib_py_term, and keeps an array alive for the trace. */
 int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const char *argument);
 /* The object as a value of `type`, or of its own type if that is NULL. */
 int ib_py_trace_value(ib_py_trace *trace, int *value, PyObject *object, const char *argument,
                       const ib_dtype *type);
+
+/* trace_gather.c */
+
+extern PyMethodDef ib_py_gather_methods[];
 
 /* traced.c */
 

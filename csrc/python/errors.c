@@ -70,6 +70,7 @@ int ib_py_check(ib_status status, const ib_error *err) {
     case IB_EHOOK: return -1;
     case IB_EVALUE: type = PyExc_ValueError; break;
     case IB_ETYPE: type = PyExc_TypeError; break;
+    case IB_EINDEX: type = PyExc_IndexError; break;
     case IB_EOVERFLOW: type = overflow_error; break;
     case IB_EDIVISION: type = division_error; break;
     case IB_EFLOAT: type = PyExc_FloatingPointError; break;
@@ -100,10 +101,6 @@ int ib_py_report_faults(const ib_expr *expr) {
     const char *name = expr->name;
     const unsigned faults = expr->faults;
     if (!faults) return 0;
-    if (faults & IB_FAULT_INDEX) {
-        PyErr_Format(PyExc_IndexError, "%s: an index is out of bounds", name);
-        return -1;
-    }
     if (faults & IB_FAULT_REQUIREMENT) {
         PyErr_Format(PyExc_ArithmeticError, "%s: an element does not meet a requirement", name);
         return -1;

@@ -14,10 +14,11 @@ int ib_py_check_not_pending(const ib_array *output) {
         for (int k = 0; k < trace->expr.input_count; k++) {
             const ib_array *input = trace->expr.inputs[k];
             if ((output->buffer && output->buffer == input->buffer) || ib_arrays_may_overlap(output, input)) {
-                PyErr_Format(PyExc_TypeError,
-                             "%s: a fused function cannot change its argument, by any name: its pass reads "
-                             "the array only after the function has returned",
-                             trace->expr.name);
+                PyErr_Format(
+                    PyExc_TypeError,
+                    "%s: a fused function cannot change its argument or a table, by any name: its pass reads "
+                    "the array only after the function has returned",
+                    trace->expr.name);
                 return -1;
             }
         }
@@ -35,6 +36,12 @@ static int read_checks(ib_py_trace *trace) {
     if (ib_py_read_checks(&trace->expr.checks) < 0) return -1;
     if (trace->unchecked) trace->expr.checks &= IB_FAULT_POWER;
     return 0;
+}
+
+int ib_py_trace_keep(ib_py_trace *trace, PyObject *array, const char *argument) {
+    if (ib_py_trace_check_open(trace) < 0 || ib_py_require_array(&trace->expr, array, argument) < 0)
+        return -1;
+    return PyList_Append(trace->arrays, array);
 }
 
 int ib_py_trace_term(ib_py_trace *trace, ib_term *term, PyObject *object, const char *argument) {
@@ -155,18 +162,6 @@ static PyObject *trace_draw(ib_py_trace *self, PyObject *args) {
     return ib_py_new_traced(self, value);
 }
 
-static PyObject *trace_gather(ib_py_trace *self, PyObject *args) {
-    PyObject *array, *offsets;
-    int value;
-    ib_error err;
-    if (!PyArg_ParseTuple(args, "OO", &array, &offsets) || ib_py_require_array(&self->expr, array, "a") < 0 ||
-        ib_py_require_array(&self->expr, offsets, "indices") < 0 || PyList_Append(self->arrays, args) < 0 ||
-        ib_py_check(ib_expr_gather(&self->expr, &value, ib_py_unwrap(array), ib_py_unwrap(offsets), &err),
-                    &err) < 0)
-        return NULL;
-    return ib_py_new_traced(self, value);
-}
-
 static PyObject *trace_running(ib_py_trace *self, PyObject *args) {
     PyObject *object;
     ib_op op;
@@ -182,19 +177,11 @@ static PyObject *trace_running(ib_py_trace *self, PyObject *args) {
     return ib_py_new_traced(self, ib_expr_running(&self->expr, op, value));
 }
 
-static PyObject *check(ib_py_trace *self, PyObject *object, const char *argument, unsigned fault) {
-    int value;
-    if (ib_py_trace_value(self, &value, object, argument, &(ib_dtype){IB_b8}) < 0) return NULL;
-    ib_expr_check(&self->expr, value, fault, IB_b8);
-    Py_RETURN_NONE;
-}
-
-static PyObject *trace_check_index(ib_py_trace *self, PyObject *object) {
-    return check(self, object, "indices", IB_FAULT_INDEX);
-}
-
 static PyObject *trace_require(ib_py_trace *self, PyObject *object) {
-    return check(self, object, "condition", IB_FAULT_REQUIREMENT);
+    int value;
+    if (ib_py_trace_value(self, &value, object, "condition", &(ib_dtype){IB_b8}) < 0) return NULL;
+    ib_expr_check(&self->expr, value, IB_FAULT_REQUIREMENT, IB_b8);
+    Py_RETURN_NONE;
 }
 
 static PyObject *trace_check_fit(ib_py_trace *self, PyObject *args) {
@@ -208,14 +195,24 @@ static PyObject *trace_check_fit(ib_py_trace *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+/* An argument may turn out to be a table, so it is broadcast only in the parts that load it. */
 static PyObject *trace_argument(ib_py_trace *self, PyObject *args) {
+    PyObject *object;
+    const char *argument;
+    if (!PyArg_ParseTuple(args, "Os", &object, &argument) || ib_py_trace_keep(self, object, argument) < 0)
+        return NULL;
     if (!self->sealed) {
         self->outer = fusing;
         fusing = (ib_py_trace *)Py_NewRef(self);
+        self->sealed = true;
     }
-    self->sealed = false;
-    PyObject *traced = trace_value(self, args);
-    self->sealed = true;
+    const ib_array *array = ib_py_unwrap(object);
+    const int slot = ib_expr_add_table(&self->expr, array);
+    const int value = ib_expr_emit(
+        &self->expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = (uint8_t)slot});
+    ib_error err;
+    if (ib_py_check(ib_expr_check_limits(&self->expr, 0, &err), &err) < 0) return NULL;
+    PyObject *traced = ib_py_new_traced(self, value);
     if (traced) ((ib_py_traced *)traced)->frozen = true;
     return traced;
 }
@@ -241,39 +238,22 @@ static PyObject *trace_close(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
     return PyList_SetSlice(self->arrays, 0, PY_SSIZE_T_MAX, NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-/* Points the inputs of a closed trace at arrays like those that it had. */
-static int rebind(ib_expr *expr, PyObject *arrays) {
-    bool alike = PyTuple_GET_SIZE(arrays) == expr->input_count;
-    expr->device = NULL;
-    for (int i = 0; alike && i < expr->program.count; i++) {
-        const ib_instruction *load = &expr->program.code[i];
-        if (load->kind != IB_LOAD) continue;
-        if (ib_py_require_array(expr, PyTuple_GET_ITEM(arrays, load->slot), "array") < 0) return -1;
-        expr->inputs[load->slot] = ib_py_unwrap(PyTuple_GET_ITEM(arrays, load->slot));
-        alike = expr->inputs[load->slot]->type == load->type;
-    }
-    if (!alike) PyErr_Format(PyExc_ValueError, "%s: these are not the arrays that were traced", expr->name);
-    return alike ? 0 : -1;
-}
-
-static PyObject *trace_replay(ib_py_trace *self, PyObject *args) {
-    PyObject *given, *arrays;
+static PyObject *trace_extract(ib_py_trace *self, PyObject *given) {
+    const int count = (int)ib_min(PyTuple_GET_SIZE(given), INT_MAX / 2);
+    const ib_expr *whole = &self->expr;
     ib_error err;
-    if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &given, &PyTuple_Type, &arrays)) return NULL;
-    const int count = (int)PyTuple_GET_SIZE(given);
-    ib_expr whole = self->expr;
-    if (ib_py_check(ib_expr_check_limits(&whole, count, &err), &err) < 0 || rebind(&whole, arrays) < 0)
+    if (ib_py_trace_check_open(self) < 0 || ib_py_check(ib_expr_check_limits(whole, count, &err), &err) < 0)
         return NULL;
     int values[IB_MAX_OPERANDS];
     for (int k = 0; k < count; k++) {
         PyObject *value = PyTuple_GET_ITEM(given, k);
         if (!ib_py_is_traced(value) || ((ib_py_traced *)value)->trace != self)
-            return PyErr_Format(PyExc_ValueError, "%s: a result belongs to another call", whole.name);
+            return PyErr_Format(PyExc_ValueError, "%s: a result belongs to another call", whole->name);
         values[k] = ((ib_py_traced *)value)->value;
     }
-    ib_py_trace *part = new_trace(Py_TYPE(self), self->name, PySequence_List(arrays));
+    ib_py_trace *part = new_trace(Py_TYPE(self), self->name, PySequence_List(self->arrays));
     const bool extracted =
-        part && ib_py_check(ib_expr_extract(&part->expr, &whole, count, values, &err), &err) == 0;
+        part && ib_py_check(ib_expr_extract(&part->expr, whole, count, values, &err), &err) == 0;
     PyObject *results = extracted ? PyTuple_New(count) : NULL;
     for (int k = 0; results && k < count; k++) {
         PyObject *traced = ib_py_new_traced(part, values[k]);
@@ -290,11 +270,7 @@ static PyMethodDef methods[] = {
     {"index", IB_METHOD(trace_index), METH_NOARGS, "Each element's position in C order."},
     {"draw", IB_METHOD(trace_draw), METH_VARARGS,
      "Draw by a sampler, from a key and a position, with parameters."},
-    {"gather", IB_METHOD(trace_gather), METH_VARARGS,
-     "An array's elements, each moved by an int64 byte offset that is known to be good."},
     {"running", IB_METHOD(trace_running), METH_VARARGS, "A ufunc's running result along the last axis."},
-    {"check_index", IB_METHOD(trace_check_index), METH_O,
-     "Raise an IndexError if the value is false anywhere."},
     {"require", IB_METHOD(trace_require), METH_O, "Raise an ArithmeticError if the value is false anywhere."},
     {"check_fit", IB_METHOD(trace_check_fit), METH_VARARGS,
      "Report an overflow of a dtype if the value is false anywhere, unless integers are unchecked."},
@@ -304,13 +280,11 @@ static PyMethodDef methods[] = {
      "From now on, check ops and casts only where a mask is true; elsewhere their values are arbitrary. None "
      "lifts it."},
     {"argument", IB_METHOD(trace_argument), METH_VARARGS,
-     "As `value`, for a fused function. From now on no other array is let in."},
+     "An array as a value of a fused function. From now on `value` lets no array in."},
     {"replace", IB_METHOD(trace_replace), METH_VARARGS,
      "Make a traced output stand for a value, and return it."},
-    {"close", IB_METHOD(trace_close), METH_NOARGS,
-     "Let go of the arguments. Only `replay` works afterwards."},
-    {"replay", IB_METHOD(trace_replay), METH_VARARGS,
-     "Some values in a new trace of just what they need, on new arguments."},
+    {"close", IB_METHOD(trace_close), METH_NOARGS, "Let go of the arguments, and take no more steps."},
+    {"extract", IB_METHOD(trace_extract), METH_VARARGS, "Some values in a new trace of just what they need."},
     {0},
 };
 
@@ -326,7 +300,8 @@ int ib_py_trace_init(PyObject *module) {
                            {Py_tp_getset, attributes},
                            {0, NULL}};
     PyObject *type = PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, slots});
-    const int result = type && ib_py_add_methods(type, ib_py_primitive_methods) == 0
+    const int result = type && ib_py_add_methods(type, ib_py_primitive_methods) == 0 &&
+                               ib_py_add_methods(type, ib_py_gather_methods) == 0
                            ? PyModule_AddObjectRef(module, "Trace", type)
                            : -1;
     Py_XDECREF(type);

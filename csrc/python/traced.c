@@ -73,8 +73,26 @@ static PyObject *freeze(ib_py_traced *self, PyObject *Py_UNUSED(unused)) {
     return Py_NewRef(self);
 }
 
+static PyObject *source(ib_py_traced *self, PyObject *Py_UNUSED(unused)) {
+    const ib_py_trace *trace = self->trace;
+    ib_error err;
+    if (ib_py_trace_check_open(trace) < 0 ||
+        ib_py_check(ib_expr_check_limits(&trace->expr, 0, &err), &err) < 0)
+        return NULL;
+    const ib_instruction *step = &trace->expr.program.code[self->value];
+    for (Py_ssize_t k = 0; step->kind == IB_LOAD && k < PyList_GET_SIZE(trace->arrays); k++) {
+        PyObject *array = PyList_GET_ITEM(trace->arrays, k);
+        if (ib_py_is_array(array) && ib_py_unwrap(array) == trace->expr.inputs[step->slot])
+            return Py_NewRef(array);
+    }
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef methods[] = {
-    {"_frozen", IB_METHOD(freeze), METH_NOARGS, "Itself, never to be written to."}, {0}};
+    {"_source", IB_METHOD(source), METH_NOARGS, "The array that it stands for, or None if it is computed."},
+    {"_frozen", IB_METHOD(freeze), METH_NOARGS, "Itself, never to be written to."},
+    {0},
+};
 
 static PyGetSetDef attributes[] = {
     {"__class__", get_class, NULL, NULL, NULL},

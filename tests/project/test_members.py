@@ -8,6 +8,7 @@ import pytest
 from isobit import _core
 from isobit._members.array_members import ArrayMembers
 from isobit._members.class_bodies import InC
+from isobit._members.traced_members import TracedMembers
 from isobit._members.ufunc_members import UfuncMembers
 from support import ROOT
 
@@ -16,7 +17,10 @@ class Empty:
     pass
 
 
-@pytest.mark.parametrize(("extension_type", "body"), [(ib.Array, ArrayMembers), (ib.ufunc, UfuncMembers)])
+@pytest.mark.parametrize(
+    ("extension_type", "body"),
+    [(ib.Array, ArrayMembers), (ib.ufunc, UfuncMembers), (_core.Traced, TracedMembers)],
+)
 def test_a_class_body_lists_every_member_of_its_type(extension_type, body):
     by_python = {*vars(Empty), "__buffer__", "__vectorcalloffset__"}
     assert vars(body).keys() - by_python == vars(extension_type).keys() - by_python

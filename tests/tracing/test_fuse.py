@@ -223,7 +223,7 @@ def adds_in_place(x):
         (lambda x: x.sum().astype(int), AttributeError, "last step"),
         (lambda x: ib.allclose(x, x), TypeError, "only elementwise ops fuse"),
         (changes_a_view, TypeError, "shares .real or .imag"),
-        (lambda x: x[0], TypeError, "index"),
+        (lambda x: (x + 1)[0], TypeError, "index"),
         (lambda x: ib.cumsum(x), TypeError, "cumsum cannot be fused"),
         (lambda x: x.T, AttributeError, "fused"),
         (lambda x: 1, TypeError, "not int"),

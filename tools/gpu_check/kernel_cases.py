@@ -41,6 +41,9 @@ CASES: dict[str, Callable[[], Any]] = {
     "map, transposed": lambda: noise(67, 131).T + noise(131, 67),
     "map, with a check": lambda: noise(5001, dtype="i4") // (noise(5001, dtype="i4") - 7),
     "map, gather": lambda: noise(301)[below(301, 5001)],
+    "map, lookups": lambda: ib.fuse(lambda t, y, x: t[y, x] + t[y, x - 1])(
+        noise(37, 41), below(37, 5001), below(41, 5001)
+    ),
     "map, draws": lambda: ib.random.default_rng(1).poisson(noise(1001)),
     "reduce, sum": lambda: noise(70_001).sum(),
     "reduce, sums of columns": lambda: noise(1001, 37).sum(axis=0),

@@ -1,5 +1,6 @@
 #include "core/primitives/map.h"
 
+#include "core/gather.h"
 #include "core/interrupt.h"
 #include "core/plan.h"
 #include "core/primitives/small_copies.h"
@@ -98,9 +99,35 @@ static ib_status store_or_undo(ib_expr *expr, const ib_array *output, ib_error *
     return status;
 }
 
+/* A table cannot give way to a copy as other inputs do, since the program has its strides. So the results go
+ * to new arrays first, and from there to the outputs. */
+static ib_status assign_through_copies(ib_expr *expr, int count, const int *values,
+                                       const ib_array *const *outputs, ib_error *err) {
+    ib_array copies[IB_MAX_OPERANDS];
+    const ib_array *results[IB_MAX_OPERANDS];
+    int loaded[IB_MAX_OPERANDS], made = 0;
+    ib_expr second;
+    ib_expr_init(&second, expr->name);
+    ib_status status = IB_OK;
+    for (; made < count && status == IB_OK; made++) {
+        const ib_array *output = outputs[made];
+        results[made] = &copies[made];
+        status = ib_array_create(&copies[made], output->device, output->type, output->ndim, output->shape,
+                                 NULL, err);
+        if (status == IB_OK) status = ib_expr_load(&second, &loaded[made], &copies[made], err);
+    }
+    if (status == IB_OK) status = ib_expr_store(expr, count, values, results, err);
+    if (status == IB_OK && !expr->faults) status = ib_expr_assign(&second, count, loaded, outputs, err);
+    while (made > 0) ib_array_release(&copies[--made]);
+    return status;
+}
+
 ib_status ib_expr_assign(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
                          ib_error *err) {
     if (count == 1 && ib_store_small_copy(expr, outputs[0])) return IB_OK;
+    for (int k = 0; k < count; k++)
+        if (ib_expr_gathers_from(expr, outputs[k]))
+            return assign_through_copies(expr, count, values, outputs, err);
     if (ib_program_has(&expr->program, IB_RUNNING)) return ib_expr_store(expr, count, values, outputs, err);
     IB_TRY(emit_stores(expr, count, values, outputs, err));
     if (ib_array_size(outputs[0]) == 0) return IB_OK;
@@ -118,7 +145,7 @@ static const int *order_of_inputs(const ib_expr *expr, int *order) {
     for (int k = 0; k < expr->input_count && expr->ndim > 1; k++) {
         const ib_array *input = expr->inputs[k];
         if (!input) return NULL;
-        if (input->ndim != expr->ndim ||
+        if (ib_expr_is_table(expr, k) || input->ndim != expr->ndim ||
             memcmp(input->shape, expr->shape, (size_t)expr->ndim * sizeof(int64_t)))
             continue;
         if (ib_array_is_dense(input)) return NULL;

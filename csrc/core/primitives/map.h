@@ -5,14 +5,14 @@
 #include "core/expr.h"
 
 /* Stores values[k], cast as needed, in outputs[k], as if every input were read first. The outputs are on
- * the inputs' device and have one shape, to which the expression must broadcast.
+ * the inputs' device and have one shape, to which the expression must broadcast. No gather reads them.
  * An expression with running values is scanned along its last axis. That must not be empty, and outputs of
  * length 1 there get the last values. */
 ib_status ib_expr_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
                         ib_error *err);
 
-/* The same, for outputs that hold something worth keeping. After a fault or Ctrl-C they are as they were, or
- * wholly written. A scan is not protected. */
+/* The same, for outputs that hold something worth keeping, or that gathers read. After a fault or Ctrl-C they
+ * are as they were, or wholly written. A scan is not protected. */
 ib_status ib_expr_assign(ib_expr *expr, int count, const int *values, const ib_array *const *outputs,
                          ib_error *err);
 

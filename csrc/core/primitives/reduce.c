@@ -47,6 +47,7 @@ static ib_status fold(ib_expr *expr, int value, const ib_reduction *how, const i
      */
     if (ib_is_inexact(ib_expr_type(expr, value)) || ib_is_inexact(type))
         value = ib_expr_cast(expr, ib_expr_cast(expr, value, how->type), type);
+    expr->reuses_values = false; /* the identity comes just before the sink */
     const int start = ib_expr_scalar(expr, type, identity(how->op, type));
     const ib_instruction sink = {
         .kind = IB_FOLD, .op = how->op, .arg_count = 2, .arg = {(uint8_t)value, (uint8_t)start}};

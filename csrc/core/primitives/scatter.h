@@ -7,7 +7,7 @@
 #define IB_REPLACE IB_OP_COUNT
 
 typedef struct ib_scatter {
-    const ib_array *target, *offsets; /* as for ib_expr_gather; no input is in the target's buffer */
+    const ib_array *target, *offsets; /* origins and byte offsets; no input is in the target's buffer */
     ib_op op;                         /* combines an element with its value, unless it is IB_REPLACE */
     /* 0 if no two offsets are equal. Otherwise more than the distance between any two; they then have one
      * axis, the last, and take effect in its order. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/faults.h"
 #include "cpu/cpu.h"
 #include "cpu/simd/rows.h"
 
@@ -123,6 +124,16 @@ static inline void compute(ib_interpreter *interpreter, int i, char *out, int64_
     if (instruction->checks) note_faults(interpreter, i, float_faults(interpreter, i, n));
 }
 
+static void find_offsets(ib_interpreter *interpreter, int i, int64_t *out, int64_t n) {
+    const ib_plan *plan = interpreter->tiling->plan;
+    const ib_instruction *instruction = &plan->program->code[i];
+    const int index = instruction->arg[0];
+    ib_table_axis axis;
+    memcpy(&axis, &plan->scalars[instruction->slot], sizeof axis);
+    if (ib_simd.moves->offsets[ib_value_type(plan->program, index)](out, interpreter->value[index], axis, n))
+        note_faults(interpreter, i, IB_FAULT_INDEX);
+}
+
 /* Runs instruction i, into `out` if its value needs a place. */
 static inline void step(ib_interpreter *interpreter, int i, const ib_tile *tile, char *out) {
     const ib_plan *plan = interpreter->tiling->plan;
@@ -136,14 +147,8 @@ static inline void step(ib_interpreter *interpreter, int i, const ib_tile *tile,
     case IB_SCALAR: ib_fill(out, &plan->scalars[instruction->slot], n, ib_size_of(instruction->type)); break;
     case IB_INDEX: count_index(interpreter, instruction, tile, (int64_t *)out); break;
     case IB_DRAW: draw(interpreter, instruction, tile, out); break;
-    case IB_GATHER: {
-        const int size = ib_size_of(instruction->type);
-        ib_simd.moves->gather(ib_dense_rectangle(out, tile->cols, size),
-                              ib_operand_rectangle(interpreter->tiling, tile, instruction->slot),
-                              ib_operand_rectangle(interpreter->tiling, tile, instruction->slot - 1),
-                              tile->rows, tile->cols, size);
-        break;
-    }
+    case IB_OFFSET: find_offsets(interpreter, i, (int64_t *)out, n); break;
+    case IB_GATHER: ib_interpreter_gather(interpreter, instruction, tile, out); break;
     case IB_RUNNING:
         if (ib_runs_along_lines(interpreter->tiling))
             ib_simd.rows->run[instruction->op][instruction->type](out, value[arg[0]], tile->rows, tile->cols,
@@ -176,11 +181,12 @@ static inline void step(ib_interpreter *interpreter, int i, const ib_tile *tile,
 static bool is_uniform(const ib_interpreter *interpreter, const ib_instruction *instruction) {
     const ib_plan *plan = interpreter->tiling->plan;
     const ib_instruction_kind kind = instruction->kind;
-    bool uniform =
-        kind == IB_LOAD || kind == IB_SCALAR || kind == IB_CAST || kind == IB_APPLY || kind == IB_CHECK;
+    const bool reads = kind == IB_LOAD || kind == IB_GATHER;
+    bool uniform = reads || kind == IB_SCALAR || kind == IB_OFFSET || kind == IB_CAST || kind == IB_APPLY ||
+                   kind == IB_CHECK;
     for (int k = 0; k < instruction->arg_count; k++)
         uniform = uniform && interpreter->uniform[instruction->arg[k]];
-    for (int a = 0; instruction->kind == IB_LOAD && a < plan->ndim; a++)
+    for (int a = 0; reads && a < plan->ndim; a++)
         uniform = uniform && plan->axis[a].stride[instruction->slot] == 0;
     return uniform;
 }
@@ -245,6 +251,7 @@ bool ib_interpreter_start(ib_interpreter *interpreter, const ib_tiling *tiling, 
     interpreter->faults = 0;
     uint8_t number[IB_MAX_INSTRUCTIONS];
     const size_t buffers = (size_t)number_buffers(interpreter, number);
+    ib_interpreter_find_per_row(interpreter);
     int widest = 1;
     for (int i = 0; i < count; i++) widest = (int)ib_max(widest, ib_size_of(program->code[i].type));
     /* The spare line keeps buffers from falling in the same cache sets. */
@@ -278,12 +285,20 @@ static char *destination(const ib_interpreter *interpreter, int i, const ib_tile
     return interpreter->buffer[i];
 }
 
+static __attribute__((noinline)) void step_per_row(ib_interpreter *interpreter, int i, ib_tile tile) {
+    tile.cols = 1;
+    step(interpreter, i, &tile, interpreter->buffer[i]);
+}
+
 void ib_interpreter_run_part(ib_interpreter *interpreter, const ib_tile *tile, int first, int last) {
     const bool prefetches = interpreter->prefetcher.count > 0;
     if (prefetches && first == 0) ib_prefetch_aim(&interpreter->prefetcher, tile);
     for (int i = first; i < last; i++) {
         if (prefetches && computes(interpreter, i)) ib_prefetch_portion(&interpreter->prefetcher);
-        if (!interpreter->uniform[i]) step(interpreter, i, tile, destination(interpreter, i, tile));
+        if (interpreter->per_row[i])
+            step_per_row(interpreter, i, *tile);
+        else if (!interpreter->uniform[i])
+            step(interpreter, i, tile, destination(interpreter, i, tile));
     }
 }
 

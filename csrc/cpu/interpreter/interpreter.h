@@ -18,6 +18,7 @@ typedef struct {
     const void *value[IB_MAX_INSTRUCTIONS];
     char *buffer[IB_MAX_INSTRUCTIONS];
     bool uniform[IB_MAX_INSTRUCTIONS]; /* the same for every tile, so computed once */
+    bool per_row[IB_MAX_INSTRUCTIONS]; /* it has one element for each row of the tile: see gather.c */
     ib_prefetcher prefetcher;
     char *heap;
     _Alignas(64) char small[2048];
@@ -36,6 +37,13 @@ static inline void ib_interpreter_run(ib_interpreter *interpreter, const ib_tile
 
 /* Runs the tail on the ends of the lines, after their last tile. */
 void ib_interpreter_run_tail(ib_interpreter *interpreter, ib_tile tile);
+
+/* Sets `per_row`, once `uniform` is known. */
+void ib_interpreter_find_per_row(ib_interpreter *interpreter);
+
+/* The step of IB_GATHER. */
+void ib_interpreter_gather(const ib_interpreter *interpreter, const ib_instruction *step, const ib_tile *tile,
+                           char *out);
 
 /* The step of IB_PUT and IB_UPDATE, row by row. Returns the faults that it met. */
 unsigned ib_interpreter_scatter(const ib_interpreter *interpreter, const ib_instruction *sink,

@@ -7,7 +7,7 @@
 static bool fits_cache(const ib_plan *plan) { return ib_plan_size(plan, 0, plan->ndim) <= CACHED_ELEMENTS; }
 
 bool ib_prefetch_pays(const ib_plan *plan) {
-    if (fits_cache(plan)) return false;
+    if (fits_cache(plan) || ib_only_gathers_rows(plan)) return false;
     int loops = 0;
     for (int i = 0; i < plan->program->count; i++) {
         const ib_instruction_kind kind = plan->program->code[i].kind;

@@ -15,7 +15,10 @@ static unsigned update(const ib_instruction *sink, ib_dtype type, ib_rectangle t
     ib_scalar elements[STRETCH], widened[STRETCH], results[STRETCH];
     const int size = ib_size_of(sink->type);
     const ib_rectangle fetched = ib_dense_rectangle(elements, n, size);
-    ib_simd.moves->gather(fetched, target, offsets, 1, n, size);
+    int64_t places[STRETCH];
+    const ib_rectangle dense = ib_dense_rectangle(places, n, sizeof *places);
+    if (offsets.col_stride) ib_simd.moves->copy(dense, offsets, 1, n, sizeof *places);
+    ib_simd.moves->gather(fetched.data, target, offsets.col_stride ? &dense : &offsets, 1, 1, n, size);
     convert(widened, type, elements, sink->type, n);
     unsigned faults = 0;
     if (sink->checks)

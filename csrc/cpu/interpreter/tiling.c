@@ -17,6 +17,19 @@ int64_t ib_tile_capacity(const ib_program *program) {
     return IB_TILE_BYTES >> (31 - __builtin_clz((unsigned)sizes));
 }
 
+bool ib_only_gathers_rows(const ib_plan *plan) {
+    const ib_instruction *sink = ib_program_sink(plan->program), *first = plan->program->code;
+    const ib_axis *row = &plan->axis[plan->ndim - 1];
+    if (sink == first || sink[-1].kind != IB_GATHER || sink->kind != IB_STORE) return false;
+    if (first + sink->arg[0] != sink - 1 || row->extent < (int64_t)sizeof(int64_t)) return false;
+    for (const ib_instruction *step = first; step < sink - 1; step++) {
+        const bool loads_once = step->kind == IB_LOAD && row->stride[step->slot] == 0;
+        if (!ib_is_integer(step->type) || !(loads_once || step->kind == IB_OFFSET || step->kind == IB_APPLY))
+            return false;
+    }
+    return true;
+}
+
 static int64_t tile_length(const ib_tiling *tiling, int axis) {
     return axis == tiling->col_axis ? tiling->cols : axis == tiling->row_axis ? tiling->rows : 1;
 }

@@ -25,6 +25,10 @@ static inline bool ib_runs_along_lines(const ib_tiling *tiling) {
 /* The most elements that a tile of this program may have. */
 int64_t ib_tile_capacity(const ib_program *program);
 
+/* Whether a plan does nothing but copy rows from places that it computes, as `image[rows]` does. Its offsets
+ * then take one element for each row, and so its tiles may hold as many bytes as those of a copy. */
+bool ib_only_gathers_rows(const ib_plan *plan);
+
 /* The number of tiles along axes [first, last). */
 int64_t ib_tile_count(const ib_tiling *tiling, int first, int last);
 

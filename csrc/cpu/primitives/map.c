@@ -36,7 +36,9 @@ static void run_tile(ib_interpreter *interpreter, int64_t index, void *unused) {
 }
 
 bool ib_cpu_map(const ib_plan *plan, unsigned *faults) {
-    const int64_t capacity = ib_tile_capacity(plan->program);
+    const int64_t capacity = ib_only_gathers_rows(plan)
+                                 ? IB_TILE_BYTES / ib_size_of(ib_program_sink(plan->program)->type)
+                                 : ib_tile_capacity(plan->program);
     ib_tiling tiling;
     choose_tiling(&tiling, plan, capacity / shrinkage(plan));
     return ib_share_work(&tiling, ib_threads_for(plan, capacity), ib_tile_count(&tiling, 0, plan->ndim),

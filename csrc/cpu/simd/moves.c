@@ -1,4 +1,4 @@
-/* Moves elements without looking at them. */
+/* Moves elements without looking at them, and finds where indices lead. */
 #include "cpu/simd/simd.h"
 
 #define THIN 8 /* a rectangle with a side shorter than this is walked along its other side */
@@ -75,42 +75,136 @@ static void copy(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols,
     }
 }
 
-IB_INLINE void move_rows(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
-                         bool gathers, int size) {
+#define DEFINE_OFFSETS(tag, ...)                                                                             \
+    static bool offsets_##tag(int64_t *out, const void *indices, ib_table_axis axis, int64_t n) {            \
+        uint64_t outside = 0;                                                                                \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            const uint64_t position =                                                                        \
+                ib_position((uint64_t)((const ib_##tag *)indices)[i], (ib_##tag)(-1) < 1, axis);             \
+            outside |= ib_is_on_axis(position, axis) ? 0 : UINT64_MAX;                                       \
+            out[i] = ib_offset_of(position, axis);                                                           \
+        }                                                                                                    \
+        return outside != 0;                                                                                 \
+    }
+IB_EACH_INTEGER(DEFINE_OFFSETS, )
+
+#define MOST_OFFSETS 3
+#define SHORT_ROW_BYTES 128
+
+/* Scalar loads: AVX2's gather instructions are no faster on AMD's cores, and far slower on those of Intel's
+ * that have the microcode against Downfall. */
+IB_INLINE void gather_line(char *out, const char *from, int64_t step, const int64_t *const *offsets,
+                           int count, int64_t n, int size) {
+    const int64_t *a = offsets[0], *b = offsets[count > 1], *c = offsets[count - 1];
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < n; i++, from += step)
+        memcpy(out + i * size, from + (a[i] + (count > 1 ? b[i] : 0) + (count > 2 ? c[i] : 0)), (size_t)size);
+}
+
+IB_INLINE void gather_rows(char *out, ib_rectangle from, const ib_rectangle *offsets, int count, int64_t rows,
+                           int64_t cols, int size) {
+    for (int64_t row = 0; row < rows; row++, out += cols * size) {
+        char *start = ib_element(from, row, 0);
+        const int64_t *varying[MOST_OFFSETS];
+        int varies = 0;
+        for (int k = 0; k < count; k++) {
+            const int64_t *first = (const int64_t *)ib_element(offsets[k], row, 0);
+            if (offsets[k].col_stride)
+                varying[varies++] = first;
+            else
+                start += *first;
+        }
+        if (varies == 1)
+            gather_line(out, start, from.col_stride, varying, 1, cols, size);
+        else if (varies == 2)
+            gather_line(out, start, from.col_stride, varying, 2, cols, size);
+        else if (varies == 3)
+            gather_line(out, start, from.col_stride, varying, 3, cols, size);
+        else if (cols < THIN)
+            for (int64_t col = 0; col < cols; col++)
+                memcpy(out + col * size, start + col * from.col_stride, (size_t)size);
+        else
+            copy_by_rows((ib_rectangle){out, 0, size}, (ib_rectangle){start, 0, from.col_stride}, 1, cols,
+                         size);
+    }
+}
+
+/* Copies each dense row of `bytes`, from `width` to twice that, as two pieces that may overlap. The loop is
+ * so short that the cache misses of many rows are in flight at once. */
+IB_INLINE void gather_in_two_pieces(char *out, ib_rectangle from, ib_rectangle offsets, int64_t rows,
+                                    int64_t bytes, size_t width) {
+    const size_t rest = (size_t)bytes - width;
+    for (int64_t row = 0; row < rows; row++, out += bytes) {
+        const char *source = ib_element(from, row, 0) + *(const int64_t *)ib_element(offsets, row, 0);
+        memcpy(out, source, width);
+        memcpy(out + rest, source + rest, width);
+    }
+}
+
+static void gather_short_rows(char *out, ib_rectangle from, ib_rectangle offsets, int64_t rows,
+                              int64_t bytes) {
+    if (bytes <= 4)
+        gather_in_two_pieces(out, from, offsets, rows, bytes, 2);
+    else if (bytes <= 8)
+        gather_in_two_pieces(out, from, offsets, rows, bytes, 4);
+    else if (bytes <= 16)
+        gather_in_two_pieces(out, from, offsets, rows, bytes, 8);
+    else if (bytes <= 32)
+        gather_in_two_pieces(out, from, offsets, rows, bytes, 16);
+    else if (bytes <= 64)
+        gather_in_two_pieces(out, from, offsets, rows, bytes, 32);
+    else
+        gather_in_two_pieces(out, from, offsets, rows, bytes, SHORT_ROW_BYTES / 2);
+}
+
+/* Makes a rectangle one long row, if its elements are evenly spaced in C order. */
+static bool join_rows(ib_rectangle *r, int64_t cols) {
+    if (cols == 1) r->col_stride = r->row_stride;
+    return r->row_stride == cols * r->col_stride;
+}
+
+static void gather(char *out, ib_rectangle from, const ib_rectangle *offsets, int count, int64_t rows,
+                   int64_t cols, int size) {
+    if (count == 1 && offsets->col_stride == 0 && from.col_stride == size && cols > 1 &&
+        cols * size <= SHORT_ROW_BYTES) {
+        gather_short_rows(out, from, *offsets, rows, cols * size);
+        return;
+    }
+    ib_rectangle line = from, joined[MOST_OFFSETS];
+    bool joins = rows > 1 && join_rows(&line, cols);
+    for (int k = 0; joins && k < count; k++) {
+        joined[k] = offsets[k];
+        joins = join_rows(&joined[k], cols);
+    }
+    if (joins) from = line, offsets = joined, cols *= rows, rows = 1;
+    WITH_CONSTANT_SIZE(gather_rows, size, out, from, offsets, count, rows, cols);
+}
+
+IB_INLINE void scatter_rows(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows,
+                            int64_t cols, int size) {
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t col = 0; col < cols; col++) {
             const int64_t offset = *(const int64_t *)ib_element(offsets, row, col);
-            memcpy(ib_element(to, row, col) + (gathers ? 0 : offset),
-                   ib_element(from, row, col) + (gathers ? offset : 0), (size_t)size);
+            memcpy(ib_element(to, row, col) + offset, ib_element(from, row, col), (size_t)size);
         }
     }
-}
-
-IB_INLINE void move(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
-                    int size, bool gathers) {
-    if (cols == 1) {
-        WITH_CONSTANT_SIZE(move_rows, size, transposed(to), transposed(from), transposed(offsets), 1, rows,
-                           gathers);
-    } else if (offsets.col_stride != 0 || cols < THIN) {
-        WITH_CONSTANT_SIZE(move_rows, size, to, from, offsets, rows, cols, gathers);
-    } else {
-        for (int64_t row = 0; row < rows; row++) {
-            ib_rectangle target = {ib_element(to, row, 0), 0, to.col_stride};
-            ib_rectangle source = {ib_element(from, row, 0), 0, from.col_stride};
-            (gathers ? &source : &target)->data += *(const int64_t *)ib_element(offsets, row, 0);
-            copy_by_rows(target, source, 1, cols, size);
-        }
-    }
-}
-
-static void gather(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
-                   int size) {
-    move(to, from, offsets, rows, cols, size, true);
 }
 
 static void scatter(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
                     int size) {
-    move(to, from, offsets, rows, cols, size, false);
+    if (cols == 1) {
+        WITH_CONSTANT_SIZE(scatter_rows, size, transposed(to), transposed(from), transposed(offsets), 1,
+                           rows);
+    } else if (offsets.col_stride != 0 || cols < THIN) {
+        WITH_CONSTANT_SIZE(scatter_rows, size, to, from, offsets, rows, cols);
+    } else {
+        for (int64_t row = 0; row < rows; row++) {
+            const int64_t offset = *(const int64_t *)ib_element(offsets, row, 0);
+            copy_by_rows((ib_rectangle){ib_element(to, row, 0) + offset, 0, to.col_stride},
+                         (ib_rectangle){ib_element(from, row, 0), 0, from.col_stride}, 1, cols, size);
+        }
+    }
 }
 
 IB_INLINE char *keep_each(char *out, const char *x, const ib_b8 *keep, int64_t n, int size) {
@@ -142,4 +236,7 @@ static void count(int64_t *out, int64_t first, int64_t step, int64_t n) {
     for (int64_t i = 0; i < n; i++, first += step) out[i] = first;
 }
 
-const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {copy, gather, scatter, compact, count};
+#define OFFSETS_ENTRY(tag, ...) [IB_##tag] = offsets_##tag,
+
+const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {
+    copy, {IB_EACH_INTEGER(OFFSETS_ENTRY, )}, gather, scatter, compact, count};

@@ -5,7 +5,7 @@
 
 #include "core/program.h"
 #include "cpu/simd/order.h"
-#include "math/scalar/scalar.h"
+#include "math/offsets.h"
 
 /* A tile is at most this many bytes of the program's widest type, so that a few stay in the L1 cache. */
 #define IB_TILE_BYTES 8192
@@ -45,9 +45,13 @@ static inline char *ib_element(ib_rectangle r, int64_t row, int64_t col) {
 typedef struct {
     /* With several rows, at most a tile. */
     void (*copy)(ib_rectangle to, ib_rectangle from, int64_t rows, int64_t cols, int size);
-    /* As `copy`, row by row, with each element of one side moved by its int64 byte offset. */
-    void (*gather)(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
-                   int size);
+    /* The byte offsets of integers (math/offsets.h). Returns whether any is out of range. */
+    bool (*offsets[IB_DTYPE_COUNT])(int64_t *out, const void *indices, ib_table_axis axis, int64_t n);
+    /* Copies to a dense rectangle, with each element moved by the sum of up to three int64 byte offsets.
+     * Along a row, those are dense or all the same. */
+    void (*gather)(char *out, ib_rectangle from, const ib_rectangle *offsets, int count, int64_t rows,
+                   int64_t cols, int size);
+    /* As `copy`, row by row, with each element of `to` moved by its int64 byte offset. */
     void (*scatter)(ib_rectangle to, ib_rectangle from, ib_rectangle offsets, int64_t rows, int64_t cols,
                     int size);
     /* Packs the elements that are kept. It may write one element more. */

@@ -1,5 +1,7 @@
 #include "cuda/jit/instructions.h"
 
+#include "core/faults.h"
+
 /* NVRTC's time grows faster than a kernel's length. Beyond this many copies, long ops become calls. */
 #define MOST_INLINED_LONG_OPS 48
 
@@ -76,12 +78,22 @@ static bool needs_barrier(const ib_program *program, int value) {
     return false;
 }
 
+/* A call of one of math/offsets.h's functions for element k of an IB_OFFSET. */
+static void write_on_axis(FILE *out, const ib_program *program, int i, const char *function) {
+    const int index = program->code[i].arg[0];
+    const bool is_signed = ib_kind_of(ib_value_type(program, index)) == IB_KIND_SIGNED;
+    fprintf(out, "%s(ib_position(v%d[k], %d, axis%d), axis%d)", function, index, is_signed, i, i);
+}
+
 /* An expression for the faults that instruction i meets at element k. */
 static void write_faults(FILE *out, const ib_program *program, int i, bool calls) {
     const ib_instruction *step = &program->code[i];
     const char *tag = ib_value_tag(program, i);
     if (step->kind == IB_CHECK) {
         fprintf(out, "v%d[k] ? 0 : %d", step->arg[0], step->checks);
+    } else if (step->kind == IB_OFFSET) {
+        write_on_axis(out, program, i, "ib_is_on_axis");
+        fputs(" ? 0 : IB_FAULT_INDEX", out);
     } else if (ib_is_inexact(step->type)) {
         fprintf(out, "ib_float_faults(ib_class_%s(v%d[k]), %u", tag, i, ib_assumed_class(step));
         for (int k = 0; k < step->arg_count; k++)
@@ -120,7 +132,17 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
     case IB_LOAD: fprintf(out, "ib_load(v%d, args, at, %d);", i, slot); break;
     case IB_SCALAR: fprintf(out, "IB_EACH v%d[k] = ib_read_scalar<ib_%s>(args, %d);", i, tag, slot); break;
     case IB_INDEX: fprintf(out, "IB_EACH v%d[k] = ib_index(args, at, %d, k);", i, slot); break;
-    case IB_GATHER: fprintf(out, "ib_gather(v%d, args, at, %d);", i, slot); break;
+    case IB_OFFSET:
+        fprintf(out, "const auto axis%d = ib_read_scalar<ib_table_axis>(args, %d); IB_EACH v%d[k] = ", i,
+                slot, i);
+        write_on_axis(out, program, i, "ib_offset_of");
+        fputc(';', out);
+        break;
+    case IB_GATHER:
+        fprintf(out, "ib_gather(v%d, args, at, %d%s", i, slot, instruction->arg_count ? ", " : "");
+        write_arguments(out, instruction, "");
+        fputs(");", out);
+        break;
     case IB_RUNNING:
         fprintf(out,
                 "IB_EACH v%d[k] = state.v%d = k || state.started ? ib_%s_%s(state.v%d, v%d[k]) : v%d[k];", i,
@@ -193,10 +215,6 @@ static bool is_too_long_to_inline(const ib_program *program, int pack) {
     return copies > MOST_INLINED_LONG_OPS;
 }
 
-static bool reads_memory(const ib_instruction *instruction) {
-    return instruction->kind == IB_LOAD || instruction->kind == IB_GATHER;
-}
-
 void ib_write_instructions(FILE *out, const ib_program *program, ib_kernel_shape shape) {
     if (ib_program_has(program, IB_UPDATE)) write_update(out, program);
     const bool calls = is_too_long_to_inline(program, shape.pack);
@@ -207,8 +225,8 @@ void ib_write_instructions(FILE *out, const ib_program *program, ib_kernel_shape
           out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
-        if (reads_memory(&program->code[i])) write_instruction(out, program, i, shape.primitive, calls);
+        if (program->code[i].kind == IB_LOAD) write_instruction(out, program, i, shape.primitive, calls);
     for (int i = 0; i < program->count; i++)
-        if (!reads_memory(&program->code[i])) write_instruction(out, program, i, shape.primitive, calls);
+        if (program->code[i].kind != IB_LOAD) write_instruction(out, program, i, shape.primitive, calls);
     fputs("}\n", out);
 }

@@ -1,7 +1,7 @@
 /* A pack is the IB_PACK elements that one thread takes through the program together, in runs of IB_RUN.
  * This file finds a pack in memory, and moves it to and from registers. */
 #include "cuda/kernels/launch.h"
-#include "math/scalar/scalar.h"
+#include "math/offsets.h"
 
 #define IB_EACH _Pragma("unroll") for (int k = 0; k < IB_PACK; k++)
 #define IB_EACH_THERE IB_EACH if (k < at.count)
@@ -137,9 +137,12 @@ IB_INLINE char *ib_moved(const ib_args &args, const ib_place &at, int operand, i
     return ib_element(args, at, operand, k) + *(const int64_t *)ib_element(args, at, operand - 1, k);
 }
 
-template <class T>
-IB_INLINE void ib_gather(T (&pack)[IB_PACK], const ib_args &args, const ib_place &at, int operand) {
-    IB_EACH pack[k] = k == 0 || k < at.count ? *(const T *)ib_moved(args, at, operand, k) : pack[0];
+/* An element that does not exist has no origin, and repeats the first. */
+template <class T, class... Offsets>
+IB_INLINE void ib_gather(T (&pack)[IB_PACK], const ib_args &args, const ib_place &at, int operand,
+                         const Offsets &...offsets) {
+    IB_EACH pack[k] =
+        k == 0 || k < at.count ? *(const T *)(ib_element(args, at, operand, k) + ... + offsets[k]) : pack[0];
 }
 
 template <class T> IB_INLINE T ib_read_scalar(const ib_args &args, int slot) {

@@ -19,13 +19,26 @@ static bool accesses_pack(const ib_instruction *instruction) {
 }
 
 static bool accesses_by_offset(const ib_instruction *instruction) {
-    return instruction->kind == IB_GATHER || instruction->kind == IB_PUT || instruction->kind == IB_UPDATE;
+    return instruction->kind == IB_PUT || instruction->kind == IB_UPDATE;
+}
+
+/* Whether a value is used for nothing but a gather's offset. Such loads do not shorten a pack. */
+static bool only_indexes(const ib_program *program, int value) {
+    bool indexes = false;
+    for (const ib_instruction *user = program->code + value; user < program->code + program->count; user++) {
+        if (!memchr(user->arg, value, user->arg_count)) continue;
+        if (user->kind != IB_OFFSET && user->kind != IB_GATHER) return false;
+        indexes = true;
+    }
+    return indexes;
 }
 
 static int elements_in_vector(const ib_program *program) {
+    const bool gathers = ib_program_has(program, IB_GATHER);
     int widest = 1;
     for (const ib_instruction *next = program->code; next < program->code + program->count; next++)
-        if (accesses_pack(next) || next->kind == IB_PUT || next->kind == IB_UPDATE)
+        if ((accesses_pack(next) || accesses_by_offset(next) || next->kind == IB_GATHER) &&
+            !(gathers && only_indexes(program, (int)(next - program->code))))
             widest = (int)ib_max(widest, ib_size_of(next->type));
     /* A long program waits for arithmetic and not for memory, and NVRTC for each copy of it. */
     const int copies = 1 << ib_bits_for(ib_divide_up(MOST_UNROLLED, program->count));
@@ -73,7 +86,7 @@ static bool shares_sectors(const ib_axis *axis, int operand) {
 static uint32_t find_close_operands(const ib_program *program, const ib_axis *axis) {
     uint32_t operands = 0;
     for (const ib_instruction *next = program->code; next < program->code + program->count; next++) {
-        if (accesses_pack(next) || accesses_by_offset(next))
+        if (accesses_pack(next) || accesses_by_offset(next) || next->kind == IB_GATHER)
             operands |= (uint32_t)shares_sectors(axis, next->slot) << next->slot;
         if (accesses_by_offset(next))
             operands |= (uint32_t)shares_sectors(axis, next->slot - 1) << (next->slot - 1);
@@ -81,10 +94,12 @@ static uint32_t find_close_operands(const ib_program *program, const ib_axis *ax
     return operands;
 }
 
-/* Vectors are worth having only if no operand is left to take a few bytes of each sector at a time. */
+/* Vectors are worth having only if no operand is left to take a few bytes of each sector at a time.
+ * A gather would be, where neighbouring indices are close. */
 static bool wants_vectors(const ib_plan *plan, uint32_t vector_operands) {
     const uint32_t close = find_close_operands(plan->program, &plan->axis[plan->ndim - 1]);
-    return vector_operands >> plan->lead & 1 && !(close & ~vector_operands);
+    return vector_operands >> plan->lead & 1 && !(close & ~vector_operands) &&
+           !ib_program_has(plan->program, IB_GATHER);
 }
 
 /* A warp spans the last two axes if the last is too short for it, or an input runs along a short one before.

@@ -1,13 +1,13 @@
 """Indexing by masks and integer arrays.
 
-The indices become byte offsets in one pass that also checks them, so a bad one is an IndexError before
-anything is written. A second pass gathers or scatters.
+Reading by integers is one pass, which checks the indices as it gathers. For a write they first become byte
+offsets in a pass of their own, so a bad one is an IndexError before anything is written.
 """
 
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,10 +20,14 @@ from .._arrays.creation import arange, zeros
 from .._arrays.layout import may_share_memory
 from .._core import Array, Trace, Traced, ufunc
 from .._reductions.reductions import count_nonzero
+from .._tracing import lookups
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _WHOLE = slice(None)
+_MOST_INDICES_IN_A_GATHER = 8  # arrays; a pass has room for only so many
+_FEW_ROWS = 8
+_SMALL_GATHER = 2**16  # elements
 _MANY_WRITES = 2**20
 _WRITES_PER_BACKUP_ELEMENT = 8
 
@@ -65,26 +69,36 @@ class Axis(NamedTuple):
     stride: int
 
 
-def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Array:
-    """Check the axes' indices, and add their byte offsets to the `known` ones. The sum is in C order."""
-    shapes = [axis.indices.shape for axis in axes] + [x.shape for x in known]
+def _broadcast_shape(function: str, arrays: list[Array]) -> tuple[int, ...]:
+    shapes = [array.shape for array in arrays]
     try:
-        shape = shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
+        return shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
         listed = " ".join(map(str, shapes))
         raise IndexError(f"{function}: indices of shapes {listed} could not be broadcast together") from None
-    trace = Trace(function, shape, (axes[0].indices if axes else known[0]).device).unchecked()
-    terms = [trace.value(offsets, "indices") for offsets in known]
-    for indices, _, length, stride in axes:
-        index = trace.value(indices, "indices", np.int64)
-        if indices.dtype.kind == "i":
-            index = u.where(index < 0, index + length, index)
-        trace.check_index(trace.value(index, "indices", np.uint64) < length)
-        terms.append(index * stride)
+
+
+def _evaluate(value: Traced, axes: list[Axis]) -> Array:
+    """The value in C order. If one of the axes' indices is out of range, the error says which."""
     try:
-        return trace.evaluate(sum(terms[1:], terms[0]), True)
+        return value.trace.evaluate(value, True)
     except IndexError as error:
         raise next(filter(None, (_out_of_bounds(*axis[:3]) for axis in axes)), error) from None
+
+
+def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Array:
+    """Check the axes' indices, and add their byte offsets to the `known` ones. The sum is in C order."""
+    trace = Trace(function, _broadcast_shape(function, [axis.indices for axis in axes] + known)).unchecked()
+    terms = [trace.value(offsets, "indices") for offsets in known] + [trace.offset(*axis) for axis in axes]
+    return _evaluate(sum(terms[1:], terms[0]), axes)
+
+
+def _gather(trace: Trace, origins: Array, axes: list[Axis], trailing: int) -> Array:
+    """The origins moved by the axes' indices, which are broadcast along so many trailing axes."""
+    trace.unchecked()
+    widen = (..., *[None] * trailing)
+    terms = [trace.offset(indices[widen] if trailing else indices, *rest) for indices, *rest in axes]
+    return _evaluate(trace.gather(origins, sum(terms[1:], terms[0])), axes)
 
 
 def where_true(mask: Array, strides: tuple[int, ...], count: int | None = None) -> Array:
@@ -180,10 +194,21 @@ class Key:
         axis, _, mask = self.arrays[0]
         return mask[(..., *[None] * (self.view.ndim - axis - mask.ndim))]
 
-    def offsets(self) -> Array:
+    def suits_one_pass(self) -> bool:
+        """Whether a gather should compute its own offsets, which it would do again for each leading row."""
+        if not (self.view.size and 0 < len(self.arrays) <= _MOST_INDICES_IN_A_GATHER):
+            return False
+        rows = math.prod(self.view.shape[axis] for axis in self.others[: self.start])
+        repeats = rows > _FEW_ROWS and rows * max(array.size for *_, array in self.arrays) > _SMALL_GATHER
+        return not repeats and all(array.dtype != bool for *_, array in self.arrays)
+
+    def integer_axes(self) -> list[Axis]:
         shape, strides = self.view.shape, self.view.strides
+        return [Axis(a, source, shape[k], strides[k]) for k, source, a in self.arrays if a.dtype != bool]
+
+    def offsets(self) -> Array:
+        strides, axes = self.view.strides, self.integer_axes()
         known = [where_true(a, strides[k : k + a.ndim]) for k, _, a in self.arrays if a.dtype == bool]
-        axes = [Axis(a, source, shape[k], strides[k]) for k, source, a in self.arrays if a.dtype != bool]
         if not self.arrays:
             return zeros((), np.int64, device=self.view.device)
         return known[0] if len(known) == 1 and not axes else checked_offsets(self.function, axes, known)
@@ -196,10 +221,14 @@ class Key:
         """Where the offsets count from: the view with every indexed axis at 0. It must not be empty."""
         return self.view[(*(_WHOLE if axis in self.others else 0 for axis in range(self.view.ndim)), ...)]
 
+    def origins_around(self, ndim: int) -> Array:
+        """The origins, with new axes where the result has the `ndim` axes of the indices."""
+        return self.origins()[(*[_WHOLE] * self.start, *[None] * ndim, ...)]
+
     def aligned(self, offsets: Array) -> tuple[Array, Array]:
         """The origins and the offsets, which broadcast to the result's shape."""
         after = [None] * (len(self.others) - self.start)
-        return self.origins()[(*[_WHOLE] * self.start, *[None] * offsets.ndim, ...)], offsets[(..., *after)]
+        return self.origins_around(offsets.ndim), offsets[(..., *after)]
 
     def write(self, offsets: Array, scatter: Callable[[bool], None], can_fail: bool = False) -> None:
         """Call `scatter(has_backup)`, and restore the array if that raises.
@@ -275,12 +304,19 @@ def get(x: Array, key: Any, function: str = "indexing") -> Array:
         if key.dtype == bool and key.shape == x.shape:
             return _masked_elements(trace, x, key)
         if key.dtype.kind in "iu" and key.ndim:
-            offsets = checked_offsets(function, [Axis(key, 0, len(x), x.strides[0])], [])
-            return trace.evaluate(trace.gather(x[0, ...], offsets[(..., *[None] * (x.ndim - 1))]), True)
+            return _gather(trace, x[0, ...], [Axis(key, 0, len(x), x.strides[0])], x.ndim - 1)
+    if (fused := lookups.trace_of_key(key)) is not None:
+        return cast(Array, lookups.index(fused, x, key))
     parsed = Key(function, x, key)
     mask = parsed.lone_mask()
     if mask is not None and not parsed.others:
         return _masked_elements(trace, parsed.view, mask)
+    if parsed.suits_one_pass():
+        axes = parsed.integer_axes()
+        ndim = len(_broadcast_shape(function, [axis.indices for axis in axes]))
+        if not parsed.others:
+            return _evaluate(trace.lookup(parsed.view, tuple(axis.indices for axis in axes)), axes)
+        return _gather(trace, parsed.origins_around(ndim), axes, len(parsed.others) - parsed.start)
     offsets = parsed.offsets()
     if 0 in (shape := parsed.result_shape(offsets)):
         return zeros(shape, x.dtype, device=x.device)

@@ -137,11 +137,19 @@ def _add_at(xp: Any, x: Any, places: Any) -> Any:
     return result
 
 
+def _look_up(xp: Any, table: Any, y: Any, x: Any) -> Any:
+    return xp.fuse(lambda t, y, x: np.where(x + y < 0, t[y, x], t[x, -1 - y]))(table[::-1], y, x)
+
+
 def _indexing() -> Iterator[Case]:
     places, mask = inputs.below(5000, LONG), inputs.any_bits("bool", LONG)
+    rows, columns = (places % 70).astype("int16"), places // 72 - 70
     for dtype in DTYPES:
         x = inputs.repeating(dtype, LONG)
         yield Case("gather", dtype, lambda xp, x, places: x[places], (x, places))
+        yield Case(
+            "fused lookup", dtype, _look_up, (inputs.ordinary(dtype, 4900).reshape(70, 70), rows, columns)
+        )
         yield Case("mask", dtype, lambda xp, x, mask: x[mask], (x, mask))
         yield Case("transposed copy", dtype, lambda xp, x: x[1:].reshape(250, -1).T.copy(), (x,))
         yield Case("nonzero", dtype, _call("nonzero"), (x,))

@@ -1,7 +1,7 @@
 """`fuse`: a Python function of elementwise ops as one pass."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Number
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -27,9 +27,15 @@ def _passes(name: str, results: list[Any]) -> list[list[int]]:
     return list(groups.values())
 
 
+def _values(results: list[Any], group: list[int]) -> Iterable[Traced]:
+    """What the pass of a group of results computes for each element."""
+    first = results[group[0]]
+    return first.values if isinstance(first, Deferred) else [results[k] for k in group]
+
+
 def _run(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Traces the function, and runs what it recorded. Nothing is kept, so nothing can go stale."""
-    trace, arrays = Trace(name), tuple(x for x in (*args, *kwargs.values()) if isinstance(x, Array))
+    trace = Trace(name)
 
     def enter(label: str, value: Any) -> Any:
         if isinstance(value, Array) or (getattr(value, "ndim", None) and explain(value)):
@@ -42,15 +48,14 @@ def _run(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs:
         kind: Any = type(returned)
         several = issubclass(kind, tuple | list)
         results = list(returned) if several else [returned]
-        passes = _passes(name, results)
+        passes = [(group, trace.extract(*_values(results, group))) for group in _passes(name, results)]
     finally:
         trace.close()
-    for group in passes:
+    for group, values in passes:
         first = results[group[0]]
         if isinstance(first, Deferred):
-            results[group[0]] = first.finish(*trace.replay(first.values, arrays))._as_scalar(True)
+            results[group[0]] = first.finish(*values)._as_scalar(True)
             continue
-        values = trace.replay(tuple(results[k] for k in group), arrays)
         for k, array in zip(group, values[0].trace.evaluate_all(*values), strict=True):
             results[k] = array
     return getattr(kind, "_make", kind)(results) if several else results[0]
@@ -65,8 +70,9 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     Parameters
     ----------
     function : callable
-        It may end in a reduction, and may return several arrays. Arrays come in as arguments; it cannot
-        capture one, change one, or branch on their values.
+        It may index its arrays by integers that it computes, end in a reduction, and return several arrays.
+        Arrays come in as arguments, except that it may capture a table to index. It cannot change an array,
+        or branch on its values.
 
     Returns
     -------
@@ -80,6 +86,12 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     ...     return ib.where(ib.isfinite(raw), (raw - bias) / flat, 0)
     >>> calibrate(ib.asarray([5, np.nan]), 1, 2).tolist()
     [2.0, 0.0]
+
+    Indexing is part of the pass. Give each axis an index; one that is out of range is an IndexError.
+
+    >>> pairs = ib.fuse(lambda t, y, x: t[y, x] + t[y, x + 1])
+    >>> pairs(ib.arange(6).reshape(2, 3), ib.asarray([0, 1]), ib.asarray([1, 0])).tolist()
+    [3, 7]
     """
     name = getattr(function, "__name__", "fuse")
 
