@@ -1,7 +1,7 @@
 /* The elementary functions: the scalar function of every row of libm.def.
  *
- * Real results are within 1 ULP, and complex ones within 4 ULP by norm (docs/accuracy.md has the exceptions).
- * The figure beside a function is the worst that tools/libm/accuracy.py found, with its input.
+ * Real results are within 1 ULP, and complex ones within 4 ULP by norm (docs/reference/accuracy.md has the
+ * exceptions). The figure beside a function is the worst that tools/libm/accuracy.py found, with its input.
  *
  * Real functions use no tables and no branches, so that loops over them vectorise. Each reduces its argument,
  * evaluates a polynomial, carries the value as a pair of floats (double-double arithmetic, libm/arithmetic.h)

@@ -1,4 +1,4 @@
-# Builds the simulator into $(BUILD). The `run` script calls this; see docs/simulator.md.
+# Builds the simulator into $(BUILD). The `run` script calls this; see docs/internals/simulator.md.
 BUILD ?= ../../build/gpusim/manual
 PYTHON ?= python
 

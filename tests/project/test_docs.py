@@ -74,5 +74,14 @@ def test_a_name_is_in_the_file_that_a_page_gives(page):
         assert re.search(rf"\b{name}\b", (ROOT / path).read_text()), f"{name} in {path}"
 
 
+def test_the_pages_that_the_sources_name_exist():
+    patterns = ("*.py", "*.[ch]", "*.cu*", "*.def", "Makefile")
+    folders = ("benchmarks", "csrc", "pkg", "tests", "tools")
+    sources = [path for folder in folders for pattern in patterns for path in (ROOT / folder).rglob(pattern)]
+    named = {(path, page) for path in sources for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text())}
+    assert named
+    assert not [(path.name, page) for path, page in named if not (ROOT / page).exists()]
+
+
 def test_the_readme_leads_to_every_page():
     assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()]

@@ -1,5 +1,5 @@
-/* How samplers get their words. A seed's stream is a promise to users (docs/random.md): no change in this
- * folder, or in the parts of libm that it calls, may alter a value.
+/* How samplers get their words. A seed's stream is a promise to users (docs/reference/random-stream.md): no
+ * change in this folder, or in the parts of libm that it calls, may alter a value.
  *
  * Every function is free of branches, so that loops over it vectorise. An ib_try_ function makes one attempt,
  * and returns whether it was accepted. A rejected element tries again at the same position of Philox's next

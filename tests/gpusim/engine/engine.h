@@ -18,7 +18,7 @@ typedef struct {
 /* Expects the default floating-point mode. Stops at the first violation, which becomes a sticky fault. */
 void run_launch(const Launch *);
 
-/* What kernels cost beside their global accesses. docs/simulator.md defines each. */
+/* What kernels cost beside their global accesses. docs/internals/simulator.md defines each. */
 typedef struct {
     uint64_t issued, float64_issued, span, long_divisions, local_bytes;
 } Effort;
