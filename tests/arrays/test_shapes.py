@@ -159,6 +159,6 @@ def test_view_between_all_dtypes(device, sample):
 
 def test_flags_of_every_layout(device):
     for x in layouts(ordinary("float64", (2, 1, 3))):
-        twin = np.lib.stride_tricks.as_strided(np.zeros(1), x.shape, x.strides).flags
-        assert (x.flags.c_contiguous, x.flags.f_contiguous) == (twin.c_contiguous, twin.f_contiguous)
+        theirs = np.lib.stride_tricks.as_strided(np.zeros(1), x.shape, x.strides).flags
+        assert (x.flags.c_contiguous, x.flags.f_contiguous) == (theirs.c_contiguous, theirs.f_contiguous)
     assert "WRITEABLE : True" in repr(x.flags)

@@ -1,4 +1,4 @@
-"""What no array could be is refused at once, by every function and in every parameter."""
+"""Impossible shapes and self-containing lists are refused at once, in every parameter of every function."""
 
 import collections
 import contextlib

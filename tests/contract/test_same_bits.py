@@ -77,7 +77,7 @@ def test_importing_leaves_the_floating_point_mode_alone():
     assert python("-c", f"{source}    {PREDICATES}") == "[False  True False]\n"
 
 
-# From sm_100 on, NVRTC is another compiler, which is bolder with NaN. So there every real op is checked.
+# From sm_100 on, NVRTC is another compiler, which folds more NaN cases. So there every real op is checked.
 @pytest.mark.simulator
 @pytest.mark.parametrize(("card", "also"), [("sm_75", ""), ("sm_90", ""), ("sm_120", r"\w+ float(32|64)")])
 def test_other_cards(request, card, also):

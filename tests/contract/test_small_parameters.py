@@ -1,4 +1,4 @@
-"""A parameter that is welcome from the host is refused with a unit or a masked element, as data is."""
+"""A parameter that may be a host value refuses a unit or a masked element, as array arguments do."""
 
 import contextlib
 import warnings

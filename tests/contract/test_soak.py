@@ -48,7 +48,7 @@ def holdings(watched):
 
 
 def changes(calls, rounds, watched):
-    """What grew or shrank by as much as one leak in each round would cause. The first rounds fill caches."""
+    """The holdings that changed by at least one leak per round. The first rounds fill caches."""
 
     def run(count):
         for _ in range(count):
@@ -72,7 +72,7 @@ def fused(a, b):
 
 
 def core_calls(x, whole, big, host):
-    """What reaches the extension with little Python in between, by its good paths and its bad."""
+    """Calls that go almost straight to the extension. Some succeed and some raise."""
     operands = [(x, x), (x, 0.5), (whole, whole), (whole, 2**70), (x, host), (x, big), (np.float32(2), x)]
     calls = [partial(f, *pair[: f.nin]) for f in ib._core.ufuncs.values() for pair in operands]
     keys = [0, (0, 1), (slice(None), None), whole, x > 2, 9, whole + 5, [0, 1], host, "text", (0, 0, 0)]

@@ -58,7 +58,7 @@ def client(cluster, devices):
 
 
 def dealt(client, host, rows):
-    """So many rows a chunk, given to the workers in turn."""
+    """A Dask array with `rows` rows in each chunk. The chunks go to the two workers in turn."""
     pieces = [ib.asarray(host[start : start + rows]) for start in range(0, len(host), rows)]
     futures = [client.scatter([x], workers=k % 2, hash=False)[0] for k, x in enumerate(pieces)]
     return da.concatenate([da.from_delayed(f, x.shape, meta=x) for f, x in zip(futures, pieces, strict=True)])
@@ -108,7 +108,7 @@ def test_a_worker_that_is_killed_midway_changes_no_bit(client, tmp_path):
             return chunk
         os.kill(os.getpid(), signal.SIGKILL)
 
-    # The victim holds finished chunks, which must be drawn again.
+    # The killed worker holds finished chunks of random numbers, which must be drawn again.
     d = ib.dask.random(5, (40, 30), chunks=(5, 16)).persist()
     ib.dask.sum(d).compute()
     doomed = da.concatenate([d[:35], d[35:].map_blocks(kill_once, meta=d._meta)])

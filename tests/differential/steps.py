@@ -47,7 +47,7 @@ def a_slice(c, n):
 
 
 def indices(c, shape, n):
-    """Into a length n. They may crowd in few places, and a few are out of range."""
+    """Indices into an axis of length n. They may repeat heavily, and are sometimes out of range."""
     dtype = c.choice(["int64", "int64", "int32", "uint32", "uint8", "int16"])
     high = min(c.choice([n, n, n, 3]), n, np.iinfo(dtype).max) + c.chance(0.02)
     require(high > 0)
@@ -255,7 +255,7 @@ def search(c):
 
 
 @step(1)
-def tally(c):
+def bincount(c):
     a, x = c.pick("f")
     require(x.size)
     bins = c.new((x.size,), c.choice(["int64", "int32", "uint16"]), (0, c.extent(60000) + 1))

@@ -97,7 +97,7 @@ def hard_inputs(shape, dtype):
     rng, info = np.random.default_rng(0), np.finfo(dtype)
     place = np.indices(shape).sum(0)
     yield from (rng.random(shape), rng.normal(size=shape), np.full(shape, 0.1), (place == 1) / 3)
-    yield np.where(np.arange(place.size).reshape(shape), info.eps * 0.49, 1)  # each addition loses a term
+    yield np.where(np.arange(place.size).reshape(shape), info.eps * 0.49, 1)  # each addition rounds down
     yield np.cos(2 * np.pi * 3 / shape[-1] * place)
     yield rng.normal(size=shape) * 10.0 ** rng.integers(-15, 15, shape)
     yield rng.integers(-99, 99, shape) * float(info.smallest_subnormal)

@@ -309,7 +309,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
     paths, sent = write_mixed(tmp_path, cube) * 10, []
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    handled, settled = threading.Event(), []
+    handled, finished = threading.Event(), []
 
     def on_ctrl_c(*_):
         handled.set()
@@ -324,7 +324,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
             assert handled.wait(30)
             return ib.asarray(*args, **options)
         finally:
-            settled.append(args)
+            finished.append(args)
 
     monkeypatch.setattr(_loading, "asarray", interrupt)
     previous = signal.signal(signal.SIGINT, on_ctrl_c)
@@ -334,7 +334,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, 
     finally:
         signal.signal(signal.SIGINT, previous)
     assert len(sent) < len(paths) / 2
-    assert len(settled) == len(sent)  # no reader is still at work
+    assert len(finished) == len(sent)  # no reader is still at work
     assert not open_files(tmp_path)
     assert not list(scratch.iterdir())
     assert_same(ib.fits.stack(paths[:12]), cube)

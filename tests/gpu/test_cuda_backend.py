@@ -48,7 +48,7 @@ def test_nothing_takes_a_detour_through_the_host():
         x[x[0].astype(int)] = x.cumsum(0)[:48]
         ib.add.at(x, x[0].astype(int), 1)
     assert used.bytes_to_device == 0
-    assert used.bytes_to_host == 4 * 4  # a word of faults for each cast and each index
+    assert used.bytes_to_host == 4 * 4  # a 4-byte fault word for each cast and index check
     assert used.transforms > 0
 
 

@@ -1,4 +1,4 @@
-"""What docs/reference/gpu-performance.md counts stays within its budget, or does not get further over it."""
+"""The simulator's counts in docs/reference/gpu-performance.md stay within their limits."""
 
 import json
 import sys
@@ -131,7 +131,7 @@ def test_reductions_of_any_shape_spread_over_132_multiprocessors():
 
 
 def test_132_multiprocessors_give_the_cpus_bits():
-    """More blocks then share a result than one block has threads to join them, and they fill every table."""
+    """A reduction then has more partial results than the block that merges them has threads."""
     source = """
         rng = np.random.default_rng(0)
         host = rng.normal(size=5 * 2**20).astype("f4")
@@ -196,4 +196,4 @@ def test_no_kernel_spills_a_register(request):
         assert used["spills"] == 0, (title, card)
         assert used["stack"] <= (256 if has_superaccumulators else 0), (title, card)
         if title.startswith(("`a + b`", "fused", "`exp`", "`random`", "`sum`", "`max`", "`nanmedian` of 16")):
-            assert used["registers"] <= (64 if card <= 90 else 80), (title, card)  # 4 or 3 blocks at once
+            assert used["registers"] <= (64 if card <= 90 else 80), (title, card)  # occupancy: 4 or 3 blocks

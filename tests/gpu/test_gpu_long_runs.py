@@ -11,7 +11,8 @@ from gpusim import control
 from support import assert_same
 
 PIECE = 8192  # the most steps that a thread takes in order in one launch
-# Runs that begin and end on, and just beside, the boundaries of a piece and of the tree's nodes.
+# How many updates each element gets. Sorted by element, these runs begin and end on or just beside
+# the boundaries of a piece, and of the nodes of the reduction tree.
 RUNS = [64, 1, 63, 4096, 65, 0, 4095, PIECE + 1, 3, PIECE, 2 * PIECE + 1, 2, 2 * PIECE, 127]
 
 
@@ -20,7 +21,7 @@ def shuffled_runs(rng):
 
 
 def terms(rng, op, dtype, shape):
-    """Values of which every single one shows in the result, or as many as can."""
+    """Values chosen so that losing any one of them changes the result, as far as the op allows."""
     if op in ("logical_and", "logical_or"):
         return ((rng.random(shape) < 1e-4) ^ (op == "logical_and")).astype(dtype)
     if dtype == "?":

@@ -1,4 +1,4 @@
-"""A GPU's threads take turns with a few superaccumulators. The oracle is fractions."""
+"""A block's threads share a few superaccumulators, to keep their stacks small. The oracle is fractions."""
 
 import math
 from fractions import Fraction
@@ -39,7 +39,7 @@ def test_more_pixels_need_a_superaccumulator_than_a_block_has(gpu, frames):
 
 
 def test_many_weighted_frames_need_no_large_stack(gpu):
-    """conftest.py looks at the stack."""
+    """After every test, conftest.py checks the size of the kernels' stacks."""
     host, weights = np.random.default_rng(0).integers(0, 99, (64, 5)), np.arange(1.0, 65)
     assert_same(ib.stats.combine(ib.asarray(host, float), "sum", 99, weights).image, weights @ host)
 

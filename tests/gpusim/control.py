@@ -32,7 +32,7 @@ def settle() -> None:
 
 
 def counters() -> SimpleNamespace:
-    """Settle, then return every counter as an attribute."""
+    """Run all queued work, then return every counter as an attribute."""
     settle()
     values = {}
     value = ctypes.c_uint64()
@@ -45,7 +45,7 @@ def counters() -> SimpleNamespace:
 
 
 def reset_counters() -> None:
-    """Settle, then zero all counters but the `live_` ones."""
+    """Run all queued work, then zero all counters but the `live_` ones."""
     settle()
     _library().gpusim_reset_counters()
 
@@ -83,7 +83,7 @@ def last_report() -> str:
 
 
 def claim_reports() -> str:
-    """Settle, then return the reports made since the last claim, or "". Unclaimed ones make `run` fail."""
+    """Run all queued work, then return the new reports, or "". Any that stay unclaimed make `run` fail."""
     settle()
     text = ctypes.create_string_buffer(_REPORT_BYTES)
     _library().gpusim_claim_reports(text, len(text))

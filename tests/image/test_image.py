@@ -15,7 +15,7 @@ NAN = np.nan
 
 @pytest.fixture
 def cpu():
-    """For what tests the method rather than a device."""
+    """For tests of the algorithm, which one device is enough for."""
     with ib.default_device("cpu"):
         yield
 
@@ -248,7 +248,7 @@ def test_median_filter_makes_no_copy_for_each_place_in_the_window():
             ib.image.median_filter(x, size)
         print((peak() - before) / x.nbytes)
     """
-    assert float(script(source)) < 30  # windows would take 144
+    assert float(script(source)) < 30  # a copy of every window would make it 144
 
 
 def stars_moved_by(offset, dtype="float32"):

@@ -27,7 +27,7 @@ def test_register_on_every_device(device):
 
 @pytest.fixture
 def cpu():
-    """For what tests the method rather than a device."""
+    """For tests of the algorithm, which one device is enough for."""
     with ib.default_device("cpu"):
         yield
 

@@ -153,7 +153,7 @@ def test_a_cast_keeps_the_value_or_raises(sample, way):
             assert outcome(lambda: CASTS[way](x[k : k + 1], target)) == want, (source, target, value)  # noqa: B023
 
 
-def test_errors_name_the_op_the_dtype_and_the_cure(device):
+def test_errors_name_the_op_the_dtype_and_the_remedy(device):
     raw = ib.asarray([998, 0], "uint16")
     works = {
         "subtract: a result does not fit uint16.*dtype=ib.float32.*astype": lambda: raw - 1000,

@@ -63,7 +63,7 @@ def attempts(key, position, count):
 
 
 def proposed_gamma(shape, z, test, boost):
-    """None if it is rejected."""
+    """One proposal of Marsaglia and Tsang's method, or None if it is rejected."""
     d = mpf(shape) + (shape < 1) - mpf(1) / 3
     v = (1 + z / mp.sqrt(9 * d)) ** 3
     if v > 0 and exponential_of(test) > d * (v - 1 - mp.log(v)) - z * z / 2:

@@ -1,4 +1,4 @@
-"""A namespace with isobit's meaning and none of its code, in which the self-test's cases run again.
+"""A reference implementation of isobit's functions, on which the self-test's cases run again.
 
 A function gives arrays, which must match in every bit, or `Near`. What is not defined here is NumPy's.
 """
@@ -116,7 +116,7 @@ fft = SimpleNamespace(
 
 
 def _unit(x):
-    """What makes every value of the dtype whole."""
+    """The factor that makes every finite value of the dtype an integer."""
     return np.finfo(x.dtype).smallest_subnormal.item().as_integer_ratio()[1] if x.dtype.kind in "fc" else 1
 
 

@@ -14,7 +14,7 @@ def test_the_report(device):
     assert all(title in output for title in ("NVIDIA driver", "NVRTC", "cuFFT", "cuRAND"))
 
 
-def test_the_report_gives_the_cure_for_missing_libraries():
+def test_the_report_gives_the_remedy_for_missing_libraries():
     source = """
 from cuda import pathfinder
 def missing(name): raise pathfinder.DynamicLibNotFoundError(name)

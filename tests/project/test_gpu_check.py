@@ -312,7 +312,7 @@ def test_each_case_for_the_sanitizer(gpu, name):
 @pytest.mark.simulator
 @pytest.mark.parametrize("file", sorted(ROOT.glob("csrc/cuda/kernels/*.cu")), ids=lambda file: file.stem)
 def test_each_kernel_file_has_a_case_for_the_sanitizer(file):
-    """The case is named after it."""
+    """The case must be named after the file, and compile it."""
     name = next((name for name in kernel_cases.CASES if name.split(",")[0] == file.stem), None)
     assert name, "add a line to tools/gpu_check/kernel_cases.py"
     source = f"""

@@ -1,4 +1,4 @@
-"""A seed's stream is checked against docs/reference/random-random_stream.md in Python, and against cuRAND."""
+"""A seed's stream is checked against docs/reference/random-stream.md in Python, and against cuRAND."""
 
 import ctypes
 import hashlib

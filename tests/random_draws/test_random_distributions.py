@@ -94,7 +94,7 @@ def test_the_two_normals_of_a_pair_are_independent(rng, dtype):
 
 
 def test_neighbouring_draws_of_different_kinds_share_no_words(rng):
-    """Each position is off the boundary of a block, which some samplers round down to."""
+    """Each draw starts inside a Philox block. A sampler that rounded its position down would reuse words."""
     rows = [
         [
             rng.random(dtype="float32"),
@@ -194,7 +194,7 @@ def test_counts_of_every_dtype(rng, dtype):
 
 
 def test_the_hats_cover_every_probability():
-    """Rejection is exact only then, and a shortfall of a percent at one count is too small to sample."""
+    """Rejection sampling is exact only if its hat function bounds the pmf. Samples hide a small gap."""
 
     def needed(pmf, a, b, centre):
         k = np.unique(np.floor(centre + b * np.linspace(-4, 4, 400)))

@@ -100,7 +100,7 @@ def test_a_stack_at_the_limit_of_plain_addition(device, gap):
     [("float32", 2 - 2.0**-23, range(18, 28)), ("float64", 100 + 2.0**-38 - 2.0**-46, range(28, 38))],
 )
 def test_long_lines_at_the_limit_of_plain_addition(device, dtype, large, gaps):
-    """A GPU's thread meets the rows of `lines` in order, and `small` when its running sums are fullest."""
+    """A GPU thread adds the rows of `lines` in order, and reaches `small` when its partial sum is largest."""
     small = np.array([(1 + np.finfo(dtype).eps) * 2.0**-gap for gap in gaps], dtype)
     lines = np.full((256, len(gaps)), large, dtype)
     lines[:8], lines[120] = 1, 0

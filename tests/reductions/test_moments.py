@@ -111,7 +111,7 @@ def test_infinities_and_nan(device):
 
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64])
 def test_an_infinity_times_a_long_integer_is_infinite(device, dtype):
-    """Each has a 32-bit half that is zero, or has the other sign."""
+    """It is multiplied in two 32-bit halves. A half of zero, or of the other sign, must not give NaN."""
     whole = np.array([3, 2**40, -3, 2**62 + 1, 0]).astype(dtype)
     floats = ib.asarray([[np.inf, 1]])
     pairs = ib.asarray(np.stack([whole, whole]))

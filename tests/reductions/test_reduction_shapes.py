@@ -11,7 +11,7 @@ SHAPES = [(70, 23), (70, 24), (90, 41), (7, 700), (3, 2049)]
 
 
 def both_ways(host):
-    """The rows as lines that lie together, and as lines that lie apart."""
+    """The rows as contiguous lines and as strided lines, each with its axis."""
     return (ib.asarray(host), 1), (ib.asarray(host.T), 0)
 
 
@@ -41,7 +41,7 @@ def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_one_small_value_survives_at_every_distance(device, dtype):
-    """Equal values fill a row's doubles to the brim, and cancel only once the line's other row is added."""
+    """Large equal values use every bit of a row's partial sums, until the line's other row cancels them."""
     rng = np.random.default_rng(0)
     large, factor = rng.uniform(1.9, 2, (30, 1)).astype(dtype), np.array(1.97, dtype)
     y = ib.full((2, 32), factor)

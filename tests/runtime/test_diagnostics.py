@@ -1,4 +1,4 @@
-"""What is missing or broken about a GPU is named, with its cure, and the CPU carries on."""
+"""What is missing or broken about a GPU is named, with how to fix it, and the CPU still works."""
 
 import ctypes
 import os
@@ -36,16 +36,16 @@ FALL_BACK = """
 """
 
 
-def assert_warns_once_and_cuda_is_refused(cure, prelude="", **settings):
+def assert_warns_once_and_cuda_is_refused(remedy, prelude="", **settings):
     output = script(prelude + FALL_BACK, status=1, ISOBIT_DEVICE=None, **settings)
     warning, _, error = output.partition("cpu ['cpu']\n")
-    assert warning.count("RuntimeWarning") == warning.count(cure) == 1
-    assert cure in re.search("^(isobit.Device|Memory)Error.*\n", error, re.MULTILINE)[0]
+    assert warning.count("RuntimeWarning") == warning.count(remedy) == 1
+    assert remedy in re.search("^(isobit.Device|Memory)Error.*\n", error, re.MULTILINE)[0]
 
 
 @pytest.mark.simulator
 @pytest.mark.parametrize(
-    ("cure", "prelude", "settings"),
+    ("remedy", "prelude", "settings"),
     [
         ("needs sm_75 or later", "", {"GPUSIM_ARCH": "sm_70"}),
         ("pip install --upgrade nvidia-cuda-nvrtc\n", "", {"GPUSIM_ARCH": "sm_990"}),
@@ -71,8 +71,8 @@ def assert_warns_once_and_cuda_is_refused(cure, prelude="", **settings):
         "taken",
     ],
 )
-def test_an_unusable_gpu(cure, prelude, settings):
-    assert_warns_once_and_cuda_is_refused(cure, prelude, **settings)
+def test_an_unusable_gpu(remedy, prelude, settings):
+    assert_warns_once_and_cuda_is_refused(remedy, prelude, **settings)
 
 
 def loaded_by_another_library(version):
@@ -84,8 +84,8 @@ def loaded_by_another_library(version):
 @pytest.mark.simulator
 @pytest.mark.parametrize(("version", "card"), [((12, 6), "sm_80"), ((12, 8), "sm_990")])
 def test_an_old_nvrtc_that_another_library_loaded(version, card):
-    cure = "call isobit.devices() before importing that library"
-    assert_warns_once_and_cuda_is_refused(cure, loaded_by_another_library(version), GPUSIM_ARCH=card)
+    remedy = "call isobit.devices() before importing that library"
+    assert_warns_once_and_cuda_is_refused(remedy, loaded_by_another_library(version), GPUSIM_ARCH=card)
 
 
 @pytest.mark.simulator

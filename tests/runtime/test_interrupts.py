@@ -18,7 +18,7 @@ from support import assert_same, script
 
 pytestmark = pytest.mark.no_asan
 
-VAST = 2**40  # elements that no machine gets through
+VAST = 2**40  # more elements than any machine can finish
 
 
 @pytest.fixture(autouse=True)

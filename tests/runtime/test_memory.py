@@ -190,7 +190,7 @@ def test_a_gpu_without_a_pool_reuses_its_blocks(settings):
         ib.free_cached_memory()
         assert ib.memory_info()[:3] == (0, 0, info.total)
 
-        for size in (3 << 20, 5 << 20, info.total - 512):  # each needs a trim; the last, its exact size
+        for size in (3 << 20, 5 << 20, info.total - 512):  # each fits only once the pool is trimmed
             assert ib.ones(size // 8)[-1].item() == 1
         try:
             ib.ones(1 << 19), ib.ones(1 << 19)

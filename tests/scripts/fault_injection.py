@@ -2,8 +2,8 @@
 
 Run as `fault_injection.py SWEEP [ARGUMENT...]`.
 
-Each sweep checks that the job gives the right values or a clear error, leaks nothing, and then works.
-It prints how many failures the job survived and how many it raised.
+A sweep runs a job once for each n. It checks that the job gives the right values or a clear error, leaks
+nothing, and then works. It prints how many failures the job survived and how many it raised.
 """
 
 import collections

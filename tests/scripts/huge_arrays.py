@@ -1,7 +1,7 @@
 """Checks of arrays past 2^31 and 2^32 elements. As a script, this runs those that its arguments name.
 
-The arrays are zero but for a few marks. So the CPU reads untouched pages, which take no memory, and the
-simulator needs to run only the blocks near the marks (GPUSIM_SAMPLE).
+The arrays are zero but for a few marked elements. So the CPU reads untouched pages, which take no memory,
+and the simulator needs to run only the blocks near the marks (GPUSIM_SAMPLE).
 """
 
 import sys

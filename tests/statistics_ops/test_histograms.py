@@ -44,7 +44,7 @@ def test_bincount(device, sample):
 
 @pytest.mark.parametrize("kind", DATA)
 def test_weights_are_summed_exactly(device, kind):
-    """A crowded bin has room for every exponent, and the others for those that occur."""
+    """A bin with many values gets a full superaccumulator. The others cover only the exponents that occur."""
     rng = np.random.default_rng(0)
     for dtype, (size, bins) in itertools.product(FLOATS, [(5, 1), (300, 1), (1100, 1), (400, 50)]):
         with np.errstate(all="ignore"):

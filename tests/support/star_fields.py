@@ -111,7 +111,7 @@ def night(
 
     def field():
         places = rng.uniform(-1.5 * side, 1.5 * side, (9 * stars, 2))
-        if stars < 10:  # just so many, and none at the edge
+        if stars < 10:  # exactly this many in the frame, and none at its edge
             places = rng.uniform(-0.3 * side, 0.3 * side, (stars, 2))
         if cluster:
             places = rng.normal(0, side / 8, (stars, 2))

@@ -21,7 +21,7 @@ def _members(owner, prefix):
 
 
 def functions():
-    """By name. Each of NumPy's own that isobit passes on is left out, and one ufunc stands for all."""
+    """The public functions by name, without those re-exported from NumPy. One ufunc stands for all."""
     owners = {"": ib, "rng.": ib.random.default_rng(1), "x.": ib.ones((2, 2)), "add.": ib.add}
     owners |= {f"{name}.": getattr(ib, name) for name in ("fft", "image", "linalg", "random", "stats")}
     owners["stride_tricks."] = ib.lib.stride_tricks

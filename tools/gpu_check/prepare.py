@@ -43,7 +43,7 @@ def _describe() -> dict[str, Any]:
     import numpy as np
     from isobit._runtime import nvidia_libraries
 
-    ib.synchronize(DEVICE)  # raises, with the cure, unless the card is usable
+    ib.synchronize(DEVICE)  # raises, with the remedy, unless the card is usable
     card, architecture, memory = ib._core.cuda_describe(0)
     driver, nvrtc = ib._core.cuda_survey()[1], nvidia_libraries.nvrtc()
     cores = f"{len(os.sched_getaffinity(0))} {platform.machine()} cores"

@@ -45,7 +45,7 @@ extern CUresult sticky_error;
 int violation(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 CUresult fault(CUresult error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Returns the error that a test has ordered for this call, or 0. */
+/* Returns the error that a test has injected into this call, or 0. */
 int injected_error(const char *function);
 bool inject_from_setting(const char *setting); /* false if it is malformed */
 

@@ -1,4 +1,4 @@
-/* Reports of violations, sticky errors, and failures that a test orders. */
+/* Reports of violations, sticky errors, and failures that a test injects. */
 #include "driver/control.h"
 #include "driver/driver.h"
 #include "driver/memory.h"

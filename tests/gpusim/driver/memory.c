@@ -41,7 +41,7 @@ static void release_storage(Allocation *a) {
     a->written = NULL;
 }
 
-/* Numbers go round, so that a stale pointer stays stale for as long as possible. */
+/* Allocation numbers are reused in rotation, so that a stale pointer stays stale for as long as possible. */
 static bool give_address(Allocation *a) {
     for (size_t tries = 0; tries < LENGTH(numbered); tries++) {
         const uint32_t number = next_number++ % LENGTH(numbered);

@@ -14,7 +14,7 @@ typedef enum { ALLOCATION_PENDING, ALLOCATION_LIVE, ALLOCATION_FREED } Allocatio
 typedef struct Allocation {
     uint64_t base, size;
     uint8_t *data;
-    uint32_t *written;       /* a bit for each byte; those below written_prefix are not kept up */
+    uint32_t *written;       /* a bit for each byte, set once written; unused below written_prefix */
     uint64_t written_prefix; /* every byte below this is written */
     int device;              /* or HOST, for pinned memory */
     AllocationState state;

@@ -137,7 +137,7 @@ CUresult cuModuleGetFunction(CUfunction *found, CUmodule module, const char *nam
     return CUDA_SUCCESS;
 }
 
-/* Registers are dealt to a warp in units of 256, and to four warps at a time. */
+/* A card allocates registers to a warp in units of 256, and to four warps at a time. */
 static uint32_t threads_that_fit(CUfunction function) {
     const size_t per_warp = round_up(larger((uint64_t)function->registers, 1) * WARP_SIZE, 256);
     return (uint32_t)smaller(BLOCK_REGISTERS / per_warp / 4 * 4 * WARP_SIZE, MAX_BLOCK_THREADS);

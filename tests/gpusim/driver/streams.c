@@ -203,7 +203,8 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 /* The event is on a stream of the driver's own, which waits for all the others, even destroyed ones. */
 CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
     ENTER(NEEDS_CONTEXT);
-    if (settings.driver_version < 12050) return CUDA_ERROR_NOT_SUPPORTED; /* a real one lacks the symbol */
+    if (settings.driver_version < 12050)
+        return CUDA_ERROR_NOT_SUPPORTED; /* an older real driver lacks the symbol */
     REQUIRE_EVENT(event);
     const int device = device_of(context);
     REQUIRE(device == current_device(), CUDA_ERROR_INVALID_CONTEXT, "only the current context is simulated");

@@ -264,7 +264,7 @@ ALWAYS_INLINE void move(const Region *region, const Warp *warp, const Instructio
     }
 }
 
-/* A warp that walks a grid-stride loop jumps too far for the processor to see the pattern. */
+/* A warp that walks a grid-stride loop jumps too far for the hardware prefetcher. */
 static void prefetch_next(const Region *region, const Instruction *in) {
     static uintptr_t previous[64];
     uintptr_t *last = &previous[in->line % LENGTH(previous)];
@@ -342,7 +342,7 @@ void run_atomic(Warp *warp, const Instruction *in, uint32_t lanes) {
             stop(warp, in, first_lane(lanes), CUDA_ERROR_INVALID_ADDRESS_SPACE, "atomic on local memory");
         touch(&region, warp, in);
         const bool flush = in->type.kind == 'f' && size == 4 && region.space == SPACE_GLOBAL;
-        /* Lanes take their turns in no promised order. */
+        /* PTX promises no order among the lanes. */
         const uint32_t first = (uint32_t)random_below(WARP_SIZE);
         for (uint32_t turn = 0; turn < WARP_SIZE; turn++) {
             const uint32_t lane = turn ^ first;

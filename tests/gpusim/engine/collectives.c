@@ -8,7 +8,7 @@ static uint32_t lanes_equal(const uint32_t *values, uint32_t value) {
     return lanes;
 }
 
-/* The lanes that `lanes` must meet, themselves included. Exited lanes are not waited for. */
+/* The lanes that `lanes` must wait for, themselves included. Exited lanes are not waited for. */
 uint32_t awaited_lanes(const Warp *warp, const Instruction *in, uint32_t lanes) {
     const uint32_t *members = operand(warp, in->in[MEMBER_MASK_INPUT])->u32;
     uint32_t awaited = 0, named = 0;

@@ -2,7 +2,7 @@
  *
  * A clock ticks at every barrier and __syncwarp(). Each cell of memory remembers who last read it, wrote it
  * and updated it atomically, and when. Two accesses race unless they come from one thread, or their threads
- * have met since the first; this holds whatever order the simulator happened to run them in. */
+ * have synchronised since the first; this holds whatever order the simulator happened to run them in. */
 #include "engine/engine.h"
 #include "engine/operations.h"
 
@@ -66,7 +66,7 @@ static void split_cells(void) {
     cell_shift = 0;
 }
 
-/* Returns the warp of a thread of `visit` that this lane has not met since, or -1. */
+/* Returns the warp of a thread of `visit` with which this lane has not synchronised since, or -1. */
 static inline int rival(const Visit *visit, const Warp *warp, uint32_t lane) {
     if (visit->time < barrier_passed) return -1;
     if (visit->warp != warp->index) return visit->warp;

@@ -1,5 +1,5 @@
 /* Runs one warp. Lanes that branch apart form groups; the group furthest behind in the code runs first, so
- * groups meet again where their paths join. */
+ * groups reconverge where their paths join. */
 #include "engine/engine.h"
 #include "engine/operations.h"
 

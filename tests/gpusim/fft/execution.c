@@ -29,7 +29,7 @@ static void copy_elements(uint8_t *to, size_t to_step, const uint8_t *from, size
         for (size_t k = 0; k < count; k++) memcpy(to + k * to_step, from + k * from_step, size);
 }
 
-/* Handles the `bytes` at `offset` for the shadow. Returns false if they are to be read but are unwritten. */
+/* Marks the `bytes` at `offset` as written or, for a read, returns false if they are unwritten. */
 static bool account(Allocation *a, uint64_t offset, uint64_t bytes, Pass pass) {
     if (pass == SCATTER) mark_written(a, offset, bytes);
     if (pass == DESTROY) mark_unwritten(a, offset, bytes);
@@ -71,9 +71,9 @@ static void mirror_rows(const Execution *e, uint8_t *packed, size_t rows) {
     for (uint8_t *row = packed; rows-- > 0; row += n * e->complex_size) {
         for (size_t k = 0; k <= n / 2; k++) {
             const double re = get(e, row, 2 * k), im = get(e, row, 2 * k + 1);
-            const size_t twin = (n - k) % n;
-            put(e, row, 2 * twin, twin == k ? re + im : re);
-            put(e, row, 2 * twin + 1, twin == k ? 0 : -im);
+            const size_t mirror = (n - k) % n;
+            put(e, row, 2 * mirror, mirror == k ? re + im : re);
+            put(e, row, 2 * mirror + 1, mirror == k ? 0 : -im);
         }
     }
 }

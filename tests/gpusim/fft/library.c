@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <cufft.h>
 
-/* That of the CUDA release that the driver poses as. */
+/* cuFFT's version in the CUDA release that the driver simulates. */
 cufftResult cufftGetVersion(int *version) {
     if (!version) return CUFFT_INVALID_VALUE;
     int driver = CUDA_VERSION;

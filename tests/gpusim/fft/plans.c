@@ -190,7 +190,7 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long *n, long
     if (!status && plan->advanced) status = read_embedding(plan, true, rank, onembed, ostride, odist);
     if (status) return status;
 
-    /* A plan holds device memory even without a work area: roots of unity, and more for a chirp. */
+    /* A plan holds device memory even without a work area: twiddle factors, and Bluestein's chirp. */
     size_t entries = 0;
     for (int axis = 3 - rank; axis < 3; axis++)
         entries += plan->n[axis] * (has_only_small_factors(plan->n[axis]) ? 1 : 5);

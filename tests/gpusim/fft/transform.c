@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A length with a larger prime factor goes through a convolution of a power-of-two length. */
+/* A length with a larger prime factor uses Bluestein's algorithm, at a power-of-two length. */
 enum { LARGEST_RADIX = 31 };
 
 static size_t next_radix(size_t n) {

@@ -218,7 +218,7 @@ static void decode_carry_chain(Parser *p, bool carry_in, bool carry_out) {
     if (carry_out) assign(p, p->carry, after, PREDICATE);
 }
 
-/* Takes the opcode and all remaining modifiers as the name of a row. */
+/* Takes the opcode and all remaining modifiers as the name of a row in a table of operations. */
 static const OperationRow *take_row(Parser *p, Type type) {
     Statement *s = &p->statement;
     char name[64];

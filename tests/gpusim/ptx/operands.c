@@ -1,4 +1,4 @@
-/* Reads one instruction into a Statement, and gives the decoders their means to emit code. */
+/* Reads one instruction into a Statement, and has the functions with which decoders emit code. */
 #include "common.h"
 #include "engine/float_bits.h"
 #include "ptx/parser.h"
@@ -160,7 +160,7 @@ Instruction *emit(Parser *p, Kind kind) {
     return in;
 }
 
-/* Emits an operation into a new register. Only the `assign` that publishes the value obeys the guard. */
+/* Emits an operation into a new register. Only the `assign` that stores the result is predicated. */
 Slot compute(Parser *p, Operation *operation, Type result, Slot a, Slot b, Slot c) {
     const Slot d = new_register(p, result);
     Instruction *in = emit(p, KIND_COMPUTE);
@@ -229,7 +229,7 @@ Slot destination(Parser *p, const Operand *operand) {
     return operand->slot;
 }
 
-/* Publishes a value that `compute` returned, or a source. A wider register takes it extended by its type. */
+/* Stores a result of `compute`, or a source, in a register. A wider one gets it sign- or zero-extended. */
 void assign(Parser *p, Slot target, Slot value, Type type) {
     if (target == SLOT_NONE) return;
     const Type stored = BITS(p->register_sizes[target]);

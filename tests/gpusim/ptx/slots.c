@@ -1,6 +1,6 @@
 /* Maps a module's thousands of virtual registers to few slots, so that a warp's state stays in cache.
  *
- * A temporary is a register that lives within one basic block. Lanes part and meet only between blocks, so no
+ * A temporary is a register that lives within one basic block. Lanes diverge only between blocks, so no
  * waiting lane has a value in a temporary: its slot can be reused, and written without a mask. */
 #include "common.h"
 #include "ptx/parser.h"
