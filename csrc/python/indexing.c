@@ -1,4 +1,4 @@
-/* Indexing by integers, slices, None and the ellipsis. Any other key goes to
+/* Indexing by integers, slices, None and the ellipsis. Any other key goes to selection.c, or
  * isobit/_indexing/advanced_indexing.py. */
 #include "python/arrays.h"
 
@@ -115,8 +115,25 @@ static PyObject *copy_element(const ib_array *element) {
     return ib_py_evaluate(&expr, value, true);
 }
 
+static PyObject *get_selected(PyObject *self, PyObject *key) {
+    PyObject *result = NULL;
+    if (ib_py_is_array(key) &&
+        ib_py_get_selection(&result, ib_py_unwrap(self), ib_py_unwrap(key)) != IB_PY_DECLINED)
+        return result;
+    return PyObject_CallFunctionObjArgs(ib_py_hooks.get_selected, self, key, NULL);
+}
+
+static int set_selected(PyObject *self, PyObject *key, PyObject *source) {
+    const ib_py_outcome outcome =
+        ib_py_is_array(key) ? ib_py_set_selection(self, key, source) : IB_PY_DECLINED;
+    if (outcome != IB_PY_DECLINED) return outcome == IB_PY_DONE ? 0 : -1;
+    PyObject *done = PyObject_CallFunctionObjArgs(ib_py_hooks.set_selected, self, key, source, NULL);
+    Py_XDECREF(done);
+    return done ? 0 : -1;
+}
+
 PyObject *ib_py_getitem(PyObject *self, PyObject *key) {
-    if (!is_basic(key)) return PyObject_CallFunctionObjArgs(ib_py_hooks.get_selected, self, key, NULL);
+    if (!is_basic(key)) return get_selected(self, key);
     ib_array part;
     ib_array_alias(&part, ib_py_unwrap(self));
     const int is_element = narrow(&part, ib_py_unwrap(self), key);
@@ -145,11 +162,7 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
         return -1;
     }
     if (check_update(ib_py_unwrap(self), source) < 0) return -1;
-    if (!is_basic(key)) {
-        PyObject *done = PyObject_CallFunctionObjArgs(ib_py_hooks.set_selected, self, key, source, NULL);
-        Py_XDECREF(done);
-        return done ? 0 : -1;
-    }
+    if (!is_basic(key)) return set_selected(self, key, source);
     ib_array target;
     ib_array_alias(&target, ib_py_unwrap(self));
     if (narrow(&target, ib_py_unwrap(self), key) < 0) return -1;

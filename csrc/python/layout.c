@@ -129,6 +129,12 @@ static PyObject *axes_in_order(PyObject *Py_UNUSED(module), PyObject *args) {
     return ib_py_tuple(model->ndim, numbers);
 }
 
+static PyObject *spans_overlap(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *a, *b;
+    if (!PyArg_ParseTuple(args, "O!O!", ib_py_array_type, &a, ib_py_array_type, &b)) return NULL;
+    return PyBool_FromLong(ib_arrays_may_overlap(ib_py_unwrap(a), ib_py_unwrap(b)));
+}
+
 PyMethodDef ib_py_layout_functions[] = {
     {"allocate", IB_METHOD(allocate), METH_FASTCALL,
      "An uncleared array in C order. Write every element before a user sees it."},
@@ -139,5 +145,7 @@ PyMethodDef ib_py_layout_functions[] = {
      "An `order` argument as one of the allowed capital letters. None means C."},
     {"axes_in_order", axes_in_order, METH_VARARGS,
      "An array's axes from the slowest to the fastest, for a letter that `parse_order` gave."},
+    {"spans_overlap", spans_overlap, METH_VARARGS,
+     "Whether two arrays of one device, not empty, span a common byte."},
     {0},
 };

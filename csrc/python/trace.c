@@ -66,9 +66,11 @@ int ib_py_trace_value(ib_py_trace *trace, int *value, PyObject *object, const ch
     return ib_py_check(ib_expr_coerce(&trace->expr, value, &term, type ? *type : term.type, &err), &err);
 }
 
+static ib_py_free_list spare_traces;
+
 /* Takes over the reference to `arrays`, which may be NULL after a failure. The caller sets `expr`. */
 static ib_py_trace *new_trace(PyTypeObject *type, PyObject *name, PyObject *arrays) {
-    ib_py_trace *self = arrays ? PyObject_New(ib_py_trace, type) : NULL;
+    ib_py_trace *self = arrays ? (ib_py_trace *)ib_py_new_object(&spare_traces, type) : NULL;
     if (!self) {
         Py_XDECREF(arrays);
         return NULL;
@@ -79,18 +81,21 @@ static ib_py_trace *new_trace(PyTypeObject *type, PyObject *name, PyObject *arra
     return self;
 }
 
-static PyObject *trace_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
-    PyObject *name, *where = NULL;
+/* Trace(name, shape=(), device=that of the first array) */
+static PyObject *trace_call(PyObject *type, PyObject *const *args, size_t flags, PyObject *keywords) {
+    const Py_ssize_t count = PyVectorcall_NARGS(flags);
+    if (keywords) return PyErr_Format(PyExc_TypeError, "Trace takes no keyword arguments");
+    const char *text;
     ib_py_shape shape;
     shape.ndim = 0;
     ib_device *device = NULL;
-    if (!PyArg_ParseTuple(args, "U|O&O", &name, ib_py_to_shape, &shape, &where)) return NULL;
-    const char *text = PyUnicode_AsUTF8(name);
     ib_error err;
-    if (!text || ib_py_check(ib_check_shape(shape.ndim, shape.extent, IB_b8, &err), &err) < 0 ||
-        (where && !ib_py_to_device(where, &device)))
+    if (!ib_py_takes("Trace", count, 1, 3) || !(text = PyUnicode_AsUTF8(args[0])) ||
+        (count > 1 && !ib_py_to_shape(args[1], &shape)) ||
+        ib_py_check(ib_check_shape(shape.ndim, shape.extent, IB_b8, &err), &err) < 0 ||
+        (count > 2 && !ib_py_to_device(args[2], &device)))
         return NULL;
-    ib_py_trace *self = new_trace(type, name, PyList_New(0));
+    ib_py_trace *self = new_trace((PyTypeObject *)type, args[0], PyList_New(0));
     if (!self) return NULL;
     ib_expr_init(&self->expr, text);
     self->expr.device = device;
@@ -98,12 +103,14 @@ static PyObject *trace_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUS
     return (PyObject *)self;
 }
 
+static PyObject *trace_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    return PyVectorcall_Call((PyObject *)type, args, keywords);
+}
+
 static void trace_dealloc(ib_py_trace *self) {
-    PyTypeObject *type = Py_TYPE(self);
     Py_DECREF(self->name);
     Py_XDECREF(self->arrays);
-    PyObject_Free(self);
-    Py_DECREF(type);
+    ib_py_free_object(&spare_traces, (PyObject *)self);
 }
 
 static PyObject *trace_shape(ib_py_trace *self, void *Py_UNUSED(closure)) {
@@ -111,7 +118,7 @@ static PyObject *trace_shape(ib_py_trace *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *trace_device(ib_py_trace *self, void *Py_UNUSED(closure)) {
-    return self->expr.device ? PyUnicode_FromString(self->expr.device->name) : Py_NewRef(Py_None);
+    return Py_NewRef(self->expr.device ? ib_py_device_name(self->expr.device) : Py_None);
 }
 
 static PyObject *trace_unchecked(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
@@ -127,14 +134,14 @@ static PyObject *trace_check_only(ib_py_trace *self, PyObject *mask) {
     Py_RETURN_NONE;
 }
 
-static PyObject *trace_value(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *dtype = Py_None;
+static PyObject *trace_value(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    const bool casts = count > 2 && args[2] != Py_None;
     const char *argument;
     ib_dtype type;
     int value;
-    if (!PyArg_ParseTuple(args, "Os|O", &object, &argument, &dtype) ||
-        (dtype != Py_None && !ib_py_to_dtype(dtype, &type)) ||
-        ib_py_trace_value(self, &value, object, argument, dtype == Py_None ? NULL : &type) < 0)
+    if (!ib_py_takes("value", count, 2, 3) || !(argument = PyUnicode_AsUTF8(args[1])) ||
+        (casts && !ib_py_to_dtype(args[2], &type)) ||
+        ib_py_trace_value(self, &value, args[0], argument, casts ? &type : NULL) < 0)
         return NULL;
     return ib_py_new_traced(self, value);
 }
@@ -196,17 +203,17 @@ static PyObject *trace_check_fit(ib_py_trace *self, PyObject *args) {
 }
 
 /* An argument may turn out to be a table, so it is broadcast only in the parts that load it. */
-static PyObject *trace_argument(ib_py_trace *self, PyObject *args) {
-    PyObject *object;
+static PyObject *trace_argument(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
     const char *argument;
-    if (!PyArg_ParseTuple(args, "Os", &object, &argument) || ib_py_trace_keep(self, object, argument) < 0)
+    if (!ib_py_takes("argument", count, 2, 2) || !(argument = PyUnicode_AsUTF8(args[1])) ||
+        ib_py_trace_keep(self, args[0], argument) < 0)
         return NULL;
     if (!self->sealed) {
         self->outer = fusing;
         fusing = (ib_py_trace *)Py_NewRef(self);
         self->sealed = true;
     }
-    const ib_array *array = ib_py_unwrap(object);
+    const ib_array *array = ib_py_unwrap(args[0]);
     const int slot = ib_expr_add_table(&self->expr, array);
     const int value = ib_expr_emit(
         &self->expr, (ib_instruction){.kind = IB_LOAD, .type = array->type, .slot = (uint8_t)slot});
@@ -265,7 +272,7 @@ static PyObject *trace_extract(ib_py_trace *self, PyObject *given) {
 }
 
 static PyMethodDef methods[] = {
-    {"value", IB_METHOD(trace_value), METH_VARARGS,
+    {"value", IB_METHOD(trace_value), METH_FASTCALL,
      "An operand, named for messages, and cast if a dtype is given."},
     {"index", IB_METHOD(trace_index), METH_NOARGS, "Each element's position in C order."},
     {"draw", IB_METHOD(trace_draw), METH_VARARGS,
@@ -279,7 +286,7 @@ static PyMethodDef methods[] = {
     {"check_only", IB_METHOD(trace_check_only), METH_O,
      "From now on, check ops and casts only where a mask is true; elsewhere their values are arbitrary. None "
      "lifts it."},
-    {"argument", IB_METHOD(trace_argument), METH_VARARGS,
+    {"argument", IB_METHOD(trace_argument), METH_FASTCALL,
      "An array as a value of a fused function. From now on `value` lets no array in."},
     {"replace", IB_METHOD(trace_replace), METH_VARARGS,
      "Make a traced output stand for a value, and return it."},
@@ -300,6 +307,7 @@ int ib_py_trace_init(PyObject *module) {
                            {Py_tp_getset, attributes},
                            {0, NULL}};
     PyObject *type = PyType_FromSpec(&(PyType_Spec){"isobit._core.Trace", sizeof(ib_py_trace), 0, 0, slots});
+    if (type) ((PyTypeObject *)type)->tp_vectorcall = trace_call; /* it has no slot before Python 3.14 */
     const int result = type && ib_py_add_methods(type, ib_py_primitive_methods) == 0 &&
                                ib_py_add_methods(type, ib_py_gather_methods) == 0
                            ? PyModule_AddObjectRef(module, "Trace", type)

@@ -1,4 +1,4 @@
-/* A value of a trace. It stands in for an array, and isobit/_members/array_members.py gives it an array's
+/* A value of a trace. It stands in for an array, and isobit/_members/traced_members.py gives it an array's
  * methods. */
 #include "python/binding.h"
 

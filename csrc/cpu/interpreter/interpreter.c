@@ -257,7 +257,7 @@ bool ib_interpreter_start(ib_interpreter *interpreter, const ib_tiling *tiling, 
     /* The spare line keeps buffers from falling in the same cache sets. */
     const size_t bytes = ((size_t)(tiling->rows * tiling->cols * widest) / IB_CACHE_LINE + 1) * IB_CACHE_LINE;
     const bool fits = buffers * bytes <= sizeof interpreter->small;
-    interpreter->heap = fits ? NULL : ib_cpu_scratch(buffers * bytes);
+    interpreter->heap = fits ? NULL : ib_cpu_quick_scratch(buffers * bytes);
     char *memory = fits ? interpreter->small : interpreter->heap;
     if (!memory) return false;
     for (int i = 0; i < count; i++)
@@ -272,7 +272,7 @@ bool ib_interpreter_start(ib_interpreter *interpreter, const ib_tiling *tiling, 
     return true;
 }
 
-void ib_interpreter_stop(ib_interpreter *interpreter) { free(interpreter->heap); }
+void ib_interpreter_stop(ib_interpreter *interpreter) { ib_cpu_quick_free(interpreter->heap); }
 
 /* The value that a lone store takes from the instruction before it is computed straight into the array. */
 static char *destination(const ib_interpreter *interpreter, int i, const ib_tile *tile) {

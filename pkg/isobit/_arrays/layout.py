@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._arguments.array_arguments import as_arrays
 from .._arguments.nested_lists import bounded
-from .._core import Array, Traced, axes_in_order
+from .._core import Array, Traced, axes_in_order, spans_overlap
 from .._typing import Operand
 
 
@@ -111,6 +111,8 @@ def _overlap(function: str, a: Operand, b: Operand, max_work: int | None) -> boo
     (x,), (y,) = as_arrays(function, {"a": a}), as_arrays(function, {"b": b})
     if x.device != y.device or x.size == 0 or y.size == 0:
         return False
+    if function == "may_share_memory" and max_work is None:
+        return spans_overlap(x, y)
     return bool(getattr(np, function)(_host_stand_in(x), _host_stand_in(y), max_work))
 
 

@@ -14,11 +14,10 @@ import numpy as np
 from .. import _ufuncs as u
 from .._arguments.array_arguments import array_on
 from .._arguments.operands import is_foreign_gpu_array
-from .._arrays.broadcasting import broadcast_to
+from .._arrays.broadcasting import stretched
 from .._arrays.conversion import asarray
 from .._arrays.creation import arange, zeros
-from .._arrays.layout import may_share_memory
-from .._core import Array, Trace, Traced, ufunc
+from .._core import Array, Trace, Traced, spans_overlap, ufunc
 from .._reductions.reductions import count_nonzero
 from .._tracing import lookups
 
@@ -122,7 +121,7 @@ def where_true(mask: Array, strides: tuple[int, ...], count: int | None = None) 
 
 
 def _is_integer(item: Any) -> bool:
-    if isinstance(item, Array | np.ndarray | np.generic):
+    if isinstance(item, (Array, np.ndarray, np.generic)):
         return item.ndim == 0 and item.dtype.kind in "iu"
     return hasattr(type(item), "__index__") and not isinstance(item, bool) and not hasattr(item, "__len__")
 
@@ -263,7 +262,7 @@ class Key:
         """Scatter `value`, which has the result's shape, in the order of the indices."""
         own = range(self.start, self.start + offsets.ndim)
         origins = self.origins()
-        value = value.transpose([*(axis for axis in range(value.ndim) if axis not in own), *own])
+        value = value._permuted([*range(own.start), *range(own.stop, value.ndim), *own])
         span = 1 + sum(
             abs(self.view.strides[k]) * (self.view.shape[k] - 1)
             for k in range(self.view.ndim)
@@ -280,6 +279,10 @@ class Key:
         if not self.view._writeable:
             raise ValueError(f"{self.function}: the array is read-only")
         extra = max(value.ndim - len(shape), 0)
+        if value.size and self.view.size and spans_overlap(value, self.view):
+            value = value.copy()
+        if value.shape == shape:
+            return value
         if any(
             n not in (1, wanted)
             for n, wanted in zip(value.shape[::-1], (*shape[::-1], *[1] * extra), strict=False)
@@ -287,8 +290,7 @@ class Key:
             raise ValueError(
                 f"{self.function}: a value of shape {value.shape} does not fit a selection of shape {shape}"
             )
-        value = value.copy() if may_share_memory(value, self.view) else value
-        return broadcast_to(value[(*[0] * extra, ...)], shape)
+        return stretched(value[(*[0] * extra, ...)], shape, self.function)
 
 
 def _masked_elements(trace: Trace, x: Array, mask: Array) -> Array:
@@ -299,12 +301,14 @@ def _masked_elements(trace: Trace, x: Array, mask: Array) -> Array:
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
     """`x[key]`, for a key that holds a mask or an integer array."""
     trace = Trace(function)
-    # The two commonest keys need no parsing, which would take longer than the work on a small array.
-    if type(key) is Array and key.device == x.device and x.ndim and x.size and key.size:
-        if key.dtype == bool and key.shape == x.shape:
-            return _masked_elements(trace, x, key)
-        if key.dtype.kind in "iu" and key.ndim:
-            return _gather(trace, x[0, ...], [Axis(key, 0, len(x), x.strides[0])], x.ndim - 1)
+    if (
+        type(key) is Array
+        and key.device == x.device
+        and key.dtype == bool
+        and key.shape == x.shape
+        and x.size > 1
+    ):
+        return _masked_elements(trace, x, key)
     if (fused := lookups.trace_of_key(key)) is not None:
         return cast(Array, lookups.index(fused, x, key))
     parsed = Key(function, x, key)

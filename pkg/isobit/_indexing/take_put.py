@@ -29,11 +29,27 @@ def _flat_key(a: Array, indices: Array, function: str) -> tuple[Array, Any]:
     return a, unravelled(checked_offsets(function, [Axis(indices[None], 0, a.size, 1)], []), a.shape)
 
 
+def _plain_key(a: Array, indices: Any, axis: int | None) -> Any:
+    """A key that means `take(a, indices, axis)` and that C can follow, or None if there is none."""
+    if not a.ndim or (axis is None and a.ndim > 1):
+        return None
+    axis = 0 if axis is None else normalize_axis_index(axis, a.ndim, "take")
+    if type(indices) is int and -a.shape[axis] <= indices < a.shape[axis]:
+        return (*[slice(None)] * axis, indices)
+    is_plain = type(indices) is Array and indices.ndim and indices.dtype.kind in "iu"
+    return indices if is_plain and axis == 0 and indices.device == a.device else None
+
+
 def take(
     a: Operand, indices: Any, axis: int | None = None, out: Array | None = None, mode: Mode = "raise"
 ) -> Array:
     """The elements at these indices along an axis, or along the flat array."""
     a = as_array(a, "take", "a")
+    if axis is None and a.ndim > 1 and (flat := a._reshaped(-1)) is not None:
+        a = flat
+    if mode == "raise" and (key := _plain_key(a, indices, axis)) is not None:
+        taken = a[key]
+        return deliver(taken.copy() if type(indices) is int and taken.ndim else taken, out, "take")
     if axis is None or not a.ndim:
         source, key = _flat_key(a, integer_indices(indices, a.device, "take", a.size, mode), "take")
         return deliver(advanced_indexing.get(source, key, "take")[0, ...], out, "take")

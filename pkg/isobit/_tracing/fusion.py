@@ -33,18 +33,23 @@ def _values(results: list[Any], group: list[int]) -> Iterable[Traced]:
     return first.values if isinstance(first, Deferred) else [results[k] for k in group]
 
 
+def _stand_in(trace: Trace, label: str, value: Any) -> Any:
+    """A traced value for an array, an error for other data, and anything else as it is."""
+    if type(value) is Array or (getattr(value, "ndim", None) and explain(value)):
+        return trace.argument(value, label)
+    return value
+
+
 def _run(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Traces the function, and runs what it recorded. Nothing is kept, so nothing can go stale."""
     trace = Trace(name)
-
-    def enter(label: str, value: Any) -> Any:
-        if isinstance(value, Array) or (getattr(value, "ndim", None) and explain(value)):
-            return trace.argument(value, label)
-        return value
-
     try:
-        traced = [enter(f"#{k + 1}", value) for k, value in enumerate(args)]
-        returned = function(*traced, **{label: enter(label, value) for label, value in kwargs.items()})
+        traced = [_stand_in(trace, f"#{k}", value) for k, value in enumerate(args, 1)]
+        named = kwargs and {label: _stand_in(trace, label, value) for label, value in kwargs.items()}
+        returned = function(*traced, **named)
+        if type(returned) is Traced:
+            (only,) = trace.extract(returned)
+            return only.trace.evaluate(only)
         kind: Any = type(returned)
         several = issubclass(kind, tuple | list)
         results = list(returned) if several else [returned]
@@ -97,8 +102,9 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
-        values = (*args, *kwargs.values())
-        if any(isinstance(x, Traced) for x in values) or all(isinstance(x, Number) for x in values):
+        values = (*args, *kwargs.values()) if kwargs else args
+        kinds = set(map(type, values))
+        if Traced in kinds or (Array not in kinds and all(isinstance(x, Number) for x in values)):
             return function(*args, **kwargs)
         return cast(R, _run(name, function, args, kwargs))
 
