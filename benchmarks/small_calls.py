@@ -28,8 +28,9 @@ MIX = {
 OTHERS = (
     "x + y; xp.exp(x); x[2:9]; x.min(); xp.max(x); mask.any(); xp.all(mask); x.std(); xp.var(x); x.prod(); "
     "m.sum(axis=0); xp.count_nonzero(mask); xp.nansum(x); xp.nanmean(x); xp.median(x); float(x[3]); "
-    "xp.where(mask, x, 0); xp.clip(x, 0, 1); xp.round(x, 2); xp.diff(x); xp.isclose(x, y); xp.allclose(x, y); "
-    "xp.sort(x); xp.argsort(x); xp.unique(x); xp.dot(x, y); x @ y; xp.outer(x[:10], y[:10]); "
+    "xp.where(mask, x, 0); xp.clip(x, 0, 1); xp.round(x, 2); xp.diff(x); xp.isclose(x, y); "
+    "xp.allclose(x, y); xp.sort(x); xp.argsort(x); xp.unique(x); xp.dot(x, y); x @ y; "
+    "xp.outer(x[:10], y[:10]); "
     "xp.stack([x, y]); xp.roll(x, 3); xp.tile(x, 2); xp.arange(n); xp.linspace(0, 1, n); xp.ones(n); "
     "xp.empty(n); xp.full(n, 2.0); xp.zeros_like(x); xp.asarray(x); xp.array(host); xp.array(numbers); "
     "x.astype('float32'); m.T; xp.transpose(m); m.ravel(); xp.ravel(m); m.flatten(); xp.squeeze(m); "

@@ -254,7 +254,7 @@ def astype(
     Unlike in NumPy, a value that an integer dtype cannot hold, NaN and inf too, is an IntegerOverflowError. A
     cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
-    dtype, fused = _core.native_dtype(dtype), type(cast(object, x)) is Traced
+    dtype, fused = _core.native_dtype(dtype), type(x) is Traced  # type: ignore[comparison-overlap]
     given = (x if fused else require_array(x, "astype", "x")).dtype
     if casting != "unsafe":
         _core.check_cast("astype", given, dtype, casting)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import deliver, host_number
-from .._core import IB_MEAN, IB_VARIANCE, Array, Trace, Traced
+from .._core import IB_MEAN, IB_VARIANCE, Array, Trace, Traced, checks_floats
 from .._runtime.error_modes import heed_errstate
 from .._tracing.passes import Pass
 from .._typing import Axes, DType, Operand
@@ -44,7 +44,8 @@ def _moment(
     result = Trace(name).reduce(
         a, u.add, result_dtype, bits, keepdims, moment=moment, ddof=ddof, root=name == "std"
     )
-    heed_errstate(name, result, a)
+    if checks_floats():
+        heed_errstate(name, result, a)
     return result if out is None else deliver(result, out, name)
 
 

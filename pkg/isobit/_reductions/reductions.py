@@ -142,7 +142,7 @@ def reduce(
 ) -> Array:
     if type(a) is Array and where is True and initial is None and not skips_nan and op in _PLAIN:
         result = Trace(name).reduce(a, op, dtype_for(a.dtype), reduced_axes(axis, a.ndim), keepdims)
-        if op is u.add:
+        if op is u.add and _core.checks_floats():
             heed_errstate(name, result, a)
         return result if out is None else deliver(result, out, name)
     return _reduce_with_options(name, op, a, axis, dtype_for, out, keepdims, initial, where, skips_nan)

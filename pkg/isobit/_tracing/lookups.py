@@ -34,7 +34,7 @@ def _index(item: Any) -> Any:
         raise TypeError("a fused function cannot index by a mask: use isobit.where")
     if type(item) is Traced:
         return item
-    if isinstance(item, Array | list | tuple | range) or getattr(item, "ndim", 0):
+    if isinstance(item, Array | list | tuple | range) or getattr(item, "ndim", 0) > 0:
         raise TypeError(
             "a fused function cannot index by a list, or by an array that it captured or made: "
             "pass the indices as an argument, in an isobit array"

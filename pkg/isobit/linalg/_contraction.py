@@ -14,7 +14,7 @@ from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.views import ravel
-from .._core import Array, Trace, check_cast, check_output_cast, native_dtype
+from .._core import Array, Trace, check_cast, check_output_cast, checks_floats, native_dtype
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
 
@@ -75,6 +75,15 @@ def _contract(
     return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=b), a, b)
 
 
+def _plain_dot(name: str, a: Any, b: Any) -> Array | None:
+    """`_contract` over every axis, if the operands are real floats that need no check or cast. Else None."""
+    if type(a) is not Array or type(b) is not Array or a.dtype is not b.dtype or a.dtype.kind != "f":
+        return None
+    if a.shape != b.shape or a.device != b.device or checks_floats():
+        return None
+    return Trace(name).reduce(a, u.add, a.dtype, (1 << a.ndim) - 1, False, factor=b)
+
+
 def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:
     """The result has the other axes of `a`, then those of `b`."""
     count = len(a_axes)
@@ -109,6 +118,9 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
+    is_vector = out is None and type(a) is Array and a.ndim == 1
+    if is_vector and (result := _plain_dot("dot", a, b)) is not None:
+        return result
     a, b = as_arrays("dot", {"a": a, "b": b})
     if a.ndim and b.ndim == 1:
         return _deliver(_contract("dot", a, b, 1), out, "dot")
@@ -133,6 +145,8 @@ def vdot(a: Operand, b: Operand, /) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
+    if (result := _plain_dot("vdot", a, b)) is not None:
+        return result
     a, b = as_arrays("vdot", {"a": a, "b": b})
     a, b = (a, b) if a.shape == b.shape else (ravel(a), ravel(b))
     return _contract("vdot", a, b, a.ndim, conjugate=True)
@@ -171,6 +185,9 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError. That makes it far slower than BLAS. There is no `axes` argument.
     """
+    is_vector = out is None and dtype is None and type(x1) is Array and x1.ndim == 1
+    if is_vector and (result := _plain_dot("matmul", x1, x2)) is not None:
+        return result
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
         raise ValueError("matmul: an operand has no axes: use * for a scalar")

@@ -35,12 +35,13 @@ class Stream:
         _streams.add(self)
 
     def move(self, name: str, words: int) -> None:
-        with self.lock:
-            if not 0 <= self.position + words < STREAM_WORDS:
-                raise ValueError(
-                    f"{name}: a stream has 2**64 words, so it cannot move by {words} from {self.position}"
-                )
-            self.position += words
+        """The caller holds the lock."""
+        position = self.position + words
+        if not 0 <= position < STREAM_WORDS:
+            raise ValueError(
+                f"{name}: a stream has 2**64 words, so it cannot move by {words} from {self.position}"
+            )
+        self.position = position
 
 
 _streams: weakref.WeakSet[Stream] = weakref.WeakSet()
@@ -62,6 +63,12 @@ class Domain(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     open: bool = False
+
+    def contains(self, x: Parameter, largest: float) -> Any:
+        """Whether x is in the domain, and no larger in size than `largest`."""
+        _, low, high, is_open = self
+        low, high = low if low > -largest else -largest, high if high < largest else largest
+        return (x > low if is_open else x >= low) & (x <= high)
 
 
 @functools.cache
@@ -114,21 +121,22 @@ class Draw:
 
     def parameter(self, value: Operand, argument: str, domain: Domain, dtype: Any = np.float64) -> Parameter:
         """A finite value of the domain, for arithmetic in `dtype`."""
-        operand, largest = self.operand(value, argument), largest_float(dtype)
-        low, high = max(domain.low, -largest), min(domain.high, largest)
+        operand = self.operand(value, argument)
+        if isinstance(operand, Array):
+            return self._array_parameter(operand, argument, domain, dtype)
+        return _core.call_in_ieee_mode(self._number_parameter, argument, domain, dtype, operand)
 
-        def inside(x: Parameter) -> Any:
-            return (x > low if domain.open else x >= low) & (x <= high)
+    def _number_parameter(self, argument: str, domain: Domain, dtype: Any, x: Number) -> float:
+        largest = largest_float(dtype)
+        if domain.contains(x, largest):
+            return float(x)
+        if largest < abs(x) < math.inf and domain.low <= x <= domain.high:
+            raise ValueError(f"{self.name}: {np.dtype(dtype)} cannot hold {argument} = {x}")
+        raise ValueError(f"{self.name}: {argument} must be {domain.text}, got {x}")
 
-        def checked(x: Number) -> float:
-            if inside(x):
-                return float(x)
-            if largest < abs(x) < math.inf and domain.low <= x <= domain.high:
-                raise ValueError(f"{self.name}: {np.dtype(dtype)} cannot hold {argument} = {x}")
-            raise ValueError(f"{self.name}: {argument} must be {domain.text}, got {x}")
-
-        if not isinstance(operand, Array):
-            return _core.call_in_ieee_mode(checked, operand)
+    def _array_parameter(self, operand: Array, argument: str, domain: Domain, dtype: Any) -> Traced:
+        inside = functools.partial(domain.contains, largest=largest_float(dtype))
+        checked = functools.partial(self._number_parameter, argument, domain, dtype)
         wide = np.promote_types(operand.dtype, dtype)
         traced = self.trace.value(operand, argument, wide)
         holds = inside(traced)

@@ -140,6 +140,7 @@ class Generator:
         self._stream = Stream(key, position, _pickling.usable_or_default(device))
         self._children = children[0] if children else 0
 
+    @_atomic
     def advance(self, n: int) -> Self:
         """Skip `n` 32-bit words at no cost, or go back if it is negative, and return this generator.
 
