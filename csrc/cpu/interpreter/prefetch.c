@@ -26,6 +26,8 @@ void ib_prefetch_start(ib_prefetcher *prefetcher, const ib_tiling *tiling, int p
     const ib_plan *plan = tiling->plan;
     const bool jumps_down_a_stack = plan->primitive == IB_REDUCE && tiling->cols > 1;
     prefetcher->count = 0;
+    /* With nothing to compute first, the loops of a sum prefetch as they go, which overlaps better. */
+    if (portions == 1 && ib_program_sink(plan->program)->kind == IB_SUM) return;
     if (portions == 0 || (jumps_down_a_stack ? fits_cache(plan) : !ib_prefetch_pays(plan))) return;
     for (int i = 0; i < plan->program->count && prefetcher->count < IB_MAX_OPERANDS; i++) {
         const ib_instruction *move = &plan->program->code[i];

@@ -1,6 +1,7 @@
 #include "cpu/primitives/accumulator.h"
 
 #include "cpu/cpu.h"
+#include "cpu/primitives/exact_sums.h"
 #include "cpu/simd/rows.h"
 
 /* Slots enough to keep a vector loop busy, and few enough to join quickly. */
@@ -59,7 +60,7 @@ static const ib_scalar *identity_of(const ib_accumulator *acc) {
     return &plan_of(acc)->scalars[plan_of(acc)->program->code[acc->sink->arg[1]].slot];
 }
 
-void ib_accumulator_clear(ib_accumulator *acc, const ib_tile *group) {
+void ib_accumulator_clear(ib_accumulator *acc, const ib_tile *group, bool is_first_attempt) {
     const ib_tiling *tiling = acc->interpreter.tiling;
     const int size = ib_size_of(acc->type);
     const bool along = ib_runs_along_lines(tiling);
@@ -67,7 +68,7 @@ void ib_accumulator_clear(ib_accumulator *acc, const ib_tile *group) {
     acc->rows = along ? 1 : ib_min(tiling->rows, ib_max(SLOT_BYTES / (acc->cols * size), 1));
     acc->is_final = false;
     if (is_sum(acc))
-        ib_sums_clear(acc);
+        ib_sums_clear(acc, is_first_attempt);
     else
         ib_fill(acc->results, identity_of(acc), acc->rows * acc->cols, size);
 }
@@ -134,18 +135,19 @@ void ib_accumulator_collapse(ib_accumulator *acc) {
 
 void ib_accumulator_merge(ib_accumulator *acc, ib_accumulator *other) { join(acc, other, 0, acc->cols); }
 
-void ib_accumulator_write(ib_accumulator *acc, const ib_tile *outputs) {
+bool ib_accumulator_write(ib_accumulator *acc, const ib_tile *outputs) {
     const ib_dtype to = acc->sink->type;
     ib_rectangle target = ib_operand_rectangle(acc->interpreter.tiling, outputs, acc->sink->slot);
     if (ib_runs_along_lines(acc->interpreter.tiling)) target.col_stride = target.row_stride;
     if (is_sum(acc) && acc->exports) {
         ib_sums_export(acc, target);
-        return;
+        return true;
     }
-    if (is_sum(acc)) ib_sums_finish(acc);
+    if (is_sum(acc) && !ib_sums_finish(acc)) return false;
     if (acc->type != to)
         ib_simd.casts->cast[acc->type][to](acc->scratch, acc->results, NULL, NULL, acc->cols);
     ib_simd.moves->copy(
         target, ib_dense_rectangle(acc->type == to ? acc->results : acc->scratch, acc->cols, ib_size_of(to)),
         1, acc->cols, ib_size_of(to));
+    return true;
 }

@@ -1,10 +1,9 @@
-/* An accumulator's exact sums. Along lines each takes its row of a tile; across them, a row of slots at a
- * time. */
+#include "cpu/primitives/exact_sums.h"
+
 #include "core/primitives/reduce.h"
-#include "cpu/primitives/accumulator.h"
 #include "math/exact/partial_sum.h"
 
-#define SHORTEST_ROW 5 /* that leaves the scratch room for row_sums */
+#define FIRST_TOP_GUESS 16
 
 static const ib_reduce_job *job_of(const ib_plan *plan) { return plan->job; }
 
@@ -21,6 +20,7 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     const ib_plan *plan = plan_of(acc);
     acc->counts_elements = ib_program_has(plan->program, IB_COUNT);
     acc->exports = ib_program_has(plan->program, IB_EXPORT);
+    acc->imports = ib_program_has(plan->program, IB_ENTRY);
     acc->formula = (ib_formula){acc->sink->op,
                                 ib_program_has_products(plan->program),
                                 acc->counts_elements || job_of(plan)->divisor > 1,
@@ -32,207 +32,116 @@ void ib_sums_start(ib_accumulator *acc, char *memory, size_t region) {
     for (size_t k = 0; k < 2 * IB_MAX_SUMS; k++)
         acc->dds[k] = (ib_dd_columns){(double *)(memory + (2 + 2 * k) * region),
                                       (double *)(memory + (3 + 2 * k) * region)};
-    for (size_t s = 0; s < IB_MAX_SUMS; s++)
+    for (size_t s = 0; s < IB_MAX_SUMS; s++) {
         acc->plain[s] = (double *)(memory + (2 + 4 * IB_MAX_SUMS + s) * region);
+        acc->leftovers[s] = (double *)(memory + (2 + 5 * IB_MAX_SUMS + s) * region);
+    }
+    for (int i = acc->interpreter.count; i < plan->program->count; i++) acc->top_guess[i] = FIRST_TOP_GUESS;
     acc->superaccumulators = (ib_superaccumulator *)(memory + IB_SUM_REGIONS * region);
     const double divisor = (double)job_of(plan)->divisor;
     ib_fill(acc->counts, &divisor,
             runs_along(acc) ? acc->interpreter.tiling->rows : acc->interpreter.tiling->cols, sizeof(double));
 }
 
-static const ib_addends NO_ADDENDS = {0, 0, UINT32_MAX};
+static const ib_plain_terms NO_TERMS = {0, INT16_MIN, INT16_MAX};
 
 static void clear_slots(const ib_accumulator *acc, double *slots) {
     memset(slots, 0, (size_t)acc->slots * sizeof *slots);
 }
 
-void ib_sums_clear(ib_accumulator *acc) {
+void ib_sums_clear(ib_accumulator *acc, bool is_first_attempt) {
     acc->slots = acc->rows * acc->cols;
-    acc->spilled = acc->dds_are_cleared = false;
+    acc->spilled = acc->dds_are_cleared = acc->has_dropped = false;
+    acc->may_drop = is_first_attempt && !acc->exports && !acc->imports;
     if (acc->counts_elements) clear_slots(acc, acc->counts);
-    for (int s = 0; s < acc->formula.sums; s++) acc->addends[s] = NO_ADDENDS;
+    for (int s = 0; s < acc->formula.sums; s++) acc->in_plain[s] = NO_TERMS;
 }
 
-/* Short sums of float32 values never need them. */
-static void need_dds(ib_accumulator *acc) {
+void ib_sums_need_dds(ib_accumulator *acc) {
     for (int k = 0; !acc->dds_are_cleared && k < 2 * IB_MAX_SUMS; k++) {
         if (!is_used(acc, k)) continue;
         clear_slots(acc, acc->dds[k].hi);
         clear_slots(acc, acc->dds[k].lo);
+        if (k % 2 == 0) clear_slots(acc, acc->leftovers[k / 2]);
     }
     acc->dds_are_cleared = true;
 }
 
-static ib_superaccumulator *superaccumulator_of(ib_accumulator *acc, int64_t col, int sum) {
+ib_superaccumulator *ib_sums_superaccumulator(ib_accumulator *acc, int64_t col, int sum) {
     for (int64_t k = 0; !acc->spilled && k < acc->cols * acc->formula.sums; k++)
         acc->superaccumulators[k].load = 0;
     acc->spilled = true;
     return &acc->superaccumulators[col * acc->formula.sums + sum];
 }
 
-/* Adds n values to the first n slots of a double-double. */
-static void add_to_slots(ib_accumulator *acc, int dd, const void *values, ib_dtype type, int64_t n) {
-    const ib_dd_columns slots = acc->dds[dd];
-    need_dds(acc);
-    if (!ib_simd.sums->add_each[type == IB_f64](slots.hi, slots.lo, acc->scratch, values, n)) return;
+void ib_sums_drop(ib_accumulator *acc, int64_t col, int sum, double bound) {
+    acc->leftovers[sum][col] += bound;
+    acc->has_dropped = true;
+}
+
+void ib_sums_add_to_slots(ib_accumulator *acc, int dd, ib_summands x, int64_t n) {
+    double *leftovers = acc->leftovers[dd / 2];
+    ib_sums_need_dds(acc);
+    if (!ib_simd.sums->add_each[x.kind](acc->dds[dd], leftovers, &x, n, acc->may_drop)) return;
+    if (acc->may_drop) {
+        acc->has_dropped = true;
+        return;
+    }
     for (int64_t row = 0; row < n; row += acc->cols)
         for (int64_t col = 0; col < acc->cols; col++)
-            if (ib_must_spill(acc->scratch[row + col]))
-                ib_superaccumulator_add(superaccumulator_of(acc, col, dd / 2), acc->scratch[row + col]);
+            if (leftovers[row + col] != 0)
+                ib_superaccumulator_add(ib_sums_superaccumulator(acc, col, dd / 2), leftovers[row + col]);
+    memset(leftovers, 0, (size_t)n * sizeof *leftovers);
 }
 
 static void move_plain_sums(ib_accumulator *acc, int sum) {
-    if (acc->addends[sum].count > 0) add_to_slots(acc, 2 * sum, acc->plain[sum], IB_f64, acc->slots);
-    acc->addends[sum] = NO_ADDENDS;
+    if (acc->in_plain[sum].count > 0)
+        ib_sums_add_to_slots(acc, 2 * sum, ib_f64_summands(acc->plain[sum]), acc->slots);
+    acc->in_plain[sum] = NO_TERMS;
 }
 
 /* Leaves everything in the double-doubles and the superaccumulators. */
 static void move_all_to_dds(ib_accumulator *acc) {
-    need_dds(acc);
+    ib_sums_need_dds(acc);
     for (int s = 0; s < acc->formula.sums; s++) move_plain_sums(acc, s);
 }
 
-/* Adds `each` values to each of the first n slots, unless even fresh plain sums might round. */
-static bool add_plainly(ib_accumulator *acc, int sum, const float *x, int64_t n, int64_t each) {
-    ib_addends *seen = &acc->addends[sum];
-    if (seen->count > 0 && ib_simd.sums->add_plainly(acc->plain[sum], seen, x, n, each)) return true;
-    move_plain_sums(acc, sum);
-    clear_slots(acc, acc->plain[sum]);
-    return ib_simd.sums->add_plainly(acc->plain[sum], seen, x, n, each);
+static bool adds_exactly(ib_plain_terms terms) {
+    return terms.top - terms.bottom <= ib_spare_bits(terms.count);
 }
 
-/* Room for what each row of a tile adds to a double-double. Values and errors have theirs apart. */
-static ib_dd_columns row_sums(const ib_accumulator *acc, int dd) {
-    double *const room =
-        acc->scratch + (1 + 2 * (dd % 2)) * acc->cols; /* adding leaves remainders before it */
-    return (ib_dd_columns){room, room + acc->cols};
-}
-
-static void add_row_sums(ib_accumulator *acc, int dd) {
-    add_to_slots(acc, dd, row_sums(acc, dd).hi, IB_f64, acc->cols);
-    add_to_slots(acc, dd, row_sums(acc, dd).lo, IB_f64, acc->cols);
-}
-
-static bool add_rows_together(ib_accumulator *acc, int dd, const void *values, ib_dtype type, int64_t each) {
-    if (type == IB_f32) return add_plainly(acc, dd / 2, values, acc->cols, each);
-    if (each < SHORTEST_ROW || !ib_simd.sums->sum_rows(row_sums(acc, dd), values, acc->cols, each))
-        return false;
-    add_row_sums(acc, dd);
+bool ib_sums_make_plain_room(ib_accumulator *acc, int sum, ib_exponents exponents, int64_t count) {
+    const ib_plain_terms held = acc->in_plain[sum], added = {count, exponents.top, exponents.bottom};
+    if (!adds_exactly(added)) return false;
+    const ib_plain_terms all = {held.count + count, (int)ib_max(held.top, added.top),
+                                (int)ib_min(held.bottom, added.bottom)};
+    if (!adds_exactly(all)) move_plain_sums(acc, sum);
+    if (acc->in_plain[sum].count == 0) clear_slots(acc, acc->plain[sum]);
+    acc->in_plain[sum] = adds_exactly(all) ? all : added;
     return true;
 }
 
-static void add_rows(ib_accumulator *acc, int dd, const char *values, ib_dtype type, int64_t each) {
-    if (acc->cols > 1 && add_rows_together(acc, dd, values, type, each)) return;
-    need_dds(acc);
-    const ib_dd_columns slots = acc->dds[dd];
-    for (int64_t k = 0; k < acc->cols; k++, values += each * ib_size_of(type)) {
-        ib_double_double own = {slots.hi[k], slots.lo[k]};
-        ib_simd.sums->add_tile[type == IB_f64](&own, superaccumulator_of(acc, k, dd / 2), values, each,
-                                               acc->scratch);
-        slots.hi[k] = own.hi;
-        slots.lo[k] = own.lo;
-    }
-}
-
-static void add_values(ib_accumulator *acc, int dd, const void *values, ib_dtype type, int64_t n) {
-    if (runs_along(acc)) {
-        add_rows(acc, dd, values, type, n / acc->cols);
-        return;
-    }
-    for (int64_t done = 0; done < n; done += acc->slots) {
-        const void *next = (const char *)values + done * ib_size_of(type);
-        const int64_t count = ib_min(acc->slots, n - done);
-        if (type != IB_f32 || !add_plainly(acc, dd / 2, next, count, 1))
-            add_to_slots(acc, dd, next, type, count);
-    }
-}
-
-/* Which result the ith of a tile's n elements belongs to. */
-static int64_t result_of(const ib_accumulator *acc, int64_t i, int64_t n) {
-    return acc->cols == 1 ? 0 : runs_along(acc) ? i / (n / acc->cols) : i % acc->cols;
-}
-
-static void add_products(ib_accumulator *acc, const double *a, const double *b, int64_t n) {
-    const int64_t each = runs_along(acc) ? n / acc->cols : 1;
-    if (each >= SHORTEST_ROW &&
-        ib_simd.sums->sum_products(row_sums(acc, 0), row_sums(acc, 1), a, b, acc->cols, each)) {
-        add_row_sums(acc, 0);
-        add_row_sums(acc, 1);
-        return;
-    }
-    if (ib_simd.sums->split_products(acc->results, acc->errors, a, b, n))
-        for (int64_t i = 0; i < n; i++)
-            if (ib_product_is_extreme(a[i], b[i]))
-                ib_superaccumulator_add_product(superaccumulator_of(acc, result_of(acc, i, n), 0), a[i],
-                                                b[i]);
-    add_values(acc, 0, acc->results, IB_f64, n);
-    add_values(acc, 1, acc->errors, IB_f64, n);
-}
-
-static void add_narrow_products(ib_accumulator *acc, const float *a, const float *b, int64_t n) {
-    const int64_t each = runs_along(acc) ? n / acc->cols : 1;
-    if (each >= SHORTEST_ROW && ib_simd.sums->sum_narrow_products(row_sums(acc, 0), a, b, acc->cols, each)) {
-        add_row_sums(acc, 0);
-        return;
-    }
-    ib_simd.sums->multiply_exactly(acc->results, a, b, n);
-    add_values(acc, 0, acc->results, IB_f64, n);
-}
-
-static void add_entries(ib_accumulator *acc, int sum, const double *entries, int64_t n) {
-    for (int64_t i = 0; i < n; i++)
-        if (entries[i] != 0)
-            ib_superaccumulator_add_entry(superaccumulator_of(acc, result_of(acc, i, n), sum), entries[i]);
-}
-
-static void add_to_counts(ib_accumulator *acc, const double *counts, int64_t n) {
-    ib_simd.ops->op[IB_OP_add][IB_f64](acc->counts, acc->counts, counts, NULL, n);
-}
-
-static void count(ib_accumulator *acc, const ib_b8 *counted, int64_t n) {
-    if (runs_along(acc)) {
-        for (int64_t k = 0, each = n / acc->cols; k < acc->cols; k++)
-            acc->counts[k] += (double)ib_simd.sums->total[IB_b8](counted + k * each, each);
-        return;
-    }
-    ib_simd.casts->cast[IB_b8][IB_f64](acc->scratch, counted, NULL, NULL, n);
-    for (int64_t done = 0; done < n; done += acc->slots)
-        add_to_counts(acc, acc->scratch + done, ib_min(acc->slots, n - done));
-}
-
-void ib_sums_add(ib_accumulator *acc, int64_t n) {
-    const ib_program *program = plan_of(acc)->program;
-    const void *const *value = acc->interpreter.value;
-    for (const ib_instruction *term = program->code + acc->interpreter.count; term < acc->sink; term++) {
-        if (term->kind == IB_COUNT)
-            count(acc, value[term->arg[0]], n);
-        else if (term->kind == IB_ERROR)
-            add_values(acc, 1, value[term->arg[0]], IB_f64, n);
-        else if (term->kind == IB_ENTRY)
-            add_entries(acc, term->slot, value[term->arg[0]], n);
-        else if (term->arg_count == 2 && ib_value_type(program, term->arg[0]) == IB_f32)
-            add_narrow_products(acc, value[term->arg[0]], value[term->arg[1]], n);
-        else if (term->arg_count == 2)
-            add_products(acc, value[term->arg[0]], value[term->arg[1]], n);
-        else if (term->kind == IB_TERM)
-            add_values(acc, 2 * term->slot, value[term->arg[0]], ib_value_type(program, term->arg[0]), n);
-    }
+static void add_arrays(double *sums, const double *x, int64_t n) {
+    ib_simd.ops->op[IB_OP_add][IB_f64](sums, sums, x, NULL, n);
 }
 
 void ib_sums_join(ib_accumulator *acc, ib_accumulator *from, int64_t first, int64_t n) {
     move_all_to_dds(acc);
     move_all_to_dds(from);
-    if (acc->counts_elements) add_to_counts(acc, from->counts + first, n);
+    if (acc->counts_elements) add_arrays(acc->counts, from->counts + first, n);
+    for (int s = 0; from->has_dropped && s < acc->formula.sums; s++)
+        add_arrays(acc->leftovers[s], from->leftovers[s] + first, n);
+    acc->has_dropped |= from->has_dropped;
     for (int k = 0; k < 2 * IB_MAX_SUMS; k++) {
         if (!is_used(acc, k)) continue;
         const double *hi = from->dds[k].hi + first, *lo = from->dds[k].lo + first;
         for (int64_t i = 0; i < n; i++) acc->results[i] = ib_dd_low_part((ib_double_double){hi[i], lo[i]});
-        add_to_slots(acc, k, hi, IB_f64, n);
-        add_to_slots(acc, k, acc->results, IB_f64, n);
+        ib_sums_add_to_slots(acc, k, ib_f64_summands(hi), n);
+        ib_sums_add_to_slots(acc, k, ib_f64_summands(acc->results), n);
     }
     for (int64_t k = 0; from != acc && from->spilled && k < acc->cols * acc->formula.sums; k++)
         if (from->superaccumulators[k].load)
-            ib_superaccumulator_merge(superaccumulator_of(acc, 0, 0) + k, &from->superaccumulators[k]);
+            ib_superaccumulator_merge(ib_sums_superaccumulator(acc, 0, 0) + k, &from->superaccumulators[k]);
 }
 
 static ib_double_double dd_at(const ib_accumulator *acc, int dd, int64_t col) {
@@ -240,8 +149,9 @@ static ib_double_double dd_at(const ib_accumulator *acc, int dd, int64_t col) {
                             : (ib_double_double){0, 0};
 }
 
-/* A quotient of two doubles lands on a tie between two float32 values only if it is that tie, as long as the
- * tie times the divisor is a double. */
+/* For float32 values that are all in the plain sums. Rounding twice is harmless: a quotient of two doubles
+ * lands on a tie between two float32 values only if it is that tie, as long as the tie times the divisor
+ * is a double. */
 static bool finish_plainly(ib_accumulator *acc) {
     const int64_t divisor = job_of(plan_of(acc))->divisor;
     const ib_formula formula = acc->formula;
@@ -253,26 +163,70 @@ static bool finish_plainly(ib_accumulator *acc) {
     return true;
 }
 
-void ib_sums_finish(ib_accumulator *acc) {
-    if (finish_plainly(acc)) return;
-    move_all_to_dds(acc);
+/* Rounds each column's formula. Overwrites the superaccumulators, and leaves them unused. */
+static void evaluate(ib_accumulator *acc, double *results) {
     double *unsure = acc->scratch;
-    if (!ib_simd.sums->finish(acc->results, unsure, acc->dds, acc->counts, acc->cols, acc->formula) &&
+    if (!ib_simd.sums->finish(results, unsure, acc->dds, acc->counts, acc->cols, acc->formula) &&
         !acc->spilled)
         return;
     for (int64_t col = 0; col < acc->cols; col++) {
         bool exactly = unsure[col] != 0;
         for (int s = 0; acc->spilled && s < acc->formula.sums; s++)
-            exactly |= superaccumulator_of(acc, col, s)->load != 0;
+            exactly |= ib_sums_superaccumulator(acc, col, s)->load != 0;
         if (!exactly) continue;
         ib_sum sums[IB_MAX_SUMS];
         for (int s = 0; s < IB_MAX_SUMS; s++)
             sums[s] = (ib_sum){dd_at(acc, 2 * s, col), dd_at(acc, 2 * s + 1, col)};
-        acc->results[col] =
-            ib_formula_exactly(sums, superaccumulator_of(acc, col, 0), acc->counts[col], acc->formula);
+        results[col] =
+            ib_formula_exactly(sums, ib_sums_superaccumulator(acc, col, 0), acc->counts[col], acc->formula);
         if (ib_formula_lacks_values(acc->counts[col], acc->formula))
             acc->interpreter.faults |= IB_FAULT_TOO_FEW;
     }
+    acc->spilled = false;
+}
+
+/* How far the first sum must be moved, either way, to outweigh all that a column dropped. A variance's
+ * numerator is n Q - S², so an error e in S counts as (2 |S| + e) e / n in Q. The factor 2 and the last terms
+ * cover the roundings of the bounds and of the move. */
+static double margin_of(const ib_accumulator *acc, int64_t col) {
+    const ib_double_double first = dd_at(acc, 0, col);
+    double bound = acc->leftovers[0][col];
+    bool has_dropped = bound != 0;
+    for (int s = 1; s < acc->formula.sums; s++) {
+        const ib_double_double values = dd_at(acc, 2 * s, col);
+        const double error = acc->leftovers[s][col];
+        bound += (2 * ib_magnitude_f64(values.hi + values.lo) + error) * error / acc->counts[col];
+        has_dropped |= error != 0;
+    }
+    if (!has_dropped || !ib_isfinite_f64(first.hi)) return 0;
+    return 2 * bound + 0x1p-50 * ib_magnitude_f64(first.lo) + 0x1p-100 * ib_magnitude_f64(first.hi) +
+           0x1p-1070;
+}
+
+/* Each result rises with its first sum, so it is certain if both ends of that sum's interval give it. */
+static bool evaluate_with_margins(ib_accumulator *acc) {
+    double *const lo = acc->dds[0].lo, *const upper_lo = acc->plain[0];
+    for (int64_t col = 0; col < acc->cols; col++) {
+        const double margin = margin_of(acc, col), size = ib_magnitude_f64(acc->dds[0].hi[col] + lo[col]);
+        if (margin != 0 && !(margin < 0x1p-40 * size)) return false;
+        upper_lo[col] = lo[col] + margin;
+        lo[col] -= margin;
+    }
+    evaluate(acc, acc->errors);
+    memcpy(lo, upper_lo, (size_t)acc->cols * sizeof *lo);
+    evaluate(acc, acc->results);
+    ib_loop *const narrow = ib_simd.casts->cast[IB_f64][acc->sink->type];
+    narrow(acc->scratch, acc->errors, NULL, NULL, acc->cols);
+    narrow(acc->errors, acc->results, NULL, NULL, acc->cols);
+    return memcmp(acc->scratch, acc->errors, (size_t)(acc->cols * ib_size_of(acc->sink->type))) == 0;
+}
+
+bool ib_sums_finish(ib_accumulator *acc) {
+    if (finish_plainly(acc)) return true;
+    move_all_to_dds(acc);
+    if (acc->has_dropped) return evaluate_with_margins(acc);
+    evaluate(acc, acc->results);
+    return true;
 }
 
 void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs) {
@@ -281,5 +235,6 @@ void ib_sums_export(ib_accumulator *acc, ib_rectangle outputs) {
     move_all_to_dds(acc);
     for (int64_t col = 0; col < acc->cols; col++)
         ib_sum_export((double *)ib_element(outputs, 0, col), plane, job_of(plan)->planes,
-                      (ib_sum){dd_at(acc, 0, col), dd_at(acc, 1, col)}, superaccumulator_of(acc, col, 0));
+                      (ib_sum){dd_at(acc, 0, col), dd_at(acc, 1, col)},
+                      ib_sums_superaccumulator(acc, col, 0));
 }

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 
 #include "core/fp_mode.h"
-#include "cpu/primitives/accumulator.h"
 #include "cpu/cpu.h"
+#include "cpu/primitives/exact_sums.h"
 #include "cpu/runtime/threads.h"
 
 #define SHORT_AXIS 32
@@ -14,13 +14,14 @@
 #define SMALL_GROUP 1024      /* elements */
 #define ROW_BYTES 8192        /* of slots, which keeps them in the L1 cache */
 #define REVISITED_BYTES 16384 /* of input that stays in the L1 cache from one row to the next */
-#define MAX_RUN 256
+#define MAX_RUN 256           /* tiles or groups that a thread takes at a time */
 
 typedef struct {
     ib_tiling tiling;
     ib_accumulator *accumulators; /* one for each task */
     int64_t groups, tiles;        /* tiles in each group */
     ib_tile shared_group;
+    bool is_first_attempt;
     int64_t run;
     atomic_llong next;
 } reduce_job;
@@ -64,11 +65,22 @@ static void find_group(ib_tile *group, const ib_tiling *tiling, int64_t index) {
 
 static void add_tiles(ib_accumulator *acc, const ib_tile *group, int64_t first, int64_t last) {
     const ib_tiling *tiling = acc->interpreter.tiling;
+    if (acc->sink->kind == IB_SUM) first = ib_sums_add_in_place(acc, group, first, last);
     for (int64_t index = first; index < last && !acc->is_final && !ib_interrupted(); index++) {
         ib_tile tile = *group;
         ib_tile_advance(&tile, tiling, tiling->plan->kept, tiling->plan->ndim, index);
         ib_accumulator_add(acc, &tile);
     }
+}
+
+/* This and reduce_shared_group return false if a second attempt is needed. */
+static bool reduce_group(const reduce_job *job, ib_accumulator *acc, const ib_tile *group,
+                         bool is_first_attempt) {
+    ib_accumulator_clear(acc, group, is_first_attempt);
+    add_tiles(acc, group, 0, job->tiles);
+    if (ib_interrupted()) return true;
+    ib_accumulator_collapse(acc);
+    return ib_accumulator_write(acc, group);
 }
 
 static void take_groups(void *context, int task) {
@@ -78,11 +90,8 @@ static void take_groups(void *context, int task) {
         for (int64_t index = first; index < ib_min(first + job->run, job->groups); index++) {
             ib_tile group;
             find_group(&group, &job->tiling, index);
-            ib_accumulator_clear(acc, &group);
-            add_tiles(acc, &group, 0, job->tiles);
+            if (!reduce_group(job, acc, &group, true)) reduce_group(job, acc, &group, false);
             if (ib_interrupted()) return;
-            ib_accumulator_collapse(acc);
-            ib_accumulator_write(acc, &group);
         }
     }
 }
@@ -90,10 +99,19 @@ static void take_groups(void *context, int task) {
 static void take_tiles(void *context, int task) {
     reduce_job *job = context;
     ib_accumulator *acc = &job->accumulators[task];
-    ib_accumulator_clear(acc, &job->shared_group);
+    ib_accumulator_clear(acc, &job->shared_group, job->is_first_attempt);
     for (int64_t first; (first = atomic_fetch_add(&job->next, job->run)) < job->tiles && !ib_interrupted();)
         add_tiles(acc, &job->shared_group, first, ib_min(first + job->run, job->tiles));
     ib_accumulator_collapse(acc);
+}
+
+static bool reduce_shared_group(reduce_job *job, int threads, bool is_first_attempt) {
+    job->is_first_attempt = is_first_attempt;
+    job->next = 0;
+    ib_parallel(threads, take_tiles, job);
+    if (ib_interrupted()) return true;
+    for (int k = 1; k < threads; k++) ib_accumulator_merge(job->accumulators, &job->accumulators[k]);
+    return ib_accumulator_write(job->accumulators, &job->shared_group);
 }
 
 static void run_job(reduce_job *job, int threads) {
@@ -105,11 +123,8 @@ static void run_job(reduce_job *job, int threads) {
     }
     for (int64_t index = 0; index < job->groups; index++) {
         find_group(&job->shared_group, &job->tiling, index);
-        job->next = 0;
-        ib_parallel(threads, take_tiles, job);
+        if (!reduce_shared_group(job, threads, true)) reduce_shared_group(job, threads, false);
         if (ib_interrupted()) return;
-        for (int k = 1; k < threads; k++) ib_accumulator_merge(job->accumulators, &job->accumulators[k]);
-        ib_accumulator_write(job->accumulators, &job->shared_group);
     }
 }
 

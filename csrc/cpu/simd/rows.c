@@ -74,11 +74,37 @@
             *result = ib_##name##_f##bits(*result, ib_from_bits_f##bits((ib_u##bits)best));                  \
         }                                                                                                    \
     }
-#define DEFINE_FLOAT_FOLDS(bits)                                                                             \
-    DEFINE_FLOAT_FOLD(bits, maximum, maximum, MIN, MAX)                                                      \
-    DEFINE_FLOAT_FOLD(bits, fmax, maximum, MIN, MIN)                                                         \
-    DEFINE_FLOAT_FOLD(bits, minimum, minimum, MAX, MIN)                                                      \
-    DEFINE_FLOAT_FOLD(bits, fmin, minimum, MAX, MAX)
+
+/* Faster for float32, where a vector minimum or maximum of integers is one instruction. As integers, the bits
+ * of positive floats rise with their values and those of negative ones fall. So three integer extremes give
+ * the minimum and the maximum, and show a NaN of either sign. */
+IB_INLINE void fold_extreme_f32(float *results, const uint32_t *x, int64_t rows, int64_t cols,
+                                bool wants_maximum) {
+    const uint32_t infinity = ib_bits_f32(ib_inf_f32()), sign = 1u << 31;
+    for (int64_t row = 0; row < rows; row++, x += cols) {
+        uint32_t lowest = UINT32_MAX, highest = 0;
+        int32_t highest_positive = -1;
+        for (int64_t c = 0; c < cols; c++) {
+            lowest = ib_minimum_u32(lowest, x[c]);
+            highest = ib_maximum_u32(highest, x[c]);
+            highest_positive = ib_maximum_i32(highest_positive, (int32_t)x[c]);
+        }
+        const float maximum = ib_from_bits_f32(highest_positive >= 0 ? (uint32_t)highest_positive : lowest);
+        const float minimum = ib_from_bits_f32(highest >= sign ? highest : lowest);
+        const bool has_nan = highest_positive > (int32_t)infinity || highest > (sign | infinity);
+        results[row] = has_nan         ? ib_nan_f32()
+                       : wants_maximum ? ib_maximum_f32(results[row], maximum)
+                                       : ib_minimum_f32(results[row], minimum);
+    }
+}
+
+static void fold_maximum_f32(void *results, const void *x, int64_t rows, int64_t cols) {
+    fold_extreme_f32(results, x, rows, cols, true);
+}
+
+static void fold_minimum_f32(void *results, const void *x, int64_t rows, int64_t cols) {
+    fold_extreme_f32(results, x, rows, cols, false);
+}
 
 #define EACH_UPDATE(X) IB_EACH_NUMBER(X, add) IB_EACH_NUMBER(X, multiply) EACH_EXTREME(IB_EACH_ORDERED, X)
 #define EACH_EXTREME(EACH_TYPE, X) EACH_TYPE(X, minimum) EACH_TYPE(X, maximum)
@@ -98,8 +124,12 @@ EACH_EXTREME(IB_EACH_INTEGER, DEFINE_FOLD)
 DEFINE_BOOL_FOLD(maximum, maximum)
 DEFINE_BOOL_FOLD(minimum, minimum)
 /* cppcheck-suppress shiftNegativeLHS ; the shift is to the right, and spreads the sign */
-DEFINE_FLOAT_FOLDS(32)
-DEFINE_FLOAT_FOLDS(64)
+DEFINE_FLOAT_FOLD(32, fmax, maximum, MIN, MIN)
+DEFINE_FLOAT_FOLD(32, fmin, minimum, MAX, MAX)
+DEFINE_FLOAT_FOLD(64, fmax, maximum, MIN, MIN)
+DEFINE_FLOAT_FOLD(64, fmin, minimum, MAX, MAX)
+DEFINE_FLOAT_FOLD(64, maximum, maximum, MIN, MAX)
+DEFINE_FLOAT_FOLD(64, minimum, minimum, MAX, MIN)
 
 #define RUN_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = run_##name##_##tag,
 #define UPDATE_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = update_##name##_##tag,

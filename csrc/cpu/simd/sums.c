@@ -1,295 +1,420 @@
-/* Exact sums at the speed of memory. Each `omp simd` reduction below lets the compiler reorder additions:
- * its result is used only where the tile's range of exponents proves that none of them rounded. */
+/* Exact sums at the speed of memory. The loops add in whatever order suits the vectors: their results are
+ * used only where the range of exponents proves that no addition rounded, or bounds the error. */
 #include "cpu/simd/sums.h"
 
-/* Beyond this many passes, adding to the superaccumulator one value at a time is faster. */
-#define MAX_SPLITS 24
-/* A tile's largest value is guessed to be at most this many bits above that of its first few. */
-#define SAMPLE 16
-#define HEADROOM 6
+#include "cpu/simd/sum_vectors.h"
 
-/* The least k >= 2 with n <= 2^k. */
-static int count_bits(int64_t n) { return ib_bits_for(ib_max(n, 4)); }
+/* Summands in each step of a loop: a vector of floats, or two of doubles. */
+#define STEP (2 * LANES)
 
-/* The least e with |x| < 2^e, counting a subnormal as the smallest normal number. */
-static int exponent_above(double x) { return (int)ib_max((int64_t)(ib_bits_f64(x) >> 52), 1) - 1022; }
-
-/* Rounds each x to a multiple of the last place of `pivot`. Returns the sums of those and of the rests,
- * and keeps the rests unless `rests` is NULL. */
-IB_INLINE ib_double_double split(const double *x, int64_t n, double pivot, double *rests) {
-    double hi = 0, lo = 0;
-#pragma omp simd reduction(+ : hi, lo) simdlen(16)
-    for (int64_t i = 0; i < n; i++) {
-        const double part = (x[i] + pivot) - pivot, rest = x[i] - part;
-        hi += part;
-        lo += rest;
-        if (rests) rests[i] = rest;
-    }
-    return (ib_double_double){hi, lo};
+IB_INLINE void prefetch(const void *step, int64_t ahead, int size) {
+    for (int byte = 0; byte < STEP * size; byte += IB_CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)step + (uintptr_t)(ahead + byte)), 0, 3);
 }
 
-/* Adds values that are NaN or below 2^top, and are all multiples of 2^bottom. */
-static void add_by_splitting(ib_double_double *dd, ib_superaccumulator *superaccumulator, const double *x,
-                             int64_t n, int top, int bottom, double *scratch) {
-    const int bits_a_pass = 53 - count_bits(n);
-    for (;; x = scratch) {
-        top = (int)ib_max(top - bits_a_pass, bottom);
-        const double pivot = 1.5 * ib_power_of_two(top + 52);
-        if (top - bits_a_pass <= bottom) {
-            ib_exact_add_dd(dd, superaccumulator, split(x, n, pivot, NULL));
-            return;
+/* The last `count` elements of a row, padded with zeros to a whole step. */
+IB_INLINE const void *padded(words *room, const void *x, int64_t count, int size) {
+    room[0] = load_some(x, count * size / 4);
+    if (size == 8) room[1] = load_some((const words *)x + 1, 2 * count - 2 * LANES);
+    return room;
+}
+
+/* For each lane, the largest magnitude's bits, and the smallest less 1, which for a zero wraps around and so
+ * leaves it out. Of a double only the upper word counts. */
+typedef struct {
+    words largest, smallest;
+} extremes;
+
+IB_INLINE extremes no_extremes(void) { return (extremes){{0}, ~(words){0}}; }
+
+/* With one added to its exponent, an infinity or a NaN is negative, and so is never the largest. */
+#define SKIP_NON_FINITE (1u << 23)
+
+IB_INLINE void observe_f32(extremes *seen, const float *x, uint32_t offset) {
+    const words magnitude = *(const words *)x & 0x7fffffffu;
+    seen->largest = larger_signed(seen->largest, magnitude + offset);
+    seen->smallest = smaller(seen->smallest, magnitude - 1);
+}
+
+IB_INLINE void observe_f64(extremes *seen, doubles x) {
+    const longs magnitude = (longs)magnitudes(x);
+    seen->largest = larger_signed(seen->largest, (words)magnitude);
+    seen->smallest = smaller(seen->smallest, (words)(magnitude - 1));
+}
+
+#define ONLY_ZEROS ((ib_exponents){-1021, 1025, true})
+
+IB_INLINE ib_exponents exponents_f32(extremes seen, uint32_t offset) {
+    uint32_t largest = offset, smallest = UINT32_MAX;
+    for (int k = 0; k < 2 * LANES; k++) {
+        largest = ib_maximum_u32(largest, seen.largest[k]);
+        smallest = ib_minimum_u32(smallest, seen.smallest[k]);
+    }
+    if (smallest == UINT32_MAX) return ONLY_ZEROS;
+    const int highest = (int)((largest - offset) >> 23), lowest = (int)(smallest >> 23);
+    return (ib_exponents){highest - 126, lowest - 150, highest < 255};
+}
+
+IB_INLINE ib_exponents exponents_f64(extremes seen) {
+    uint32_t largest = 0, smallest = UINT32_MAX;
+    for (int k = 0; k < LANES; k++) {
+        largest = ib_maximum_u32(largest, (uint32_t)(((longs)seen.largest)[k] >> 32));
+        smallest = ib_minimum_u32(smallest, (uint32_t)(((longs)seen.smallest)[k] >> 32));
+    }
+    if (smallest == UINT32_MAX) return ONLY_ZEROS;
+    const int highest = (int)ib_max(largest >> 20, 1), lowest = (int)ib_max(smallest >> 20, 1);
+    return (ib_exponents){highest - 1022, lowest - 1075, highest < 2047};
+}
+
+IB_INLINE ib_exponents exponents_of_products(ib_exponents a, ib_exponents b, bool rounded) {
+    ib_exponents product = {a.top + b.top, a.bottom + b.bottom, a.all_finite && b.all_finite};
+    if (a.bottom > 1024 || b.bottom > 1024)
+        return (ib_exponents){ONLY_ZEROS.top, ONLY_ZEROS.bottom, product.all_finite};
+    /* A rounded product of normal numbers ends at least 52 bits above its error. */
+    const bool may_underflow = a.bottom == -1074 || b.bottom == -1074 || product.bottom < -1000;
+    if (rounded) product.bottom = may_underflow ? -4096 : product.bottom + 52;
+    return product;
+}
+
+IB_INLINE void add_step_plainly(doubles *sums, extremes *seen, const float *x) {
+    observe_f32(seen, x, SKIP_NON_FINITE);
+    sums[0] += widen(x);
+    sums[1] += widen(x + LANES);
+}
+
+static ib_exponents sum_rows_plainly(double *sums, const ib_summands *summands, int64_t rows,
+                                     int64_t length) {
+    const float *x = summands->a;
+    const int64_t ahead = summands->a_ahead;
+    extremes seen = no_extremes();
+    for (int64_t row = 0; row < rows; row++, x += length) {
+        doubles partial[4] = {{0}};
+        words room[2];
+        int64_t i = 0;
+        for (; i + 2 * STEP <= length; i += 2 * STEP) {
+            prefetch(x + i, ahead, 2 * sizeof *x);
+            add_step_plainly(partial, &seen, x + i);
+            add_step_plainly(partial + 2, &seen, x + i + STEP);
         }
-        ib_exact_add(dd, superaccumulator, split(x, n, pivot, scratch).hi);
+        prefetch(x + i, ahead, sizeof *x);
+        if (i + STEP <= length) add_step_plainly(partial, &seen, x + i), i += STEP;
+        if (i < length) add_step_plainly(partial + 2, &seen, padded(room, x + i, length - i, sizeof *x));
+        sums[row] = sum_of_lanes((partial[0] + partial[1]) + (partial[2] + partial[3]));
+    }
+    return exponents_f32(seen, SKIP_NON_FINITE);
+}
+
+/* Splitting is Rump, Ogita and Oishi's ExtractScalar: adding x to a large `pivot` rounds it to a multiple of
+ * the pivot's last place, and the rest is exact. As in Demmel and Nguyen's reproducible sums, the upper parts
+ * stay in the pivot, which saves an addition. It starts in the middle of its binade, and a lane gets at most
+ * a quarter of the summands, so it never leaves that binade. */
+typedef struct {
+    doubles pivot, rests;
+} split_sum;
+
+IB_INLINE double pivot_for(int place) { return 1.5 * ib_power_of_two(place + 52); }
+
+/* Returns the rest. */
+IB_INLINE doubles extract_upper(doubles *pivot, doubles x) {
+    const doubles before = *pivot;
+    *pivot += x;
+    return (before - *pivot) + x;
+}
+
+IB_INLINE void deposit(split_sum *sum, doubles x) { sum->rests += extract_upper(&sum->pivot, x); }
+
+/* A double holds each product, so whether it is fused changes nothing. */
+IB_INLINE void deposit_f32_products(split_sum *sum, doubles a, doubles b) {
+#ifdef FP_FAST_FMA
+    const doubles before = sum->pivot;
+    sum->pivot = fused(a, b, before);
+    sum->rests += fused(a, b, before - sum->pivot);
+#else
+    deposit(sum, a * b);
+#endif
+}
+
+IB_INLINE void store_split_sum(ib_dd_columns sums, int64_t row, const split_sum *halves, double pivot) {
+    sums.hi[row] = sum_of_lanes((halves[0].pivot - pivot) + (halves[1].pivot - pivot));
+    sums.lo[row] = sum_of_lanes(halves[0].rests + halves[1].rests);
+}
+
+/* `seen` is for a, and then for b if that is another array. */
+IB_INLINE void split_step(split_sum *values, split_sum *errors, extremes *seen, const void *a, const void *b,
+                          ib_summand_kind kind, bool has_b) {
+    if (ib_are_f32(kind)) observe_f32(seen, a, 0);
+    if (ib_are_f32(kind) && has_b) observe_f32(seen + 1, b, 0);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        const doubles x =
+            ib_are_f32(kind) ? widen((const float *)a + half * LANES) : ((const doubles *)a)[half];
+        const doubles y = !has_b             ? x
+                          : ib_are_f32(kind) ? widen((const float *)b + half * LANES)
+                                             : ((const doubles *)b)[half];
+        if (!ib_are_f32(kind)) observe_f64(seen, x);
+        if (!ib_are_f32(kind) && has_b) observe_f64(seen + 1, y);
+        if (kind == IB_F32_PRODUCTS) {
+            deposit_f32_products(values + half, x, y);
+        } else if (kind == IB_F64_PRODUCTS) {
+            deposit(values + half, x * y);
+            deposit(errors + half, fused(x, y, -(x * y)));
+        } else {
+            deposit(values + half, x);
+        }
     }
 }
 
-static double sum_of_non_finite(const double *x, int64_t n) {
+IB_INLINE ib_exponents exponents_of_summands(const extremes *seen, ib_summand_kind kind, bool has_b) {
+    const ib_exponents of_a = ib_are_f32(kind) ? exponents_f32(seen[0], 0) : exponents_f64(seen[0]);
+    if (kind == IB_F32_VALUES || kind == IB_F64_VALUES) return of_a;
+    const ib_exponents of_b = !has_b             ? of_a
+                              : ib_are_f32(kind) ? exponents_f32(seen[1], 0)
+                                                 : exponents_f64(seen[1]);
+    return exponents_of_products(of_a, of_b, kind == IB_F64_PRODUCTS);
+}
+
+IB_INLINE ib_exponents split_rows(const ib_dd_columns *sums, ib_summands x, int64_t rows, int64_t length,
+                                  int top, ib_summand_kind kind, bool has_b) {
+    const int size = ib_are_f32(kind) ? 4 : 8;
+    const double pivot = pivot_for(top - ib_spare_bits(length)), error_pivot = pivot * 0x1p-53;
+    const char *a = x.a, *b = x.b;
+    extremes seen[2] = {no_extremes(), no_extremes()};
+    for (int64_t row = 0; row < rows; row++, a += length * size, b += length * size) {
+        split_sum values[2] = {{repeated(pivot), {0}}, {repeated(pivot), {0}}};
+        split_sum errors[2] = {{repeated(error_pivot), {0}}, {repeated(error_pivot), {0}}};
+        words a_room[2], b_room[2];
+        int64_t i = 0;
+        for (; i + STEP <= length; i += STEP) {
+            prefetch(a + i * size, x.a_ahead, size);
+            if (has_b) prefetch(b + i * size, x.b_ahead, size);
+            split_step(values, errors, seen, a + i * size, b + i * size, kind, has_b);
+        }
+        if (i < length)
+            split_step(values, errors, seen, padded(a_room, a + i * size, length - i, size),
+                       has_b ? padded(b_room, b + i * size, length - i, size) : NULL, kind, has_b);
+        store_split_sum(sums[0], row, values, pivot);
+        if (kind == IB_F64_PRODUCTS) store_split_sum(sums[1], row, errors, error_pivot);
+    }
+    return exponents_of_summands(seen, kind, has_b);
+}
+
+#define COLUMN_AHEAD 512 /* bytes */
+
+/* Two steps at a time use up a cache line, which the other rows might evict. */
+static ib_exponents sum_columns_plainly(double *sums, const ib_summands *summands, int64_t rows, int64_t n) {
+    const int64_t row_stride = summands->a_ahead / (int64_t)sizeof(float);
+    extremes seen = no_extremes();
+    for (int64_t i = 0; i < n; i += 2 * STEP) {
+        const float *x = (const float *)summands->a + i;
+        doubles partial[4] = {{0}};
+        words room[2];
+        if (i + 2 * STEP <= n) {
+            for (int64_t row = 0; row < rows; row++, x += row_stride) {
+                prefetch(x, COLUMN_AHEAD, 2 * sizeof *x);
+                add_step_plainly(partial, &seen, x);
+                add_step_plainly(partial + 2, &seen, x + STEP);
+            }
+        } else {
+            for (int64_t row = 0; row < rows; row++, x += row_stride) {
+                add_step_plainly(partial, &seen, padded(room, x, n - i, sizeof *x));
+                add_step_plainly(partial + 2, &seen, padded(room, x + STEP, n - i - STEP, sizeof *x));
+            }
+        }
+        for (int k = 0; k < 4; k++) *(doubles *)(sums + i + k * LANES) = partial[k];
+    }
+    return exponents_f32(seen, SKIP_NON_FINITE);
+}
+
+IB_INLINE void store_split_columns(ib_dd_columns sums, int64_t first, const split_sum *halves, double pivot) {
+    for (int half = 0; half < 2; half++) {
+        *(doubles *)(sums.hi + first + half * LANES) = halves[half].pivot - pivot;
+        *(doubles *)(sums.lo + first + half * LANES) = halves[half].rests;
+    }
+}
+
+IB_INLINE ib_exponents split_columns(const ib_dd_columns *sums, ib_summands x, int64_t rows, int64_t n,
+                                     int top, ib_summand_kind kind, bool has_b) {
+    const int size = ib_are_f32(kind) ? 4 : 8;
+    const double pivot = pivot_for(top - ib_spare_bits(4 * rows)), error_pivot = pivot * 0x1p-53;
+    extremes seen[2] = {no_extremes(), no_extremes()};
+    for (int64_t i = 0; i < n; i += STEP) {
+        const char *a = (const char *)x.a + i * size, *b = (const char *)x.b + i * size;
+        split_sum values[2] = {{repeated(pivot), {0}}, {repeated(pivot), {0}}};
+        split_sum errors[2] = {{repeated(error_pivot), {0}}, {repeated(error_pivot), {0}}};
+        words a_room[2], b_room[2];
+        if (i + STEP <= n) {
+            for (int64_t row = 0; row < rows; row++, a += x.a_ahead, b += x.b_ahead) {
+                prefetch(a, COLUMN_AHEAD, size);
+                if (has_b) prefetch(b, COLUMN_AHEAD, size);
+                split_step(values, errors, seen, a, b, kind, has_b);
+            }
+        } else {
+            for (int64_t row = 0; row < rows; row++, a += x.a_ahead, b += x.b_ahead)
+                split_step(values, errors, seen, padded(a_room, a, n - i, size),
+                           has_b ? padded(b_room, b, n - i, size) : NULL, kind, has_b);
+        }
+        store_split_columns(sums[0], i, values, pivot);
+        if (kind == IB_F64_PRODUCTS) store_split_columns(sums[1], i, errors, error_pivot);
+    }
+    return exponents_of_summands(seen, kind, has_b);
+}
+
+/* Squares get a loop of their own, which reads each value once. */
+#define DEFINE_SPLIT(function, loop, kind, multiplies)                                                       \
+    static ib_exponents function(const ib_dd_columns *sums, const ib_summands *x, int64_t rows, int64_t n,   \
+                                 int top) {                                                                  \
+        return multiplies && (x->a != x->b || x->a_ahead != x->b_ahead)                                      \
+                   ? loop(sums, *x, rows, n, top, kind, true)                                                \
+                   : loop(sums, *x, rows, n, top, kind, false);                                              \
+    }
+DEFINE_SPLIT(split_rows_f32, split_rows, IB_F32_VALUES, false)
+DEFINE_SPLIT(split_rows_f64, split_rows, IB_F64_VALUES, false)
+DEFINE_SPLIT(split_product_rows_f32, split_rows, IB_F32_PRODUCTS, true)
+DEFINE_SPLIT(split_product_rows_f64, split_rows, IB_F64_PRODUCTS, true)
+DEFINE_SPLIT(split_columns_f32, split_columns, IB_F32_VALUES, false)
+DEFINE_SPLIT(split_columns_f64, split_columns, IB_F64_VALUES, false)
+DEFINE_SPLIT(split_product_columns_f32, split_columns, IB_F32_PRODUCTS, true)
+DEFINE_SPLIT(split_product_columns_f64, split_columns, IB_F64_PRODUCTS, true)
+
+#define RUN_AHEAD 1024 /* bytes */
+
+static ib_exponents sum_two_runs_plainly(double *sum, const float *a, const float *b, int64_t n) {
+    extremes seen = no_extremes();
+    doubles partial[4] = {{0}};
+    for (int64_t i = 0; i < n; i += 2 * STEP) {
+        prefetch(a + i, RUN_AHEAD, 2 * sizeof *a);
+        prefetch(b + i, RUN_AHEAD, 2 * sizeof *b);
+        for (int k = 0; k < 2 * STEP; k += STEP) {
+            add_step_plainly(partial, &seen, a + i + k);
+            add_step_plainly(partial + 2, &seen, b + i + k);
+        }
+    }
+    *sum = sum_of_lanes((partial[0] + partial[1]) + (partial[2] + partial[3]));
+    return exponents_f32(seen, SKIP_NON_FINITE);
+}
+
+static ib_exponents split_two_runs(ib_dd_columns sum, const double *a, const double *b, int64_t n, int top) {
+    const double pivot = pivot_for(top - ib_spare_bits(2 * n));
+    split_sum values[2] = {{repeated(pivot), {0}}, {repeated(pivot), {0}}};
+    extremes seen = no_extremes();
+    for (int64_t i = 0; i < n; i += STEP) {
+        prefetch(a + i, RUN_AHEAD, sizeof *a);
+        prefetch(b + i, RUN_AHEAD, sizeof *b);
+        split_step(values, NULL, &seen, a + i, NULL, IB_F64_VALUES, false);
+        split_step(values, NULL, &seen, b + i, NULL, IB_F64_VALUES, false);
+    }
+    store_split_sum(sum, 0, values, pivot);
+    return exponents_f64(seen);
+}
+
+static double extract(double *rests, const double *x, int64_t n, int place) {
+    const double pivot = pivot_for(place);
+    doubles even = repeated(pivot), odd = even;
+    int64_t i = 0;
+    for (; i + STEP <= n; i += STEP) {
+        *(doubles *)(rests + i) = extract_upper(&even, *(const doubles *)(x + i));
+        *(doubles *)(rests + i + LANES) = extract_upper(&odd, *(const doubles *)(x + i + LANES));
+    }
+    double sum = sum_of_lanes((even - pivot) + (odd - pivot));
+    for (; i < n; i++) {
+        const double upper = (x[i] + pivot) - pivot;
+        sum += upper;
+        rests[i] = x[i] - upper;
+    }
+    return sum;
+}
+
+static double sum_non_finite(const double *x, int64_t n) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int64_t i = 0; i < n; i++) sum += ib_isfinite_f64(x[i]) ? 0 : x[i];
     return sum;
 }
 
-static int guess_top(const double *x, int64_t n) {
-    uint64_t largest = 0;
-    for (int64_t i = 0; i < ib_min(n, SAMPLE); i++) {
-        const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
-        largest = magnitude > largest ? magnitude : largest;
-    }
-    return (int)ib_min(exponent_above(ib_from_bits_f64(largest)) + HEADROOM, exponent_above(IB_DD_LIMIT) - 1);
+static ib_exponents find_exponents(const float *x, int64_t n) {
+    extremes seen = no_extremes();
+    words room[2];
+    int64_t i = 0;
+#pragma GCC unroll 2
+    for (; i + STEP <= n; i += STEP) observe_f32(&seen, x + i, SKIP_NON_FINITE);
+    if (i < n) observe_f32(&seen, padded(room, x + i, n - i, sizeof *x), SKIP_NON_FINITE);
+    return exponents_f32(seen, SKIP_NON_FINITE);
 }
 
-/* The pass that finds the range of exponents also splits by a guess at it, which is nearly always enough. */
-static void add_tile_f64(ib_double_double *dd, ib_superaccumulator *superaccumulator, const void *tile,
-                         int64_t n, double *scratch) {
-    const double *x = tile;
-    const int bits_a_pass = 53 - count_bits(n), guess = guess_top(x, n);
-    const double pivot = 1.5 * ib_power_of_two(guess - bits_a_pass + 52);
-    double hi = 0, lo = 0;
-    /* The top halves of the magnitudes. One less than a zero wraps around, and so is never the smallest. */
-    uint32_t largest = 0, smallest = UINT32_MAX;
-#pragma omp simd reduction(max : largest) reduction(min : smallest) reduction(+ : hi, lo)
-    for (int64_t i = 0; i < n; i++) {
-        const double part = (x[i] + pivot) - pivot;
-        hi += part;
-        lo += x[i] - part;
-        const uint64_t bits = ib_bits_f64(x[i]);
-        const uint32_t upper = (uint32_t)(bits >> 32) & 0x7fffffffu, below = upper - ((uint32_t)bits == 0);
-        largest = upper > largest ? upper : largest;
-        smallest = below < smallest ? below : smallest;
+static void add_each_plainly(double *sums, const ib_summands *summands, int64_t n) {
+    const float *x = summands->a;
+    const int64_t ahead = summands->a_ahead;
+    int64_t i = 0;
+    for (; i + 2 * STEP <= n; i += 2 * STEP) {
+        prefetch(x + i, ahead, 2 * sizeof *x);
+        for (int k = 0; k < 2 * STEP; k += LANES) *(doubles *)(sums + i + k) += widen(x + i + k);
     }
-    if (smallest == UINT32_MAX) return;
-    const double ceiling = ib_from_bits_f64((uint64_t)largest << 32);
-    const int top = exponent_above(ceiling);
-    const int bottom = exponent_above(ib_from_bits_f64((uint64_t)smallest << 32)) - 53;
-    if (!ib_isfinite_f64(ceiling)) {
-        ib_exact_add(dd, superaccumulator, sum_of_non_finite(x, n));
-    } else if (top <= guess && guess - 2 * bits_a_pass <= bottom) {
-        ib_exact_add_dd(dd, superaccumulator, (ib_double_double){hi, lo});
-    } else if (ceiling < IB_DD_LIMIT && top - bottom <= MAX_SPLITS * bits_a_pass) {
-        add_by_splitting(dd, superaccumulator, x, n, top, bottom, scratch);
-    } else {
-        for (int64_t i = 0; i < n; i++) ib_superaccumulator_add(superaccumulator, x[i]);
-    }
+    for (; i < n; i++) sums[i] += x[i];
 }
 
-static void add_tile_f32(ib_double_double *dd, ib_superaccumulator *superaccumulator, const void *tile,
-                         int64_t n, double *scratch) {
-    const float *x = tile;
-    uint32_t largest = 0, smallest = UINT32_MAX;
-    double sum = 0;
-#pragma omp simd reduction(max : largest) reduction(min : smallest) reduction(+ : sum)
-    for (int64_t i = 0; i < n; i++) {
-        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
-        largest = magnitude > largest ? magnitude : largest;
-        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
-        sum += x[i];
-    }
-    if (!ib_isfinite_f64(sum) || ib_double_holds_f32_sum(largest, smallest, count_bits(n))) {
-        ib_exact_add(dd, superaccumulator, sum);
-        return;
-    }
-    for (int64_t i = 0; i < n; i++) scratch[i] = x[i];
-    add_by_splitting(dd, superaccumulator, scratch, n, (int)(largest >> 23) - 126,
-                     (int)(smallest >> 23) - 150, scratch);
+/* Knuth's TwoSum: adds x to *sum, and returns the rounding error. */
+IB_INLINE doubles two_sum(doubles *sum, doubles x) {
+    const doubles before = *sum, after = before + x, x_part = after - before;
+    *sum = after;
+    return (before - (after - x_part)) + (x - x_part);
 }
 
-static bool add_plainly(double *sum, ib_addends *seen, const float *x, int64_t n, int64_t each) {
-    /* Raised by one exponent, an infinity or a NaN is negative, and so is never the largest. */
-    const uint32_t raise = 1u << 23;
-    int32_t largest = (int32_t)(seen->largest + raise);
-    uint32_t smallest = seen->smallest;
-    for (int64_t i = 0; i < n * each; i++) {
-        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
-        largest = (int32_t)(magnitude + raise) > largest ? (int32_t)(magnitude + raise) : largest;
-        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
-    }
-    const ib_addends all = {seen->count + each, (uint32_t)largest - raise, smallest};
-    if (!ib_double_holds_f32_sum(all.largest, smallest, count_bits(all.count))) return false;
-    *seen = all;
-    if (each == 1) {
-        IB_INDEPENDENT
-        for (int64_t k = 0; k < n; k++) sum[k] += x[k];
-        return true;
-    }
-    for (int64_t k = 0; k < n; k++, x += each) {
-        double row = 0;
-#pragma omp simd reduction(+ : row)
-        for (int64_t i = 0; i < each; i++) row += x[i];
-        sum[k] += row;
-    }
-    return true;
+static bool add_one(double *hi, double *lo, double *leftover, double x, bool as_bound) {
+    ib_double_double dd = {*hi, *lo};
+    const double left = ib_dd_add(&dd, x);
+    *hi = dd.hi;
+    *lo = dd.lo;
+    if (ib_must_spill(left)) *leftover += as_bound ? ib_magnitude_f64(left) : left;
+    return ib_must_spill(left);
 }
 
-/* Each value is below 2^top, and a multiple of 2^bottom. Returns whether all are finite. */
-static bool find_range_f64(int *top, int *bottom, const double *x, int64_t n) {
-    uint64_t largest = 0, smallest = UINT64_MAX;
-    for (int64_t i = 0; i < n; i++) {
-        const uint64_t magnitude = ib_bits_f64(ib_magnitude_f64(x[i]));
-        largest = magnitude > largest ? magnitude : largest;
-        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
-    }
-    *top = exponent_above(ib_from_bits_f64(largest));
-    *bottom = exponent_above(ib_from_bits_f64(largest ? smallest : 0)) - 53;
-    return ib_isfinite_f64(ib_from_bits_f64(largest));
-}
-
-static bool sum_rows(ib_dd_columns sums, const double *x, int64_t n, int64_t each) {
-    const int bits_a_pass = 53 - count_bits(each);
-    int top, bottom;
-    if (!find_range_f64(&top, &bottom, x, n * each) || top >= exponent_above(IB_DD_LIMIT) ||
-        top - 2 * bits_a_pass > bottom)
-        return false;
-    const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52);
-    for (int64_t k = 0; k < n; k++) {
-        const ib_double_double row = split(x + k * each, each, pivot, NULL);
-        sums.hi[k] = row.hi;
-        sums.lo[k] = row.lo;
-    }
-    return true;
-}
-
-/* Each value is below 2^top, and a multiple of 2^bottom. Returns whether all are finite. */
-static bool find_range_f32(int *top, int *bottom, const float *x, int64_t n) {
-    uint32_t largest = 0, smallest = UINT32_MAX;
-    for (int64_t i = 0; i < n; i++) {
-        const uint32_t magnitude = ib_bits_f32(x[i]) & 0x7fffffffu;
-        largest = magnitude > largest ? magnitude : largest;
-        smallest = magnitude - 1 < smallest ? magnitude - 1 : smallest;
-    }
-    *top = (int)(largest >> 23) - 126;
-    *bottom = (int)((largest ? smallest : 0) >> 23) - 150;
-    return largest >> 23 < 255;
-}
-
-/* As `split`. A double holds each product, so whether it is fused changes nothing. */
-IB_INLINE ib_double_double split_narrow_products(const float *a, const float *b, int64_t n, double pivot) {
-    double hi = 0, lo = 0;
-#pragma omp simd reduction(+ : hi, lo)
-    for (int64_t i = 0; i < n; i++) {
-#ifdef FP_FAST_FMA
-        const double part = ib_fma_f64(a[i], b[i], pivot) - pivot, rest = ib_fma_f64(a[i], b[i], -part);
-#else
-        const double product = (double)a[i] * b[i], part = (product + pivot) - pivot, rest = product - part;
-#endif
-        hi += part;
-        lo += rest;
-    }
-    return (ib_double_double){hi, lo};
-}
-
-static bool sum_narrow_products(ib_dd_columns sums, const float *a, const float *b, int64_t n, int64_t each) {
-    int top, bottom;
-    if (!find_range_f32(&top, &bottom, a, n * each)) return false;
-    int other_top = top, other_bottom = bottom;
-    if (a != b && !find_range_f32(&other_top, &other_bottom, b, n * each)) return false;
-    const int bits_a_pass = 53 - count_bits(each);
-    if (top + other_top - 2 * bits_a_pass > bottom + other_bottom) return false;
-    const double pivot = 1.5 * ib_power_of_two(top + other_top - bits_a_pass + 52);
-    for (int64_t k = 0; k < n; k++, a += each, b += each) {
-        const ib_double_double row =
-            a == b ? split_narrow_products(a, a, each, pivot) : split_narrow_products(a, b, each, pivot);
-        sums.hi[k] = row.hi;
-        sums.lo[k] = row.lo;
-    }
-    return true;
-}
-
-static bool sum_products(ib_dd_columns sums, ib_dd_columns errors, const double *a, const double *b,
-                         int64_t n, int64_t each) {
-    const int bits_a_pass = 53 - count_bits(each), subnormal = -1074;
-    int top, bottom;
-    if (!find_range_f64(&top, &bottom, a, n * each) || bottom == subnormal) return false;
-    int other_top = top, other_bottom = bottom;
-    if (a != b && (!find_range_f64(&other_top, &other_bottom, b, n * each) || other_bottom == subnormal))
-        return false;
-    top += other_top;
-    bottom += other_bottom; /* of the errors; a rounded product of normal numbers ends 52 bits higher */
-    if (top >= exponent_above(IB_DD_LIMIT) || bottom < -1000 || top - 2 * bits_a_pass > bottom + 52)
-        return false;
-    const double pivot = 1.5 * ib_power_of_two(top - bits_a_pass + 52), error_pivot = pivot * 0x1p-53;
-    for (int64_t k = 0; k < n; k++, a += each, b += each) {
-        double hi = 0, lo = 0, error_hi = 0, error_lo = 0;
-#pragma omp simd reduction(+ : hi, lo, error_hi, error_lo)
-        for (int64_t i = 0; i < each; i++) {
-            const double product = a[i] * b[i], error = ib_fma_f64(a[i], b[i], -product);
-            const double part = (product + pivot) - pivot, error_part = (error + error_pivot) - error_pivot;
-            hi += part;
-            lo += product - part;
-            error_hi += error_part;
-            error_lo += error - error_part;
+/* ib_dd_add, a vector at a time. */
+IB_INLINE bool add_each(ib_dd_columns sums, double *leftovers, ib_summands x, int64_t n, bool as_bound,
+                        ib_summand_kind kind) {
+    const float *a = x.a, *b = x.b;
+    const double *wide = x.a;
+    bool spilled = false;
+    int64_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        prefetch(kind == IB_F64_VALUES ? (const void *)(wide + i) : a + i, x.a_ahead, 1);
+        if (kind == IB_F32_PRODUCTS) prefetch(b + i, x.b_ahead, 1);
+        const doubles value = kind == IB_F64_VALUES   ? *(const doubles *)(wide + i)
+                              : kind == IB_F32_VALUES ? widen(a + i)
+                                                      : widen(a + i) * widen(b + i);
+        if (kind == IB_F64_VALUES && __builtin_expect(any((longs)(magnitudes(value) >= IB_DD_LIMIT)), 0)) {
+            for (int64_t k = i; k < i + LANES; k++)
+                spilled |= add_one(sums.hi + k, sums.lo + k, leftovers + k, wide[k], as_bound);
+            continue;
         }
-        sums.hi[k] = hi, sums.lo[k] = lo;
-        errors.hi[k] = error_hi, errors.lo[k] = error_lo;
+        const doubles left = two_sum((doubles *)(sums.lo + i), two_sum((doubles *)(sums.hi + i), value));
+        const longs must_spill = (longs)(magnitudes(left) > 0);
+        if (__builtin_expect(any(must_spill), 0)) {
+            *(doubles *)(leftovers + i) +=
+                (doubles)(must_spill & (longs)(as_bound ? magnitudes(left) : left));
+            spilled = true;
+        }
     }
-    return true;
+    for (; i < n; i++) {
+        const double value = kind == IB_F64_VALUES   ? wide[i]
+                             : kind == IB_F32_VALUES ? a[i]
+                                                     : (double)a[i] * b[i];
+        spilled |= add_one(sums.hi + i, sums.lo + i, leftovers + i, value, as_bound);
+    }
+    return spilled;
 }
+
+#define DEFINE_ADD_EACH(function, kind)                                                                      \
+    static bool function(ib_dd_columns sums, double *leftovers, const ib_summands *x, int64_t n,             \
+                         bool as_bound) {                                                                    \
+        return add_each(sums, leftovers, *x, n, as_bound, kind);                                             \
+    }
+DEFINE_ADD_EACH(add_each_f32, IB_F32_VALUES)
+DEFINE_ADD_EACH(add_each_f64, IB_F64_VALUES)
+DEFINE_ADD_EACH(add_each_product_f32, IB_F32_PRODUCTS)
 
 static void multiply_exactly(double *products, const float *a, const float *b, int64_t n) {
     IB_INDEPENDENT
     for (int64_t i = 0; i < n; i++) products[i] = (double)a[i] * b[i];
-}
-
-/* Adds the carries in `remainder` to the low parts, and leaves there what those cannot hold. */
-static bool add_carries(double *lo, double *remainder, int64_t n) {
-    uint64_t spills = 0;
-    IB_INDEPENDENT
-    for (int64_t i = 0; i < n; i++) {
-        const double sum = lo[i] + remainder[i], left = ib_two_sum_error(lo[i], remainder[i], sum);
-        lo[i] = sum;
-        remainder[i] = left;
-        spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
-    }
-    return spills != 0;
-}
-
-/* A double nearly always holds a short sum of float32 values, so the low parts are seldom touched. */
-static bool add_each_f32(double *hi, double *lo, double *remainder, const void *values, int64_t n) {
-    const float *x = values;
-    uint64_t carries = 0;
-    IB_INDEPENDENT
-    for (int64_t i = 0; i < n; i++) {
-        const double sum = hi[i] + x[i], carry = ib_two_sum_error(hi[i], x[i], sum);
-        hi[i] = sum;
-        remainder[i] = carry;
-        carries |= ib_must_spill(carry) ? ib_bits_f64(carry) : 0;
-    }
-    return carries != 0 && add_carries(lo, remainder, n);
-}
-
-static bool add_each_f64(double *hi, double *lo, double *remainder, const void *values, int64_t n) {
-    const double *x = values;
-    uint64_t spills = 0;
-    IB_INDEPENDENT
-    for (int64_t i = 0; i < n; i++) {
-        ib_double_double dd = {hi[i], lo[i]};
-        const double left = ib_dd_add(&dd, x[i]);
-        hi[i] = dd.hi;
-        lo[i] = dd.lo;
-        remainder[i] = left;
-        spills |= ib_must_spill(left) ? ib_bits_f64(left) : 0;
-    }
-    return spills != 0;
 }
 
 static bool split_products(double *rounded, double *errors, const double *a, const double *b, int64_t n) {
@@ -366,13 +491,21 @@ DEFINE_TOTAL(i64, uint64_t)
 DEFINE_TOTAL(u64, uint64_t)
 
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
-const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {add_plainly,
-                                               sum_rows,
-                                               sum_narrow_products,
-                                               sum_products,
-                                               multiply_exactly,
-                                               {add_tile_f32, add_tile_f64},
-                                               {add_each_f32, add_each_f64},
-                                               split_products,
-                                               finish,
-                                               {IB_EACH_BITS(TOTAL_ENTRY, )}};
+const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
+    .sum_rows_plainly = sum_rows_plainly,
+    .split_rows = {split_rows_f32, split_rows_f64, split_product_rows_f32, split_product_rows_f64},
+    .sum_two_runs_plainly = sum_two_runs_plainly,
+    .split_two_runs = split_two_runs,
+    .extract = extract,
+    .sum_non_finite = sum_non_finite,
+    .sum_columns_plainly = sum_columns_plainly,
+    .split_columns = {split_columns_f32, split_columns_f64, split_product_columns_f32,
+                      split_product_columns_f64},
+    .find_exponents = find_exponents,
+    .add_each_plainly = add_each_plainly,
+    .add_each = {add_each_f32, add_each_f64, add_each_product_f32},
+    .multiply_exactly = multiply_exactly,
+    .split_products = split_products,
+    .finish = finish,
+    .total = {IB_EACH_BITS(TOTAL_ENTRY, )},
+};
