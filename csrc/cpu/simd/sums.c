@@ -191,7 +191,7 @@ IB_INLINE ib_exponents split_rows(const ib_dd_columns *sums, ib_summands x, int6
         }
         if (i < length)
             split_step(values, errors, seen, padded(a_room, a + i * size, length - i, size),
-                       has_b ? padded(b_room, b + i * size, length - i, size) : NULL, kind, has_b);
+                       has_b ? padded(b_room, b + i * size, length - i, size) : b, kind, has_b);
         store_split_sum(sums[0], row, values, pivot);
         if (kind == IB_F64_PRODUCTS) store_split_sum(sums[1], row, errors, error_pivot);
     }
@@ -251,7 +251,7 @@ IB_INLINE ib_exponents split_columns(const ib_dd_columns *sums, ib_summands x, i
         } else {
             for (int64_t row = 0; row < rows; row++, a += x.a_ahead, b += x.b_ahead)
                 split_step(values, errors, seen, padded(a_room, a, n - i, size),
-                           has_b ? padded(b_room, b, n - i, size) : NULL, kind, has_b);
+                           has_b ? padded(b_room, b, n - i, size) : b, kind, has_b);
         }
         store_split_columns(sums[0], i, values, pivot);
         if (kind == IB_F64_PRODUCTS) store_split_columns(sums[1], i, errors, error_pivot);
@@ -300,8 +300,8 @@ static ib_exponents split_two_runs(ib_dd_columns sum, const double *a, const dou
     for (int64_t i = 0; i < n; i += STEP) {
         prefetch(a + i, RUN_AHEAD, sizeof *a);
         prefetch(b + i, RUN_AHEAD, sizeof *b);
-        split_step(values, NULL, &seen, a + i, NULL, IB_F64_VALUES, false);
-        split_step(values, NULL, &seen, b + i, NULL, IB_F64_VALUES, false);
+        split_step(values, NULL, &seen, a + i, a + i, IB_F64_VALUES, false);
+        split_step(values, NULL, &seen, b + i, b + i, IB_F64_VALUES, false);
     }
     store_split_sum(sum, 0, values, pivot);
     return exponents_f64(seen);
