@@ -30,7 +30,7 @@ static bool span_overflows(const ib_array *array) {
     return false;
 }
 
-static PyObject *borrow(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *import_memory(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *owner;
     ib_device *device;
     uintptr_t address;
@@ -70,7 +70,7 @@ static PyObject *memory_of(PyObject *Py_UNUSED(module), PyObject *args) {
                          PyBool_FromLong(array->readonly));
 }
 
-static PyObject *lend(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *mark_exported(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *object;
     if (!PyArg_ParseTuple(args, "O!", ib_py_array_type, &object)) return NULL;
     ib_array_lend(ib_py_unwrap(object));
@@ -104,9 +104,10 @@ static PyObject *cuda_locate(PyObject *Py_UNUSED(module), PyObject *object) {
 }
 
 PyMethodDef ib_py_sharing_functions[] = {
-    {"borrow", borrow, METH_VARARGS, "An array on aligned memory that an owner keeps alive."},
+    {"import_memory", import_memory, METH_VARARGS, "An array on aligned memory that an owner keeps alive."},
     {"memory_of", memory_of, METH_VARARGS, "An array's address, 0 if it is empty, and its read-only flag."},
-    {"lend", lend, METH_VARARGS, "Note that another library may queue work on an array's memory."},
+    {"mark_exported", mark_exported, METH_VARARGS,
+     "Note that another library may queue work on an array's memory."},
     {"cuda_stream", cuda_stream, METH_O, "The handle of a GPU's stream."},
     {"cuda_order", cuda_order, METH_VARARGS, "Make the second stream wait for the first one's work so far."},
     {"cuda_locate", cuda_locate, METH_O, "The ordinal of the GPU that holds an address."},

@@ -182,7 +182,7 @@ def test_a_dlpack_consumer_outlives_the_array_and_lets_go_on_a_thread_of_its_own
     ib.free_cached_memory()
     ib.zeros(size, int)
     assert ib.memory_info().used == used + 8 * size
-    assert_same(ib._core.borrow(None, device, tensor[4], int, (size,), (8,), True), np.arange(size))
+    assert_same(ib._core.import_memory(None, device, tensor[4], int, (size,), (8,), True), np.arange(size))
     libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
     assert libc.pthread_create(ctypes.byref(thread), None, deleter, tensor) == 0
     libc.pthread_join(thread, None)

@@ -54,15 +54,15 @@ def _import_memory(
     parts = 2 if dtype.kind == "c" else 1
     width = dtype.itemsize // parts
     if dtype.isnative and not any(offset % width for offset in (address, *strides)):
-        return _core.borrow(owner, device, address, dtype, shape, strides, readonly), False
+        return _core.import_memory(owner, device, address, dtype, shape, strides, readonly), False
     if copy is False:
         flaw = "not aligned" if dtype.isnative else "in the other byte order"
         raise CopyNeededError(f"copy=False, but data that is {flaw} needs a copy")
     # Kernels load only aligned numbers, so this copy goes byte by byte.
     result, byte_shape = zeros(shape, native, device=device), (*shape, parts, width)
-    source = _core.borrow(owner, device, address, np.uint8, byte_shape, (*strides, width, 1), True)
+    source = _core.import_memory(owner, device, address, np.uint8, byte_shape, (*strides, width, 1), True)
     start, _ = _core.memory_of(result)
-    target = _core.borrow(result, device, start, np.uint8, byte_shape, (*dense, width, 1), False)
+    target = _core.import_memory(result, device, start, np.uint8, byte_shape, (*dense, width, 1), False)
     target[...] = source if dtype.isnative else source[..., ::-1]
     return result, True
 

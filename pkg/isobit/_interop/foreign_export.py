@@ -72,7 +72,7 @@ def dlpack(
             raise BufferError(f"__dlpack__: {error}") from error
     if stream != _NO_WAIT:
         _core.cuda_order(device, _core.cuda_stream(device), stream)
-    _core.lend(x)
+    _core.mark_exported(x)
     return _core.to_capsule(x, dlpack_device(x), dlpack_types.TYPE_CODES[x.dtype.kind], versioned, copied)
 
 
@@ -90,7 +90,7 @@ def cuda_array_interface(x: Array) -> dict[str, Any]:
             "__cuda_array_interface__: these complex elements are aligned only to their parts, "
             "which other libraries' kernels cannot load. Pass x.copy()"
         )
-    _core.lend(x)
+    _core.mark_exported(x)
     return {
         "version": 3,
         "shape": x.shape,
