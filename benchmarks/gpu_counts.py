@@ -240,6 +240,7 @@ def print_costs(cases: list[Case]) -> None:
 
 
 if __name__ == "__main__":
+    ib._core.set_interpreter_use("never")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="count only the rows whose title has one")
     words = parser.parse_args().words

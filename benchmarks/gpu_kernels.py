@@ -20,6 +20,7 @@ import numpy as np
 from cuda import pathfinder
 from isobit import _core
 from isobit._runtime import kernel_cache
+from isobit._runtime.devices import interpreter_use
 
 ARCHITECTURES = (75, 80, 86, 89, 90, 100, 120)
 
@@ -104,6 +105,7 @@ def first_uses() -> Iterator[tuple[str, list[Kernel]]]:
     with (
         tempfile.TemporaryDirectory() as cache,
         mock.patch.dict(os.environ, ISOBIT_CACHE_DIR=cache),
+        interpreter_use("never"),
         mock.patch.object(_core, "compile_kernel", record),
     ):
         for title, work in FAMILIES.items():

@@ -1,11 +1,15 @@
 """One suite for every device: the CPU, the simulator, and a real GPU where there is one."""
 
+import os
 import random
 import warnings
 
 import isobit as ib
 import pytest
 from gpusim import control
+
+# Each kernel is tested itself, in child processes too, unless the run asks for the interpreter.
+ib._core.set_interpreter_use(os.environ.setdefault("ISOBIT_INTERPRETER", "never"))
 
 
 def pytest_addoption(parser):

@@ -30,9 +30,22 @@ uintptr_t ib_cuda_stream(ib_device *device);
  * 1 is the legacy stream, and 2 the calling thread's default stream. */
 ib_status ib_cuda_order(ib_device *device, uintptr_t first, uintptr_t second, ib_error *err);
 
-/* Gives the cubin for a kernel's source, in memory from malloc. The binding sets it, to a function that
- * looks in the disk cache before it calls ib_cuda_compile. It is called with no lock held. */
-extern ib_status (*ib_cuda_find_cubin)(void **cubin, const char *source, int architecture, ib_error *err);
+/* What to do for a kernel that has not been compiled yet. */
+typedef enum {
+    IB_LOOK_ONLY,
+    IB_COMPILE_LATER, /* on another thread */
+    IB_COMPILE_NOW,
+} ib_urgency;
+
+/* Gives the cubin for a kernel's source, in memory from malloc, or NULL if it is not ready and need not be.
+ * The binding sets it, to a function that looks in the disk cache before it calls ib_cuda_compile. It is
+ * called with no lock held. */
+extern ib_status (*ib_cuda_find_cubin)(void **cubin, const char *source, int architecture, ib_urgency urgency,
+                                       ib_error *err);
+
+/* When a kernel that interprets programs serves in place of a program's own. */
+typedef enum { IB_INTERPRET_WHILE_COMPILING, IB_INTERPRET_NEVER, IB_INTERPRET_ALWAYS } ib_interpreter_use;
+extern _Atomic ib_interpreter_use ib_cuda_interpreter_use;
 
 /* Runs NVRTC, which must be loaded. The cubin comes from malloc. */
 ib_status ib_cuda_compile(void **cubin, size_t *bytes, const char *source, const char *const *options,

@@ -35,11 +35,13 @@
 #include "math/libm/logaddexp.h"
 #include "math/libm/power.h"
 
+#ifndef IB_WITHOUT_COMPLEX
 #include "math/libm/complex_exp.h"
 #include "math/libm/complex_log.h"
 #include "math/libm/complex_inverse.h"
 #include "math/libm/complex_power.h"
 #include "math/libm/complex64.h"
+#endif
 
 #define ib_float_power_f64 ib_power_f64
 #define ib_float_power_c128 ib_power_c128

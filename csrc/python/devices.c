@@ -2,6 +2,8 @@
  * keeps them from running at the same time. */
 #include "python/binding.h"
 
+#include <stdatomic.h>
+
 #include "cpu/simd/simd.h"
 #include "cpu/runtime/threads.h"
 #include "cuda/cuda.h"
@@ -60,13 +62,17 @@ int ib_py_to_device(PyObject *object, void *result) {
     return *device != NULL;
 }
 
-static ib_status find_cubin(void **cubin, const char *source, int architecture, ib_error *err) {
+static ib_status find_cubin(void **cubin, const char *source, int architecture, ib_urgency urgency,
+                            ib_error *err) {
     const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *bytes = PyObject_CallFunction(ib_py_hooks.find_cubin, "si", source, architecture);
+    PyObject *bytes = PyObject_CallFunction(ib_py_hooks.find_cubin, "sii", source, architecture, urgency);
     char *data;
     Py_ssize_t size;
     ib_status status = IB_EHOOK;
-    if (bytes && PyBytes_AsStringAndSize(bytes, &data, &size) == 0) {
+    *cubin = NULL;
+    if (bytes == Py_None && urgency != IB_COMPILE_NOW) {
+        status = IB_OK;
+    } else if (bytes && PyBytes_AsStringAndSize(bytes, &data, &size) == 0) {
         *cubin = malloc((size_t)size);
         if (*cubin) memcpy(*cubin, data, (size_t)size);
         status = *cubin ? IB_OK : ib_fail(err, IB_EMEMORY, "out of host memory");
@@ -190,6 +196,17 @@ static PyObject *kernel_files(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(u
     return files;
 }
 
+static PyObject *set_interpreter_use(PyObject *Py_UNUSED(module), PyObject *name) {
+    static const char *const names[] = {[IB_INTERPRET_WHILE_COMPILING] = "auto",
+                                        [IB_INTERPRET_NEVER] = "never",
+                                        [IB_INTERPRET_ALWAYS] = "always"};
+    for (size_t use = 0; use < Py_ARRAY_LENGTH(names) && PyUnicode_Check(name); use++)
+        if (PyUnicode_CompareWithASCIIString(name, names[use]) == 0)
+            return PyUnicode_FromString(names[atomic_exchange(&ib_cuda_interpreter_use, use)]);
+    return PyErr_Format(PyExc_ValueError, "ISOBIT_INTERPRETER is %R, but it must be auto, never or always",
+                        name);
+}
+
 static PyObject *compile_kernel(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *source, *options[16];
     PyObject *tuple;
@@ -247,6 +264,8 @@ PyMethodDef ib_py_device_functions[] = {
      "Load NVRTC from a path, and return its version and the architectures that it knows."},
     {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},
     {"kernel_files", kernel_files, METH_NOARGS, "The files that kernels include, by name."},
+    {"set_interpreter_use", set_interpreter_use, METH_O,
+     "Say when a GPU interprets programs, and return what held before."},
     {"compile_kernel", compile_kernel, METH_VARARGS, "Compile CUDA source to a cubin."},
     {"cufft", cufft, METH_VARARGS, "An unnormalised transform of the last axes."},
     {0},

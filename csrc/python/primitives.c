@@ -6,6 +6,7 @@
 #include "core/primitives/scatter.h"
 #include "core/primitives/sorting.h"
 #include "core/primitives/statistics.h"
+#include "cuda/cuda.h"
 
 static ib_expr *finish(ib_py_trace *trace) {
     trace->finished = true;
@@ -307,14 +308,25 @@ int ib_py_primitives_init(PyObject *module) {
         const char *name;
         long value;
     } constants[] = {
-        CONSTANT(IB_TOTAL),           CONSTANT(IB_MEAN),
-        CONSTANT(IB_VARIANCE),        CONSTANT(IB_DD_PLANES),
-        CONSTANT(IB_LIMBS),           CONSTANT(IB_MEDIAN),
-        CONSTANT(IB_AT_RANK),         CONSTANT(IB_AFTER_RANK),
-        CONSTANT(IB_LOW_BOUND),       CONSTANT(IB_HIGH_BOUND),
-        CONSTANT(IB_KEPT_COUNT),      CONSTANT(IB_KEPT_SUM),
-        CONSTANT(IB_KEPT_MEAN),       CONSTANT(IB_KEPT_MEDIAN),
-        CONSTANT(IB_KEPT_STD),        CONSTANT(IB_STATISTIC_COUNT),
+        CONSTANT(IB_LOOK_ONLY),
+        CONSTANT(IB_COMPILE_LATER),
+        CONSTANT(IB_COMPILE_NOW),
+        CONSTANT(IB_TOTAL),
+        CONSTANT(IB_MEAN),
+        CONSTANT(IB_VARIANCE),
+        CONSTANT(IB_DD_PLANES),
+        CONSTANT(IB_LIMBS),
+        CONSTANT(IB_MEDIAN),
+        CONSTANT(IB_AT_RANK),
+        CONSTANT(IB_AFTER_RANK),
+        CONSTANT(IB_LOW_BOUND),
+        CONSTANT(IB_HIGH_BOUND),
+        CONSTANT(IB_KEPT_COUNT),
+        CONSTANT(IB_KEPT_SUM),
+        CONSTANT(IB_KEPT_MEAN),
+        CONSTANT(IB_KEPT_MEDIAN),
+        CONSTANT(IB_KEPT_STD),
+        CONSTANT(IB_STATISTIC_COUNT),
         CONSTANT(IB_MAX_SORTED_LINE),
     };
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)

@@ -1,11 +1,11 @@
-"""`python -m isobit`: a report on this machine, the demo, or the self-test."""
+"""`python -m isobit`: a report on this machine, the demo, the self-test, or warming the kernel cache."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from . import _selftest
-from ._cli import report
+from ._cli import report, warm
 from ._cli.demo import DemoError
 from ._cli.demo import run as run_demo
 from ._core import DeviceError
@@ -25,6 +25,20 @@ def main() -> None:
         "--family", action="append", default=[], choices=_selftest.cases.FAMILIES, help="likewise"
     )
     selftest.add_argument("--all", action="store_true", help="on a GPU, run every case instead of a sample")
+    warming = commands.add_parser(
+        "warm", help="compile everyday kernels into the cache, ahead of their first use"
+    )
+    warming.add_argument("--device", default="cuda", help="the GPU to compile for; by default the first")
+    real_dtypes = [f"{kind}{bits}" for kind in ("uint", "int") for bits in (8, 16, 32, 64)] + [
+        "float32",
+        "float64",
+    ]
+    warming.add_argument(
+        "--dtype",
+        action="append",
+        choices=real_dtypes,
+        help=f"may be repeated; by default {', '.join(warm.DTYPES)}",
+    )
     arguments = parser.parse_args()
     try:
         if arguments.command == "demo":
@@ -32,6 +46,8 @@ def main() -> None:
         elif arguments.command == "selftest":
             if not _selftest.run(arguments.device, arguments.family, arguments.all):
                 sys.exit(1)
+        elif arguments.command == "warm":
+            warm.run(arguments.device, arguments.dtype or warm.DTYPES)
         else:
             print("\n".join(report.lines()))
     except (DemoError, DeviceError, MemoryError, ValueError) as error:

@@ -50,6 +50,7 @@ def compare_cpus(path):
 
 def compare_cards(path, seed):
     settings = {"ISOBIT_DEVICE": "cuda:0", "GPUSIM_SEED": str(seed), "PYTHON": sys.executable}
+    settings["ISOBIT_INTERPRETER"] = os.environ.get("ISOBIT_INTERPRETER", "never")
     results = []
     for card in CARDS:
         print(f"{card}: ", end="", flush=True)

@@ -85,6 +85,7 @@ DAMAGE = {
     "another kernel": lambda path, other: shutil.copy(other, path),
     "writable by others": lambda path, other: path.chmod(0o666),
     "a pipe": replaced_by(os.mkfifo),
+    "a link": lambda path, other: (path.rename(other), path.symlink_to(other)),
     "a dead link": replaced_by(lambda path: path.symlink_to("nowhere")),
 }
 
@@ -105,8 +106,15 @@ def test_it_is_private(cache, compiles, monkeypatch):
     finally:
         os.umask(umask)
     assert [path.stat().st_mode & 0o777 for path in (cache, *cache.iterdir())] == [0o700, 0o600]
-    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
-    assert compiles()
+
+
+@pytest.mark.parametrize(("owner", "is_trusted"), [(0, True), (4242, False)])
+def test_only_this_user_and_root_are_trusted(compiles, monkeypatch, owner, is_trusted):
+    compiles()
+    fstat = os.fstat
+    monkeypatch.setattr(os, "fstat", lambda file: os.stat_result((*fstat(file)[:4], owner, *fstat(file)[5:])))
+    monkeypatch.setattr(os, "geteuid", lambda: 1234)
+    assert compiles() != is_trusted
 
 
 def test_it_is_bounded_and_keeps_what_is_in_use(cache, compiles, monkeypatch):

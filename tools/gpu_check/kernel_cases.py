@@ -9,6 +9,7 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+from isobit._runtime.devices import interpreter_use
 
 from . import DEVICE
 
@@ -38,6 +39,9 @@ def updated(ufunc: Any, bins: int, values: ib.Array) -> ib.Array:
 
 CASES: dict[str, Callable[[], Any]] = {
     "map": lambda: noise(5001) + noise(5001),
+    "interpreter": interpreter_use("always")(
+        lambda: noise(67, 131).T[below(131, 301)] * noise(67, dtype="i2")
+    ),
     "map, transposed": lambda: noise(67, 131).T + noise(131, 67),
     "map, with a check": lambda: noise(5001, dtype="i4") // (noise(5001, dtype="i4") - 7),
     "map, gather": lambda: noise(301)[below(301, 5001)],

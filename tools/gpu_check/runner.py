@@ -122,6 +122,7 @@ class Runner:
             paths += filter(None, [os.environ.get("PYTHONPATH")])
             # With a device named, isobit raises where it would have gone to the CPU.
             environment = os.environ | {"ISOBIT_DEVICE": DEVICE, "PYTHONPATH": ":".join(paths)}
+            environment["ISOBIT_INTERPRETER"] = "never"  # each kernel is to be checked, and timed, itself
             for step in steps:
                 self._run_step(step, environment | {"TMPDIR": scratch})
                 if self._must_stop():

@@ -15,7 +15,18 @@ static void write_sampler(FILE *out, const ib_sampler_info *sampler) {
     fprintf(out, "#include \"math/samplers/%s.h\"\n#include \"cuda/kernels/draw.cuh\"\n", sampler->file);
 }
 
+/* The scalar functions of every type would take a third of a small kernel's compile time. */
+static void leave_out_unused_types(FILE *out, const ib_program *program) {
+    unsigned used = 0;
+    for (int i = 0; i < program->count; i++) used |= 1u << program->code[i].type;
+    for (ib_dtype type = 0; type < IB_DTYPE_COUNT; type++)
+        if (ib_is_integer(type) && !(used >> type & 1))
+            fprintf(out, "#define IB_WITHOUT_%s\n", ib_dtypes[type].tag);
+    if (!(used >> IB_c64)) fputs("#define IB_WITHOUT_COMPLEX\n", out);
+}
+
 static void write_program(FILE *out, const ib_program *program, ib_kernel_shape shape) {
+    leave_out_unused_types(out, program);
     fprintf(out, "#define IB_PACK %d\n#define IB_AXES %d\n#define IB_OPERANDS %d\n#define IB_SCALARS %d\n",
             shape.pack, shape.axes, shape.operands, shape.scalars);
     fprintf(out, "#define IB_RUN %d\n#define IB_DRAWS %d\n",
@@ -39,7 +50,10 @@ char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape) {
     fprintf(out, "#define IB_RESULT_TAG %s\n#define IB_RESULT_OPERAND %d\n", ib_dtypes[sink->type].tag,
             sink->slot);
     fprintf(out, "#define IB_BLOCK_BITS %d\n#define IB_VARIANT %d\n", shape.file->block_bits, shape.variant);
-    if (shape.pack) write_program(out, program, shape);
+    if (shape.pack)
+        write_program(out, program, shape);
+    else if (shape.file->write_definitions)
+        shape.file->write_definitions(out, program);
     fprintf(out, "#include \"cuda/kernels/%s\"\n", shape.file->name);
     const bool failed = ferror(out);
     if (fclose(out) == 0 && !failed) return text;

@@ -200,6 +200,8 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
     fputc('\n', out);
 }
 
+bool ib_is_in_libm(ib_op op) { return in_libm[op]; }
+
 bool ib_uses_libm(const ib_program *program) {
     for (int i = 0; i < program->count; i++) {
         const ib_instruction_kind kind = program->code[i].kind;

@@ -11,6 +11,7 @@ static inline const char *ib_value_tag(const ib_program *program, int value) {
     return ib_dtypes[ib_value_type(program, value)].tag;
 }
 
+bool ib_is_in_libm(ib_op op);
 bool ib_uses_libm(const ib_program *program);
 
 /* Defines ib_program, which every primitive's kernel calls for each pack of elements. */

@@ -35,8 +35,13 @@ char *ib_kernel_source(const ib_program *program, ib_kernel_shape shape);
  * both of theirs, in either order. IB_OP_COUNT if there is none. */
 ib_op ib_joining_op(const ib_program *program);
 
+typedef struct {
+    CUfunction function; /* NULL if it is not ready */
+    bool is_compiling;   /* an earlier call asked for it with IB_COMPILE_LATER */
+} ib_found_kernel;
+
 /* Loads the kernel at first use, and keeps it. */
-ib_status ib_kernel_get(ib_gpu *gpu, CUfunction *function, const ib_program *program, ib_kernel_shape shape,
-                        ib_error *err);
+ib_status ib_kernel_get(ib_gpu *gpu, ib_found_kernel *found, const ib_program *program, ib_kernel_shape shape,
+                        ib_urgency urgency, ib_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef IB_CUDA_KERNELS_LAUNCH_H
 #define IB_CUDA_KERNELS_LAUNCH_H
 
-#include "math/types.h"
+#include "math/intrinsics.h"
 
 #ifdef __CUDACC_RTC__
 #define IB_BLOCK (1 << IB_BLOCK_BITS) /* threads; the ib_kernel_file sets it */
@@ -17,6 +17,16 @@
 typedef struct {
     uint64_t extent, magic, shift;
 } ib_divider;
+
+#ifdef __CUDACC_RTC__
+/* Returns index % extent, and leaves index / extent. */
+IB_INLINE uint64_t ib_fast_divmod(uint64_t &index, const ib_divider &size) {
+    const uint64_t quotient = (ib_multiply_high(index, size.magic) + index) >> size.shift;
+    const uint64_t remainder = index - quotient * size.extent;
+    index = quotient;
+    return remainder;
+}
+#endif
 
 /* One axis, the row, is cut into packs, and each pack into runs. Element k of run r of pack p is at
  * p * pack_pitch + k * element_pitch + r * run_pitch, if that is below row_length. Either a run's elements

@@ -37,14 +37,6 @@ IB_INLINE char *ib_element(const ib_args &args, const ib_place &at, int operand,
     return at.address[operand] + k % IB_RUN * args.row.gap[operand] + k / IB_RUN * args.row.leap[operand];
 }
 
-/* Returns index % extent, and leaves index / extent. */
-IB_INLINE uint64_t ib_fast_divmod(uint64_t &index, const ib_divider &size) {
-    const uint64_t quotient = (ib_multiply_high(index, size.magic) + index) >> size.shift;
-    const uint64_t remainder = index - quotient * size.extent;
-    index = quotient;
-    return remainder;
-}
-
 /* Moves to the index-th position of axes [first, last). */
 IB_INLINE void ib_advance(ib_place &at, const ib_args &args, int first, int last, uint64_t index) {
     IB_NO_UNROLL

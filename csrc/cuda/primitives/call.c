@@ -72,13 +72,24 @@ static ib_status lay_out(ib_call *call, ib_kernel_shape shape, size_t own_bytes,
     return IB_OK;
 }
 
-static ib_status find_kernel(ib_call *call, const ib_program *program, ib_kernel_shape shape, ib_error *err) {
-    call->threads = 1 << shape.file->block_bits;
-    return ib_kernel_get(call->gpu, &call->function, program, shape, err);
+/* A word that a run left at 0 is kept for the next, which then needs no allocation and no clearing. */
+static ib_status take_fault_word(ib_call *call, ib_error *err) {
+    ib_gpu *gpu = call->gpu;
+    CUdeviceptr word = atomic_exchange(&gpu->spare_fault_word, 0);
+    const bool is_new = !word;
+    if (is_new) IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));
+    call->launch.faults = (uint32_t *)(uintptr_t)word;
+    return is_new ? IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream) : IB_OK;
 }
 
-ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *file, int variant, size_t own_bytes,
-                          ib_error *err) {
+static ib_status find_kernel(ib_call *call, const ib_program *program, ib_kernel_shape shape,
+                             ib_urgency urgency, ib_error *err) {
+    call->threads = 1 << shape.file->block_bits;
+    return ib_kernel_get(call->gpu, &call->kernel, program, shape, urgency, err);
+}
+
+ib_status ib_call_try_to_prepare(ib_call *call, const ib_kernel_file *file, int variant, size_t own_bytes,
+                                 ib_urgency urgency, ib_error *err) {
     const ib_plan *plan = call->plan;
     const ib_kernel_shape shape = {.file = file,
                                    .primitive = plan->primitive,
@@ -89,20 +100,23 @@ ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *file, int variant
                                    .scalars = (int)ib_max(plan->scalar_count, 1)};
     call->runs_program = true;
     IB_TRY(lay_out(call, shape, own_bytes, err));
-    IB_TRY(find_kernel(call, plan->program, shape, err));
+    IB_TRY(find_kernel(call, plan->program, shape, urgency, err));
     if (!call->can_fault || call->launch.faults) return IB_OK;
-    ib_gpu *gpu = call->gpu;
-    CUdeviceptr word;
-    IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));
-    call->launch.faults = (uint32_t *)(uintptr_t)word;
-    return IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream);
+    return take_fault_word(call, err);
+}
+
+ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_urgency urgency,
+                                   ib_error *err) {
+    const ib_program nothing = {1, {{.kind = IB_STORE}}};
+    call->runs_program = false;
+    return find_kernel(call, &nothing, (ib_kernel_shape){.file = file}, urgency, err);
 }
 
 ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size, ib_error *err) {
     const ib_dtype type = key_size == 1 ? IB_u8 : key_size == 2 ? IB_u16 : key_size == 4 ? IB_u32 : IB_u64;
     const ib_program program = {1, {{.kind = IB_STORE, .type = type}}};
     call->runs_program = false;
-    return find_kernel(call, &program, (ib_kernel_shape){.file = file}, err);
+    return find_kernel(call, &program, (ib_kernel_shape){.file = file}, IB_COMPILE_NOW, err);
 }
 
 ib_status ib_call_launch(ib_call *call, const void *own, ib_grid grid, ib_error *err) {
@@ -110,7 +124,7 @@ ib_status ib_call_launch(ib_call *call, const void *own, ib_grid grid, ib_error 
     if (grid.blocks > INT32_MAX)
         return ib_fail(err, IB_EVALUE, "%s: too many elements for one launch", gpu->device.name);
     void *with_program[] = {&call->launch, (void *)own}, *alone[] = {(void *)own};
-    return IB_CUDA(gpu, err, cuLaunchKernel, call->function, (unsigned)grid.blocks, 1, 1,
+    return IB_CUDA(gpu, err, cuLaunchKernel, call->kernel.function, (unsigned)grid.blocks, 1, 1,
                    (unsigned)call->threads, 1, 1, (unsigned)grid.shared_bytes, gpu->stream,
                    call->runs_program ? with_program : alone, NULL);
 }
@@ -136,8 +150,11 @@ static ib_status run(ib_gpu *gpu, const ib_plan *plan, unsigned *faults, ib_erro
     call.launch.faults = NULL;
     ib_status status = primitives[plan->primitive](&call, err);
     const CUdeviceptr word = (CUdeviceptr)(uintptr_t)call.launch.faults;
-    if (word && status == IB_OK) status = ib_gpu_read_flags(gpu, faults, word, err);
-    ib_gpu_free(gpu, word);
+    if (!word) return status;
+    unsigned met = 0;
+    if (status == IB_OK) status = ib_gpu_read_flags(gpu, &met, word, err);
+    *faults |= met;
+    ib_gpu_free(gpu, status == IB_OK && !met ? atomic_exchange(&gpu->spare_fault_word, word) : word);
     return status;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     bool can_fault; /* from the program. A primitive whose kernel raises faults itself sets it, before it
                        prepares */
     /* The rest is set by ib_call_prepare. */
-    CUfunction function;
+    ib_found_kernel kernel;
     int threads; /* in a block */
     bool runs_program;
     ib_packing packing;
@@ -30,12 +30,22 @@ typedef ib_status ib_cuda_primitive(ib_call *call, ib_error *err);
 #include "core/primitives.def"
 #undef IB_PRIMITIVE
 
-/* Finds or compiles the file's kernel for the plan's program, and lays out its first argument.
- * `own_bytes` is the size of its second. */
-ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *file, int variant, size_t own_bytes,
-                          ib_error *err);
+/* Finds the file's kernel for the plan's program, and lays out its first argument. `own_bytes` is the size of
+ * its second. call->kernel says whether it is ready. */
+ib_status ib_call_try_to_prepare(ib_call *call, const ib_kernel_file *file, int variant, size_t own_bytes,
+                                 ib_urgency urgency, ib_error *err);
 
-/* The same for a kernel that runs no program, and has its own argument alone. Its IB_RESULT_TAG is that of
+/* The same, for a primitive that cannot do without the kernel. */
+static inline ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *file, int variant,
+                                        size_t own_bytes, ib_error *err) {
+    return ib_call_try_to_prepare(call, file, variant, own_bytes, IB_COMPILE_NOW, err);
+}
+
+/* Finds a kernel that runs no program and depends on no type. It has its own argument alone. */
+ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_urgency urgency,
+                                   ib_error *err);
+
+/* Likewise a kernel that depends on the size of its keys, and waits for it. Its IB_RESULT_TAG is that of
  * unsigned integers of `key_size` bytes. */
 ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size, ib_error *err);
 

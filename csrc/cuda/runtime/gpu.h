@@ -40,6 +40,8 @@ typedef struct {
     CUmemoryPool pool;  /* NULL if the driver gives none: see free_lists.h */
     atomic_uint broken; /* the error that ruined the context, or 0 */
 
+    _Atomic CUdeviceptr spare_fault_word; /* it holds 0; or there is none, and this is 0 */
+
     pthread_mutex_t block_lock;
     struct ib_block *free_blocks[IB_BLOCK_BUCKETS],
         *taken_blocks[IB_BLOCK_BUCKETS]; /* by size, and by address */

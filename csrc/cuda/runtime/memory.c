@@ -37,6 +37,7 @@ void ib_gpu_try_pool(ib_gpu *gpu, int ordinal) {
 
 ib_status ib_gpu_trim(ib_gpu *gpu, ib_error *err) {
     ib_fft_drop_plans(gpu);
+    ib_gpu_free(gpu, atomic_exchange(&gpu->spare_fault_word, 0));
     ib_free_deferred(gpu, true);
     return gpu->pool ? trim_pool(gpu, err) : ib_blocks_trim(gpu, err);
 }

@@ -32,35 +32,52 @@
 #include "math/scalar/half.h"
 
 /* The other types have templates, which are included once for each TAG and undefine their parameters. If
- * TAG is f32, then T is ib_f32, TYPED(ib_add) is ib_add_f32 and CAST(from_i32) is ib_f32_from_i32. */
+ * TAG is f32, then T is ib_f32, TYPED(ib_add) is ib_add_f32 and CAST(from_i32) is ib_f32_from_i32.
+ * A kernel leaves out the types that it does not use, to compile sooner. */
 #define T IB_PASTE(ib_, TAG)
 #define TYPED(stem) IB_PASTE(stem##_, TAG)
 #define CAST(name) IB_PASTE(T, _##name)
 
+#ifndef IB_WITHOUT_i8
 #define TAG i8
 #define BITS 8
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_u8
 #define TAG u8
 #define BITS 8
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_i16
 #define TAG i16
 #define BITS 16
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_u16
 #define TAG u16
 #define BITS 16
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_i32
 #define TAG i32
 #define BITS 32
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_u32
 #define TAG u32
 #define BITS 32
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_i64
 #define TAG i64
 #define BITS 64
 #include "math/scalar/integer.h"
+#endif
+#ifndef IB_WITHOUT_u64
 #define TAG u64
 #define BITS 64
 #include "math/scalar/integer.h"
+#endif
 
 #define TAG f32
 #define BITS 32
@@ -71,12 +88,14 @@
 
 #include "math/scalar/hypot.h"
 
+#ifndef IB_WITHOUT_COMPLEX
 #define TAG c64
 #define PART_TAG f32
 #include "math/scalar/complex.h"
 #define TAG c128
 #define PART_TAG f64
 #include "math/scalar/complex.h"
+#endif
 
 #undef T
 #undef TYPED

@@ -7,10 +7,10 @@ from .._math import ufunc_methods
 from .._runtime import devices, error_modes, strict_transfers
 
 
-def _find_cubin(source: str, architecture: int) -> bytes:
-    from .._runtime.kernel_cache import find_cubin  # slow to import, and only a GPU needs it
+def _find_cubin(source: str, architecture: int, urgency: int) -> bytes | None:
+    from .._runtime.compile_queue import request  # slow to import, and only a GPU needs it
 
-    return find_cubin(source, architecture)
+    return request(source, architecture, urgency)
 
 
 def set_hooks() -> None:

@@ -17,6 +17,18 @@ OLDEST_ARCHITECTURE = 75
 
 CHOSEN: ContextVar[str | None] = ContextVar("isobit_default_device", default=None)
 
+_core.set_interpreter_use(os.environ.get("ISOBIT_INTERPRETER") or "auto")
+
+
+@contextlib.contextmanager
+def interpreter_use(use: str) -> Iterator[None]:
+    """Stands for ISOBIT_INTERPRETER, in every thread."""
+    before = _core.set_interpreter_use(use)
+    try:
+        yield
+    finally:
+        _core.set_interpreter_use(before)
+
 
 @functools.cache
 def open_gpu(ordinal: int) -> str:
@@ -142,6 +154,8 @@ def default_device(device: str | None = None) -> str | contextlib.AbstractContex
 def synchronize(device: str | None = None) -> None:
     """Wait until a device has done all its work. Only timing needs this: results are always waited for.
 
+    On a GPU it also waits for the kernels that are being compiled, so that later calls run at full speed.
+
     Parameters
     ----------
     device : str, optional
@@ -153,3 +167,7 @@ def synchronize(device: str | None = None) -> None:
     >>> ib.synchronize(total.device)
     """
     _core.synchronize(device)
+    if resolve(device) != "cpu":
+        from . import compile_queue  # slow to import, and only a GPU needs it
+
+        compile_queue.finish()

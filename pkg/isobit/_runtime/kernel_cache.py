@@ -1,6 +1,6 @@
 """Compiled kernels on disk. A file is a SHA-256 checksum of its name and its cubin, then the cubin.
 
-A cubin is code, so only a file that nobody but this user could have written is loaded.
+A cubin is code, so only a file that nobody but this user or root could have written is loaded.
 """
 
 import contextlib
@@ -21,6 +21,7 @@ OPTIONS = (
     "--ftz=false",
     "--prec-div=true",
     "--prec-sqrt=true",
+    "--minimal",  # leaves out textures and the device runtime, to compile sooner
     "-lineinfo",  # changes no machine code; gives source lines to profilers and compute-sanitizer
 )
 FIRST_NVRTC_WITH_A_CACHE = (12, 9)
@@ -47,10 +48,13 @@ def _most_bytes() -> int:
 
 @functools.cache
 def _compiler() -> str:
-    """A digest of NVRTC and the included files. NVRTC's patch level shows only in its own file."""
+    """A digest of NVRTC and the included files. NVRTC's patch level shows only in its own file.
+
+    That file's time counts in whole seconds, which is all that a container's image keeps.
+    """
     nvrtc = nvidia_libraries.nvrtc()
     library = os.stat(nvrtc.path)
-    identity = (nvrtc, library.st_size, library.st_mtime_ns, _core.kernel_files())
+    identity = (nvrtc, library.st_size, int(library.st_mtime), _core.kernel_files())
     return hashlib.sha256(repr(identity).encode()).hexdigest()
 
 
@@ -59,9 +63,11 @@ def _checksum(path: Path, cubin: bytes) -> bytes:
 
 
 def _load(path: Path) -> bytes | None:
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+    with open(
+        path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+    ) as file:
         found = os.fstat(file.fileno())
-        if not stat.S_ISREG(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
+        if not stat.S_ISREG(found.st_mode) or found.st_uid not in (os.geteuid(), 0) or found.st_mode & 0o022:
             return None
         checksum, cubin = file.read(CHECKSUM_BYTES), file.read()
     with contextlib.suppress(OSError):
@@ -99,9 +105,8 @@ def _save(path: Path, cubin: bytes, share: int) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def find_cubin(source: str, architecture: int) -> bytes:
-    """The compiled source, from the cache if it can be. A cache that fails only costs time."""
-    share = _most_bytes() // SHARES
+def _entry(source: str, architecture: int) -> tuple[Path, tuple[str, ...]]:
+    """The kernel's file, and the compiler's options."""
     options: tuple[str, ...] = (f"-arch=sm_{architecture}", *OPTIONS)
     if nvidia_libraries.nvrtc().version >= FIRST_NVRTC_WITH_A_CACHE:
         options += ("--no-cache",)  # that cache would start the driver
@@ -110,10 +115,22 @@ def find_cubin(source: str, architecture: int) -> bytes:
         options += tuple(f"-I{headers}" for headers in nvidia_libraries.curand_headers())
         philox = Path(nvidia_libraries.curand_headers()[0], "curand_philox4x32_x.h").read_bytes()
     key = hashlib.sha256(repr((source, options, _compiler())).encode() + philox)
-    path = folder() / f"{key.hexdigest()}.cubin"
-    with contextlib.suppress(OSError):
-        if cubin := _load(path):
-            return cubin
+    return folder() / f"{key.hexdigest()}.cubin", options
+
+
+def cached_cubin(source: str, architecture: int) -> bytes | None:
+    try:
+        return _load(_entry(source, architecture)[0])
+    except OSError:
+        return None
+
+
+def find_cubin(source: str, architecture: int) -> bytes:
+    """The compiled source, from the cache if it can be. A cache that fails only costs time."""
+    share = _most_bytes() // SHARES
+    if cubin := cached_cubin(source, architecture):
+        return cubin
+    path, options = _entry(source, architecture)
     cubin = _core.compile_kernel(source, tuple(map(os.fsencode, options)))
     with contextlib.suppress(OSError):
         _save(path, cubin, share)

@@ -15,6 +15,7 @@ import numpy as np
 import isobit as ib
 
 from .._cli import report
+from .._runtime.devices import interpreter_use
 from . import cases
 from .cases import Case
 from .inputs import Host
@@ -48,7 +49,17 @@ def _distance_from_true(case: Case, got: Host) -> float:
 
 
 def failure(case: Case, device: str) -> str | None:
-    """What is wrong with a case's results, if anything."""
+    """What is wrong with a case's results, if anything. A GPU runs it compiled, and then interpreted."""
+    with interpreter_use("never"):
+        text = _failure(case, device)
+    if text or device == "cpu":
+        return text
+    with interpreter_use("always"):
+        text = _failure(case, device)
+    return text and f"{text}, when interpreted"
+
+
+def _failure(case: Case, device: str) -> str | None:
     try:
         arrays = results(case, device)
     except Exception as error:  # belongs in the report, whatever it is
