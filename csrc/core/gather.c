@@ -46,7 +46,7 @@ static int selected_index(ib_expr *expr, int index) {
 
 int ib_expr_lookup(ib_expr *expr, const ib_array *table, const int *indices, bool checked) {
     const int slot = ib_expr_add_table(expr, table), first_axis = axes_of(expr, slot);
-    ib_instruction gather = {.kind = IB_GATHER, .type = table->type, .slot = (uint8_t)slot};
+    ib_instruction gather = {.kind = IB_GATHER, .type = table->type, .op = true, .slot = (uint8_t)slot};
     const bool is_empty = ib_array_size(table) == 0;
     for (int a = 0; a < table->ndim && !expr->too_long; a++) {
         int offset = emit_offset(expr, selected_index(expr, indices[a]), a, first_axis + a, checked);

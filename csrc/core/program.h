@@ -18,7 +18,8 @@ typedef enum {
     IB_INDEX,   /* the element's C-order index: the "address" of operand `slot`, which has no memory */
     IB_OFFSET,  /* the byte offset of index arg[0] along axis `op`, which scalar `slot` holds: math/offsets.h
                  */
-    IB_GATHER,  /* the element of operand `slot`, moved by the sum of its arguments, which are byte offsets */
+    IB_GATHER,  /* the element of operand `slot`, moved by the sum of its arguments, which are byte offsets;
+                 * `op` is 1 if the operand is a table, whose strides in the plan are all 0 */
     IB_CAST,    /* arg[0] as `type` */
     IB_APPLY,   /* `op` of the arguments; the last one's type picks the scalar function */
     IB_DRAW,    /* sampler `op`, with the arguments as parameters, at the index in operand `slot` */

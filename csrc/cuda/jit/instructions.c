@@ -111,13 +111,19 @@ static void write_faults(FILE *out, const ib_program *program, int i, bool calls
     }
 }
 
+/* A branch to an atomic after each check would keep the gathers behind it from being in flight together. */
+static bool raises_at_end(const ib_program *program) { return ib_program_has(program, IB_GATHER); }
+
 static void write_check(FILE *out, const ib_program *program, int i, bool calls) {
     /* An element that does not exist loads the first again, but has an index and a history of its own. */
     const bool differs = ib_program_has(program, IB_INDEX) || ib_program_has(program, IB_DRAW) ||
                          ib_program_has(program, IB_RUNNING);
     fprintf(out, " { uint32_t met = 0; %s met |= ", differs ? "IB_EACH_THERE" : "IB_EACH");
     write_faults(out, program, i, calls);
-    fprintf(out, "; ib_raise(args, met & %du, %uu); }", program->code[i].checks, ib_fault_site(program, i));
+    fprintf(out,
+            raises_at_end(program) ? "; if (met &= %du) faults |= met | %uu; }"
+                                   : "; ib_raise(args, met & %du, %uu); }",
+            program->code[i].checks, ib_fault_site(program, i));
 }
 
 static void write_instruction(FILE *out, const ib_program *program, int i, ib_primitive primitive,
@@ -139,7 +145,8 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
         fputc(';', out);
         break;
     case IB_GATHER:
-        fprintf(out, "ib_gather(v%d, args, at, %d%s", i, slot, instruction->arg_count ? ", " : "");
+        fprintf(out, "%s(v%d, args, at, %d%s", instruction->op ? "ib_look_up" : "ib_gather", i, slot,
+                instruction->arg_count ? ", " : "");
         write_arguments(out, instruction, "");
         fputs(");", out);
         break;
@@ -225,10 +232,12 @@ void ib_write_instructions(FILE *out, const ib_program *program, ib_kernel_shape
     fputs("template <class State>\nIB_INLINE void ib_program(const ib_args &args, const ib_place &at, State "
           "&state) {\n",
           out);
+    const bool collects = raises_at_end(program) && ib_program_checks(program);
+    if (collects) fputs("    uint32_t faults = 0;\n", out);
     /* Loads come first, so that all are in flight before any is waited for. */
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind == IB_LOAD) write_instruction(out, program, i, shape.primitive, calls);
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind != IB_LOAD) write_instruction(out, program, i, shape.primitive, calls);
-    fputs("}\n", out);
+    fputs(collects ? "    ib_raise(args, faults, 0);\n}\n" : "}\n", out);
 }

@@ -137,6 +137,13 @@ IB_INLINE void ib_gather(T (&pack)[IB_PACK], const ib_args &args, const ib_place
         k == 0 || k < at.count ? *(const T *)(ib_element(args, at, operand, k) + ... + offsets[k]) : pack[0];
 }
 
+/* A table has one origin, and its offsets are safe even for elements that do not exist. */
+template <class T, class... Offsets>
+IB_INLINE void ib_look_up(T (&pack)[IB_PACK], const ib_args &args, const ib_place &, int operand,
+                          const Offsets &...offsets) {
+    IB_EACH pack[k] = *(const T *)(args.address[operand] + ... + offsets[k]);
+}
+
 template <class T> IB_INLINE T ib_read_scalar(const ib_args &args, int slot) {
     T value;
     memcpy(&value, &args.scalar[slot], sizeof value);

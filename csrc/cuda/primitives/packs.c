@@ -33,6 +33,13 @@ static bool only_indexes(const ib_program *program, int value) {
     return indexes;
 }
 
+/* A check is about twice the code of the instruction that it follows. */
+static int weighed_length(const ib_program *program) {
+    int length = program->count;
+    for (int i = 0; i < program->count; i++) length += program->code[i].checks ? 2 : 0;
+    return length;
+}
+
 static int elements_in_vector(const ib_program *program) {
     const bool gathers = ib_program_has(program, IB_GATHER);
     int widest = 1;
@@ -41,7 +48,7 @@ static int elements_in_vector(const ib_program *program) {
             !(gathers && only_indexes(program, (int)(next - program->code))))
             widest = (int)ib_max(widest, ib_size_of(next->type));
     /* A long program waits for arithmetic and not for memory, and NVRTC for each copy of it. */
-    const int copies = 1 << ib_bits_for(ib_divide_up(MOST_UNROLLED, program->count));
+    const int copies = 1 << ib_bits_for(ib_divide_up(MOST_UNROLLED, weighed_length(program)));
     return (int)ib_min(VECTOR_BYTES / widest, copies);
 }
 

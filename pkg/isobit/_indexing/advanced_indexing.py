@@ -1,7 +1,8 @@
 """Indexing by masks and integer arrays.
 
-Reading by integers is one pass, which checks the indices as it gathers. For a write they first become byte
-offsets in a pass of their own, so a bad one is an IndexError before anything is written.
+Reading by integers is one pass, which checks the indices as it gathers, unless each index picks a long row.
+Then, and for a write, they first become byte offsets in a pass of their own. So a bad one is an IndexError
+before anything is written.
 """
 
 import itertools
@@ -25,7 +26,7 @@ FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _WHOLE = slice(None)
 _MOST_INDICES_IN_A_GATHER = 8  # arrays; a pass has room for only so many
-_FEW_ROWS = 8
+_FEW_REPEATS = 8
 _SMALL_GATHER = 2**16  # elements
 _MANY_WRITES = 2**20
 _WRITES_PER_BACKUP_ELEMENT = 8
@@ -90,6 +91,11 @@ def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Arra
     trace = Trace(function, _broadcast_shape(function, [axis.indices for axis in axes] + known)).unchecked()
     terms = [trace.value(offsets, "indices") for offsets in known] + [trace.offset(*axis) for axis in axes]
     return _evaluate(sum(terms[1:], terms[0]), axes)
+
+
+def _repeats_offsets(count: int, repeats: int) -> bool:
+    """Whether so many indices, each for so many elements, are worth a pass that computes each offset once."""
+    return repeats > _FEW_REPEATS and count * repeats > _SMALL_GATHER
 
 
 def _gather(trace: Trace, origins: Array, axes: list[Axis], trailing: int) -> Array:
@@ -194,12 +200,10 @@ class Key:
         return mask[(..., *[None] * (self.view.ndim - axis - mask.ndim))]
 
     def suits_one_pass(self) -> bool:
-        """Whether a gather should compute its own offsets, which it would do again for each leading row."""
         if not (self.view.size and 0 < len(self.arrays) <= _MOST_INDICES_IN_A_GATHER):
             return False
-        rows = math.prod(self.view.shape[axis] for axis in self.others[: self.start])
-        repeats = rows > _FEW_ROWS and rows * max(array.size for *_, array in self.arrays) > _SMALL_GATHER
-        return not repeats and all(array.dtype != bool for *_, array in self.arrays)
+        repeats = math.prod(self.view.shape[axis] for axis in self.others)
+        return all(a.dtype != bool and not _repeats_offsets(a.size, repeats) for *_, a in self.arrays)
 
     def integer_axes(self) -> list[Axis]:
         shape, strides = self.view.shape, self.view.strides
