@@ -79,8 +79,8 @@ def test_integer_ops_are_right_or_raise(interpreted, dtype):
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
 def test_wrapping_ops_match_numpy(interpreted, dtype):
     a, b = np.meshgrid(edges(dtype), edges(dtype))
-    names = "add multiply left_shift right_shift bitwise_xor minimum fmod less negative absolute invert sign square"
-    for name in [*names.split(), "bitwise_count"]:
+    names = "add multiply left_shift right_shift bitwise_xor minimum fmod less negative absolute invert sign"
+    for name in [*names.split(), "square", "bitwise_count"]:
         operands = (a, b)[: getattr(np, name).nin]
         with ib.unchecked_integers(), np.errstate(all="ignore"):
             got, want = getattr(ib, name)(*map(ib.asarray, operands)).get(), getattr(np, name)(*operands)

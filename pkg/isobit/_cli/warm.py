@@ -67,11 +67,8 @@ def run(device: str, dtypes: Sequence[str]) -> None:
             ib.ones(1)
     with devices.interpreter_use("never"), ThreadPoolExecutor(ib._core.cpu_info()[0]) as pool:
         list(pool.map(on_device, calls))
+    folder = kernel_cache.folder()
     if not (after := _cached_kernels()):
-        raise ValueError(
-            f"no kernel could be saved in {kernel_cache.folder()}: check ISOBIT_CACHE_DIR and ISOBIT_CACHE_BYTES"
-        )
+        raise ValueError(f"cannot save kernels in {folder}: check ISOBIT_CACHE_DIR and ISOBIT_CACHE_BYTES")
     seconds = time.perf_counter() - start
-    print(
-        f"{kernel_cache.folder()} has {after} kernels, {max(after - before, 0)} of them new ({seconds:.0f} s)."
-    )
+    print(f"{folder} has {after} kernels, {max(after - before, 0)} of them new ({seconds:.0f} s).")
