@@ -150,11 +150,13 @@ static PyObject *trace_index(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
     return ib_py_new_traced(self, ib_expr_index(&self->expr));
 }
 
-static PyObject *trace_draw(ib_py_trace *self, PyObject *args) {
+static PyObject *trace_draw(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
     const char *name;
-    unsigned long long key, position;
-    PyObject *given;
-    if (!PyArg_ParseTuple(args, "sKKO!", &name, &key, &position, &PyTuple_Type, &given)) return NULL;
+    if (!ib_py_takes("draw", count, 4, 4) || !(name = PyUnicode_AsUTF8(args[0]))) return NULL;
+    const uint64_t key = PyLong_AsUnsignedLongLongMask(args[1]),
+                   position = PyLong_AsUnsignedLongLongMask(args[2]);
+    PyObject *given = args[3];
+    if (PyErr_Occurred() || PyTuple_Size(given) < 0) return NULL;
     ib_sampler sampler = 0;
     while (sampler < IB_SAMPLER_COUNT && strcmp(ib_samplers[sampler].name, name) != 0) sampler++;
     if (sampler == IB_SAMPLER_COUNT || PyTuple_GET_SIZE(given) != ib_samplers[sampler].parameters ||
@@ -275,7 +277,7 @@ static PyMethodDef methods[] = {
     {"value", IB_METHOD(trace_value), METH_FASTCALL,
      "An operand, named for messages, and cast if a dtype is given."},
     {"index", IB_METHOD(trace_index), METH_NOARGS, "Each element's position in C order."},
-    {"draw", IB_METHOD(trace_draw), METH_VARARGS,
+    {"draw", IB_METHOD(trace_draw), METH_FASTCALL,
      "Draw by a sampler, from a key and a position, with parameters."},
     {"running", IB_METHOD(trace_running), METH_VARARGS, "A ufunc's running result along the last axis."},
     {"require", IB_METHOD(trace_require), METH_O, "Raise an ArithmeticError if the value is false anywhere."},

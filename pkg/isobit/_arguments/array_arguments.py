@@ -50,8 +50,10 @@ def as_arrays(function: str, arguments: Mapping[str, object]) -> list[Array]:
 
 def array_list(values: Any, function: str, argument: str) -> list[Array]:
     """A sequence of operands as arrays of one device. An array is the sequence of its rows."""
-    if on_one_device(values):
-        return list(values)
+    return list(values) if on_one_device(values) else _made_arrays(values, function, argument)
+
+
+def _made_arrays(values: Any, function: str, argument: str) -> list[Array]:
     if isinstance(values, Array) and values.ndim:
         return [values[k, ...] for k in range(len(values))]
     if not isinstance(values, Sequence):

@@ -22,7 +22,7 @@ def bounded(value: T, function: str, depth: int = 0) -> T:
     """
     item: object = value
     size = 1
-    while isinstance(item, _NESTS) and item:
+    while type(item) not in (int, float) and isinstance(item, _NESTS) and item:
         check_depth(depth := depth + 1, function)
         size, item = size * len(item), item[0]
     if size > sys.maxsize // 8:

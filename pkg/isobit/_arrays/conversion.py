@@ -170,7 +170,7 @@ def asarray(
             x, dtype, device, False if copy is False else None if copied else True
         )._as_scalar(False)
     leaves = _leaf_types(obj)
-    if not isinstance(obj, np.ndarray | np.generic) and hasattr(type(obj), "__array__"):
+    if hasattr(type(obj), "__array__") and not isinstance(obj, np.ndarray | np.generic):
         obj = np.array(obj, copy=False if copy is False else None, subok=True)
         _leaf_types(obj)  # what it turns into may have a mask or a unit
     if copy is False:

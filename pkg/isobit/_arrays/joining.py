@@ -44,17 +44,21 @@ def _optional_output(out: Array | None, function: str) -> Array | None:
     return None if out is None else require_array(out, function, "out")
 
 
+def _promote_numbers(function: str, values: Sequence[Any], arrays: list[Array]) -> None:
+    """Give the dtype of the other parts to those that are Python numbers, as only flattened ones can be."""
+    is_weak = [type(value) in (int, float, complex) for value in values]
+    common = np.result_type(*(values[k] if weak else arrays[k].dtype for k, weak in enumerate(is_weak)))
+    for k in np.flatnonzero(is_weak):
+        arrays[k] = _core.allocate((), common, arrays[k].device)
+        assign(arrays[k], values[k], function, "arrays")
+
+
 def _concatenate(
     function: str, values: Any, axis: int | None, out: Array | None, dtype: DType | None, casting: Casting
 ) -> Array:
     out, arrays = _optional_output(out, function), array_list(values, function, "arrays")
     if axis is None and arrays and not isinstance(values, Array):
-        # Only here can a Python number be a part, and it takes the dtype of the others.
-        is_weak = [type(value) in (int, float, complex) for value in values]
-        common = np.result_type(*(values[k] if weak else arrays[k].dtype for k, weak in enumerate(is_weak)))
-        for k in np.flatnonzero(is_weak):
-            arrays[k] = _core.allocate((), common, arrays[k].device)
-            assign(arrays[k], values[k], function, "arrays")
+        _promote_numbers(function, values, arrays)
     return join(function, arrays, axis, out, dtype, casting)
 
 

@@ -73,7 +73,7 @@ def _strided_copy(a: Array, shape: Sequence[int], walk: list[tuple[int, int]]) -
     if result.size:
         lengths = [length for length, _ in walk if length != 1]
         strides = [stride for length, stride in walk if length != 1]
-        reshape(result, lengths)[...] = a._strided(lengths, strides)
+        result._reshape(lengths, False)[...] = a._strided(lengths, strides)
     return result
 
 
@@ -93,7 +93,7 @@ def repeat(a: Operand, repeats: Any, axis: int | None = None) -> Array:
     if axis is not None:
         a = with_ndim(a, 1)
         axis = normalize_axis_index(axis, a.ndim, "repeat")
-    if isinstance(repeats, Sequence) or getattr(repeats, "ndim", 0) > 0:
+    if type(repeats) is not int and (isinstance(repeats, Sequence) or getattr(repeats, "ndim", 0) > 0):
         return repeat_each(ravel(a) if axis is None else a, repeats, axis or 0)
     if (count := host_integer(repeats, "repeat", "repeats")) < 0:
         raise ValueError(f"repeat: the count may not be negative, but is {count}")

@@ -26,6 +26,8 @@ _POWER_ULPS = 256  # an exponent's few ULP of error grow by the logarithm of the
 
 def _device_and_dtype(function: str, device: str | None, **bounds: Operand) -> tuple[str, np.dtype[Any]]:
     """Checks the operands, and gives their device and the inexact dtype that they promote to."""
+    if {*map(type, bounds.values())} <= {int, float}:
+        return resolve(device), np.dtype(np.float64)
     device = resolve(device_of(bounds.values()) if device is None else device)
     kinds = [
         value
@@ -140,7 +142,7 @@ def linspace(
     samples, step = _samples(
         "linspace", (start, stop), _count(num, "linspace"), endpoint, working, dtype, device
     )
-    samples = moveaxis(samples, 0, axis)
+    samples = samples if type(axis) is int and axis == 0 else moveaxis(samples, 0, axis)
     return (samples, step) if retstep else samples
 
 

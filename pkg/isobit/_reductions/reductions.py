@@ -1,6 +1,7 @@
 """Reductions. Each takes any axes, and gives a device array: 0-d when every axis is reduced."""
 
 import builtins
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -189,6 +190,16 @@ def _reduce_with_options(
     return run.reduce(finish, (value,), out)
 
 
+_default_summing = functools.cache(functools.partial(summing_dtype, dtype=None, out=None))
+
+
+def _summing(dtype: DType | None, out: Array | None) -> Callable[[np.dtype[Any]], np.dtype[Any]]:
+    """What gives the dtype of a sum or a product from that of its elements."""
+    if dtype is None and out is None:
+        return _default_summing
+    return functools.partial(summing_dtype, dtype=dtype, out=out)
+
+
 def sum(
     a: Operand,
     axis: Axes = None,
@@ -203,9 +214,7 @@ def sum(
     Unlike NumPy's, a float result is the exact sum, rounded once, and an exact zero is +0. An integer result
     that does not fit its dtype is an IntegerOverflowError.
     """
-    return reduce(
-        "sum", u.add, a, axis, lambda given: summing_dtype(given, dtype, out), out, keepdims, initial, where
-    )
+    return reduce("sum", u.add, a, axis, _summing(dtype, out), out, keepdims, initial, where)
 
 
 def prod(
@@ -222,17 +231,7 @@ def prod(
     Unlike in NumPy, floats are multiplied in double precision and in a fixed order, and cannot overflow or
     underflow on the way. An integer result that does not fit its dtype is an IntegerOverflowError.
     """
-    return reduce(
-        "prod",
-        u.multiply,
-        a,
-        axis,
-        lambda given: summing_dtype(given, dtype, out),
-        out,
-        keepdims,
-        initial,
-        where,
-    )
+    return reduce("prod", u.multiply, a, axis, _summing(dtype, out), out, keepdims, initial, where)
 
 
 def nansum(
@@ -246,16 +245,7 @@ def nansum(
 ) -> Array:
     """The sum, with NaN counted as 0. Like `sum`, it is exact and rounded once."""
     return reduce(
-        "nansum",
-        u.add,
-        a,
-        axis,
-        lambda given: summing_dtype(given, dtype, out),
-        out,
-        keepdims,
-        initial,
-        where,
-        skips_nan=True,
+        "nansum", u.add, a, axis, _summing(dtype, out), out, keepdims, initial, where, skips_nan=True
     )
 
 
@@ -270,16 +260,7 @@ def nanprod(
 ) -> Array:
     """The product, as `prod` computes it, with NaN counted as 1."""
     return reduce(
-        "nanprod",
-        u.multiply,
-        a,
-        axis,
-        lambda given: summing_dtype(given, dtype, out),
-        out,
-        keepdims,
-        initial,
-        where,
-        skips_nan=True,
+        "nanprod", u.multiply, a, axis, _summing(dtype, out), out, keepdims, initial, where, skips_nan=True
     )
 
 

@@ -85,6 +85,8 @@ def sort_lines(function: str, x: Array, descending: bool = False) -> Array:
 
 def _moved(x: Array, source: int, destination: int) -> Array:
     """`moveaxis` for axes that are already checked."""
+    if x.ndim == 2 and (source - destination) % 2:
+        return x.T
     axes = list(range(x.ndim))
     axes.insert(destination % x.ndim, axes.pop(source))
     return x._permuted(axes)

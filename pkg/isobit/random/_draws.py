@@ -88,6 +88,8 @@ def cast(value: Traced, dtype: Any) -> Traced:
 class Draw:
     """The next words of a stream, as values. The caller holds the stream's lock."""
 
+    __slots__ = ("_limit", "_rules", "_size", "_stream", "_words", "name", "trace")
+
     def __init__(self, stream: Stream, name: str, size: Shape | None = None) -> None:
         self.name, self.trace = name, Trace(name, () if size is None else size, stream.device).unchecked()
         self._stream, self._size = stream, None if size is None else self.trace.shape
@@ -121,8 +123,8 @@ class Draw:
 
     def parameter(self, value: Operand, argument: str, domain: Domain, dtype: Any = np.float64) -> Parameter:
         """A finite value of the domain, for arithmetic in `dtype`."""
-        operand = self.operand(value, argument)
-        if isinstance(operand, Array):
+        operand = value if type(value) is float else self.operand(value, argument)
+        if type(operand) is Array:
             return self._array_parameter(operand, argument, domain, dtype)
         return _core.call_in_ieee_mode(self._number_parameter, argument, domain, dtype, operand)
 
@@ -153,8 +155,9 @@ class Draw:
         `bound` bounds the magnitudes, given that all parameters are numbers. Where that is proof enough
         nothing is checked, and so nothing waits for a GPU.
         """
-        result = cast(value, dtype)
-        if value.dtype.kind == "f":
+        given = value.dtype
+        result = value if given is dtype else cast(value, dtype)
+        if given.kind == "f":
             self._limit = largest_float(dtype)
             if self._rules or not bound() < self._limit:
                 self.trace.require(u.isfinite(result))

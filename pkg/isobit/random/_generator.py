@@ -225,9 +225,9 @@ class Generator:
         Unlike in NumPy, a NaN or infinite parameter, or a draw that overflows, is a ValueError.
         """
         dtype = _dtype("normal", dtype)
-        draw = Draw(self._stream, "normal", size)
-        centre = draw.parameter(loc, "loc", _FINITE, working_type(dtype))
-        width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        draw, working = Draw(self._stream, "normal", size), working_type(dtype)
+        centre = draw.parameter(loc, "loc", _FINITE, working)
+        width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working)
         value = _standard(draw, "normal", dtype) * width + centre
         return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_BOUND * width))
 
