@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all sanitize differential bench cliffs growth lint stubs docs digests installs aarch64
+.PHONY: demo test test-all sanitize differential bench cliffs growth small-calls lint stubs docs digests installs aarch64
 .PHONY: gpu-verify gpu-bench gpu-sanitize gpu-check gpu-rehearsal
 .PRECIOUS: .venv/%/installed
 .NOTPARALLEL:
@@ -52,8 +52,8 @@ BENCH := OPENBLAS_THREAD_TIMEOUT=4 .venv/bench/bin/python
 bench: .venv/bench/installed
 	$(BENCH) benchmarks/cpu.py $(BENCH_FLAGS)
 
-cliffs growth: .venv/bench/installed
-	$(BENCH) benchmarks/$@.py $(BENCH_FLAGS)
+cliffs growth small-calls: .venv/bench/installed
+	$(BENCH) benchmarks/$(subst -,_,$@).py $(BENCH_FLAGS)
 
 # Needs clang-format 14 and cppcheck. isobit carves typed buffers from bytes, and relies on gcc's, clang's
 # and NVRTC's arithmetic right shift.

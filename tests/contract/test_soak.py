@@ -33,6 +33,9 @@ class MallocInfo(ctypes.Structure):
 
 def holdings(watched):
     sys._clear_type_cache()  # it keeps the names of attributes alive
+    # Fill the extension's lists of spare objects, from which a leak could otherwise draw unseen.
+    spares = [(ib.zeros(0), ib._core.Trace("spare")) for _ in range(64)]
+    del spares
     gc.collect()
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = MallocInfo
@@ -88,6 +91,9 @@ def core_calls(x, whole, big, host):
         lambda: ib.from_dlpack(host),
         lambda: ib.add(x, 1, out=whole),
         lambda: ib.add.at(x, whole, 1),
+        lambda: ib.concatenate([x[1:], x[:1]], out=x),
+        lambda: ib.stack([x, whole]),
+        lambda: x.__setitem__(whole, x * 1),
         lambda: ib.fuse(lambda a: a + big)(x),
         lambda: ib.zeros(2**50),
         lambda: ib.sort(big + 1),

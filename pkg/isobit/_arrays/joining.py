@@ -48,7 +48,7 @@ def _promote_numbers(function: str, values: Sequence[Any], arrays: list[Array]) 
     """Give the dtype of the other parts to those that are Python numbers, as only flattened ones can be."""
     is_weak = [type(value) in (int, float, complex) for value in values]
     common = np.result_type(*(values[k] if weak else arrays[k].dtype for k, weak in enumerate(is_weak)))
-    for k in np.flatnonzero(is_weak):
+    for k in np.flatnonzero(is_weak).tolist():
         arrays[k] = _core.allocate((), common, arrays[k].device)
         assign(arrays[k], values[k], function, "arrays")
 
