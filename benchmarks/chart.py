@@ -29,10 +29,19 @@ if __name__ == "__main__":
     rows = [by_title[title] for title in HEADLINES]
     figure, axes = plt.subplots(figsize=(8, 3.4), layout="constrained")
     bars = axes.barh(
-        [row["title"].replace("`", "") for row in rows], [row["ratio"] - 1 for row in rows], left=1
+        [row["title"].replace("`", "") for row in rows],
+        [row["ratio"] - 1 for row in rows],
+        left=1,
+        color=["tab:blue" if row["ratio"] >= 1 else "tab:red" for row in rows],
     )
     axes.bar_label(bars, [f"{ratio_text(row['ratio'])}× {row['peer']}" for row in rows], padding=4)
-    axes.set(xscale="log", xlim=(0.9, 150), xlabel="speed-up over the fastest peer, on two CPU cores")
+    # The label of a loss needs room on the left.
+    lowest = min(0.9 if row["ratio"] >= 1 else row["ratio"] / 3 for row in rows)
+    axes.set(
+        xscale="log",
+        xlim=(lowest, 150),
+        xlabel="speed-up over the fastest peer, on two CPU cores",
+    )
     axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50], [f"{tick}×" for tick in ticks])
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

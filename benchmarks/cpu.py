@@ -10,6 +10,7 @@ import fits_workloads
 import harness
 import image_workloads
 import isobit as ib
+import jax
 import numpy as np
 import random_workloads
 import sorting_workloads
@@ -48,7 +49,7 @@ if __name__ == "__main__":
     with ib.default_device("cpu"):
         harness.main(
             SUITES,
-            f"NumPy {np.__version__}, {THREADS} threads, {ISA}",
+            f"NumPy {np.__version__}, JAX {jax.__version__}, {THREADS} threads, {ISA}",
             buses,
         )
     print(f"\n`import isobit` after NumPy: {harness.time_text(import_seconds())}")

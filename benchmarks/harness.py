@@ -13,6 +13,7 @@ import numpy as np
 
 ROUNDS = 9
 SLOW, FEW_ROUNDS = 0.3, 3  # a call of more seconds gets fewer rounds
+OUTCLASSED = 3  # a slow peer that takes this many times as long as another is timed only once
 SHORTEST_ROUND = 0.01  # seconds; quick calls are repeated until a round takes this long
 
 Work = Callable[[], Any]
@@ -98,6 +99,14 @@ def _dissenters(row: Row) -> list[str]:
     return [name for name, work in works if not row.agree(ours, to_host(work()))]
 
 
+def _contenders(peers: Mapping[str, Work]) -> Mapping[str, Work]:
+    if len(peers) == 1:
+        return peers
+    times = dict(zip(peers, best_times(list(peers.values()), rounds=1), strict=True))
+    limit = max(SLOW, OUTCLASSED * min(times.values()))
+    return {name: work for name, work in peers.items() if times[name] <= limit}
+
+
 def _measure(row: Row, buses: Mapping[str, Bus]) -> dict[str, Any]:
     bus = buses[row.traffic[0]] if row.traffic else None
     works = [row.ours, *row.peers.values(), *row.peers_with_out.values(), *([bus.work] if bus else [])]
@@ -161,6 +170,7 @@ def main(
             if dissenters := _dissenters(row):
                 failures.append(f"{row.title}: isobit disagrees with {', '.join(dissenters)}")
             else:
+                row.peers = _contenders(row.peers)
                 table.append(_summary([_measure(row, buses) for _ in range(arguments.runs)]))
                 print(_line(row, table[-1]), flush=True)
     if arguments.json:

@@ -1,4 +1,4 @@
-"""Transforms and image functions on the CPU, beside SciPy and astropy."""
+"""Transforms and image functions on the CPU, beside SciPy, JAX and astropy."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,9 +8,14 @@ import isobit as ib
 import numpy as np
 from astropy.convolution import convolve_fft
 from harness import Row, close
+from jax_peer import jitted
 from scipy import fft, ndimage
 
 THREADS = ib._core.cpu_info()[0]
+
+
+def _transform(name: str, xp: Any, x: Any) -> Any:
+    return getattr(xp.fft, name)(x)
 
 
 def _transforms(side: int) -> Iterator[Row]:
@@ -34,7 +39,8 @@ def _transforms(side: int) -> Iterator[Row]:
         yield Row(
             f"`{name}`, {' × '.join(map(str, shape))} {dtype}",
             partial(getattr(ib.fft, name), ib.asarray(host)),
-            {"scipy.fft": partial(getattr(fft, name), host, workers=THREADS)},
+            {"scipy.fft": partial(getattr(fft, name), host, workers=THREADS)}
+            | jitted(partial(_transform, name), host),
             close,
         )
 

@@ -1,12 +1,14 @@
-"""Random draws on the CPU, beside NumPy's Generator."""
+"""Random draws on the CPU, beside NumPy's Generator and `jax.random`."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import isobit as ib
+import jax
 import numpy as np
-from harness import Row, alike
+from harness import Row, Work, alike
+from jax_peer import jitted
 
 DRAWS: dict[str, Callable[[Any, int], Any]] = {
     "`random`, float32": lambda rng, n: rng.random(n, np.float32),
@@ -22,10 +24,31 @@ DRAWS: dict[str, Callable[[Any, int], Any]] = {
 }
 
 
+# Each takes a key and a shape.
+JAX_DRAWS: dict[str, Callable[[Any, tuple[int]], Any]] = {
+    "`random`, float32": partial(jax.random.uniform, dtype=np.float32),
+    "`random`, float64": jax.random.uniform,
+    "`integers`, int16": partial(jax.random.randint, minval=-500, maxval=500, dtype=np.int16),
+    "`standard_normal`, float32": partial(jax.random.normal, dtype=np.float32),
+    "`standard_normal`, float64": jax.random.normal,
+    "`standard_exponential`": jax.random.exponential,
+    "`gamma(3)`": lambda key, shape: jax.random.gamma(key, 3, shape),
+    "`beta(2, 3)`": lambda key, shape: jax.random.beta(key, 2, 3, shape),
+    "`binomial(1000, 0.3)`": lambda key, shape: jax.random.binomial(key, 1000, 0.3, shape).astype(np.int64),
+    "`poisson(100)`": lambda key, shape: jax.random.poisson(key, 100, shape),
+}
+
+
+def _in_jax(draw: Callable[..., Any], *hosts: Any) -> dict[str, Work]:
+    """The seed is an operand, so that the compiler cannot draw the values itself."""
+    return jitted(lambda xp, seed, *operands: draw(jax.random.key(seed), *operands), np.int64(1), *hosts)
+
+
 def rows(n: int) -> Iterator[Row]:
     ours, theirs = ib.random.default_rng(1), np.random.default_rng(1)
     for title, draw in DRAWS.items():
-        row = Row(title, partial(draw, ours, n), {"NumPy": partial(draw, theirs, n)}, alike)
+        peers = {"NumPy": partial(draw, theirs, n)} | _in_jax(partial(JAX_DRAWS[title], shape=(n,)))
+        row = Row(title, partial(draw, ours, n), peers, alike)
         if title.startswith(("`random`", "`standard_")):
             out = draw(theirs, n)
             row.peers_with_out = {
@@ -37,6 +60,6 @@ def rows(n: int) -> Iterator[Row]:
         yield Row(
             f"`poisson`, a rate from {low} to {high} for each pixel",
             partial(ours.poisson, ib.asarray(scene)),
-            {"NumPy": partial(theirs.poisson, scene)},
+            {"NumPy": partial(theirs.poisson, scene)} | _in_jax(jax.random.poisson, scene),
             alike,
         )

@@ -1,4 +1,4 @@
-"""Medians and sigma clipping on the CPU, beside NumPy, bottleneck and astropy."""
+"""Medians and sigma clipping on the CPU, beside NumPy, JAX, bottleneck and astropy."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ import isobit as ib
 import numpy as np
 from common_work import nearly_all_close, sky
 from harness import Row, equal
+from jax_peer import jitted
 
 SIGMA = 3  # astropy's default
 
@@ -21,11 +22,14 @@ def _frames(values: Any, count: int, pixels: int) -> Any:
     return values[: count * pixels].reshape(count, 2 ** (pixels.bit_length() // 2), -1)
 
 
-def _medians(axis: int | None) -> Peers:
-    return {
+def _median_row(title: str, host: Any, axis: int | None) -> Row:
+    peers: Peers = {
         "NumPy": partial(np.nanmedian, axis=axis),
         "bottleneck": lambda x: np.asarray(bottleneck.nanmedian(x, axis=axis), x.dtype),
     }
+    row = _beside(peers, title, partial(ib.nanmedian, axis=axis), host)
+    row.peers = {**row.peers, **jitted(lambda xp, x: xp.nanmedian(x, axis=axis), host)}
+    return row
 
 
 def _mostly_close(ours: Any, theirs: Any) -> bool:
@@ -51,10 +55,8 @@ def rows(n: int) -> Iterator[Row]:
     )
 
     for stack in (short, tall):
-        yield _beside(
-            _medians(0), f"`nanmedian` down {len(stack)} frames", partial(ib.nanmedian, axis=0), stack
-        )
-    yield _beside(_medians(None), "`nanmedian` of all", ib.nanmedian, values)
+        yield _median_row(f"`nanmedian` down {len(stack)} frames", stack, 0)
+    yield _median_row("`nanmedian` of all", values, None)
     yield _beside(
         {"astropy": lambda x: astropy.stats.sigma_clip(x, axis=0).mean(0).filled(np.nan)},
         "`combine` of 16 frames by astropy's rule",

@@ -1,4 +1,4 @@
-"""The array work that is timed on the CPU, beside NumPy, numexpr and bottleneck."""
+"""The array work that is timed on the CPU, beside NumPy, JAX, numexpr and bottleneck."""
 
 import dataclasses
 import itertools
@@ -13,24 +13,41 @@ import numexpr
 import numpy as np
 from common_work import fused_calibration
 from harness import Row, close, each_close, equal, to_host
+from jax_peer import jitted
 
 
-def _bilinear(image: Any, y: Any, x: Any) -> Any:
-    top, left = np.floor(y), np.floor(x)
+def _bilinear(xp: Any, image: Any, y: Any, x: Any) -> Any:
+    top, left = xp.floor(y), xp.floor(x)
     j, i, down, right = top.astype(np.int32), left.astype(np.int32), y - top, x - left
     upper = image[j, i] + right * (image[j, i + 1] - image[j, i])
     lower = image[j + 1, i] + right * (image[j + 1, i + 1] - image[j + 1, i])
     return upper + down * (lower - upper)
 
 
+@ib.fuse
+def _fused_bilinear(image: Any, y: Any, x: Any) -> Any:
+    return _bilinear(ib, image, y, x)
+
+
 def _bilinear_lookup(xp: Any, *arrays: Any) -> Any:
-    return (ib.fuse(_bilinear) if xp is ib else _bilinear)(*arrays)
+    return _fused_bilinear(*arrays) if xp is ib else _bilinear(xp, *arrays)
 
 
-def twin_row(title: str, work: Callable[..., Any], *hosts: Any, agree: Callable[..., bool] = equal) -> Row:
-    """`work` takes a namespace, then that namespace's copy of each host array."""
+def twin_row(
+    title: str,
+    work: Callable[..., Any],
+    *hosts: Any,
+    agree: Callable[..., bool] = equal,
+    in_jax: Callable[..., Any] | bool = True,
+) -> Row:
+    """`work` takes a namespace, then that namespace's copy of each host array.
+
+    `in_jax` is JAX's form of it, if that differs. It is False where a result's shape depends on the values,
+    which `jax.jit` does not allow.
+    """
     ours, theirs = (partial(work, xp, *map(xp.asarray, hosts)) for xp in (ib, np))
-    return Row(title, ours, {"NumPy": theirs}, agree)
+    peers = jitted(work if in_jax is True else in_jax, *hosts) if in_jax else {}
+    return Row(title, ours, {"NumPy": theirs, **peers}, agree)
 
 
 def _with_numexpr(row: Row, formula: str, *hosts: Any) -> Row:
@@ -151,9 +168,9 @@ def rows(n: int) -> Iterator[Row]:
     for name, values in itertools.product(("exp", "log", "sin"), (a * 20 + 1, wide * 20 + 1)):
         yield _elementwise(f"`{name}`, {values.dtype}", f"{name}(a)", _ufunc(name), values, agree=each_close)
     yield twin_row("`isclose`", _ufunc("isclose"), a, holes)
-    yield twin_row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5)
+    yield twin_row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5, in_jax=False)
     yield twin_row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
     places = np.indices(image.shape, np.float32) * np.float32(0.9)
-    yield twin_row("fused bilinear lookup", _bilinear_lookup, image, *places)
+    yield twin_row("fused bilinear lookup", _bilinear_lookup, image, *places, agree=each_close)
     yield twin_row("transposed copy", lambda xp, x: x.T.copy(), image)
     yield twin_row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])
