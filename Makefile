@@ -13,27 +13,45 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-all sanitize differential bench cliffs growth small-calls lint stubs docs digests installs aarch64
+.PHONY: demo test test-slow test-all sanitize differential bench cliffs growth small-calls
+.PHONY: lint stubs docs digests installs aarch64
 .PHONY: gpu-verify gpu-bench gpu-sanitize gpu-check gpu-rehearsal
-.PRECIOUS: .venv/%/installed
+.PRECIOUS: .venv/%/installed .venv/%/bin/uv
 .NOTPARALLEL:
 
-.venv/%/installed: $(SOURCES)
+# uv installs no bytecode, so Python must be free to cache what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+
+.venv/%/bin/uv:
+	$(PYTHON) -m venv .venv/$*
+	.venv/$*/bin/pip install --quiet --disable-pip-version-check uv
+
+# uv fetches and unpacks the dependencies while the extension compiles. All environments share the objects in build/.
+.venv/%/installed: $(SOURCES) | .venv/%/bin/uv
+	rm -rf build/lib.*
+	$(@D)/bin/uv pip install --quiet --python $(@D) --reinstall-package isobit ".[$(EXTRAS_$*)]"
+	touch $@
+
+# The demo is installed as a user would install it.
+.venv/demo/installed: $(SOURCES)
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	rm -rf build/lib.*
-	$(@D)/bin/pip install --quiet --disable-pip-version-check ".[$(EXTRAS_$*)]"
+	$(@D)/bin/pip install --quiet --disable-pip-version-check ".[$(EXTRAS_demo)]"
 	touch $@
 
 demo: .venv/demo/installed
 	.venv/demo/bin/python -m isobit demo $(if $(FILE),"$(FILE)")
 
-# First on the CPU and any real GPU, then on the simulator.
-test: .venv/test/installed
-	.venv/test/bin/pytest -n auto -m "not simulator" $(PYTEST_FLAGS)
-	PYTHON=.venv/test/bin/python tests/gpusim/run .venv/test/bin/pytest -n auto -m gpu $(PYTEST_FLAGS)
+# Each runs first on the CPU and any real GPU, then on the simulator. tests/conftest.py explains the markers.
+test: CHOICE := and not slow
+test: OPTIONS := --durations=10 --durations-min=2
+test-slow: CHOICE := and slow
+test-all: OPTIONS := --all
+PYTEST = .venv/test/bin/pytest -n auto $(OPTIONS) $(PYTEST_FLAGS)
 
-test-all: PYTEST_FLAGS += --all
-test-all: test
+test test-slow test-all: .venv/test/installed
+	$(PYTEST) -m "not simulator $(CHOICE)"
+	PYTHON=.venv/test/bin/python tests/gpusim/run $(PYTEST) -m "gpu $(CHOICE)"
 
 sanitize: .venv/test/installed
 	PYTHON=.venv/test/bin/python tests/sanitize thread .venv/test/bin/pytest -q tests/runtime/test_thread_pool.py

@@ -1,8 +1,10 @@
 """One suite for every device: the CPU, the simulator, and a real GPU where there is one."""
 
+import collections
 import os
 import random
 import warnings
+import zlib
 
 import isobit as ib
 import pytest
@@ -16,13 +18,30 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="run the heavy tests, and every case on a GPU")
 
 
+MARKERS = [
+    "gpu: runs on a GPU, real or simulated. The `device` and `gpu` fixtures add it",
+    "simulator: runs on the simulator alone",
+    "slow: takes seconds, so `make test` leaves it to `make test-slow`",
+    "slow_on_gpu(keep=0): is slow on a GPU, where it compiles many kernels, but for `keep` of its cases",
+    "heavy: takes gigabytes or minutes, and runs only with --all",
+    "no_asan: builds the package, measures time or memory, maps gigabytes, runs mostly others' code, "
+    "or forks amid busy threads, whose child may inherit a held lock of ASan's own allocator",
+]
+
+
 def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: takes gigabytes or minutes, and runs only with --all")
-    config.addinivalue_line(
-        "markers",
-        "no_asan: builds the package, measures time or memory, maps gigabytes, runs mostly others' code, "
-        "or forks amid busy threads, whose child may inherit a held lock of ASan's own allocator",
-    )
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
+
+
+def _mark_slow_gpu_cases(items):
+    """The cases to keep are picked by a hash of their names, so every run picks the same."""
+    seen = collections.Counter()
+    for item in sorted(items, key=lambda item: zlib.crc32(item.name.encode())):
+        if (marker := item.get_closest_marker("slow_on_gpu")) and item.get_closest_marker("gpu"):
+            seen[item.function] += 1
+            if seen[item.function] > marker.kwargs.get("keep", 0):
+                item.add_marker("slow")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +54,7 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("simulator"):
             item.add_marker("gpu")
             item.add_marker(pytest.mark.skipif(not control.ACTIVE, reason="needs tests/gpusim/run"))
+    _mark_slow_gpu_cases(items)
 
 
 with warnings.catch_warnings(action="default"):  # a GPU that is unusable says why, and is left out

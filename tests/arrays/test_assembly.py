@@ -76,6 +76,7 @@ REFUSALS = r"""
 """
 
 
+@pytest.mark.slow_on_gpu(keep=8)
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_numpy(device, source):
     assert_matches_numpy(source)

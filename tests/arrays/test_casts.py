@@ -7,6 +7,7 @@ from oracles.elementwise import expected_cast
 from support import DTYPES, assert_same, awkward, with_plain_nans
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("source", DTYPES)
 @ib.unchecked_integers()
 def test_cast_on_the_device_and_on_the_way_in(sample, source):

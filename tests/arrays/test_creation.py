@@ -89,6 +89,7 @@ def test_a_float32_arange_with_a_harmless_step_is_numpys(device):
     assert_same(ib.arange(0, 1, 0.1, "float32"), np.arange(0, 1, 0.1, "float32"))
 
 
+@pytest.mark.slow_on_gpu
 def test_integer_samples_are_exact(device):
     for start, stop, num in [(0, 2, 99), (2**60, 2**60 + 10, 4), (2**63 - 1, -(2**63), 8), (-3.0, 4.0, 12)]:
         want = [int(start) + k * (int(stop) - int(start)) // (num - 1) for k in range(num)]

@@ -25,6 +25,7 @@ def picture_in(page):
     return np.asarray(Image.open(io.BytesIO(base64.b64decode(re.search('base64,(.*?)"', page)[1]))))
 
 
+@pytest.mark.slow_on_gpu
 def test_an_image_is_summarised_where_it_lies(device, downloads):
     host = np.random.default_rng(0).normal(100, 1, (300, 1024)).astype("float32")
     host[:8, :40], host[297, 1001], host[50, 50] = np.nan, 5000, -np.inf
@@ -41,6 +42,7 @@ def test_an_image_is_summarised_where_it_lies(device, downloads):
     assert grey[0, 250] == 255
 
 
+@pytest.mark.slow_on_gpu
 def test_every_dtype_shows(sample):
     for dtype in sample(DTYPES, 2):
         x = ib.asarray(ordinary(dtype, (2, 20, 17)))
@@ -48,6 +50,7 @@ def test_every_dtype_shows(sample):
         assert str(x[0, 0]) in x[0, 0]._repr_html_()
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("value", [0, np.nan, np.inf, 1e308])
 @pytest.mark.parametrize("shape", [(), (0,), (0, 20, 20), (20, 20), (16, 9000)], ids=str)
 def test_awkward_arrays_show_without_a_warning(device, shape, value):
@@ -84,6 +87,7 @@ def test_matplotlib_takes_an_array_in_one_copy(device, downloads):
     assert counts.tolist() == np.histogram(host)[0].tolist()
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("star", [(0, 0), (0, -1), (-1, 0), (-1, -1)], ids=str)
 def test_the_thumbnail_reaches_every_corner(device, star):
     x = ib.zeros((20, 515), "f4")  # in blocks of 3, with 2 left over each way

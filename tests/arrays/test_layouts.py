@@ -10,6 +10,7 @@ from support import assert_same, layouts, ordinary
 SHAPES = [(), (1,), (5,), (2049,), (3, 700), (700, 3), (67, 130), (5, 1, 9, 33), (2, 3, 2, 3, 2, 3)]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64", "complex128"])
 def test_every_mix_of_layouts(device, dtype, shape):

@@ -39,6 +39,7 @@ def test_three_dtypes_are_joined_as_in_numpy():
         assert ib.concatenate(parts).dtype == np.result_type(*codes), codes
 
 
+@pytest.mark.slow_on_gpu(keep=4)
 @pytest.mark.parametrize(
     "work",
     [

@@ -11,21 +11,25 @@ def differential(*arguments):
     return python("-m", "differential", *arguments)
 
 
+@pytest.mark.slow
 def test_many_small_chains_agree_with_numpy():
     assert "600 of 600 chains" in differential("--on", "numpy", "--chains", 600, "--bytes", 30_000)
 
 
+@pytest.mark.slow
 def test_instruction_sets_and_thread_counts_agree():
     report = differential("--on", "cpus", "--seed", 1000, "--chains", 40)
     assert all(f"and {count} threads" in report for count in range(1, 9))
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_simulated_cards_agree():
     report = differential("--on", "simulator", "--seed", 2000, "--chains", 6, "--bytes", 100_000)
     assert report.count("6 of 6 agree on cuda:0") == 3
 
 
+@pytest.mark.slow
 def test_a_gpu_agrees(gpu):
     assert "6 of 6 agree on cuda:0" in differential(
         "--on", "gpu", "--seed", 3000, "--chains", 6, "--bytes", 100_000

@@ -11,6 +11,7 @@ from support import assert_same, layouts
 UPDATES = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", UPDATES)
 def test_a_0d_result_is_rebound_as_a_numpy_scalar_is(device, name):
     update, host = getattr(operator, f"i{name}"), np.array([3, 4])
@@ -19,6 +20,7 @@ def test_a_0d_result_is_rebound_as_a_numpy_scalar_is(device, name):
     assert total.item() == 7
 
 
+@pytest.mark.slow_on_gpu
 def test_every_name_of_a_result_keeps_its_value(device):
     x = ib.asarray([1.0, 3.0])
     results = [x.mean(), x[1], x[0] * 2, ib.median(x), ib.percentile(x, 30), x.argmax(), x.take(1), x @ x]
@@ -29,6 +31,7 @@ def test_every_name_of_a_result_keeps_its_value(device):
         assert (low.item(), high.item()) == (before - 1, before)
 
 
+@pytest.mark.slow_on_gpu
 def test_the_robust_statistics_are_results_too(device):
     x = ib.asarray([1.0, 3.0, 4.0])
     results = [*ib.stats.sigma_clipped_stats(x), ib.stats.mad_std(x), ib.stats.median_absolute_deviation(x)]
@@ -70,6 +73,7 @@ def test_no_write_is_lost(device):
     assert host == 2
 
 
+@pytest.mark.slow_on_gpu
 def test_an_update_of_an_element_is_not_cut_off(device):
     counts = ib.ones(2, "uint32")
     with pytest.raises(TypeError, match="float64 back to uint32"):
@@ -80,6 +84,7 @@ def test_an_update_of_an_element_is_not_cut_off(device):
     assert counts.tolist() == [1, 4]
 
 
+@pytest.mark.slow_on_gpu
 def test_an_integer_output_does_not_cut_a_fraction_off(device):
     for function in (ib.mean, ib.median, ib.std):
         with pytest.raises(TypeError, match="to the output's int64"):

@@ -76,6 +76,7 @@ OTHER_ARGUMENTS = {
 }
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(("function", "arrays"), ARRAY_FUNCTIONS)
 def test_every_other_function_in_every_position(device, function, arrays):
     signature = inspect.signature(function)

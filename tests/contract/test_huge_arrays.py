@@ -11,6 +11,7 @@ def run(names, **environment):
     assert python(ROOT / "tests/scripts/huge_arrays.py", *names, **environment).split() == names
 
 
+@pytest.mark.slow
 def test_reading_on_the_cpu():
     run([name for name, (_, cpu, _) in CHECKS.items() if cpu == "quick"], ISOBIT_DEVICE="cpu")
 
@@ -22,6 +23,7 @@ def test_heavy_work_on_the_cpu(name):
     run([name], ISOBIT_DEVICE="cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_chosen_blocks_on_the_simulator():
     """With so many multiprocessors, even the kernels that stride over an array have big grids."""

@@ -35,6 +35,7 @@ BOTH_REFUSE = """
 """
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_in_numpy(device, source):
     assert_matches_numpy(source)
@@ -78,6 +79,7 @@ def test_kaiser_windows(device, beta):
     assert [ib.kaiser(n, beta).tolist() for n in (0, 1)] == [[], [1]]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     "cause",
     [

@@ -54,6 +54,7 @@ def pair(draw, dtypes, shape):
     return [x.transpose(np.argsort(order).tolist())[key] for x in (whole, ib.asarray(whole))]
 
 
+@pytest.mark.slow_on_gpu
 @ib.unchecked_integers()
 def test_ufuncs_broadcast_and_promote(device):
     def check(draw, dtypes):
@@ -124,6 +125,7 @@ def test_overlapping_views(device):
     search(device, check)
 
 
+@pytest.mark.slow_on_gpu
 @ib.unchecked_integers()
 def test_reductions_and_scans_have_numpys_shapes_and_the_cpus_bits(device):
     def check(draw, dtypes):

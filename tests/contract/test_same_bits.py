@@ -44,6 +44,7 @@ def check_on_gpu(device, every, also="", mode="contextlib.nullcontext", **enviro
     assert script(source, **environment) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 5])
 @pytest.mark.parametrize("isa", ib._core.cpu_info()[2])
 def test_every_instruction_set_and_thread_count(isa, threads):
@@ -51,10 +52,12 @@ def test_every_instruction_set_and_thread_count(isa, threads):
     assert re.search(rf"^cpu +{threads} threads?, {isa} loops", report, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_an_unoptimised_build():
     selftest(PYTHONPATH=build("O0", ISOBIT_CFLAGS="-O0"), ISOBIT_ISA="baseline", ISOBIT_NUM_THREADS=1)
 
 
+@pytest.mark.slow
 def test_a_build_with_ofast_is_unharmed_and_harms_nobody():
     library = build("Ofast", CFLAGS="-Ofast -march=native")
     selftest(PYTHONPATH=library)
@@ -67,6 +70,7 @@ def test_the_threads_floating_point_mode_changes_nothing():
     assert "Passed on cpu" in python(TESTS / "scripts/selftest_in_bad_fp_mode.py", "--device=cpu")
 
 
+@pytest.mark.slow
 def test_the_threads_floating_point_mode_changes_nothing_on_a_gpu(gpu):
     check_on_gpu(gpu, 71, mode="fp_mode.flushing_and_rounding_up")
 
@@ -78,6 +82,7 @@ def test_importing_leaves_the_floating_point_mode_alone():
 
 
 # From sm_100 on, NVRTC is another compiler, which folds more NaN cases. So there every real op is checked.
+@pytest.mark.slow
 @pytest.mark.simulator
 @pytest.mark.parametrize(("card", "also"), [("sm_75", ""), ("sm_90", ""), ("sm_120", r"\w+ float(32|64)")])
 def test_other_cards(request, card, also):

@@ -117,12 +117,14 @@ def mixed_calls():
     return calls, watched
 
 
+@pytest.mark.slow
 def test_a_million_calls_leak_nothing():
     with ib.default_device("cpu"):
         calls, watched = mixed_calls()
         assert not changes(calls, -(-1_000_000 // len(calls)), watched)
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_calls_on_a_gpu_leak_nothing(request):
     calls, watched = mixed_calls()

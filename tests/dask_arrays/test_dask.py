@@ -52,6 +52,7 @@ MORE_FORMULAS = [
 ]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("formula", FORMULAS + MORE_FORMULAS)
 def test_dasks_own_functions_stay_lazy_and_on_the_device(device, request, formula):
     if device != "cpu" and formula in MORE_FORMULAS and not request.config.getoption("--all"):
@@ -83,6 +84,7 @@ def with_entry_points(tmp_path):
     return f"{tmp_path}:{paths}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("imports", ["isobit, dask.array", "dask.array, isobit", "dask, isobit, dask.array"])
 def test_the_order_of_imports_does_not_matter(imports, with_entry_points):
     source = f"""import sys
@@ -114,6 +116,7 @@ def test_isobit_needs_no_dask():
     assert "pip install 'isobit[dask]'" in printed
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", DATA)
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_sums_and_spreads_against_fractions(device, dtype, kind):
@@ -145,6 +148,7 @@ def assert_as_whole(host, chunks, axis, names=EXACT, **options):
         assert_same(got, getattr(ib, name)(x, axis, **options), (name, host.dtype, chunks, axis))
 
 
+@pytest.mark.slow_on_gpu
 @ib.unchecked_integers()
 def test_every_dtype(device, sample):
     for dtype in sample(DTYPES, 0) or ["int64", "complex128"]:
@@ -152,6 +156,7 @@ def test_every_dtype(device, sample):
         assert_as_whole(np.where(np.isfinite(bits), bits, bits.dtype.type(1)).reshape(20, 6), (4, 6), 0)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("axis", [None, 0, -1, (0, 2), (2, 1), ()])
 def test_any_axes_and_chunks(device, sample, axis):
     host = ordinary("float64", (5, 4, 6)) * 2.0 ** ordinary("int64", (5, 4, 6), 1)
@@ -159,6 +164,7 @@ def test_any_axes_and_chunks(device, sample, axis):
         assert_as_whole(host, chunks, axis, keepdims=k % 2 == 0)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
 def test_infinities_nan_and_overflow_on_the_way(device, dtype):
     values = np.random.default_rng(3).choice(specials(dtype), (6, 300))
@@ -169,12 +175,14 @@ def test_infinities_nan_and_overflow_on_the_way(device, dtype):
     assert computed(ib.dask.sum(lazy(values[:, 0], 3))).item() == np.finfo(dtype).max / 2
 
 
+@pytest.mark.slow_on_gpu
 def test_lines_that_many_threads_share(device):
     rng = np.random.default_rng(4)
     assert_as_whole(DATA["cancelling"](rng, "float64", 150_000), 70_000, None, ["sum"])
     assert_as_whole(DATA["spread"](rng, "float64", 150_000).reshape(-1, 3), (20_000, 3), 0, ["std"])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("given", "dtype", "names"),
     [
@@ -190,6 +198,7 @@ def test_a_chosen_dtype(device, given, dtype, names):
     assert_as_whole(ordinary(given, (40, 3)) * 1001, (7, 2), 0, names, dtype=dtype)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("values", "given", "dtype"),
     [
@@ -227,6 +236,7 @@ def test_a_sum_that_wraps_has_another_key():
     assert wrapping.name != ib.dask.sum(d, dtype="int8").name
 
 
+@pytest.mark.slow_on_gpu
 def test_dask_does_not_count_in_float16(device):
     d = lazy(np.full(70_000, 0.25, "float16"), 7000)
     for mean in (da.mean, da.nanmean):
@@ -235,6 +245,7 @@ def test_dask_does_not_count_in_float16(device):
         assert mean(d, dtype="float32").compute().item() == 0.25
 
 
+@pytest.mark.slow_on_gpu
 def test_no_axes_no_elements_and_unknown_lengths(device):
     assert_as_whole(np.array(2.5), (), None)
     assert_as_whole(np.zeros((4, 0)), (2, 0), 0)
@@ -248,6 +259,7 @@ def test_no_axes_no_elements_and_unknown_lengths(device):
     assert_same(computed(ib.dask.std(d[d > 0])), root(variance(host[host > 0]), "float64"))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_partial_sum_is_a_few_times_its_result(device):
     frames = ib.asarray(np.random.default_rng(5).normal(1000, 30, (12, 2, 500)).astype("float32"))
     for name, doubles in (("mean", 1), ("std", 3)):
@@ -255,6 +267,7 @@ def test_a_partial_sum_is_a_few_times_its_result(device):
         assert 0 < sizeof(pickle.loads(pickle.dumps(merge(partials)))) <= doubles * 8 * 500
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_partial_sums_stay_on_the_gpu(gpu):
     result = ib.dask.std(lazy(ordinary("float64", (8, 2000)), (2, 2000)), 0, split_every=2)
@@ -279,6 +292,7 @@ def test_bad_reductions_name_the_cause(device):
         ib.dask.std(d, ddof=math.nan)
 
 
+@pytest.mark.slow_on_gpu
 def test_reductions_that_differ_have_different_keys(device):
     d = lazy(np.array([1.0, 3.0]), 1)
     results = dask.compute(ib.dask.var(d), ib.dask.var(d, ddof=1), ib.dask.var(d * 2))

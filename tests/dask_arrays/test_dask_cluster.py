@@ -64,6 +64,7 @@ def dealt(client, host, rows):
     return da.concatenate([da.from_delayed(f, x.shape, meta=x) for f, x in zip(futures, pieces, strict=True)])
 
 
+@pytest.mark.slow_on_gpu
 def test_a_chunk_travels_to_each_workers_own_device(client, devices):
     host = np.arange(6000.0)
     first = client.submit(ib.asarray, host, workers=[0])
@@ -100,6 +101,7 @@ def test_a_night_from_files_to_one_image(client, tmp_path):
         assert_same(part, want)
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_killed_midway_changes_no_bit(client, tmp_path):
     def kill_once(chunk):
         try:

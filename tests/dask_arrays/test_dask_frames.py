@@ -30,6 +30,7 @@ def test_combine_has_the_bits_of_the_whole(device, chunks):
     assert_same(computed(ib.dask.combine(lazy(cube, chunks)).count), np.isfinite(cube).sum(0, np.int32))
 
 
+@pytest.mark.slow_on_gpu
 def test_combine_takes_numbers_device_arrays_and_lazy_ones(device):
     rng, cube = np.random.default_rng(7), night()
     mask, weights, scales = rng.random(SHAPE[1:]) < 0.2, rng.random((7, 12, 1)), 1 + rng.random(7)

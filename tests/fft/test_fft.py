@@ -36,6 +36,7 @@ def dtypes_for(kind):
     return ["float32", "float64"] if kind in FROM_REAL else ["complex64", "complex128"]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", ALL_KINDS)
 def test_every_dtype(sample, kind):
     for dtype in sample(DTYPES[:-2] if kind in FROM_REAL else DTYPES, 5):
@@ -103,6 +104,7 @@ def hard_inputs(shape, dtype):
     yield rng.integers(-99, 99, shape) * float(info.smallest_subnormal)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     "shape", [(2,), (3,), (13 * 13,), (127,), (1009,), (4096,), (61 * 67,), (100, 100), (11, 13, 17)]
 )
@@ -116,6 +118,7 @@ def test_each_element_is_within_half_the_error_bound(device, shape):
                 assert error <= ib.fft.error_bound(x) / 2 < np.inf, (name, dtype)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("length", [126, 127, 254, 4096])
 def test_the_error_bound_of_a_transform_to_real_data(device, length):
     for values in hard_inputs((length // 2 + 1,), "float32"):
@@ -133,6 +136,7 @@ def test_the_error_bound_is_within_300_times_the_usual_difference(device):
     assert 3e-4 < ib.fft.error_bound(x) <= 300 * 3e-4
 
 
+@pytest.mark.slow_on_gpu
 def test_the_error_bound_follows_axes_padding_and_dtype(device):
     host = ordinary("complex64", (3, 64)) * np.float32([[1], [100], [1]])
     x = ib.asarray(host)

@@ -69,6 +69,7 @@ def test_a_blank_that_no_pixel_can_equal(device, path):
     assert_same(ib.fits.getdata(path), pixels("i2").astype("f4"))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(("stored", "zero"), [*SHIFTED.items(), ("i8", 0)])
 def test_integers_are_floats_only_if_they_hold_blanks(device, path, stored, zero):
     dtype = stored.translate(str.maketrans("iu", "ui")) if zero else stored
@@ -199,6 +200,7 @@ def test_scaling_is_done_in_the_precision_asked_for(device, path, stored):
         ib.fits.getdata(path, dtype="U3")
 
 
+@pytest.mark.slow_on_gpu
 def test_an_integer_dtype_must_hold_every_pixel(device, path, monkeypatch):
     monkeypatch.setattr(_pixels, "PIECE_BYTES", 2)  # so that other threads read too
     values = np.uint16([0, 7, 32767, 65535])

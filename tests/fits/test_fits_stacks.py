@@ -83,6 +83,7 @@ def test_bad_arguments(tmp_path):
         ib.fits.combine(["missing.fits"] * 16385)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("memory", [None, 1e9, 6000, 2500, 1000])  # one strip, rows, and parts of rows
 def test_every_budget_gives_the_same_bits(device, tmp_path, memory):
     cube = sky(12)
@@ -92,6 +93,7 @@ def test_every_budget_gives_the_same_bits(device, tmp_path, memory):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_every_option_reaches_every_strip(device, tmp_path):
     cube = sky(9, (2, 5, 6))
     paths, rng = write_all(tmp_path, cube), np.random.default_rng(0)
@@ -133,6 +135,7 @@ def test_few_frames_are_clipped_as_in_memory(device, tmp_path, memory):
             ib.fits.combine(paths, **options)
 
 
+@pytest.mark.slow_on_gpu
 def test_a_scale_may_be_nan_where_the_pixel_is_missing(device, tmp_path):
     cube = sky(3).astype("f4")
     cube[1, 0, 0] = np.nan
@@ -265,6 +268,7 @@ def test_peak_memory_is_the_budget(tmp_path):
     assert float(printed) < 1.2
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_the_default_budget_is_what_the_gpu_has_free(tmp_path):
     frame = sky(1, (100, 500))[0]
@@ -303,6 +307,7 @@ def test_only_long_work_shows_a_bar(tmp_path, monkeypatch, capsys, function):
     assert f"{function.__name__}: 100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("options", [None, {"memory": 20_000}])
 def test_ctrl_c_stops_at_once_and_leaves_nothing(device, tmp_path, monkeypatch, options):
     cube = sky(12)

@@ -50,6 +50,7 @@ def assert_as_astropy(table, path, names, ext=2):
         assert_same(table[name], want[name], name)
 
 
+@pytest.mark.slow_on_gpu
 def test_every_kind_of_column(device, path):
     write(path, *every_kind())
     names = [column.name for column in every_kind() if column.name not in ("name", "ragged")]
@@ -123,6 +124,7 @@ def test_only_a_column_that_holds_nulls_is_float(device, path, monkeypatch):
         assert_same(table["b"], values)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("code", "stored", "cards", "want"),
     [

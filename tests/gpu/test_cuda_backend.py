@@ -40,6 +40,7 @@ def test_an_exact_sum_reads_its_input_once():
     assert used.host_waits == used.bytes_to_host == 0
 
 
+@pytest.mark.slow
 def test_nothing_takes_a_detour_through_the_host():
     x = ib.ones((64, 48), "float32")
     with control.counting() as used:
@@ -106,6 +107,7 @@ COUNT_COMPILATIONS = """
 """
 
 
+@pytest.mark.slow
 def test_the_disk_cache_is_used_keyed_by_card_and_healed(tmp_path):
     def run(**settings):
         return script(COUNT_COMPILATIONS, ISOBIT_CACHE_DIR=tmp_path / "cache", **settings)

@@ -59,6 +59,7 @@ def outcome(work, device):
             return type(error), str(error)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
 def test_integer_ops_are_right_or_raise(interpreted, dtype):
     """Narrow integers are computed in 64 bits, so the oracle is Python's."""
@@ -87,6 +88,7 @@ def test_wrapping_ops_match_numpy(interpreted, dtype):
         np.testing.assert_array_equal(got, want, name, strict=True)
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize("source", REALS, ids=str)
 def test_casts_give_the_bits_and_errors_of_the_cpu(interpreted, gpu, source):
     for target, value in itertools.product(REALS, edges(source)):

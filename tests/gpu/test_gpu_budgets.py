@@ -79,6 +79,7 @@ def test_every_limit_has_its_work():
     assert LIMITS.keys() <= {case.title for case in gpu_counts.CASES}
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("case", gpu_counts.CASES, ids=lambda case: case.title)
 def test_work_stays_within_its_budget(case):
     cost = gpu_counts.cost_of(case)
@@ -115,6 +116,7 @@ def test_the_counters_see_what_they_are_for():
     assert used.issued == 2 * 32 * used.span > used.instructions
 
 
+@pytest.mark.slow
 def test_reductions_of_any_shape_spread_over_132_multiprocessors():
     """One warp alone would take two million instructions."""
     source = """
@@ -130,6 +132,7 @@ def test_reductions_of_any_shape_spread_over_132_multiprocessors():
     assert max(map(int, output.split())) < 5000
 
 
+@pytest.mark.slow
 def test_132_multiprocessors_give_the_cpus_bits():
     """A reduction then has more partial results than the block that merges them has threads."""
     source = """
@@ -172,6 +175,7 @@ def test_a_small_op_is_one_allocation_and_one_launch():
     assert used.host_waits == used.bytes_set == used.bytes_to_device == used.modules_loaded == 0
 
 
+@pytest.mark.slow
 def test_no_kernel_spills_a_register(request):
     source = f"""
         import json, sys

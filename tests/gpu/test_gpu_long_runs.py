@@ -36,6 +36,7 @@ def terms(rng, op, dtype, shape):
     return values.astype(dtype)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("op", "own", "given"),
     [
@@ -86,6 +87,7 @@ def test_an_assignment_that_checks_its_values_leaves_no_thread_a_long_run():
     assert used.span < 10_000
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("dtype", "start", "factors", "fits"),
     [
@@ -117,6 +119,7 @@ def test_a_long_run_of_divisors_must_fit(device, start, value):
     assert x.item() == start
 
 
+@pytest.mark.slow_on_gpu
 def test_a_long_difference_of_integers_is_shared_out(device):
     host = np.random.default_rng(3).integers(0, 3, (2, 3 * PIECE)).astype("u2")
     host[:, 0] = host[:, 1:].sum(1)
@@ -131,6 +134,7 @@ def test_a_long_difference_of_integers_is_shared_out(device):
         assert ib.subtract.reduce(x, axis=1).tolist() == [0, 2**16 - 1]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(("op", "dtype"), [("lcm", "i2"), ("equal", "?"), ("not_equal", "?")])
 def test_long_multiples_and_parities_are_shared_out(device, op, dtype):
     host = np.ones((2, 3 * PIECE), dtype)
@@ -141,6 +145,7 @@ def test_long_multiples_and_parities_are_shared_out(device, op, dtype):
     assert_same(getattr(ib, op).reduce(x, axis=1), getattr(np, op).reduce(host, axis=1))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_long_multiple_must_fit_until_it_meets_a_zero(device):
     x = ib.asarray([1] * 600 + [251, 257] + [1] * 300, "i2")
     x[-1] = 0
@@ -176,6 +181,7 @@ IN_ORDER = {
 }
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize("name", IN_ORDER)
 def test_ctrl_c_is_heard_between_launches_and_leaves_the_target_whole(name):

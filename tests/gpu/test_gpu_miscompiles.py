@@ -37,6 +37,7 @@ def traps_in(ptx):
     ]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_negation_wraps_and_keeps_its_sign_inside_a_program(device, name):
     dtype, program = PROGRAMS[name]
@@ -51,6 +52,7 @@ def test_the_search_finds_each_trap():
 
 
 # From sm_100 on, NVRTC is another compiler.
+@pytest.mark.slow
 @pytest.mark.simulator
 @pytest.mark.parametrize("card", ["sm_90", "sm_100", "sm_120"])
 def test_no_kernel_holds_a_trap(tmp_path, card):

@@ -31,6 +31,7 @@ def test_more_sums_need_a_superaccumulator_than_a_block_has(gpu, length, results
     assert_same(ib.asarray(host.T.copy()).sum(1), want)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frames", [7, 70])
 def test_more_pixels_need_a_superaccumulator_than_a_block_has(gpu, frames):
     host = some_cancel(frames, 300)
@@ -38,6 +39,7 @@ def test_more_pixels_need_a_superaccumulator_than_a_block_has(gpu, frames):
     assert_same(ib.stats.combine(ib.asarray(host)).image, want)
 
 
+@pytest.mark.slow
 def test_many_weighted_frames_need_no_large_stack(gpu):
     """After every test, conftest.py checks the size of the kernels' stacks."""
     host, weights = np.random.default_rng(0).integers(0, 99, (64, 5)), np.arange(1.0, 65)

@@ -360,6 +360,7 @@ def test_a_small_old_card():
     passes_in_new_process(code, memory="1M", pools="0", driver_version="11080")
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -409,6 +410,7 @@ def test_counters():
     assert 3 * sum(range(32)) < now.instructions < 5 * sum(range(32)) + 32 * 20
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(("claim", "status"), [("", 70), ("control.claim_reports()", 0)])
 def test_an_unclaimed_violation_fails_the_run(claim, status):
     code = f"""

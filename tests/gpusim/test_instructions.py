@@ -365,6 +365,7 @@ def conversion_modifiers(to, source):
     return [""] if holds_all else ["", "sat"]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("source", INTEGER_TYPES + FLOAT_TYPES)
 def test_conversions(source):
     width = int(source[1:])

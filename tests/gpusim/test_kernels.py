@@ -395,6 +395,7 @@ def test_blocks_run_once_each_in_a_changing_order():
     assert not np.array_equal(*orders)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arch", ["sm_75", "sm_90", "sm_120"])
 def test_other_architectures(arch):
     files = [__file__, str(Path(__file__).with_name("test_expressions.py"))]

@@ -100,6 +100,7 @@ def run_body(body, bug):
     return h.download(y, 64, np.int32)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", BUGS)
 def test_planted_bug(name):
     body, code, cause = BUGS[name]

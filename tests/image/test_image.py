@@ -52,6 +52,7 @@ def check_convolution(host, kernel, x=None, **options):
     assert not (abs(got - want) > bound).any(), options
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_convolution_options(sample, dtype):
     choices = {
@@ -77,6 +78,7 @@ def test_convolution_shapes(device, boundary):
         check_convolution(host, lumpy(window), boundary=boundary, fill_value=2)
 
 
+@pytest.mark.slow_on_gpu
 def test_convolution_inputs(device):
     host = holed((20, 21))
     for x in layouts(host):
@@ -153,6 +155,7 @@ def check_each_sum(host, kernel):
     assert (abs(got.get() - summed(host, kernel)) <= bound).all()
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize(
     ("dtype", "bright"), [("float32", 1e10), ("float32", -1e30), ("float64", 1e10), ("float64", 1e300)]
@@ -186,6 +189,7 @@ def test_a_wide_hole_gives_nan_and_its_rim_no_noise(cpu, dtype, kernel):
     assert abs(got[has_data] / want - 1).max() < TOLERANCES[dtype]
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("fill", [0, 7])
 def test_what_lies_beyond_the_edge_does_not_fill_a_hole_alone(device, fill):
     host = np.ones((12, 12))
@@ -215,6 +219,7 @@ def test_median_filter_equals_scipys(device, mode):
         assert_same(got, ndimage.median_filter(host, size, mode=mode, cval=2), (shape, size))
 
 
+@pytest.mark.slow_on_gpu
 def test_median_filter_keeps_every_real_dtype(sample):
     for dtype, size in sample(itertools.product(DTYPES[:-2], [3, 2]), 4):
         host = ordinary(dtype, (4, 6, 7))
@@ -357,6 +362,7 @@ def test_integer_frames_give_what_their_floats_do(cpu, dtype):
         assert_same(work(whole[0]), work(floats[0]).get())
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_no_image_leaves_the_device():
     reference, moved, _ = star_fields.pair(0, side=96, flux=2e4, reach=3)
@@ -373,6 +379,7 @@ convolve_fft, median_filter = ib.image.convolve_fft, ib.image.median_filter
 register, shift = ib.image.register, ib.image.shift
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("attempt", "error", "cause"),
     [

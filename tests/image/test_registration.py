@@ -21,6 +21,7 @@ def register(reference, moved, _offset=None):
         return ib.image.register(ib.asarray(reference), ib.asarray(moved))
 
 
+@pytest.mark.slow_on_gpu
 def test_register_on_every_device(device):
     assert registration_error(*star_fields.pair(0, side=90, flux=2e4, reach=6)) <= 0.05
 
@@ -66,6 +67,7 @@ def test_frames_that_match_are_not_refused(cpu, scene):
     assert registration_error(*night(2, **(GOOD | HARD)[scene])) < 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scene", BAD)
 def test_frames_that_no_offset_aligns_are_refused(cpu, scene):
     with pytest.raises(ValueError, match=r"clouded|no offset aligns"):
@@ -92,6 +94,7 @@ def test_a_refusal_names_its_cause(cpu, scene, cause):
         register(*night(0, **BAD[scene]))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_refusal_on_every_device(device):
     with pytest.raises(ValueError, match="meridian flip"):
         register(*night(0, side=48, stars=12, distance=(0, 4), turn=np.flip))
@@ -163,6 +166,7 @@ def test_the_pattern_of_a_shifted_frame_does_not_pull_it_back(cpu):
     assert registration_error(reference, aligned, np.zeros(2)) < 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_the_launches_and_waits_of_a_plain_pair():
     reference, moved = map(ib.asarray, star_fields.pair(0, side=90, flux=2e4, reach=6)[:2])

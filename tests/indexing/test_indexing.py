@@ -54,6 +54,7 @@ def on_device(key):
     return tuple(ib.asarray(item) if isinstance(item, np.ndarray) else item for item in items)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("key", KEYS, ids=lambda key: " ".join(str(key).split())[:40])
 def test_get_and_set(device, key):
     host = ordinary("int32", (3, 4, 5))
@@ -70,6 +71,7 @@ def test_get_and_set(device, key):
         assert_same(x, want)
 
 
+@pytest.mark.slow_on_gpu
 def test_every_dtype_of_element_and_of_index(sample):
     for dtype in sample(DTYPES, 4):
         host = ordinary(dtype, 50)
@@ -82,6 +84,7 @@ def test_every_dtype_of_element_and_of_index(sample):
         assert_same(ib.arange(1000)[index], np.arange(1000)[index])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.999, 1])
 def test_masks_that_threads_and_blocks_share(device, share):
     rng = np.random.default_rng(2)
@@ -198,6 +201,7 @@ CALLS = [
 ]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("call", CALLS)
 def test_functions(device, call):
     host = ordinary("int32", (4, 5))

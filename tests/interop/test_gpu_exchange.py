@@ -185,6 +185,7 @@ def test_dropping_an_export_stalls_nobody_and_spoils_no_queued_read(protocol):
     assert drop_an_export(protocol) == (0, False)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("settings", "size", "outcome"),
     [

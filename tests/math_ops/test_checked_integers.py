@@ -41,6 +41,7 @@ def edges(dtype):
     return sorted({*specials(dtype).tolist(), *(n for n in near if n >= info.min)})
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", INTEGER_OPS)
 def test_an_op_gives_the_true_result_or_raises(sample, name):
     ufunc = getattr(ib, name)
@@ -141,6 +142,7 @@ def _around_limits(source, target):
     return np.concatenate([ends, *beside, np.array([np.nan, np.inf, -np.inf], source)])
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("way", CASTS)
 def test_a_cast_keeps_the_value_or_raises(sample, way):
     for source, target in sample(
@@ -153,6 +155,7 @@ def test_a_cast_keeps_the_value_or_raises(sample, way):
             assert outcome(lambda: CASTS[way](x[k : k + 1], target)) == want, (source, target, value)  # noqa: B023
 
 
+@pytest.mark.slow_on_gpu
 def test_errors_name_the_op_the_dtype_and_the_remedy(device):
     raw = ib.asarray([998, 0], "uint16")
     works = {
@@ -194,6 +197,7 @@ FAILING_WRITES = {
 }
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("length", [9, 9000])
 @pytest.mark.parametrize("name", FAILING_WRITES)
 def test_a_failed_write_leaves_its_operands_whole(device, name, length):
@@ -204,6 +208,7 @@ def test_a_failed_write_leaves_its_operands_whole(device, name, length):
     assert_same(x, host)
 
 
+@pytest.mark.slow_on_gpu
 def test_shifts_bitwise_ops_and_what_is_left_out_never_raise(device):
     host = specials("int16")
     x = ib.asarray(host)
@@ -286,6 +291,7 @@ def _at(ufunc, x):
     return first
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", TOTALS)
 def test_a_total_that_fits_is_given_and_any_other_raises(sample, name):
     work, exact = TOTALS[name]
@@ -295,6 +301,7 @@ def test_a_total_that_fits_is_given_and_any_other_raises(sample, name):
             assert outcome(lambda: work(ib.asarray(line, dtype))) == want, (dtype, line)  # noqa: B023
 
 
+@pytest.mark.slow_on_gpu
 def test_the_elements_of_a_total_need_not_fit_its_dtype(device):
     x = ib.asarray([300, -200, 0])
     assert x.sum(dtype="uint8", initial=1).item() == 101
@@ -304,6 +311,7 @@ def test_the_elements_of_a_total_need_not_fit_its_dtype(device):
 ROWS, COLUMNS = [[2, 0], [2, 2]], [[1, 1], [1, 3]]
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     "key",
     [
@@ -326,6 +334,7 @@ def test_updates_are_judged_by_each_elements_own_total(sample, key):
         assert got == fitted(host.tolist, "int8")
 
 
+@pytest.mark.slow_on_gpu
 def test_a_long_scan_is_judged_by_its_results_and_not_by_its_blocks(device):
     steps = np.zeros(1000, np.int8)
     steps[[0, 300, 301, 999]] = -128, 127, 127, 1
@@ -343,6 +352,7 @@ def test_arange_reaches_the_end_of_its_dtype_and_no_further(device):
             ib.arange(*bounds, dtype="uint8")
 
 
+@pytest.mark.slow_on_gpu
 def test_formulas_widen_inside(device):
     x = ib.asarray([200, 100, 250], "uint8")
     assert ib.diff(x, 2).tolist() == [250]
@@ -354,6 +364,7 @@ def test_formulas_widen_inside(device):
     assert ib.isclose(x, x[::-1], atol=50).all()
 
 
+@pytest.mark.slow_on_gpu
 def test_differences_of_large_integers_keep_their_last_digits(device):
     times = ib.asarray([2**60, 2**60 + 200, 2**60 + 400])
     assert ib.gradient(times).tolist() == [200] * 3
@@ -363,6 +374,7 @@ def test_differences_of_large_integers_keep_their_last_digits(device):
     assert ib.isclose(times, 2**60 + 1, rtol=0, atol=100).tolist() == [True, False, False]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])
 def test_a_large_integer_compares_with_a_float_by_value(sample, dtype):
     wholes = [*edges(dtype), *(2**k + step for k in (53, 60) for step in (-64, -1, 0, 1, 128))]
@@ -373,6 +385,7 @@ def test_a_large_integer_compares_with_a_float_by_value(sample, dtype):
         assert [test(b, x).tolist() for b in floats] == [[test(b, a) for a in wholes] for b in floats]
 
 
+@pytest.mark.slow_on_gpu
 def test_signed_and_uint64_operands_are_not_rounded_first(device):
     signed, unsigned = ib.asarray([2**60 + 1, 7]), ib.asarray([2**60, 2], "uint64")
     assert (signed - unsigned).tolist() == (-(unsigned + -signed)).tolist() == [1, 5]
@@ -381,6 +394,7 @@ def test_signed_and_uint64_operands_are_not_rounded_first(device):
     assert ib.remainder(signed, unsigned, where=signed < 9).tolist() == [0, 1]
 
 
+@pytest.mark.slow_on_gpu
 def test_steps_of_64_bits_may_overflow_where_the_result_fits(device):
     top = 2**63 - 1
     assert ib.polyval([2, -1], ib.asarray([2**62])).tolist() == [top]
@@ -391,6 +405,7 @@ def test_steps_of_64_bits_may_overflow_where_the_result_fits(device):
         ib.cross(ib.asarray([2**32, 0, 0]), ib.asarray([0, 2**32, 0]))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_large_integer_keeps_its_last_digits_beside_a_float(device):
     times = ib.asarray([2**60 - 3, 2**60 + 1, 2**60 + 2])
     assert (times - times.mean()).tolist() == (times + -(2.0**60)).tolist() == [-3, 1, 2]
@@ -406,6 +421,7 @@ def test_an_initial_value_keeps_its_fraction_or_raises(device):
     assert ib.arange(3).sum(initial=2.0).item() == 5
 
 
+@pytest.mark.slow_on_gpu
 def test_unchecked_integers_wrap(device):
     x = ib.asarray([998, 0], "uint16")
     difference = ib.fuse(lambda x: x - 1000)
@@ -453,6 +469,7 @@ def test_a_block_holds_for_its_own_thread_or_task():
             assert pool.submit(outcome, lambda: x - 1).result() is OVERFLOW
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_what_cannot_overflow_is_not_waited_for():
     x, floats = ib.full(600, 9, "uint16"), ib.ones((2, 2**16), "float32")

@@ -6,6 +6,7 @@ import pytest
 from support import DTYPES, FLOATS, INTEGERS, assert_same, awkward, operands, ordinary, with_plain_nans
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", ["divmod", "modf", "frexp"])
 @ib.unchecked_integers()
 def test_ufuncs_with_two_results(sample, name):
@@ -25,6 +26,7 @@ def test_two_results_by_operator_by_numpy_and_into_outputs(device):
     assert [part.tolist() for part in divmod(7, ib.asarray([2]))] == [[3], [1]]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float32"])
 def test_clip(device, dtype):
     host = np.append(ordinary(dtype, 50), np.array([np.nan] * ("float" in dtype), dtype))
@@ -36,6 +38,7 @@ def test_clip(device, dtype):
     assert_same(x, host.clip(2, 7))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
 def test_round_floats(device, dtype):
     host = np.append(ordinary(dtype, 500) * 30, np.array([0.5, 1.5, 2.5, -0.125, np.inf, np.nan], dtype))
@@ -46,6 +49,7 @@ def test_round_floats(device, dtype):
     assert ib.asarray([large, 1.5], dtype).round(-400).tolist() == [0, 0]
 
 
+@pytest.mark.slow_on_gpu
 @ib.unchecked_integers()
 def test_round_integers_exactly(sample):
     for dtype in sample(INTEGERS, 3):
@@ -55,6 +59,7 @@ def test_round_integers_exactly(sample):
             assert_same(ib.asarray(host).round(decimals), np.array(want, f"uint{bits}").view(dtype), decimals)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["int16", *FLOATS, "complex64"])
 def test_nan_to_num(device, dtype):
     host = awkward(dtype)
@@ -64,6 +69,7 @@ def test_nan_to_num(device, dtype):
     assert_same(x, np.nan_to_num(host, nan=np.inf, posinf=2, neginf=-3))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["int16", "float32", "complex64", "complex128"])
 def test_parts_and_bytes(device, dtype):
     host = ordinary(dtype, 99)
@@ -78,6 +84,7 @@ def test_parts_and_bytes(device, dtype):
         np.testing.assert_allclose(ib.angle(x, deg).get(), exact, (1 + deg) * np.finfo(want.dtype).eps)
 
 
+@pytest.mark.slow_on_gpu
 def test_select_polyval_fix_and_sinc(device):
     host = ordinary("float32", 99)
     x = ib.asarray(host)

@@ -28,6 +28,7 @@ def raised(work):
 NAMES = "add subtract multiply divide sqrt square reciprocal exp log log1p arctanh arccos sin hypot fmod"
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", NAMES.split())
 def test_an_op_raises_what_ieee_754_says(sample, name):
     ours, numpys = getattr(ib, name), getattr(np, name)
@@ -77,6 +78,7 @@ WORKS = {
 }
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", WORKS)
 def test_errstate_reaches_what_the_caller_asked_for(device, name):
     work, kinds = WORKS[name]
@@ -97,6 +99,7 @@ def test_a_float_error_leaves_the_output_whole(device):
     assert x.tolist() == [4, 0]
 
 
+@pytest.mark.slow_on_gpu
 def test_a_result_that_is_rounded_to_zero_is_an_underflow(device):
     x = ib.asarray([1e-200, 0])
     with np.errstate(under="raise"):
@@ -107,6 +110,7 @@ def test_a_result_that_is_rounded_to_zero_is_an_underflow(device):
             assert not zeros.any()
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("dtype", "scalars"),
     [

@@ -80,11 +80,13 @@ REFUSALS = """
 """
 
 
+@pytest.mark.slow_on_gpu(keep=4)
 @pytest.mark.parametrize("source", lines(CASES))
 def test_as_numpy(device, source):
     assert_matches_numpy(source)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("source", lines(APPROXIMATE))
 def test_as_numpy_but_for_the_last_bits_of_its_libm(device, source):
     def close(got, want, note):

@@ -96,6 +96,7 @@ def test_complex_special_cases_and_cuts_are_c99s(name, dtype):
         np.testing.assert_allclose(abs(part), abs(wanted), 8 * info.eps, 2 * info.smallest_subnormal)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", REALS)
 def test_exact_cases(device, dtype):
     info = np.finfo(dtype)
@@ -129,6 +130,7 @@ def test_a_power_that_can_be_represented_is_exact(device, dtype):
         assert_same(power(x, np.full(len(x), n)), want)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", COMPLEXES)
 @np.errstate(all="ignore")
 def test_complex_powers_as_in_numpy(device, dtype):
@@ -161,6 +163,7 @@ def test_integer_power_wraps(device, sample):
         assert_same(oracle.compute("power", [base, exponent]), np.power(base, exponent))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(("name", "dtype"), [("sin", "float32"), ("tan", "float64"), ("exp", "complex64")])
 def test_rare_paths_in_place_and_at_any_position(device, name, dtype):
     host = np.linspace(-5, 5, 1031).astype(dtype)
@@ -173,6 +176,7 @@ def test_rare_paths_in_place_and_at_any_position(device, name, dtype):
     assert oracle.ulp_errors(name, [host], x.get()).max() <= oracle.bound(dtype)
 
 
+@pytest.mark.slow_on_gpu(keep=6)
 @pytest.mark.parametrize(("name", "dtype"), oracle.CASES)
 def test_gpu_gives_the_bits_of_the_cpu(gpu, name, dtype):
     operands = every_kind_of_input(name, dtype, 2000)
@@ -206,6 +210,7 @@ def test_only_kernels_that_use_the_libm_include_it(tmp_path):
     assert output.split() == ["False", "True"]
 
 
+@pytest.mark.slow
 def test_every_instruction_set_gives_the_same_bits():
     source = "from support.libm_inputs import digests; print(*digests(), sep='\\n')"
     here = digests()

@@ -44,18 +44,21 @@ def check(name, dtypes):
         assert_same(got, with_plain_nans(want), (name, dtypes))
 
 
+@pytest.mark.slow_on_gpu(keep=4)
 @pytest.mark.parametrize("name", UFUNCS)
 def test_one_dtype(sample, name):
     for dtype in sample(DTYPES, 6):
         check(name, [dtype] * UFUNCS[name].nin)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", [name for name, ufunc in UFUNCS.items() if ufunc.nin > 1])
 def test_mixed_dtypes(sample, name):
     for dtypes in sample(itertools.permutations(DTYPES, 2), 3):
         check(name, ["bool", *dtypes][-UFUNCS[name].nin :])
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="needs an extended long double")
 @pytest.mark.parametrize("dtype", COMPLEXES)
 @pytest.mark.parametrize("name", sorted(ROUNDED_IF_COMPLEX))
@@ -92,6 +95,7 @@ def test_complex_division_by_zero_or_infinity_is_numpys(device, dtype):
     np.testing.assert_array_equal((ib.asarray(a) / ib.asarray(b)).get(), expected("divide", [a, b]))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", FLOATS + COMPLEXES)
 def test_copies_and_where_keep_a_nan_as_it_is(device, dtype):
     host = np.frombuffer(b"\xff" * 64 * 16, np.uint8).copy()
@@ -136,6 +140,7 @@ ARITHMETIC = [
 ]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", [*ARITHMETIC, "lt", "le", "eq", "ne", "gt", "ge"])
 def test_operators_plain_and_reflected(device, name):
     apply = getattr(operator, f"__{name}__")
@@ -146,6 +151,7 @@ def test_operators_plain_and_reflected(device, name):
         assert_same(apply(scalar, ib.asarray(b)), apply(scalar, b))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", ARITHMETIC)
 def test_in_place_operators_write_through_views(device, name):
     apply = getattr(operator, f"__i{name}__")
@@ -186,6 +192,7 @@ def test_hypot_is_within_1_ulp(device, dtype):
     assert_same(got[~finite], with_plain_nans(nearest[~finite]))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])
 @pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod", "gcd", "lcm"])
 @ib.unchecked_integers()
@@ -194,6 +201,7 @@ def test_every_pair_of_bytes(device, name, dtype):
     assert_same(UFUNCS[name](*map(ib.asarray, inputs)), expected(name, inputs))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["uint16", "int32", "uint32", "float32", "float64"])
 def test_quotients_beside_a_whole_number(device, dtype):
     rng, digits = np.random.default_rng(0), {"uint16": 8, "int32": 15, "uint32": 16}.get(dtype, 27)
@@ -212,6 +220,7 @@ def test_a_negative_integer_power_is_an_error(device):
             attempt(ib.asarray([1, -1]))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_the_powers_that_round_correctly(device, dtype):
     (host,) = operands(dtype)

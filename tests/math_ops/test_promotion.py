@@ -21,6 +21,7 @@ SCALARS = [
 ]
 
 
+@pytest.mark.slow_on_gpu
 def test_python_numbers_are_weak_and_numpy_scalars_are_not(sample):
     for dtype, scalar in sample(itertools.product(DTYPES, SCALARS), 12):
         host = ordinary(dtype, 9)
@@ -43,6 +44,7 @@ def test_a_python_int_that_does_not_fit_is_an_error(device, dtype, number):
             attempt()
 
 
+@pytest.mark.slow_on_gpu
 def test_integers_compare_by_value_with_any_python_int(sample):
     numbers = [-(10**30), -(2**63) - 1, -129, -1, 256, 2**63, 2**64 - 1, 2**64]
     relations = [operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge]

@@ -32,6 +32,7 @@ EXACT += [
 ]
 
 
+@pytest.mark.slow_on_gpu
 def test_where_leaves_the_rest_of_out_alone(device):
     a, b, old = ordinary("float32", (3, 40)), ordinary("int8", 40), ordinary("float64", (3, 40), 2)
     assert_matches_numpy(lambda xp, a, b, old: xp.divide(a, b, out=old, where=b != 0), a, b, old)
@@ -46,6 +47,7 @@ def test_where_without_out_gives_what_empty_holds(device, monkeypatch):
     assert_same(ib.sqrt(x, where=x > 0), [2, np.nan])
 
 
+@pytest.mark.slow_on_gpu
 def test_what_where_leaves_out_cannot_fault(device):
     x, real = ib.asarray([2, 0, -1]), ib.asarray([1.5, np.nan, 1e30])
     assert ib.floor_divide(6, x, where=x != 0).tolist() == [3, 0, -6]
@@ -64,6 +66,7 @@ def has_loop(name, given, dtype, casting):
     return dtype is None or (np.can_cast(given, dtype, casting) and (name == "add" or "float" in dtype))
 
 
+@pytest.mark.slow_on_gpu
 def test_dtype_and_casting(sample):
     kinds = ["uint8", "int16", "float32", "float64"]
     cases = itertools.product(
@@ -99,6 +102,7 @@ ORDER_MATTERS = ["subtract", "divide", "floor_divide", "remainder", "lcm", "left
 NO_IDENTITY = [*ORDER_MATTERS, "minimum", "fmax"]
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", EXACT)
 @ib.unchecked_integers()
 @np.errstate(all="ignore")
@@ -124,6 +128,7 @@ def test_reduce_and_accumulate(sample, name):
         check("reduce", host, 1, initial=1)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", ["sum", "prod", "min", "max"])
 @pytest.mark.parametrize("dtype", ["int16", "float32"])
 def test_initial_and_where(device, name, dtype):
@@ -146,6 +151,7 @@ def test_initial_is_part_of_the_exact_sum(device):
     assert float(ib.asarray([1e30, 1.0]).sum(initial=-1e30)) == 1
 
 
+@pytest.mark.slow_on_gpu
 def test_reductions_of_rounded_ops(device):
     host = ordinary("float64", 700)
     for name in ("hypot", "logaddexp"):
@@ -178,6 +184,7 @@ def at(name, key):
     return call
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("name", "own", "other"),
     [
@@ -207,6 +214,7 @@ def test_at_applies_every_update_in_index_order(device, name, own, other):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_at_with_scalars_masks_slices_and_one_operand(device):
     host, index = ordinary("int32", 9), np.array([0, 2, 2, 2, 8])
     assert_matches_numpy(lambda xp, a, i: at("add", lambda i: i)(xp, a, i, 1), host, index)
@@ -226,6 +234,7 @@ def test_at_refuses_before_it_writes(device):
     assert x.tolist() == [1, 1, 1]
 
 
+@pytest.mark.slow_on_gpu
 def test_numpys_ufunc_methods_stay_on_the_device(device):
     x = ib.asarray([1, 2, 3])
     np.add.at(x, [0, 0], 1)

@@ -27,6 +27,7 @@ main()
         assert re.search(rf'^{title}.*pip install "isobit\[cuda1[23]\]"', output, re.MULTILINE)
 
 
+@pytest.mark.slow_on_gpu
 def test_the_demo_on_its_own_image_needs_no_astropy(device):
     source = "import sys; sys.modules['astropy'] = None; from isobit.__main__ import main; main()"
     output = python("-c", source, "demo", ISOBIT_DEVICE=device)
@@ -34,6 +35,7 @@ def test_the_demo_on_its_own_image_needs_no_astropy(device):
     assert output.count("\nok ") == 4
 
 
+@pytest.mark.slow_on_gpu
 def test_the_demo_on_a_file(device, tmp_path):
     fits = pytest.importorskip("astropy.io.fits")
     cube = np.arange(2 * 15 * 21, dtype=np.uint16).reshape(2, 15, 21)
@@ -44,6 +46,7 @@ def test_the_demo_on_a_file(device, tmp_path):
     assert repr(float(cube.sum())) in output
 
 
+@pytest.mark.slow
 def test_the_demo_names_a_file_that_it_cannot_use(tmp_path):
     fits = pytest.importorskip("astropy.io.fits")
     fits.PrimaryHDU().writeto(tmp_path / "empty.fits")

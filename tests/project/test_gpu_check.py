@@ -278,6 +278,7 @@ def test_a_sanitizer_that_cannot_work_claims_nothing(sanitize, script, reason):
     assert reason in report.summary()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "verdict", "text"),
     [
@@ -295,6 +296,7 @@ def test_what_one_tool_finds(sanitize, script, verdict, text):
     assert text in report.summary()
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_the_sanitizers_command_runs_the_case(sanitize, tmp_path):
     log = shlex.quote(str(tmp_path / "log"))
@@ -309,6 +311,7 @@ def test_each_case_for_the_sanitizer(gpu, name):
     kernel_cases.check(name, gpu)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize("file", sorted(ROOT.glob("csrc/cuda/kernels/*.cu")), ids=lambda file: file.stem)
 def test_each_kernel_file_has_a_case_for_the_sanitizer(file):

@@ -27,6 +27,7 @@ def check(got, want):
     assert good.all(), f"{np.sum(~good)} differ: got {got[~good][:3]}, not {want[~good][:3]}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", WITH_DIGESTS)
 def test_the_digests_are_of_results_that_the_oracles_accept(family):
     wrong = []
@@ -58,6 +59,7 @@ def test_a_gpu_takes_every_subject_and_every_dtype():
     assert len(chosen) < 400
 
 
+@pytest.mark.slow_on_gpu
 def test_the_command(device):
     output = python("-m", "isobit", "selftest", "--device", device, "--family=counts", "--family=transforms")
     assert re.findall(rf"^{device} +(\w+) .* ok$", output, re.MULTILINE) == ["counts", "transforms"]
@@ -69,6 +71,7 @@ def test_the_command_refuses_a_device_that_is_not_there():
     assert "isobit: there is no cuda:99" in python("-m", "isobit", "selftest", "--device=cuda:99", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "problem"),
     [

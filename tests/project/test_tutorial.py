@@ -15,6 +15,7 @@ assert abs(ib.nanmedian(ratio) - 1) < 0.02
 """
 
 
+@pytest.mark.slow
 def test_the_tutorial(device, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(ROOT / "docs/start/tutorial.ipynb", 4)

@@ -57,6 +57,7 @@ def test_uniform_floats_follow_the_specification(device, dtype):
     assert_same(ib.random.default_rng(6).uniform(100, 107.5, 300, dtype), want)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("low", "high", "dtype"),
     [
@@ -87,6 +88,7 @@ def test_standard_draws_follow_the_specification(device, name, dtype, start):
         assert max(abs(float(x) - y) / float(np.spacing(abs(x))) for x, y in zip(got, want, strict=True)) < 4
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("name", "words", "cases"),
     [
@@ -154,12 +156,14 @@ def digest(draw):
     return hashlib.sha256(draw(rng, 2000).get().tobytes() + raw_words(rng, 1).tobytes()).hexdigest()[:12]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", DRAWS | ORDERS)
 def test_recorded_values(device, name):
     draw, recorded = (DRAWS | ORDERS)[name]
     assert digest(draw) == recorded
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", DRAWS)
 def test_the_stream_is_the_same_on_every_device_however_it_is_split(device, name):
     draw, rest = DRAWS[name][0], 600_000 if device == "cpu" else 6000
@@ -169,6 +173,7 @@ def test_the_stream_is_the_same_on_every_device_however_it_is_split(device, name
     assert_same(np.concatenate(parts), whole)
 
 
+@pytest.mark.slow_on_gpu
 def test_advance_skips_words(device):
     for name, words in {
         "random32": 1,
@@ -203,6 +208,7 @@ def test_children_are_new_each_time_and_survive_a_pickle(device):
         rng.spawn(-1)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_uniform_gives_every_integer_type(device, dtype):
     rng = ib.random.default_rng(9)

@@ -38,6 +38,7 @@ def assert_refused(error, cause, call):
     assert rng.__getstate__() == seeded().__getstate__()
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("name", GOOD)
 def test_arrays_broadcast_and_give_what_their_elements_would(device, name):
     dtype, hosts = DTYPE.get(name, "float32"), np.ix_(*GOOD[name].values())
@@ -49,6 +50,7 @@ def test_arrays_broadcast_and_give_what_their_elements_would(device, name):
     assert_same(getattr(seeded(), name)(*map(ib.asarray, hosts), dtype=dtype), got.get()[0])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", [(3, 1500), (1500, 3), (70, 90), (400, 2, 3)])
 def test_the_layout_of_a_parameter_changes_nothing(device, shape):
     scene = np.random.default_rng(0).uniform(0, 30, shape)
@@ -61,6 +63,7 @@ def test_the_layout_of_a_parameter_changes_nothing(device, shape):
     assert_same(seeded().normal(ib.zeros(shape[::-1]).T), seeded().standard_normal(shape).get())
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_awkward_float_bounds_as_arrays(device, dtype):
     info = np.finfo(dtype)
@@ -71,6 +74,7 @@ def test_awkward_float_bounds_as_arrays(device, dtype):
     assert_same(got, np.array([cpu.uniform(*pair, dtype=dtype).get() for pair in bounds]))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("low", "high", "dtype", "endpoint"),
     [
@@ -105,6 +109,7 @@ BAD = {
 }
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", BAD)
 def test_a_parameter_outside_its_domain(device, name):
     good = {argument: values[-1] for argument, values in GOOD[name].items()}
@@ -117,6 +122,7 @@ def test_a_parameter_outside_its_domain(device, name):
                 assert_refused(ValueError, cause, lambda rng, given=given: getattr(rng, name)(**given))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("low", "high", "dtype", "cause"),
     [
@@ -136,6 +142,7 @@ def test_bad_bounds_in_arrays(device, low, high, dtype, cause):
     assert_refused(ValueError, rf"{cause}.*at index \(1,\)", lambda rng: rng.uniform(*bounds, dtype=dtype))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     "call",
     [
@@ -156,12 +163,14 @@ def test_a_draw_that_the_dtype_cannot_hold(device, call):
     assert_refused(ValueError, r"(int\d+|float\d+|bool) cannot hold", call)
 
 
+@pytest.mark.slow_on_gpu
 def test_a_draw_that_just_fits(device):
     assert seeded().binomial(127, 1, dtype="int8").item() == 127
     assert seeded().poisson(180, 1000, "uint8").max().item() > 200
     assert sorted(seeded().permutation(256, dtype="uint8").tolist()) == list(range(256))
 
 
+@pytest.mark.slow_on_gpu
 def test_parameters_with_one_outcome(device):
     rng = seeded()
     for draws in (
@@ -214,6 +223,7 @@ def test_out(device, name):
     assert_refused(TypeError, "real floats, not int16", lambda rng: getattr(rng, name)(dtype="int16"))
 
 
+@pytest.mark.slow_on_gpu
 def test_out_of_a_gamma(device):
     out = ib.zeros((5, 3), "float32").T
     assert seeded().standard_gamma(2.5, dtype="float32", out=out) is out
@@ -307,6 +317,7 @@ def test_bad_populations(device, error, cause, call):
         assert_refused(error, cause, call)
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_a_draw_is_one_launch_that_waits_only_if_it_may_fail(gpu):
     rng, scene = seeded(), ib.asarray(np.full(4096, 30.0))

@@ -74,6 +74,7 @@ def test_integers_over_a_whole_dtype(rng, dtype):
     assert_fits(draws.astype(float), edges, (edges - low + 1) / (high - low + 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_normal_tails(rng, dtype):
     rounds, size = 64, 2**22

@@ -6,6 +6,7 @@ import pytest
 from support import DTYPES, FLOATS, assert_same, operands
 
 
+@pytest.mark.slow_on_gpu
 def test_isclose_is_numpys(sample):
     for dtypes, equal_nan in sample(
         itertools.product(itertools.product(DTYPES, repeat=2), [False, True]), 10
@@ -16,6 +17,7 @@ def test_isclose_is_numpys(sample):
         assert_same(ib.isclose(ib.asarray(a), ib.asarray(b), 0.25, 0.5, equal_nan), want, dtypes)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_values_on_the_boundary_fall_on_numpys_side(device, dtype):
     b = np.linspace(1, 100, 2000).astype(dtype)
@@ -33,6 +35,7 @@ def test_scalars_and_array_tolerances(device):
     assert ib.isclose(x, 1.05, atol=ib.asarray([0.1, 0, 0])).tolist() == [True, False, False]
 
 
+@pytest.mark.slow_on_gpu
 def test_allclose_and_array_equal(device):
     x = ib.asarray([1, np.nan])
     assert ib.allclose(x, x + 1e-9, equal_nan=True) is True

@@ -15,6 +15,7 @@ def exact_sum(values):
     )
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", DATA)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_sum_and_mean_along_either_axis(device, dtype, kind):
@@ -28,6 +29,7 @@ def test_sum_and_mean_along_either_axis(device, dtype, kind):
             assert_same(x.sum(), rounded(sum(totals), dtype), length)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_million_values_give_the_same_bits_on_every_device(device, dtype):
     rng = np.random.default_rng(2)
@@ -45,6 +47,7 @@ def test_threads_and_blocks_merge_what_they_spilled(device):
     )
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("length", [4, 3000])
 def test_infinities_and_nan(device, dtype, length):
@@ -62,6 +65,7 @@ def test_infinities_and_nan(device, dtype, length):
     assert_same(ib.asarray(host.T).sum(0), want)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", COMPLEXES)
 def test_complex_parts_are_each_exact(device, dtype):
     part = np.finfo(dtype).dtype
@@ -71,12 +75,14 @@ def test_complex_parts_are_each_exact(device, dtype):
     assert_same(got.imag, rounded(exact_sum(im) / 999, part))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["int32", "int64", "uint64"])
 def test_the_mean_of_integers_keeps_every_digit(device, dtype):
     host = random_bits(dtype, 7000).reshape(1000, 7)
     assert_same(ib.asarray(host).mean(1), [float(Fraction(sum(row), 7)) for row in host.tolist()])
 
 
+@pytest.mark.slow_on_gpu
 def test_another_dtype_is_reached_in_one_rounding(device):
     x = ib.asarray([1, 2.0**-24, 2.0**-80])
     assert_same(x.sum(dtype="float32"), np.float32(1 + 2.0**-23))

@@ -18,6 +18,7 @@ def lines_of(kind, dtype, seed=1):
         yield np.array([DATA[kind](rng, dtype, max(length, 3)) for _ in range(lines)]).astype(dtype)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", DATA)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_variance_and_std_along_either_axis(device, dtype, kind):
@@ -29,6 +30,7 @@ def test_variance_and_std_along_either_axis(device, dtype, kind):
         assert_same(x.var(), rounded(variance(host.ravel()), dtype), host.shape)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", DATA)
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_dot_and_norm_along_either_axis(device, dtype, kind):
@@ -42,6 +44,7 @@ def test_dot_and_norm_along_either_axis(device, dtype, kind):
             assert_same(ib.linalg.norm(x, axis=axis), [root(dot(line, line), dtype) for line in a])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_nan_is_left_out(device, dtype):
     for host in lines_of("zero mean", dtype):
@@ -57,6 +60,7 @@ def test_nan_is_left_out(device, dtype):
             assert_same(ib.nanstd(x, axis), [root(variance(line), dtype) for line in kept])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("dtype", "kind"), [("float32", "zero mean"), ("float64", "far from zero"), ("float64", "any bits")]
 )
@@ -67,6 +71,7 @@ def test_what_threads_and_blocks_share(device, dtype, kind):
     assert_same(ib.linalg.norm(x[:-1]), root(dot(host, host), dtype))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_million_values_give_the_same_norm_and_cross_entropy_everywhere(device):
     rng = np.random.default_rng(5)
     p, label = rng.uniform(0.01, 0.99, 10**6).astype("float32"), rng.random(10**6) < 0.5
@@ -77,6 +82,7 @@ def test_a_million_values_give_the_same_norm_and_cross_entropy_everywhere(device
     assert_same(ib.linalg.norm(ib.asarray(p)), np.float32(math.sqrt(math.fsum(p.astype(float) ** 2))))
 
 
+@pytest.mark.slow_on_gpu
 def test_tenths_have_their_own_mean(device):
     x = ib.broadcast_to(ib.asarray(0.1, "float32"), (2**21, 2))
     assert_same(ib.nanmean(x), np.float32(0.1))
@@ -84,12 +90,14 @@ def test_tenths_have_their_own_mean(device):
     assert_same(x.std(), np.float32(0))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["bool", "int16", "uint32", "int64", "uint64"])
 def test_integers_keep_every_digit(device, dtype):
     host = random_bits(dtype, 700).reshape(100, 7)
     assert_same(ib.asarray(host).var(1), [rounded(variance(line), "float64") for line in host])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_complex_values(device, dtype):
     a, b, part = ordinary(dtype, 500), ordinary(dtype, 500, 1), np.finfo(dtype).dtype
@@ -109,6 +117,7 @@ def test_infinities_and_nan(device):
     assert_same(x @ ib.asarray([1.0, 0, 0]), [np.nan, np.nan, 1e200])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", [np.int64, np.uint64])
 def test_an_infinity_times_a_long_integer_is_infinite(device, dtype):
     """It is multiplied in two 32-bit halves. A half of zero, or of the other sign, must not give NaN."""
@@ -120,6 +129,7 @@ def test_an_infinity_times_a_long_integer_is_infinite(device, dtype):
     np.testing.assert_array_equal((pairs.T @ floats.T).get()[:, 0], want)
 
 
+@pytest.mark.slow_on_gpu
 def test_too_few_values_warn_and_give_nan(device):
     x = ib.asarray([[np.nan, np.nan], [1, np.nan], [1, 3]])
     for attempt, want in (
@@ -133,6 +143,7 @@ def test_too_few_values_warn_and_give_nan(device):
             assert_same(attempt(), want)
 
 
+@pytest.mark.slow_on_gpu
 def test_result_dtypes_and_shapes_are_numpys(sample):
     names = [
         "var",
@@ -151,6 +162,7 @@ def test_result_dtypes_and_shapes_are_numpys(sample):
         assert_same(getattr(ib, name)(ib.asarray(host), 1), getattr(np, name)(host, 1), (name, dtype))
 
 
+@pytest.mark.slow_on_gpu
 def test_nan_as_the_identity(device):
     host = np.array([[2, np.nan, 4], [np.nan, np.nan, -1]], "float32")
     for name in ("nanprod", "nancumsum", "nancumprod", "nanmin", "nanmax", "nanargmin", "nanargmax"):
@@ -158,6 +170,7 @@ def test_nan_as_the_identity(device):
     assert_same(ib.ptp(ib.asarray(host), 0), np.ptp(host, 0))
 
 
+@pytest.mark.slow_on_gpu
 def test_weighted_averages(device):
     for dtype in ("float32", "float64"):
         a, w = ordinary(dtype, (200, 7)), abs(ordinary(dtype, 7, 1))
@@ -172,6 +185,7 @@ def test_weighted_averages(device):
         ib.average(x, weights=x[0])
 
 
+@pytest.mark.slow_on_gpu
 def test_weighted_averages_whose_sums_leave_the_range(device):
     sizes = [1e-310, 1e-200, 1e-160, 1, 1e160, 1e308]
     a = np.array([[x, x * 1.5, x * 0.7] for x in sizes for _ in sizes] + [[0, 1e308, 0]])
@@ -181,12 +195,14 @@ def test_weighted_averages_whose_sums_leave_the_range(device):
     assert ib.average(ib.full(2, 1e308j), weights=ib.ones(2)).item() == 1e308j
 
 
+@pytest.mark.slow_on_gpu
 def test_a_norm_of_any_order_stays_in_range(device):
     x = ib.asarray([[0, 3e-120], [1e120, 0]])
     for order in (3, 2000, 0.5):
         assert ib.linalg.norm(x, order, 1).tolist() == [3e-120, 1e120]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("shape", [(5,), (40, 70), (40_000,), (2, 36_864), (16, 2100), (33_000, 2)], ids=str)
 def test_the_first_extreme_is_found(device, shape):
     rng = np.random.default_rng(6)
@@ -233,6 +249,7 @@ PRODUCTS += [
 ]
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["bool", "int8", "float32"])
 @pytest.mark.filterwarnings("ignore:numpy.dot received arrays:DeprecationWarning")
 @ib.unchecked_integers()
@@ -247,6 +264,7 @@ def test_the_shapes_of_products(device, dtype):
         ib.asarray(a) @ ib.asarray(a)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("order", [None, 0, 1, -1, 3, np.inf, -np.inf, "fro"])
 def test_other_norms(device, order):
     host = ordinary("float64", (4, 6)) + 0.1

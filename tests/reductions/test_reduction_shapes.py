@@ -25,6 +25,7 @@ def drifting(rng, shape, bits):
     return np.ldexp(values, np.linspace(0, bits, shape[1]).astype(int))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("bits", [0, 17, 21, 24, 27, 33, 45])  # about where one or two doubles stop sufficing
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
@@ -39,6 +40,7 @@ def test_what_is_left_when_the_rest_cancels(device, dtype, bits):
             assert_same(ib.vecdot(x, ib.ones_like(x), axis=axis, dtype="float64"), half[:, 0].astype(float))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_one_small_value_survives_at_every_distance(device, dtype):
     """Large equal values use every bit of a row's partial sums, until the line's other row cancels them."""
@@ -57,6 +59,7 @@ def test_one_small_value_survives_at_every_distance(device, dtype):
         assert_same(ib.tensordot(lines, y), errors.astype(dtype), bits)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("bits", [0, 12, 30])
 def test_float32_means_and_variances(device, bits):
     for shape in SHAPES:

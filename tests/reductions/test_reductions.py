@@ -19,6 +19,7 @@ def axis_sets(ndim):
     return [axes for count in range(ndim + 1) for axes in itertools.combinations(range(ndim), count)]
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", NAMES)
 def test_every_dtype(sample, name):
     for dtype in sample(DTYPES, 6):
@@ -29,6 +30,7 @@ def test_every_dtype(sample, name):
             assert_same(got, want, (dtype, axis))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     "shape",
     [(), (1,), (70_001,), (3, 5000), (5000, 3), (17, 1500), (200, 200), (5, 33, 7), (2, 130, 3, 9)],
@@ -41,6 +43,7 @@ def test_every_set_of_axes_and_layout(device, name, dtype, shape):
         assert_same(getattr(x, name)(axes), getattr(host, name)(axes), (x.strides, axes))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", INTEGERS)
 @ib.unchecked_integers()
 def test_integer_sums_wrap_as_numpys_do(device, dtype):

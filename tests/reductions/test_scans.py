@@ -13,6 +13,7 @@ from support import DTYPES, assert_same, layouts, ordinary, random_bits
 LENGTHS = [1, 2, 255, 256, 257, 512, 1000, 65_536, 65_537, 66_000, 140_000]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("length", LENGTHS)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_float_cumsum_follows_the_stated_order(device, dtype, length):
@@ -34,12 +35,14 @@ def test_a_cumsum_of_non_negative_values_never_falls(device):
     assert (np.diff(ib.cumsum(ib.asarray(host)).get()) >= 0).all()
 
 
+@pytest.mark.slow_on_gpu
 def test_dtypes(sample):
     for dtype, name in sample(itertools.product(DTYPES, ["cumsum", "cumprod", "prod"]), 10):
         host = np.array([[1, 2, 3], [0, 1, 2]], dtype)
         assert_same(getattr(ib, name)(ib.asarray(host), 1), getattr(np, name)(host, 1), (name, dtype))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("length", [300, 70_000])
 @ib.unchecked_integers()
 def test_integer_scans_wrap(device, length):
@@ -49,6 +52,7 @@ def test_integer_scans_wrap(device, length):
     assert_same(ib.prod(ib.asarray(host)), host.prod())
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
 def test_a_product_cannot_overflow_on_the_way(device, dtype):
     assert complex(ib.prod(ib.asarray([2, 0.5] * 4096, dtype))) == 1
@@ -57,6 +61,7 @@ def test_a_product_cannot_overflow_on_the_way(device, dtype):
     assert x.cumprod()[[0, 299, -2, -1]].tolist() == [2.0**100, math.inf, 2.0**100, 1]
 
 
+@pytest.mark.slow_on_gpu
 def test_products_are_close_to_the_exact_ones(device):
     host = np.exp(ordinary("float64", 700) / 20) * np.tile([1, -1], 350)
     exact = [float(p) for p in itertools.accumulate(map(Fraction, host), lambda a, b: a * b)]

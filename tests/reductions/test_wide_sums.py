@@ -33,6 +33,7 @@ def assert_exact_moments(lines):
         assert_same(x.var(axis), want[2], axis)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", [(1, 13_001), (3, 700), (131, 21)])
 @pytest.mark.parametrize("dtype", WIDE)
 def test_gaussians_whose_tails_underflow(device, dtype, shape):
@@ -40,6 +41,7 @@ def test_gaussians_whose_tails_underflow(device, dtype, shape):
     assert_exact_moments(np.exp(-(distances**2) / 2).astype(dtype))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("shape", [(2, 13_001), (131, 21)])
 @pytest.mark.parametrize("dtype", WIDE)
 def test_the_smallest_value_breaks_a_tie(device, dtype, shape):
@@ -58,6 +60,7 @@ def test_the_smallest_value_breaks_a_tie(device, dtype, shape):
     assert_exact_moments(lines)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", WIDE)
 def test_a_scale_that_changes_along_the_lines(device, dtype):
     """The place to split at is guessed from the values before, and here it is often wrong."""
@@ -67,6 +70,7 @@ def test_a_scale_that_changes_along_the_lines(device, dtype):
         assert_exact_moments((rng.normal(size=(lines, length)) * scales).astype(dtype))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", WIDE)
 def test_one_infinity_among_values_that_are_read_in_place(device, dtype):
     for place in (0, 5000, 17_000, 19_999):

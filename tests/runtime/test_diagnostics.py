@@ -43,6 +43,7 @@ def assert_warns_once_and_cuda_is_refused(remedy, prelude="", **settings):
     assert remedy in re.search("^(isobit.Device|Memory)Error.*\n", error, re.MULTILINE)[0]
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize(
     ("remedy", "prelude", "settings"),
@@ -122,6 +123,7 @@ def test_no_driver_is_no_warning():
     assert f"no NVIDIA driver was found (libcuda.so.1). Install one and run `{CUDA_13}`" in output
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize(
     ("prelude", "work", "cause"),

@@ -94,6 +94,7 @@ BOUNDED_WORK = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BOUNDED_WORK)
 def test_ctrl_c_spares_the_rest_of_the_work(name):
     work = BOUNDED_WORK[name]()

@@ -46,6 +46,7 @@ def test_a_memory_error_gives_the_sizes(device):
     assert_same(ib.ones(3), np.ones(3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", ["ib.ones(x.size, 'uint8')", "x.get()", "ib.fft.rfft(y)"])
 def test_the_hosts_pool_gives_way_under_ulimit(work):
     """Arrays are too large for malloc's arenas, whose addresses are reserved already."""
@@ -141,6 +142,7 @@ def test_a_control_groups_limit_is_heeded(kind, tmp_path):
     assert subprocess.check_output(program, cwd=tmp_path).startswith(b"20480 ")
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize("function", ["cuMemAllocFromPoolAsync", "cuLaunchKernel", "cuMemcpyHtoDAsync"])
 def test_a_call_that_lacks_memory_is_made_again_after_a_trim(function):
@@ -160,6 +162,7 @@ def test_a_kernel_loads_when_the_pool_has_the_whole_card():
     assert script(source, GPUSIM_MEMORY="16M") == "0 [1. 1.]\n"
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize(
     "settings",
@@ -212,6 +215,7 @@ def allocator(tmp_path_factory):
     return compile_c(library, "-shared", "-fPIC", ROOT / "tests/scripts/failing_allocator.c")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lasting", ["once", "lasting"])
 def test_every_host_allocation_may_fail(allocator, lasting):
     survived, raised = swept("host_allocations", allocator, lasting, ISOBIT_DEVICE="cpu")
@@ -219,17 +223,20 @@ def test_every_host_allocation_may_fail(allocator, lasting):
     assert survived > 30 or lasting == "lasting"
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_every_host_allocation_for_a_gpu_may_fail(allocator):
     assert swept("host_allocations", allocator, "once")[1] > 15
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 @pytest.mark.parametrize(("function", "pools"), [("cuMemAllocFromPoolAsync", 1), ("cuMemAlloc", 0)])
 def test_every_device_allocation_may_fail(function, pools):
     assert swept("device_allocations", function, GPUSIM_POOLS=pools)[1] > 30
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 @pytest.mark.parametrize("start", ["cold", "warm"])
 def test_every_driver_call_may_fail(start):

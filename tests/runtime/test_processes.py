@@ -12,6 +12,7 @@ from support import assert_same, script
 from support.dropped_exports import take_over
 
 
+@pytest.mark.slow_on_gpu
 def test_many_threads_share_arrays_and_a_generator(device):
     size = 100_000 if device == "cpu" else 600
     host = np.random.default_rng(0).integers(0, 999, size).astype(float)
@@ -106,6 +107,7 @@ def test_work_on_the_cpu_does_not_start_cuda(gpu):
     assert script(f"\n    ib.ones(9, device='cpu').sum(){FORK_AND_TRY}", ISOBIT_DEVICE=gpu) == "0 [1. 1.]\n"
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_two_gpus_work_at_once_and_keep_apart():
     source = """
@@ -141,6 +143,7 @@ IN_FLIGHT = {
 }
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("work", IN_FLIGHT)
 def test_the_process_may_end_with_work_in_flight(device, work):
     source = f"""
@@ -158,6 +161,7 @@ def test_the_process_may_end_with_work_in_flight(device, work):
     assert script(source, ISOBIT_DEVICE=device) == ""
 
 
+@pytest.mark.slow
 def test_the_process_may_end_while_threads_compile(gpu):
     """NVRTC crashes about half of the processes that exit under it."""
     source = """

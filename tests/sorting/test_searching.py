@@ -11,6 +11,7 @@ from support.against_numpy import assert_matches_numpy, call, same_with_plain_na
 from support.sorting_data import mixed, near_2_to_the_53_and_beyond
 
 
+@pytest.mark.slow_on_gpu
 def test_every_dtype_and_side(device, sample):
     for dtype in sample(DTYPES, 4):
         for length, side in itertools.product([0, 1, 2, 16, 17, 33, 1000], ["left", "right"]):
@@ -41,6 +42,7 @@ def test_both_sides_are_promoted(device):
     assert_matches_numpy(call("searchsorted"), np.array([0, 255], np.uint8), np.array([-1.0, 0.5, 300]))
 
 
+@pytest.mark.slow_on_gpu
 def test_64_bit_integers_compare_exactly_with_any_dtype(device, sample):
     for table, v in sample(itertools.permutations(near_2_to_the_53_and_beyond(), 2), 3):
         a, x = ib.asarray(table), ib.asarray(v)
@@ -101,6 +103,7 @@ def test_interp(device, sample):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_interp_with_few_points_and_points_that_are_not_finite(device):
     inf, nan = np.inf, np.nan
     x = np.array([-inf, -1, 0, 0.5, 1, 1.5, 2, 3, inf])
@@ -131,6 +134,7 @@ def test_interp_through_falling_points(device):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_interp_between_timestamps(device):
     start = 1_700_000_000_000_000_000
     xp, fp = start + ib.asarray([0, 8, 24]), ib.asarray([0.0, 1, 0])

@@ -10,6 +10,7 @@ from support.against_numpy import assert_matches_numpy, call, same_with_any_nans
 from support.sorting_data import mixed, near_2_to_the_53_and_beyond
 
 
+@pytest.mark.slow_on_gpu
 def test_unique_of_every_dtype(device, sample):
     for dtype, equal_nan in itertools.product(sample(DTYPES, 2), [True, False]):
         host = mixed(dtype, (30, 100))
@@ -33,6 +34,7 @@ def test_unique_with_each_choice_of_results(device):
         assert_same(ib.unique_values(ib.asarray(host)), np.unique_all(host).values)
 
 
+@pytest.mark.slow_on_gpu
 def test_unique_slices(device, sample):
     rng = np.random.default_rng(0)
     for dtype, width in itertools.product(
@@ -48,6 +50,7 @@ def test_unique_slices(device, sample):
         assert_matches_numpy(call("unique"), np.ones(shape), True, True, True, axis)
 
 
+@pytest.mark.slow_on_gpu
 def test_isin_of_every_dtype(device, sample):
     for dtype, count in itertools.product(sample(DTYPES, 3), [0, 1, 8, 200]):
         assert_matches_numpy(call("isin"), mixed(dtype, (9, 70)), mixed(dtype, count, 2), invert=count == 8)
@@ -56,6 +59,7 @@ def test_isin_of_every_dtype(device, sample):
     assert_matches_numpy(call("isin"), np.array([0.1, 0.5], np.float32), np.arange(20) / 10)
 
 
+@pytest.mark.slow_on_gpu
 def test_isin_compares_integers_exactly(device, sample):
     for first, second in [("int64", "uint64"), *sample(itertools.product(INTEGERS, repeat=2), 1)]:
         for end in (0, np.iinfo(second).min, np.iinfo(second).max - 40, np.iinfo(second).max // 2 - 20):
@@ -65,6 +69,7 @@ def test_isin_compares_integers_exactly(device, sample):
             assert_same(ib.isin(ib.asarray(x), ib.asarray(members)), want, f"{first} {second} {end}")
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", ["union1d", "intersect1d", "setdiff1d", "setxor1d"])
 def test_set_operations(device, name):
     rng = np.random.default_rng(0)
@@ -99,6 +104,7 @@ def test_bad_input(device):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_64_bit_integers_are_members_by_their_exact_value(device, sample):
     arrays = [*near_2_to_the_53_and_beyond(), np.array([2.0**53, 2.0**60 + 1j, np.nan])]
     for x, members in sample(itertools.permutations(arrays, 2), 3):
@@ -106,6 +112,7 @@ def test_64_bit_integers_are_members_by_their_exact_value(device, sample):
         assert ib.isin(ib.asarray(x), ib.asarray(members)).tolist() == want, (x.dtype, members.dtype)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("function", [ib.union1d, ib.intersect1d, ib.setxor1d])
 def test_a_set_of_floats_that_would_merge_identifiers_is_refused(device, function):
     signed, unsigned = ib.asarray([1, 2**60 + 1]), ib.asarray([1, 2**60], ib.uint64)

@@ -17,6 +17,7 @@ def check(host, axis=-1, note=""):
     assert_same(ib.sort(x, axis), np.take_along_axis(host, order, axis), note)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(device, sample, dtype):
     shapes = [(1,), (2,), (37, 3), (19, 16), (9, 17), (5, 100), (3, 257), (2, 2048), (2, 2049), (5000,)]
@@ -24,6 +25,7 @@ def test_every_dtype(device, sample, dtype):
         check(mixed(dtype, shape), note=str(shape))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64", "float64"])
 def test_long_lines(device, dtype):
     check(mixed(dtype, 140_001 if device == "cpu" or dtype == "float16" else 9001))
@@ -60,6 +62,7 @@ def test_lines_that_are_in_order_already(device, dtype):
     check(np.sort(mixed(dtype, 40_000 if device == "cpu" else 300)))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "int64", "float16", "float64", "complex128"])
 def test_descending_is_stable_and_leaves_nan_last(device, dtype):
     for host in (mixed(dtype, 300), mixed(dtype, 3000)):
@@ -109,6 +112,7 @@ def test_partition(device):
     assert_same(x[1], np.partition(host, 1, axis=0)[1])
 
 
+@pytest.mark.slow_on_gpu
 def test_a_long_line_is_split_about_its_kth_element(device, sample):
     for dtype in sample(["bool", *INTEGERS, *FLOATS], 1):
         host = mixed(dtype, (2, 140_001 if device == "cpu" else 66_001))

@@ -18,6 +18,7 @@ def share_kept(host, **options):
     return float(stats.combine(ib.asarray(host, device="cpu"), **options).count.mean()) / len(host)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("frames", "dtype"), [(1, "f4"), (2, "f4"), (3, "u2"), (5, "f4"), (8, "f8"), (16, "f4"), (70, "f8")]
 )
@@ -111,6 +112,7 @@ def test_clipping_arguments_need_a_sigma(name):
         stats.combine(ib.ones(3), **{name: value})
 
 
+@pytest.mark.slow_on_gpu
 def test_a_frame_of_weight_zero_is_as_good_as_absent(device):
     host = np.random.default_rng(0).poisson(3, (5, 100)).astype("f4")
     host[2] += 0.5
@@ -121,6 +123,7 @@ def test_a_frame_of_weight_zero_is_as_good_as_absent(device):
             assert_same(ours, theirs.get())
 
 
+@pytest.mark.slow_on_gpu
 def test_a_sum_is_rescaled_for_what_is_left_out(device):
     stack = ib.asarray([[100, 100, np.nan, 100], [101, 101, np.nan, 102], [102, np.nan, np.nan, 60000]])
     assert_same(stats.combine(stack, "sum", 3).image, [303, 301.5, np.nan, 303])
@@ -128,6 +131,7 @@ def test_a_sum_is_rescaled_for_what_is_left_out(device):
     assert_same(stats.combine(stack[:, :1], "sum", mask=ib.asarray([[0], [0], [1]])).image, [301.5])
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("argument", ["weights", "scales", "offsets"])
 def test_bad_factors_on_the_device_are_refused_unless_masked(device, argument):
     stack = ib.full((3, 2), 2.0)
@@ -145,6 +149,7 @@ def test_negative_scales_from_the_host_subtract_a_frame():
     assert stats.combine(ib.asarray([5.0, 3]), "sum", scales=[1, -1]).image == 2
 
 
+@pytest.mark.slow_on_gpu
 def test_factors_that_would_round_large_integers_are_refused(device):
     first = 1_700_000_000_000_000_001
     x = ib.asarray([first, first + 2])
@@ -155,12 +160,14 @@ def test_factors_that_would_round_large_integers_are_refused(device):
     assert [float(y) for y in stats.combine(x - first, scales=[2, 2])] == [2, 2, 2]
 
 
+@pytest.mark.slow_on_gpu
 def test_mask_value_masks_that_value_alone(device):
     assert stats.sigma_clipped_stats(ib.asarray([0, 1e-17, 2e-17, 3e-17]), mask_value=0)[1] == 2e-17
     fill = ib.asarray([-999.9, -999.9, -999.901], dtype="f4")
     assert stats.sigma_clipped_stats(fill, mask_value=-999.9)[0] == np.float32(-999.901)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     ("dtype", "first", "copies"),
     [("i8", 1_700_000_000_000_000_001, 1), ("i8", -(2**63), 1), ("u8", 2**64 - 999, 1), ("i8", 2**62, 900)],

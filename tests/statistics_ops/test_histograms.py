@@ -30,6 +30,7 @@ def exact_counts(values, edges):
     return [numbers.count(k) for k in range(1, len(edges))]
 
 
+@pytest.mark.slow_on_gpu
 def test_bincount(device, sample):
     rng = np.random.default_rng(0)
     for dtype in sample(["bool", *INTEGERS[:-1]], 3):
@@ -42,6 +43,7 @@ def test_bincount(device, sample):
     assert_matches_numpy(call("bincount"), np.zeros(0, int), np.zeros(0), 2)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", DATA)
 def test_weights_are_summed_exactly(device, kind):
     """A bin with many values gets a full superaccumulator. The others cover only the exponents that occur."""
@@ -118,6 +120,7 @@ def test_given_edges(device):
     assert_matches_numpy(call("histogram"), 2**60 + np.arange(9), 2**60 + np.array([1, 2, 7]))
 
 
+@pytest.mark.slow_on_gpu
 def test_64_bit_integers_meet_edges_of_any_dtype_exactly(device, sample):
     for host, edges in sample(itertools.permutations(near_2_to_the_53_and_beyond(), 2), 2):
         x, edges = ib.asarray(host), edges[1:-1]
@@ -129,6 +132,7 @@ def test_64_bit_integers_meet_edges_of_any_dtype_exactly(device, sample):
     assert ib.histogram(x, 2)[0].tolist() == ib.histogramdd(x, 2)[0].tolist() == [1, 1]
 
 
+@pytest.mark.slow_on_gpu
 def test_integer_weights_are_widened(device, sample):
     x = ib.asarray([0, 0, 0, 1.0])
     for dtype in sample(["bool", "int8", "uint16", "int32"], 1):
@@ -141,6 +145,7 @@ def test_integer_weights_are_widened(device, sample):
     assert ib.histogram(x, np.int8([-100, 100]), density=True)[0].tolist() == [1 / 200]
 
 
+@pytest.mark.slow_on_gpu
 def test_64_bit_weights_are_summed_exactly(device):
     x, top = ib.asarray([0, 0, 0, 1]), 2**63 - 1
     for values in ([top, top, -top, -top - 1], [2**60 + 1, 2**60 + 1, -(2**61), 5]):
@@ -150,12 +155,14 @@ def test_64_bit_weights_are_summed_exactly(device):
     assert ib.histogram(x, 2, weights=ib.asarray([top, top, 1, 0], "uint64"))[0].tolist() == [2**64 - 1, 0]
 
 
+@pytest.mark.slow_on_gpu
 def test_a_total_weight_that_does_not_fit_is_refused(device):
     for weights in (ib.full(2, 2**62), ib.full(2, 2**63, "uint64")):
         with pytest.raises(OverflowError, match="int64"):
             ib.histogram(ib.zeros(2), 1, weights=weights)
 
 
+@pytest.mark.slow_on_gpu
 def test_inexact_weights_keep_their_dtype_and_density(device, sample):
     x = ordinary("float64", (5, 40))
     for dtype in sample(["float32", "complex64", "complex128"], 2):
@@ -167,6 +174,7 @@ def test_inexact_weights_keep_their_dtype_and_density(device, sample):
     assert_matches_numpy(call("histogram"), x[:0], density=True, compare=same_with_plain_nans)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_estimators(device, estimator):
     rng = np.random.default_rng(0)
@@ -186,6 +194,7 @@ def test_bools_count_as_uint8(device):
         assert_same(ib.histogram(ib.asarray([True, False, True]), 2)[0], [1, 2])
 
 
+@pytest.mark.slow_on_gpu
 def test_several_dimensions(device):
     points, weights = np.round(ordinary("float64", (900, 3))), np.round(ordinary("float64", 900, 1))
     x, y, _ = points.T

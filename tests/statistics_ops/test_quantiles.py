@@ -29,6 +29,7 @@ def check(name, host, *args, x=None, **options):
     assert_same(got, want, f"{name} {host.dtype} {host.shape} {args} {options}")
 
 
+@pytest.mark.slow_on_gpu
 def test_every_short_length(device, sample):
     for length in [*sample(range(1, 65), 6), 64, 65, 100, 129]:
         check("nanmedian", holes("float32", (length, 37), length), axis=0)
@@ -42,6 +43,7 @@ def test_the_network_sorts_every_line_of_zeros_and_ones(device):
         assert_same(got, np.sort(host, axis=0))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     ("shape", "axis"),
@@ -72,6 +74,7 @@ def awkward_lines(n, dtype):
     yield np.where(abs(wild) < 1e30, wild, 0)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_selection_from_awkward_lines(device, dtype):
     for line in awkward_lines(400_000 if device == "cpu" else 20_000, dtype):
@@ -103,6 +106,7 @@ def test_a_misleading_sample_costs_only_time():
                 check("quantile", line, rng.random(5))
 
 
+@pytest.mark.slow_on_gpu
 def test_every_dtype(device, sample):
     for dtype, length in sample(itertools.product(["bool", *INTEGERS, *FLOATS], [6, 700]), 2):
         host = ordinary(dtype, (5, length))
@@ -113,6 +117,7 @@ def test_every_dtype(device, sample):
             check("percentile", host, q, axis=1)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])
 def test_wide_integers_stay_exact(device, dtype):
     for length in (8, 600):
@@ -121,6 +126,7 @@ def test_wide_integers_stay_exact(device, dtype):
     check("quantile", np.array([2**60 + 1, 2**60 + 700, 2**60 + 9000], dtype), Q)
 
 
+@pytest.mark.slow_on_gpu
 def test_every_method(device, sample):
     cases = itertools.product(METHODS, ["float32", "float64", "int16"], ["quantile", "nanquantile"])
     for method, dtype, name in sample(cases, 4):
@@ -131,6 +137,7 @@ def test_every_method(device, sample):
                 check(name, host, q, axis=0, method=method)
 
 
+@pytest.mark.slow_on_gpu
 def test_axes_and_layouts(device):
     host = holes("float32", (5, 6, 7, 9))
     axes = [None, 0, 1, -1, (0, 1), (3, 0), (0, 2, 3), (1, 2, 3), ()]
@@ -158,6 +165,7 @@ def test_minus_zero_ranks_below_zero(device, copies):
         assert_same(ib.quantile(x, 0.5, method="lower"), np.float32(want))
 
 
+@pytest.mark.slow_on_gpu
 def test_nothing_overflows_or_wraps(device):
     for dtype in FLOATS:
         top = np.finfo(dtype).max
@@ -184,6 +192,7 @@ def test_each_method_beside_an_infinity_is_the_limit_of_large_values(device, sam
         assert_same(ib.quantile(x, q, method=method), np.where(abs(want) > 9, want * np.inf, want), method)
 
 
+@pytest.mark.slow_on_gpu
 def test_64_bit_integers_are_not_rounded_first(device):
     rng = np.random.default_rng(0)
     for dtype, length in itertools.product(["int64", "uint64"], [1, 2, 5, 6]):

@@ -26,6 +26,7 @@ SKY = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.no_asan
 def test_the_cpu_takes_under_a_quarter_of_the_input():
     """The results count too. Each work has a process of its own, since freed blocks are pooled."""
@@ -43,6 +44,7 @@ def test_the_cpu_takes_under_a_quarter_of_the_input():
         assert float(script(source, ISOBIT_DEVICE="cpu", ISOBIT_NUM_THREADS=2)) < 0.25, work
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_a_card_with_a_quarter_to_spare_is_enough():
     source = "\n    ".join([SKY, "x = sky(2**18)", *WORKS, "print('done')", "x[: x.size // 3].copy()"])
@@ -51,6 +53,7 @@ def test_a_card_with_a_quarter_to_spare_is_enough():
     assert "MemoryError" in output
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.simulator
 @pytest.mark.parametrize(
     ("frames", "dtype"), [(2, "float32"), (16, "float32"), (64, "float32"), (13, "float64")]

@@ -61,6 +61,7 @@ def check_clipping(astropy, host, **options):
     assert_allclose(run(stats.sigma_clipped_stats, host, **options), want, rtol=1e-13, atol=1e-12)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("length", [5, 16, 29, 100, 4100])
 def test_clipping_of_short_lines(device, astropy, length):
     host = sky((length, 300 if length < 100 else 19), length)
@@ -69,6 +70,7 @@ def test_clipping_of_short_lines(device, astropy, length):
         check_clipping(astropy, host[:, 0], **functions, **settings)
 
 
+@pytest.mark.slow_on_gpu
 def test_clipping_of_long_lines(device, astropy, sample):
     host = sky((2, LONG))
     for functions, settings in sample(itertools.product(FUNCTIONS, SETTINGS), 2):
@@ -83,6 +85,7 @@ def test_every_length_with_mad_std(astropy):
             check_clipping(astropy, host, axis=0, stdfunc="mad_std", sigma=2)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("copies", [1, 2400])
 def test_the_last_bounds_apply_again_only_along_an_axis(device, copies):
     host = np.tile([13.0, 5, -25, -3, 1, 5, 2], copies)
@@ -91,6 +94,7 @@ def test_the_last_bounds_apply_again_only_along_an_axis(device, copies):
     assert_same(run(stats.sigma_clip, host, stdfunc="mad_std"), np.where(host == -25, np.nan, host))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("copies", [1, 1700])
 def test_a_value_on_a_bound_stays(device, copies):
     host = np.tile([0.0] * 8 + [-0.0, 10], copies)
@@ -99,6 +103,7 @@ def test_a_value_on_a_bound_stays(device, copies):
     assert_same(run(stats.sigma_clip, host, cenfunc="mean", sigma=2.999), np.where(host, np.nan, host))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("length", [12, LONG])
 def test_bounds_are_float64_whatever_the_input(device, length):
     host = (1e4 + np.random.default_rng(0).standard_t(3, (length, 40 if length < 100 else 1)) * 2e-3).astype(
@@ -111,6 +116,7 @@ def test_bounds_are_float64_whatever_the_input(device, length):
     assert_same(narrow[1:], wide[1:])
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("length", [6, LONG])
 def test_lines_with_nothing_left(device, length):
     host = np.array([np.full(length, np.nan), np.resize([1.0, 2], length), np.ones(length)])
@@ -120,6 +126,7 @@ def test_lines_with_nothing_left(device, length):
     assert_same(run(stats.sigma_clipped_stats, host[:0]), [np.nan] * 3)
 
 
+@pytest.mark.slow_on_gpu
 def test_masks_axes_and_layouts(device, astropy, sample):
     host = sky((6, 5, 7))
     host[0, :2] = -99
@@ -135,6 +142,7 @@ def test_masks_axes_and_layouts(device, astropy, sample):
             assert_same(stats.sigma_clip(x, axis=axis, mask=ib.asarray(mask)), clipped)
 
 
+@pytest.mark.slow_on_gpu
 def test_dtypes(device, sample):
     host = np.array([[1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 100]]).T
     for dtype in sample([*INTEGERS, *FLOATS], 2):
@@ -147,6 +155,7 @@ def test_dtypes(device, sample):
             assert_same(got, wanted)
 
 
+@pytest.mark.slow_on_gpu
 def test_mad(device, astropy, sample):
     for dtype, name in sample(
         itertools.product(["f4", "f8", "i2"], ["mad_std", "median_absolute_deviation"]), 2
@@ -162,6 +171,7 @@ def test_mad(device, astropy, sample):
     assert_same(run(stats.median_absolute_deviation, host, 1, mask=mask, ignore_nan=True), [1.0, 1.0])
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("frames", [2, 13, 70, 10_000])
 def test_combine(device, astropy, sample, frames):
     host, rng = sky((frames, 3, 7 if frames < 100 else 2), frames), np.random.default_rng(frames)
@@ -183,6 +193,7 @@ def test_combine(device, astropy, sample, frames):
         assert_allclose(got[2], kept.std(0).filled(np.nan), rtol=1e-12)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_means_and_sums_are_exact(device, sample, dtype):
     for frames in sample([7, 70], 1):
@@ -211,6 +222,7 @@ def exact_std(line, ddof=0):
     return math.ldexp(math.sqrt(variance / Fraction(4) ** half), half)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_the_std_is_exact(device, sample, dtype):
     rng = np.random.default_rng(0)
@@ -224,6 +236,7 @@ def test_the_std_is_exact(device, sample, dtype):
                 assert_same(got, np.array([exact_std(line, ddof) for line in host.T[:48]]).astype(dtype))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_weighted_mean_is_rounded_well_in_any_order(device, dtype):
     rng = np.random.default_rng(0)
@@ -235,6 +248,7 @@ def test_a_weighted_mean_is_rounded_well_in_any_order(device, dtype):
     assert_same(run(stats.combine, host[::-1], weights=weights[::-1])[0], want)
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("copies", [1, 35])
 def test_a_weighted_mean_survives_sums_beyond_the_range(device, copies):
     top, least = np.finfo(float).max, 2.0**-1074
@@ -253,6 +267,7 @@ def test_a_weighted_mean_survives_sums_beyond_the_range(device, copies):
     assert_same(narrow, want[2:4].astype("f"))
 
 
+@pytest.mark.slow_on_gpu
 def test_a_pixel_with_nothing_kept(device):
     host = np.tile([np.nan, np.inf, 2], (7, 1))
     for options in ({}, {"weights": [1] * 7}):

@@ -44,6 +44,7 @@ FUNCTIONS = [
 ]
 
 
+@pytest.mark.slow_on_gpu(keep=3)
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_the_same_bits_as_without(device, function):
     a = np.resize(awkward("float32"), (7, 50))
@@ -55,6 +56,7 @@ def test_the_same_bits_as_without(device, function):
             assert_same(*pair)
 
 
+@pytest.mark.slow
 @pytest.mark.simulator
 def test_one_launch_that_moves_each_byte_once():
     x = ib.ones(2**16, "float32")

@@ -25,6 +25,7 @@ def chain(dtype, count):
     return function
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(("dtype", "count"), [("float64", 240), ("complex128", 240), ("int64", 60)])
 def test_the_longest_functions_compile_in_seconds(device, dtype, count):
     hosts = np.arange(1, 41, dtype=np.uint8), np.arange(40, dtype=np.uint8) % 3 + 1

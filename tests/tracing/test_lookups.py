@@ -21,6 +21,7 @@ def two_taps(t, y, x):
     return t[y, x] + t[y, x + 1]
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize(
     ("y", "x"),
     [
@@ -38,11 +39,13 @@ def test_only_the_indices_are_broadcast(device, y, x):
     check(two_taps, ordinary("float32", (11, 14)), below(11, y), below(13, x, 1))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_bit_of_every_dtype(device, dtype):
     check(lambda t, i: t[i], random_bits(dtype, 300), below(300, 3001))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_every_dtype_of_index_up_to_both_ends(device, dtype):
     table, info, lookup = np.arange(100.0), np.iinfo(dtype), ib.fuse(lambda t, i: t[i])
@@ -56,6 +59,7 @@ def test_every_dtype_of_index_up_to_both_ends(device, dtype):
                 lookup(ib.asarray(table), ib.asarray(indices))
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     "view",
     [
@@ -71,6 +75,7 @@ def test_tables_and_indices_may_be_any_view(device, view):
     assert_same(got, two_taps(view(np, table), y.T, x[::-1, ::2]))
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize(
     "function",
     [
@@ -90,6 +95,7 @@ def test_forms_of_indexing(device, function):
     check(function, ordinary("int64", (9, 9)), below(9, 9) % 9, below(9, 9, 1))
 
 
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", ["uint8", "complex128"])
 def test_rows_of_every_length(device, dtype):
     rows = below(40, 1500)
@@ -106,6 +112,7 @@ def test_many_axes(device):
     check(lambda t, i, j: t[i, j, i], table[0, ..., 0], below(3, 40), below(3, 40, 1))
 
 
+@pytest.mark.slow_on_gpu
 def test_results_of_other_shapes_and_exact_sums(device):
     t, i = ordinary("float32", 50), below(50, 7000)
     doubled, total = ib.fuse(lambda t, i: (t * 2, t[i].sum()))(ib.asarray(t), ib.asarray(i))
@@ -130,6 +137,7 @@ def test_a_captured_table(device):
     assert_same(table, host)
 
 
+@pytest.mark.slow_on_gpu
 def test_six_by_six_taps_with_weights(device):
     def filtered(t, w, y, x):
         return sum(t[y + j, x + i] * w[j + 2, i + 2] for j in range(-2, 4) for i in range(-2, 4))
@@ -139,6 +147,7 @@ def test_six_by_six_taps_with_weights(device):
     )
 
 
+@pytest.mark.slow_on_gpu
 def test_the_error_names_the_axis_among_many_checks(device):
     taps = ib.fuse(lambda t, y, x: sum(t[y + j, x + i] for j in range(10) for i in range(2)))
     t, fine, late = ib.ones((12, 7)), ib.asarray([0, 2]), ib.asarray([0, 6])
