@@ -486,8 +486,7 @@ class Trace:
 class ufunc:
     __name__: str
     nout: int
-    @property
-    def __signature__(self) -> Signature: ...
+    __signature__: Signature
     @property
     def nin(self) -> int: ...
     @property
