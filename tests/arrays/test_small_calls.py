@@ -97,6 +97,15 @@ def test_a_value_that_does_not_fit_leaves_the_rows_whole(device):
     assert x.tolist() == [0, 0, 0]
 
 
+@pytest.mark.parametrize("dtype", [None, "i1", "u1", "u8", "f2", "f4", "f8"])
+def test_ranges_of_integers_match_numpy_at_their_limits(dtype):
+    edge = {"i1": 127, "u1": 255, "f2": 2**10, "f4": 2**23, "f8": 2**52}.get(dtype, 2**61)
+    low = 0 if dtype in ("u1", "u8") else -edge
+    with ib.default_device("cpu"):
+        for bounds in [(edge - 9, edge, 2), (edge, edge - 9, -1), (low, edge, edge), (edge, low, -edge)]:
+            assert_matches_numpy(lambda xp, bounds=bounds: xp.arange(*bounds, dtype=dtype))
+
+
 def test_a_join_longer_than_any_array_is_refused():
     part = ib.broadcast_to(ib.zeros((), bool, device="cpu"), 2**62)
     with pytest.raises(ValueError, match="too big"):

@@ -60,7 +60,7 @@ def hides_elements(value: object) -> bool:
 
 def is_foreign_gpu_array(value: Any) -> bool:
     """Whether the value is another library's array on a CUDA device. PyTorch's one type serves any device."""
-    if isinstance(value, Array | np.ndarray):
+    if isinstance(value, (Array, np.ndarray, list, float, int)):
         return False
     if hasattr(type(value), "__dlpack_device__"):
         return dlpack_types.device_name(value.__dlpack_device__()) not in ("cpu", None)

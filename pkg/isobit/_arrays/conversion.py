@@ -47,6 +47,8 @@ def _is_nested_sequence(value: object) -> bool:
 
 def _leaf_types(value: Any, depth: int = 0) -> set[type]:
     """The types of the items in nested sequences. Refuses an item whose unit or mask would be lost."""
+    if type(value) in _NUMBERS:
+        return {type(value)}
     if _is_nested_sequence(value):
         check_depth(depth + 1, "asarray")
         types = set(map(type, bounded(value, "asarray", depth)))
@@ -164,7 +166,7 @@ def asarray(
         return _core.upload(obj, dtype, device)._as_scalar(False)
     if isinstance(obj, Array):
         return x if (x := _from_device(obj, dtype, device, copy)) is obj else x._as_scalar(False)
-    if type(obj) is not list and is_foreign_gpu_array(obj):
+    if is_foreign_gpu_array(obj):
         x, copied = foreign_import.from_gpu_library(obj, copy)
         return _from_device(
             x, dtype, device, False if copy is False else None if copied else True

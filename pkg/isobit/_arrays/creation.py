@@ -1,5 +1,6 @@
 """New arrays, made on the device."""
 
+import functools
 import math
 from typing import Any, cast
 
@@ -13,6 +14,8 @@ from .._typing import DType, Operand, Order, Scalar, Shape
 from .._ufuncs import where
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
+_INT64 = np.dtype(np.int64)
 
 
 def _filled_like(
@@ -205,10 +208,25 @@ def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> 
     return trace.evaluate(where(index == 0, first, where(index == 1, second, rest)))
 
 
-def _ascending_integers(start: int, stop: int, step: int, device: str | None) -> Array:
-    """The commonest range, in which nothing can round or overflow."""
-    trace = Trace("arange", -((start - stop) // step), device).unchecked()
-    return trace.evaluate(trace.index() if start == 0 and step == 1 else trace.index() * step + start)
+@functools.cache
+def _exact_integers(dtype: np.dtype[Any]) -> tuple[int, int]:
+    """Bounds on the integers whose range needs no rounding and no check in the dtype, nor in int64."""
+    if dtype.kind in "iu":
+        return max(np.iinfo(dtype).min, -(2**61)), min(np.iinfo(dtype).max, 2**61)
+    largest = 2 ** np.finfo(dtype).nmant if dtype.kind == "f" else -1
+    return -largest, largest
+
+
+def _exact_range(start: int, stop: int, step: int, dtype: DType | None, device: str | None) -> Array | None:
+    """The commonest range, or None if its integers are too large for it."""
+    dtype = _INT64 if dtype is None else _core.native_dtype(dtype)
+    low, high = _exact_integers(dtype)
+    if not (low <= start <= high and low <= stop <= high and 0 < abs(step) <= high):
+        return None
+    length = -((start - stop) // step)
+    trace = Trace("arange", length if length > 0 else 0, device).unchecked()
+    value = trace.index() if start == 0 and step == 1 else trace.index() * step + start
+    return trace.evaluate(value if dtype is _INT64 else trace.value(value, "stop", dtype))
 
 
 def arange(
@@ -226,8 +244,8 @@ def arange(
     """
     if stop is None:
         start, stop = 0, start
-    if type(start) is int and type(stop) is int and type(step) is int and dtype is None:  # noqa: SIM102
-        if 0 <= start <= stop < 2**63 and 0 < step < 2**63:
-            return _ascending_integers(start, stop, step, device)
+    if type(start) is int and type(stop) is int and type(step) is int:  # noqa: SIM102
+        if (result := _exact_range(start, stop, step, dtype, device)) is not None:
+            return result
     bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}
     return _core.call_in_ieee_mode(_arange, bounds, dtype, device)

@@ -10,11 +10,13 @@ from .. import _core
 from .._arguments.operands import explain, is_foreign_gpu_array
 from .._arrays.conversion import astype
 from .._core import Array, Traced
-from .._runtime.devices import default_device
+from .._runtime.devices import CHOSEN
 from .._runtime.strict_transfers import check_implicit
 from .._typing import DType
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
+_OURS_TO_ANSWER = {Array, Traced, float, int}
 
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
@@ -49,9 +51,8 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
 
 def _defers_to_another_library(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
-    return any(
-        hasattr(type(v), protocol) and not isinstance(v, Array | Traced) and not explain(v) for v in values
-    )
+    others = [v for v in values if type(v) not in _OURS_TO_ANSWER]
+    return bool(others) and any(hasattr(type(v), protocol) and not explain(v) for v in others)
 
 
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
@@ -82,15 +83,18 @@ def array_function(
     kwargs: dict[str, Any],
 ) -> Any:
     # Another library's GPU array goes on to our function, to be refused with its fix.
-    if not all(issubclass(cls, Array | Traced | np.ndarray) for cls in types) and not _any_argument(
+    if not all(issubclass(cls, (Array, Traced, np.ndarray)) for cls in types) and not _any_argument(
         (*args, *kwargs.values()), is_foreign_gpu_array
     ):
         return NotImplemented
     ours = _counterpart(function, function.__module__)
     if ours is None:
         raise _missing(f"{function.__module__}.{function.__name__}")
-    kwargs = {name: value for name, value in kwargs.items() if value is not np._NoValue}
-    if isinstance(x, Traced) or (args and args[0] is x):
+    kwargs = kwargs and {name: value for name, value in kwargs.items() if value is not np._NoValue}
+    if type(x) is not Array or (args and args[0] is x):
         return ours(*args, **kwargs)
-    with default_device(x.device):  # for `like=x`, which NumPy takes out of the arguments
+    token = CHOSEN.set(x.device)  # for `like=x`, which NumPy takes out of the arguments
+    try:
         return ours(*args, **kwargs)
+    finally:
+        CHOSEN.reset(token)

@@ -73,7 +73,8 @@ def clip(
         if not _is_no_bound(bound, op is u.maximum, x.dtype):
             steps.append((op, value := run.weak(bound, name)))
             kinds.append(value.dtype if type(value) is Traced else value)
-    x = run.value(x, "a", np.result_type(*kinds))
+    if x.dtype.kind != "f" or not {*map(type, kinds[1:])} <= {int, float}:
+        x = run.value(x, "a", np.result_type(*kinds))
     for op, value in steps:
         x = op(x, value)
     return run.finish(x, out)
