@@ -9,14 +9,10 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
+from oracles.reductions import whole_numbers
 from support import assert_same, rounded
 
 WIDE = ["float32", "float64"]
-
-
-def whole_numbers(values):
-    """The values times 2^1074."""
-    return [(p << 1074) // q for p, q in (x.as_integer_ratio() for x in values.tolist())]
 
 
 def moments(line, dtype):
