@@ -177,7 +177,11 @@ def passes() -> Iterator[Case]:
     yield case("`a[mask]`, half kept", lambda a, mask: a[mask], single, data("?", kind="half"))
     yield case("`nanmedian` of rows of 16", partial(ib.nanmedian, axis=1), data("f4", 2**13, 16, kind="sky"))
     yield case("`nanmedian` of all", ib.nanmedian, data("f4", kind="sky"))
+    yield case("`nanmedian` of 128 frames", partial(ib.nanmedian, axis=0), data("f4", 128, 1024, kind="sky"))
     yield case("`nanmedian` of 256 frames", partial(ib.nanmedian, axis=0), data("f4", 256, 512, kind="sky"))
+    by_boxes = partial(ib.stats.sigma_clipped_stats, axis=(1, 3))
+    yield case("`sigma_clipped_stats` by 64² boxes", by_boxes, data("f4", 16, 64, 16, 64, kind="sky"))
+    yield case("`sigma_clipped_stats` of all", ib.stats.sigma_clipped_stats, data("f4", 2 * few, kind="sky"))
     yield case("`sort`", ib.sort, data("f4", few))
     for op, bins in (ib.add, 2**16), (ib.add, 4), (ib.maximum, 4):
         yield case(

@@ -72,6 +72,8 @@ FAMILIES: dict[str, Callable[[], Any]] = {
     ),
     "`combine` of 64 frames": lambda: combine(64, "f4"),
     "`combine` of 32 frames, weighted, float64": lambda: combine(32, "f8", weighted=True),
+    "`sigma_clipped_stats` by boxes": lambda: ib.stats.sigma_clipped_stats(ones("f4", 4096)),
+    "`sigma_clipped_stats`, a long line": lambda: ib.stats.sigma_clipped_stats(ones("f4", 20_000)),
     "`combine` of 100 frames": lambda: combine(100, "f4"),
 }
 

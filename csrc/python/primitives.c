@@ -328,6 +328,12 @@ int ib_py_primitives_init(PyObject *module) {
         CONSTANT(IB_KEPT_STD),
         CONSTANT(IB_STATISTIC_COUNT),
         CONSTANT(IB_MAX_SORTED_LINE),
+        CONSTANT(IB_FEW_BELOW),
+        CONSTANT(IB_FEW_ABOVE),
+        CONSTANT(IB_MANY_BELOW),
+        CONSTANT(IB_MANY_ABOVE),
+        CONSTANT(IB_LEAN),
+        CONSTANT(IB_LIMIT_COUNT),
     };
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (PyModule_AddIntConstant(module, constants[k].name, constants[k].value) < 0) return -1;

@@ -386,6 +386,12 @@ IB_KEPT_MEDIAN: int
 IB_KEPT_STD: int
 IB_STATISTIC_COUNT: int
 IB_MAX_SORTED_LINE: int
+IB_FEW_BELOW: int
+IB_FEW_ABOVE: int
+IB_MANY_BELOW: int
+IB_MANY_ABOVE: int
+IB_LEAN: int
+IB_LIMIT_COUNT: int
 
 @final
 class Trace:

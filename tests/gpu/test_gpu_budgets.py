@@ -21,11 +21,11 @@ LIMITS = {
     "`a + b`, uint8": {"waits": 1},
     "int16 to float32": {"wide": 0.66},
     "`nanmedian` of 16 frames": SINGLY | {"waits": 1},
-    "`combine` of 16 frames by astropy's rule": SINGLY | {"instructions": 150, "float64": 19},
-    "clipped `combine` of 16 frames": SINGLY | {"instructions": 260, "float64": 13},
-    "the same in float64": SINGLY | {"instructions": 355, "float64": 105},
+    "`combine` of 16 frames by astropy's rule": SINGLY | {"instructions": 150, "float64": 11},
+    "clipped `combine` of 16 frames": SINGLY | {"instructions": 230, "float64": 7.5},
+    "the same in float64": SINGLY | {"instructions": 340, "float64": 105},
     "the same, weighted": SINGLY
-    | {"moved": 4.5, "sectors": 1.45, "instructions": 590, "float64": 240, "span": 9500, "waits": 1},
+    | {"moved": 4.5, "sectors": 1.45, "instructions": 570, "float64": 235, "span": 9500, "waits": 1},
     "`standard_normal`, float32": {"instructions": 72},
     "`standard_normal`, float64": {"instructions": 130, "float64": 23},
     "`rfft2`": SINGLY | {"moved": 0, "launches": 0},
@@ -64,7 +64,17 @@ LIMITS = {
     "`nanmedian` of rows of 16": SINGLY | {"sectors": 7.6, "waits": 1},
     "`nanmedian` of all": {"moved": 3.1, "sectors": 3.3, "instructions": 130}
     | {"span": 19_000, "launches": 6, "waits": 1},
-    "`nanmedian` of 256 frames": SINGLY | {"instructions": 480, "span": 19_000, "waits": 1},
+    "`nanmedian` of 128 frames": SINGLY | {"instructions": 90, "waits": 1},
+    "`nanmedian` of 256 frames": SINGLY | {"instructions": 115, "waits": 1},
+    "`sigma_clipped_stats` by 64² boxes": SINGLY | {"instructions": 720, "float64": 140, "span": 100_000},
+    "`sigma_clipped_stats` of all": {
+        "moved": 20,
+        "sectors": 23,
+        "wide": 0.9,
+        "local": 0.001,
+        "instructions": 1050,
+    }
+    | {"float64": 80, "span": 240_000, "launches": 37, "waits": 6},
     "`sort`": SINGLY | {"moved": 8.6, "sectors": 18, "instructions": 950, "span": 9500, "launches": 12},
     "`add.at`, 65536 bins": SINGLY
     | {"moved": 9.7, "sectors": 19.5, "instructions": 780, "launches": 9, "waits": 2},
@@ -196,7 +206,7 @@ def test_no_kernel_spills_a_register(request):
     spills_when_squeezed, kernels = json.loads(script(source))
     assert spills_when_squeezed > 0
     for title, card, used in kernels:
-        has_superaccumulators = any(name in title for name in ("`sum`", "`var`", "`combine`"))
+        has_superaccumulators = any(name in title for name in ("`sum`", "`var`", "`combine`", "clipped"))
         assert used["spills"] == 0, (title, card)
         assert used["stack"] <= (256 if has_superaccumulators else 0), (title, card)
         if title.startswith(("`a + b`", "fused", "`exp`", "`random`", "`sum`", "`max`", "`nanmedian` of 16")):

@@ -78,6 +78,41 @@ def test_clipping_of_long_lines(device, astropy, sample):
         check_clipping(astropy, host, **functions, **settings)
 
 
+def test_lines_that_are_too_long_to_hold(device, astropy, sample):
+    """Their rounds stay in the tails, cut into the core, or move the median far. Some have many ties."""
+    rng, length = np.random.default_rng(0), 140_000
+    lines = [sky(length), np.sort(rng.exponential(1, length) ** 3), rng.poisson(2, length).astype(float)]
+    for host, functions, settings in sample(itertools.product(lines, FUNCTIONS[::3], SETTINGS[::2]), 2):
+        check_clipping(astropy, host, **functions, **settings)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("length", [600, 70_000])
+def test_outliers_of_any_size_leave_no_trace_in_the_sums(device, dtype, length):
+    kept = np.resize(np.array([3, -5, 2.0**-100, 0.1, 7], dtype), length)
+    host = np.append(kept, np.finfo(dtype).max * np.array([1, 0.9, -0.7], dtype))
+    mean, median, std = run(stats.sigma_clipped_stats, host)
+    assert_same(mean, rounded(sum(map(Fraction, kept[:5].tolist())) / 5, dtype))
+    assert_same(median, kept[3])
+    assert_same(std, np.array(exact_std(kept[:5]), dtype))
+
+
+@pytest.mark.parametrize("length", [16, 1000])
+def test_a_value_next_to_a_bound_goes_as_the_bound_says(device, length):
+    """A GPU estimates the std where no value is near a bound. These lie within a few ULP of one."""
+    others = np.random.default_rng(0).uniform(-1, 1, length - 1).astype("f")
+    edge = 3.0
+    for _ in range(200):
+        line = np.append(others, edge)
+        edge = np.median(line) + 2.5 * line.std()
+    edges = (np.float32(edge).view("i") + np.arange(-8, 8, dtype="i")).view("f")
+    host = np.array([np.append(others, last) for last in edges])
+    clipped = run(stats.sigma_clip, host, 2.5, maxiters=1, axis=1)
+    assert 0 < np.isnan(clipped).sum() < len(edges)
+    median = run(stats.sigma_clipped_stats, host, sigma=2.5, maxiters=1, axis=1)[1]
+    assert_same(median, np.nanmedian(clipped, axis=1))
+
+
 def test_every_length_with_mad_std(astropy):
     with ib.default_device("cpu"):
         for length in range(1, 70):

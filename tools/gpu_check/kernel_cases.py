@@ -68,6 +68,8 @@ CASES: dict[str, Callable[[], Any]] = {
     "lines, combine in shared memory": lambda: ib.stats.combine(wild(71, 37), "sum", sigma=2),
     "lines, clipping by boxes": lambda: ib.stats.sigma_clipped_stats(noise(2, 64, 3, 64), axis=(1, 3)),
     "lines, median filter": lambda: ib.image.median_filter(noise(31, 37), 3),
+    "clip": lambda: ib.stats.sigma_clipped_stats(noise(70_001), stdfunc="mad_std"),
+    "clip, a block a line": lambda: ib.stats.sigma_clipped_stats(wild(2, 16_401), axis=1),
     "select": lambda: ib.nanmedian(noise(70_001)),
     "sort": lambda: ib.argsort(noise(9001)),
     "short_sort": lambda: ib.sort(noise(37, 131)),

@@ -24,13 +24,14 @@ unsigned ib_program_request(const ib_program *program) {
     return request;
 }
 
-static bool is_sorted(const ib_plan *plan) {
+static ib_primitive choose_primitive(const ib_plan *plan) {
     const int64_t length = ib_plan_size(plan, plan->kept, plan->ndim);
+    if (ib_asks_to_clip(ib_program_request(plan->program)))
+        return length <= IB_MAX_SORTED_LINE ? IB_LINES : IB_CLIP;
     const ib_axis *down = &plan->axis[plan->ndim - 1], *across = &plan->axis[plan->kept - 1];
     const bool side_by_side = across->extent >= SIDE_BY_SIDE &&
                               ib_abs(across->stride[plan->lead]) < ib_abs(down->stride[plan->lead]);
-    return ib_asks_to_clip(ib_program_request(plan->program)) ||
-           length <= (side_by_side ? IB_MAX_SORTED_LINE : ALWAYS_SORTED);
+    return length <= (side_by_side ? IB_MAX_SORTED_LINE : ALWAYS_SORTED) ? IB_LINES : IB_SELECT;
 }
 
 static bool has_shape(const ib_expr *expr, const ib_array *array, ib_axis_set axes, int64_t ranks,
@@ -65,13 +66,14 @@ static bool is_sound(const ib_expr *expr, int value, const ib_statistics *how) {
     sound &= !(how->outputs[IB_KEPT_SUM] && how->outputs[IB_KEPT_MEAN]);
     sound &= how->weight != value && (how->step >= 0) == (how->rule.limits != NULL);
     if (how->step >= 0)
-        sound &= ib_expr_type(expr, how->step) == type &&
+        sound &= ib_expr_type(expr, how->step) == type && request % (1 << IB_KEPT_COUNT) == 0 &&
                  how->limit_bytes == length * (int64_t)sizeof(ib_search_limits);
+    if (how->step >= 0 || how->weight >= 0 || how->outputs[IB_KEPT_SUM])
+        sound &= length <= IB_MAX_SORTED_LINE;
     if (how->ranks)
         return sound && request == (1 << IB_AT_RANK | 1 << IB_AFTER_RANK) && how->ranks->type == IB_i64 &&
                has_shape(expr, how->ranks, how->axes, ranks, true);
-    return sound && (request == 1 << IB_MEDIAN ||
-                     (request && request % (1 << IB_LOW_BOUND) == 0 && length <= IB_MAX_SORTED_LINE));
+    return sound && (request == 1 << IB_MEDIAN || (request && request % (1 << IB_LOW_BOUND) == 0));
 }
 
 ib_status ib_expr_statistics(ib_expr *expr, int value, const ib_statistics *how, ib_error *err) {
@@ -100,6 +102,6 @@ ib_status ib_expr_statistics(ib_expr *expr, int value, const ib_statistics *how,
     if (how->ranks) operands[count++] = how->ranks;
     ib_plan plan; /* which broadcasts from the last axis, and so never sees the leading one */
     IB_TRY(ib_plan_build(&plan, IB_LINES, &rule, how->axes, expr, operands, count, err));
-    if (!is_sorted(&plan)) plan.primitive = IB_SELECT;
+    plan.primitive = choose_primitive(&plan);
     return expr->device->backend->run(expr->device, &plan, &expr->faults, err);
 }

@@ -51,26 +51,41 @@ static void choose_tiling(lines_job *job, const ib_plan *plan, int64_t capacity,
     job->tiling = (ib_tiling){plan, row_axis, col_axis, rows, cols};
 }
 
+static bool any_step_is_left(const lines_worker *worker, int64_t cols) {
+    const size_t bytes = (size_t)(cols * worker->job->key_size);
+    static const uint64_t zeros[MAX_COLS];
+    return memcmp(worker->steps, zeros, bytes) != 0;
+}
+
+/* A line's step is the least of its elements' steps. Most float data soon takes every line's to 0, and from
+ * then on the program stops short of the instructions that compute them. */
 static void load_group(lines_worker *worker, const ib_tile *group) {
     const lines_job *job = worker->job;
     const ib_plan *plan = job->tiling.plan;
     const uint8_t *arg = ib_program_sink(plan->program)->arg;
     const void *const *value = worker->interpreter.value;
     const bool searches = job->request & IB_SEARCHES;
+    const int without_steps =
+        searches && !ib_program_can_fault(plan->program) ? (int)ib_max(arg[0], arg[1]) + 1 : job->first_sink;
+    bool needs_steps = searches;
     if (searches)
         memset(worker->steps, 0xff,
                (size_t)(ib_divide_up(group->cols, IB_BATCH_WIDTH) * IB_BATCH_WIDTH * job->key_size));
     for (int64_t index = 0, row = 0; row < job->length; index++) {
         ib_tile tile = *group;
         ib_tile_advance(&tile, &job->tiling, plan->kept, plan->ndim, index);
-        ib_interpreter_run(&worker->interpreter, &tile);
+        ib_interpreter_run_part(&worker->interpreter, &tile, 0,
+                                needs_steps ? job->first_sink : without_steps);
         job->loops->deal(worker->keys + row * IB_BATCH_WIDTH * job->key_size, job->pitch, value[arg[0]],
                          tile.rows, tile.cols, job->request & IB_OF_INTEGERS);
         if (worker->weights)
             ib_order_loops_for(sizeof(double))
                 ->deal(worker->weights + row * IB_BATCH_WIDTH, job->pitch, value[arg[1]], tile.rows,
                        tile.cols, true);
-        if (searches) job->loops->lower(worker->steps, value[arg[2]], tile.rows, tile.cols);
+        if (needs_steps) {
+            job->loops->lower(worker->steps, value[arg[2]], tile.rows, tile.cols);
+            needs_steps = any_step_is_left(worker, tile.cols);
+        }
         row += tile.rows;
     }
 }

@@ -1,4 +1,5 @@
-/* The inner loops of the lines and select primitives, for keys of one width (math/order/order_keys.h). */
+/* The inner loops of the lines, select and clip primitives, for keys of one width (math/order/order_keys.h).
+ */
 #ifndef IB_CPU_SIMD_ORDER_H
 #define IB_CPU_SIMD_ORDER_H
 
@@ -43,6 +44,11 @@ IB_INLINE void ib_add_key_counts(ib_key_counts *counts, ib_key_counts more) {
     counts->present += more.present;
 }
 
+/* How many keys lie below one range, and within another. */
+typedef struct {
+    int64_t below, within;
+} ib_range_counts;
+
 typedef struct ib_order_loops {
     ib_key_range all_keys; /* the highest is that of NaN */
 
@@ -67,6 +73,16 @@ typedef struct ib_order_loops {
     void (*histogram)(int64_t *bins, const void *keys, int64_t n, int64_t low, int shift);
     /* Fills in the first line's order statistics from the keys of its two ranks. */
     void (*report)(ib_key_range pair, unsigned request, ib_batch_results results);
+
+    /* The keys of the finite values in an interval. */
+    ib_key_range (*keys_between)(double least, double greatest);
+    /* Copies to `values` the floats whose keys are in `core`, with zeros for the others. Unless `tails` is
+     * NULL, packs the other keys in `whole` into it as `sift` does, and returns how many there are. Adds the
+     * keys below `whole` and within `core` to the counts. With `as_is`, x holds keys. */
+    int64_t (*trim)(void *values, void *tails, const void *x, int64_t n, bool as_is, ib_key_range whole,
+                    ib_key_range core, ib_range_counts *counts);
+    /* The distance from the centre of each float whose key is in the range, and NaN for the others. */
+    void (*distances)(double *out, const void *x, int64_t n, ib_key_range range, double centre);
 } ib_order_loops;
 
 #endif

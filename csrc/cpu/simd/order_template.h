@@ -1,7 +1,6 @@
 /* Template: the loops of order.h, for keys of IB_KEY_BITS bits. */
 #include "cpu/simd/word_vectors.h"
-#include "math/order/sorting_network.h"
-#include "math/order/order_keys.h"
+#include "math/order/key_network.h"
 
 #define IB_WIDTH IB_BATCH_WIDTH
 #define IB_EACH_ROW(batch) for (int k = 0; k < (batch)->length; k++)
@@ -20,29 +19,62 @@ IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int w) {
 
 #define FEW_ROWS 64 /* are quicker to look through than to gather from */
 
-IB_INLINE ib_key one_of_four(const key_row *rows, int rank, int w) {
-    return ib_either(rank & 2, ib_either(rank & 1, rows[0][w], rows[1][w]),
-                     ib_either(rank & 1, rows[2][w], rows[3][w]));
+IB_INLINE bool ib_is_short(const ib_batch *batch) { return batch->length <= FEW_ROWS; }
+
+/* As many keys as one of the processor's vectors holds. */
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+typedef ib_key key_vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(ib_key))));
+#define VECTORS_IN_ROW (IB_WIDTH * IB_KEY_BITS / 8 / VECTOR_BYTES)
+
+/* For each element, the first or the second as this bit of its rank says. */
+IB_INLINE key_vector by_bit(key_vector rank, int bit, key_vector first, key_vector second) {
+    typedef ib_key_bits bits_vector __attribute__((vector_size(VECTOR_BYTES)));
+    const key_vector is_second = (key_vector)((bits_vector)rank << (IB_KEY_BITS - 1 - bit)) < 0;
+    return (first & ~is_second) | (second & is_second);
 }
 
-/* The key in the block's row that the rank's last three bits number. */
-IB_INLINE ib_key one_of_block(const key_row *rows, int rank, int w) {
-    return ib_either(rank & 4, one_of_four(rows, rank, w), one_of_four(rows + 4, rank, w));
+IB_INLINE key_vector one_of_four(const key_vector *column, key_vector rank) {
+    return by_bit(rank, 1, by_bit(rank, 0, column[0], column[VECTORS_IN_ROW]),
+                  by_bit(rank, 0, column[2 * VECTORS_IN_ROW], column[3 * VECTORS_IN_ROW]));
+}
+
+/* The keys in the block's rows that the ranks' last three bits number. */
+IB_INLINE key_vector one_of_block(const key_vector *column, key_vector rank) {
+    return by_bit(rank, 2, one_of_four(column, rank), one_of_four(column + 4 * VECTORS_IN_ROW, rank));
 }
 
 IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *key) {
-    if (batch->length > FEW_ROWS) {
-        IB_EACH_LANE key[w] = ((const ib_key *)batch->keys)[rank[w] * IB_WIDTH + w];
+    const int length = batch->length;
+    if (length > FEW_ROWS) {
+        IB_EACH_LANE key[w] =
+            ib_key_in_row(batch, (int)IB_SMALLER((unsigned)rank[w], (unsigned)length - 1), w);
         return;
     }
-    const key_row *rows = (const key_row *)batch->keys;
-    IB_EACH_LANE key[w] = one_of_block(rows, rank[w], w);
-    for (int k = IB_SORTED_BLOCK; k < batch->length; k += IB_SORTED_BLOCK) {
-        /* A select here becomes masked loads and stores, which AVX2 does slowly. */
-        IB_EACH_LANE key[w] ^= (key[w] ^ one_of_block(rows + k, rank[w], w)) & -(ib_key)(rank[w] >= k);
+    key_row wide;
+    IB_EACH_LANE wide[w] = rank[w];
+    UNROLLED
+    for (int v = 0; v < VECTORS_IN_ROW; v++) {
+        const key_vector *column = (const key_vector *)batch->keys + v, ranks = ((const key_vector *)wide)[v];
+        key_vector found = one_of_block(column, ranks);
+        if (length > IB_SORTED_BLOCK)
+            found = by_bit(ranks, 3, found, one_of_block(column + IB_SORTED_BLOCK * VECTORS_IN_ROW, ranks));
+        for (int k = 2 * IB_SORTED_BLOCK; k < length; k += IB_SORTED_BLOCK) {
+            const key_vector is_before = ranks < k;
+            found = (found & is_before) | (one_of_block(column + k * VECTORS_IN_ROW, ranks) & ~is_before);
+        }
+        ((key_vector *)key)[v] = found;
     }
 }
 
+/* One thread does all of a batch. */
+#define ib_team_size(batch) ((void)(batch), 1)
+#define ib_of_member(batch, x, member) (x)
 #define IB_EACH_ADDEND IB_EACH_ROW
 #define ib_any_addend ib_addend_in_row
 
@@ -60,7 +92,13 @@ IB_INLINE ib_superaccumulator *ib_ask_for_superaccumulators(const ib_batch *batc
     return batch->superaccumulators;
 }
 
-#include "math/order/sigma_clipping.h"
+#include "math/order/sorted_clipping.h"
+
+/* A pass in float64 is as quick as an estimate and its proof would be. */
+IB_INLINE bool ib_estimate_std(const ib_batch *batch, const ib_span *span, const double *centre,
+                               double *std) {
+    return (void)batch, (void)span, (void)centre, (void)std, false;
+}
 
 IB_INLINE void deal_row(ib_key *out, int64_t pitch, const ib_key *x, int64_t cols, bool as_is) {
     for (; cols >= IB_WIDTH; cols -= IB_WIDTH, x += IB_WIDTH, out += pitch) {
@@ -88,42 +126,16 @@ static void lower(void *row, const void *tile, int64_t rows, int64_t cols) {
 #define BLOCK_BITS 3
 _Static_assert(IB_SORTED_BLOCK == 1 << BLOCK_BITS, "the network is for a power of two");
 
-/* The stages of one `major` of the network, in registers. */
-IB_INLINE void run_stages(ib_key *keys, int bits, int major) {
-    UNROLLED
-    for (int minor = bits; minor > major; minor--) {
-        const ib_stage stage = ib_network_stage(bits, major, minor);
-        UNROLLED
-        for (int j = 0; j < 1 << (bits - 1); j++) {
-            const int k = ib_stage_row(stage, j);
-            if (k + stage.reach >= 1 << bits) continue;
-            const ib_key a = keys[k], b = keys[k + stage.reach];
-            keys[k] = a < b ? a : b;
-            keys[k + stage.reach] = a < b ? b : a;
-        }
-    }
-}
-
 IB_INLINE void sort_block(key_row *rows, int w) {
     ib_key keys[IB_SORTED_BLOCK];
-    UNROLLED
-    for (int k = 0; k < IB_SORTED_BLOCK; k++) keys[k] = rows[k][w];
-    run_stages(keys, BLOCK_BITS, 2), run_stages(keys, BLOCK_BITS, 1), run_stages(keys, BLOCK_BITS, 0);
-    UNROLLED
-    for (int k = 0; k < IB_SORTED_BLOCK; k++) rows[k][w] = keys[k];
+    ib_sort_block(*rows + w, IB_WIDTH, BLOCK_BITS, keys);
 }
 
-/* The network's last stages merge its even rows with its odd ones. */
 IB_INLINE void merge_blocks(key_row *first, key_row *second, int w) {
     ib_key keys[2 * IB_SORTED_BLOCK];
-    UNROLLED
-    for (int k = 0; k < IB_SORTED_BLOCK; k++) keys[2 * k] = first[k][w], keys[2 * k + 1] = second[k][w];
-    run_stages(keys, BLOCK_BITS + 1, 0);
-    UNROLLED
-    for (int k = 0; k < IB_SORTED_BLOCK; k++) first[k][w] = keys[k], second[k][w] = keys[IB_SORTED_BLOCK + k];
+    ib_merge_blocks(*first + w, *second + w, IB_WIDTH, BLOCK_BITS, keys);
 }
 
-/* A network sorts sorted blocks too, with a merge for each exchange. That takes a third of the stores. */
 static void sort(const ib_batch *batch) {
     key_row *const rows = batch->keys;
     const int length = batch->length, blocks = (int)ib_divide_up(length, IB_SORTED_BLOCK);
@@ -181,9 +193,22 @@ static void clip(const ib_batch *given, const ib_line_rule *given_rule, unsigned
 #define SIFT_AHEAD 4096 /* bytes; memory would otherwise stand idle while keys are packed */
 #define VECTOR WIDTH_OF((int)sizeof(ib_key))
 
+/* Packs the keys below a limit. `marked` has room for a vector after its n, which were made from x. */
+IB_INLINE int64_t pack_below(ib_key *out, ib_key *marked, int n, ib_key limit, const ib_key *x) {
+    _Alignas(IB_CACHE_LINE) ib_key dropped[VECTOR];
+    for (int i = 0; i < VECTOR; i++) marked[n + i] = IB_MISSING;
+    int64_t found = 0;
+    const vector pivot = repeated(limit, sizeof *x);
+    for (int i = 0; i < n; i += VECTOR) {
+        if (i % (IB_CACHE_LINE / sizeof *x) == 0) ib_fetch_soon((uintptr_t)(x + i) + SIFT_AHEAD);
+        found += split(out + found, dropped + VECTOR, load(marked + i, sizeof *x), pivot, sizeof *x);
+    }
+    return found;
+}
+
 IB_INLINE int64_t sift_block(ib_key *out, const ib_key *x, int n, bool as_is, ib_key low, ib_key high,
                              ib_key_counts *counts) {
-    _Alignas(IB_CACHE_LINE) ib_key marked[SIFTED_AT_ONCE + VECTOR], dropped[VECTOR];
+    _Alignas(IB_CACHE_LINE) ib_key marked[SIFTED_AT_ONCE + VECTOR];
     ib_key below = 0, through_low = 0, through_high = 0, present = 0;
     for (int i = 0; i < n; i++) {
         const ib_key key = ib_key_of_bits(x[i], as_is);
@@ -193,15 +218,8 @@ IB_INLINE int64_t sift_block(ib_key *out, const ib_key *x, int n, bool as_is, ib
         present += as_is | (key != IB_MISSING);
         marked[i] = key <= low ? IB_MISSING : key;
     }
-    for (int i = 0; i < VECTOR; i++) marked[n + i] = IB_MISSING;
     ib_add_key_counts(counts, (ib_key_counts){below, through_low, through_high, present});
-    int64_t found = 0;
-    const vector pivot = repeated(high, sizeof *x);
-    for (int i = 0; i < n; i += VECTOR) {
-        if (i % (IB_CACHE_LINE / sizeof *x) == 0) ib_fetch_soon((uintptr_t)(x + i) + SIFT_AHEAD);
-        found += split(out + found, dropped + VECTOR, load(marked + i, sizeof *x), pivot, sizeof *x);
-    }
-    return found;
+    return pack_below(out, marked, n, high, x);
 }
 
 static int64_t sift(void *out, const void *x, int64_t n, bool as_is, ib_key_range range,
@@ -238,5 +256,58 @@ static void report(ib_key_range pair, unsigned request, ib_batch_results results
     results[IB_AFTER_RANK][0] = ib_word_of_key((ib_key)pair.high, request & IB_OF_INTEGERS);
 }
 
-const ib_order_loops ORDER_LOOPS = {
-    {~IB_MISSING, IB_MISSING}, deal, lower, sort, order, clip, sift, extremes, histogram, report};
+static ib_key_range keys_between(double least, double greatest) {
+    return (ib_key_range){ib_key_at_least(least), ib_key_at_most(greatest)};
+}
+
+IB_INLINE int64_t trim_block(ib_key *restrict values, ib_key *tails, const ib_key *x, int n, bool as_is,
+                             ib_key_range whole, ib_key_range core, ib_range_counts *counts) {
+    _Alignas(IB_CACHE_LINE) ib_key marked[SIFTED_AT_ONCE + VECTOR];
+    const ib_key low = (ib_key)whole.low, core_low = (ib_key)core.low, core_high = (ib_key)core.high;
+    ib_key below = 0, within = 0;
+    for (int i = 0; i < n; i++) {
+        const ib_key key = ib_key_of_bits(x[i], as_is);
+        const bool is_below = key < low, is_core = (key >= core_low) & (key <= core_high);
+        below += is_below, within += is_core;
+        values[i] = ib_either(is_core, 0, as_is ? ib_flip_negative(key) : x[i]);
+        marked[i] = ib_either(is_below | is_core, key, IB_MISSING);
+    }
+    counts->below += below, counts->within += within;
+    return tails ? pack_below(tails, marked, n, (ib_key)whole.high + 1, x) : 0;
+}
+
+static int64_t trim(void *values, void *tails, const void *x, int64_t n, bool as_is, ib_key_range whole,
+                    ib_key_range core, ib_range_counts *counts) {
+    int64_t found = 0;
+    for (int64_t done = 0; done < n; done += SIFTED_AT_ONCE) {
+        ib_key *kept = (ib_key *)values + done, *to = tails ? (ib_key *)tails + found : NULL;
+        const ib_key *from = (const ib_key *)x + done;
+        const int size = (int)ib_min(n - done, SIFTED_AT_ONCE);
+        found += as_is ? trim_block(kept, to, from, size, true, whole, core, counts)
+                       : trim_block(kept, to, from, size, false, whole, core, counts);
+    }
+    return found;
+}
+
+static void distances(double *out, const void *x, int64_t n, ib_key_range range, double centre) {
+    const ib_key low = (ib_key)range.low, high = (ib_key)range.high;
+    for (int64_t i = 0; i < n; i++) {
+        const ib_key key = ib_flip_negative(((const ib_key *)x)[i]);
+        const ib_key kept = ib_either((key >= low) & (key <= high), IB_MISSING, key);
+        out[i] = ib_magnitude_f64(ib_value_of_key(kept) - centre);
+    }
+}
+
+const ib_order_loops ORDER_LOOPS = {{~IB_MISSING, IB_MISSING},
+                                    deal,
+                                    lower,
+                                    sort,
+                                    order,
+                                    clip,
+                                    sift,
+                                    extremes,
+                                    histogram,
+                                    report,
+                                    keys_between,
+                                    trim,
+                                    distances};

@@ -1,6 +1,9 @@
 /* One thread owns one line, so a warp reads 32 neighbouring pixels of each frame, once.
  * Every loop over rows is unrolled and no row is indexed by a variable, which keeps the line in registers. */
 #define IB_EACH_ROW(batch) _Pragma("unroll") for (int k = 0; k < IB_LENGTH; k++)
+#define IB_EACH_OWN_ROW IB_EACH_ROW
+
+typedef float ib_estimate_float;
 
 struct ib_batch {
     const ib_args &args;
@@ -11,6 +14,10 @@ struct ib_batch {
     ib_key_bits step;
     mutable ib_attempt attempt;
 };
+
+IB_INLINE int ib_team_size(const ib_batch *) { return 1; }
+IB_INLINE bool ib_disband_team(ib_batch &) { return true; }
+IB_INLINE bool ib_is_short(const ib_batch *) { return true; }
 
 /* Runs the program on element k, if the line has one. What the caller ignores is not loaded. */
 IB_INLINE ib_state ib_read_at(const ib_batch &batch, ib_place at, int k) {
@@ -48,8 +55,10 @@ IB_INLINE void ib_read_keys(ib_batch &batch) {
     }
 }
 
-/* Hides where a key came from. Otherwise all that a pass makes of it is kept in registers for the next. */
+/* Hides where a key came from. Otherwise the compiler keeps what one pass computes from it for the next pass,
+ * and only a short line has the registers for that. */
 IB_INLINE ib_key ib_opaque(ib_key key) {
+    if (IB_LENGTH * sizeof key <= 64) return key;
 #if IB_KEY_BITS == 32
     asm volatile("" : "+r"(key));
 #else
@@ -99,27 +108,11 @@ IB_INLINE ib_addend ib_any_addend(const ib_batch *batch, int k, int, bool weight
     return ib_choose_addend<1>(batch, k, weighted);
 }
 
-IB_INLINE void ib_sort_keys(ib_batch &batch) {
-    constexpr int bits = IB_LENGTH <= 8 ? 3 : IB_LENGTH <= 16 ? 4 : IB_LENGTH <= 32 ? 5 : 6;
-#pragma unroll
-    for (int major = bits - 1; major >= 0; major--) {
-#pragma unroll
-        for (int minor = bits; minor > 0; minor--) {
-            const ib_stage stage = ib_network_stage(bits, major, minor);
-#pragma unroll
-            for (int j = 0; j < IB_LENGTH / 2; j++) {
-                const int k = ib_stage_row(stage, j);
-                if (minor > major && k + stage.reach < IB_LENGTH)
-                    ib_exchange(batch.keys[k], batch.keys[k + stage.reach]);
-            }
-        }
-    }
-}
-
 IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own) {
     const int64_t number = (int64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
     const bool has_line = number < args.launch.lines;
     ib_batch batch = {args, own, ib_find_line(args, number), (int)own.length};
-    if (has_line) ib_read_keys(batch), ib_sort_keys(batch);
+    constexpr int bits = IB_LENGTH <= 8 ? 3 : IB_LENGTH <= 16 ? 4 : IB_LENGTH <= 32 ? 5 : 6;
+    if (has_line) ib_read_keys(batch), ib_sort_keys(batch.keys, IB_LENGTH, bits);
     ib_finish(batch, has_line);
 }

@@ -1,9 +1,10 @@
-/* Sorts each line, and then one thread runs a function of csrc/math on it. IB_VARIANT is the padded length,
- * which picks one of two homes for the keys. Each defines a batch of one line, and ib_sort_and_finish. */
+/* Sorts each line, and then runs a function of csrc/math/order on it. IB_VARIANT is the padded length, which
+ * says whether the keys are in registers or in memory. The file for each defines a batch of one line, and
+ * ib_sort_and_finish. */
 #include "cuda/kernels/lines.h"
 
 #include "cuda/kernels/block_superaccumulators.cuh"
-#include "math/order/sorting_network.h"
+#include "math/order/key_network.h"
 
 #define IB_LENGTH IB_VARIANT
 #define IB_WIDTH 1
@@ -13,12 +14,6 @@ IB_INLINE ib_state ib_read_element(const ib_args &args, const ib_place &line, in
     ib_state state = {};
     ib_program(args, ib_find_pack(line, args, args.launch.kept, k), state);
     return state;
-}
-
-IB_INLINE void ib_exchange(ib_key &first, ib_key &second) {
-    const ib_key a = first, b = second;
-    first = a < b ? a : b;
-    second = a < b ? b : a;
 }
 
 /* A forward search's limits follow the argument of a line in registers, so that they need no upload. */
@@ -47,8 +42,14 @@ IB_INLINE ib_superaccumulator *ib_ask_for_superaccumulators(const ib_batch *batc
     return batch->attempt.superaccumulators;
 }
 
-#include "math/order/sigma_clipping.h"
+IB_INLINE double ib_of_member(const ib_batch *, double x, int member) { return __shfl_sync(~0u, x, member); }
 
+#include "math/order/sorted_clipping.h"
+
+#include "cuda/kernels/std_estimate.cuh"
+
+/* The first attempt has no superaccumulators. Lines that turn out to need them take turns with the block's.
+ */
 IB_INLINE void ib_clip_in_turns(ib_batch &batch, bool has_line) {
     const auto &own = (const ib_lines_args_and_limits &)batch.own;
     const ib_search_limits *limits = own.has_limits ? own.limits : own.rule.limits;
@@ -60,6 +61,7 @@ IB_INLINE void ib_clip_in_turns(ib_batch &batch, bool has_line) {
             attempt.failed = false;
             ib_lines_clip(&batch, &own.rule, limits, IB_REQUEST, results);
         }
+        has_line &= ib_disband_team(batch), attempt.failed &= has_line;
         if (!__syncthreads_or(attempt.failed)) break;
         attempt.superaccumulators = ib_block_superaccumulators(ib_take_number(attempt.failed), 2);
     }

@@ -12,6 +12,9 @@
 #define IB_LINE_IN_REGISTERS 64
 #define IB_LINE_IN_SHARED 4096
 
+/* In memory it is padded to whole pieces. In shared memory each of those is followed by one spare key. */
+#define IB_LINE_PIECE_BYTES 64
+
 typedef struct {
     ib_line_rule rule;
     int64_t length;

@@ -1,4 +1,4 @@
-/* What the lines and select kernels share. The program leaves its value in an ib_state. */
+/* What the lines, select and clip kernels share. The program leaves its value in an ib_state. */
 #include "math/order/order_keys.h"
 #include "math/order/request.h"
 

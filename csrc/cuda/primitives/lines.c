@@ -3,7 +3,7 @@
 
 #include "cuda/primitives/statistics.h"
 
-#define SHARED_BYTES 32768 /* for a block's lines */
+#define SHARED_BYTES 32768 /* for the keys of a block's lines */
 #define SCRATCH_BYTES ((int64_t)64 << 20)
 #define WEIGHTED_LINE_IN_REGISTERS 32 /* it is held sorted and as given; a longer one spills to the stack */
 
@@ -41,13 +41,15 @@ static ib_status launch_in_registers(ib_call *call, args_and_limits *own, ib_err
 
 static ib_status launch_in_memory(ib_call *call, args_and_limits *own, ib_error *err) {
     const int key_size = ib_key_size(call->plan->program);
-    const int64_t lines = call->launch.lines, line_bytes = own->head.length * key_size;
+    const int64_t lines = call->launch.lines,
+                  pieces = ib_divide_up(own->head.length * key_size, IB_LINE_PIECE_BYTES),
+                  line_bytes = pieces * IB_LINE_PIECE_BYTES;
     const bool shared = padded_length(call->plan) == IB_LINE_IN_SHARED, adjacent = ib_lines_are_compact(call);
     const int64_t room = shared ? SHARED_BYTES / line_bytes : adjacent ? 1 : IB_SECTOR_BYTES / key_size;
     const int line_bits =
         (int)ib_min(ib_min(ib_bits_for(room + 1) - 1, ib_bits_for(lines)), IB_LINES_BLOCK_BITS);
     own->head.team = (ib_team_shape){(uint32_t)(IB_LINES_BLOCK_BITS - line_bits), adjacent};
-    const int64_t block_bytes = line_bytes << line_bits;
+    const int64_t block_bytes = (line_bytes + (shared ? pieces * key_size : 0)) << line_bits;
     int64_t blocks = ib_divide_up(lines, (int64_t)1 << line_bits);
     if (shared) return ib_call_launch(call, own, (ib_grid){ib_min(blocks, INT32_MAX), block_bytes}, err);
 

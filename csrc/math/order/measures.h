@@ -16,35 +16,35 @@ IB_INLINE bool ib_in_span(const ib_span *span, ib_key key, int w) {
 
 /* Sets the ranks from the keys. */
 IB_INLINE void ib_span_locate(const ib_batch *batch, ib_span *span) {
-    int first[IB_WIDTH], beyond[IB_WIDTH];
-    IB_EACH_LANE first[w] = beyond[w] = 0;
-    IB_EACH_ROW(batch) {
-        IB_EACH_LANE {
-            const ib_key key = ib_key_in_row(batch, k, w);
-            first[w] += key < span->from[w];
-            beyond[w] += key <= span->to[w];
-        }
-    }
-    IB_EACH_LANE span->first[w] = first[w], span->count[w] = beyond[w] > first[w] ? beyond[w] - first[w] : 0;
+    ib_key after[IB_WIDTH];
+    int beyond[IB_WIDTH];
+    IB_EACH_LANE after[w] = span->to[w] + 1;
+    ib_lines_count_below(batch, span->from, span->first);
+    ib_lines_count_below(batch, after, beyond);
+    IB_EACH_LANE span->count[w] = IB_LARGER(beyond[w] - span->first[w], 0);
 }
 
-/* The values whose ranks are base + offset. */
+/* The values whose ranks are base + offset + more. `offset` may be NULL. */
 IB_INLINE void ib_lines_values(const ib_batch *batch, const int *base, const int *offset, int more,
                                double *value) {
-    int rank[IB_WIDTH];
     ib_key key[IB_WIDTH];
-    IB_EACH_LANE rank[w] = base[w] + (offset ? offset[w] : 0) + more;
-    ib_lines_pick(batch, rank, key);
+    ib_lines_pick_after(batch, base, offset, more, key);
     IB_EACH_LANE value[w] = ib_value_of_key(key[w]);
 }
 
-IB_INLINE void ib_span_median(const ib_batch *batch, const ib_span *span, double *median) {
+/* The two middle keys, which are one if the count is odd. */
+IB_INLINE void ib_span_middle(const ib_batch *batch, const ib_span *span, ib_key *lower, ib_key *upper) {
     int below[IB_WIDTH], above[IB_WIDTH];
-    double lower[IB_WIDTH], upper[IB_WIDTH];
     IB_EACH_LANE below[w] = (span->count[w] - 1) >> 1, above[w] = span->count[w] >> 1;
-    ib_lines_values(batch, span->first, below, 0, lower);
-    ib_lines_values(batch, span->first, above, 0, upper);
-    IB_EACH_LANE median[w] = span->count[w] ? ib_midpoint(lower[w], upper[w]) : ib_nan_f64();
+    ib_lines_pick_after(batch, span->first, below, 0, lower);
+    ib_lines_pick_after(batch, span->first, above, 0, upper);
+}
+
+IB_INLINE void ib_span_median(const ib_batch *batch, const ib_span *span, double *median) {
+    ib_key lower[IB_WIDTH], upper[IB_WIDTH];
+    ib_span_middle(batch, span, lower, upper);
+    IB_EACH_LANE median[w] =
+        ib_midpoint_of_keys(ib_either(span->count[w] > 0, IB_MISSING, lower[w]), upper[w]);
 }
 
 /* A power of two that keeps the squares of the span's differences in range. */
@@ -60,9 +60,9 @@ IB_INLINE void ib_span_scale(const ib_batch *batch, const ib_span *span, double 
     }
 }
 
-/* About the mean, from the sums of the differences from the median and of their squares, in rising order.
- * The mean is within one std of the median, so the subtraction cancels one bit at most, and the relative
- * error of n values is below (3n + 10) 2^-53. */
+/* The std by the shifted one-pass formula: from the sums of the differences from the median and of their
+ * squares, in rising order. The mean is within one std of the median, so the subtraction cancels one bit at
+ * most, and the relative error for n values is below (3n + 10) 2^-53. */
 IB_INLINE void ib_span_rough_std(const ib_batch *batch, const ib_span *span, const double *median,
                                  double *std) {
     double scale[IB_WIDTH], sum[IB_WIDTH], squares[IB_WIDTH];
@@ -85,21 +85,20 @@ IB_INLINE void ib_span_rough_std(const ib_batch *batch, const ib_span *span, con
     }
 }
 
-/* The first rank of the `half` values nearest to the median, which are at least half of the span. They are
- * neighbours in rank, so a bisection finds it. */
+/* The first rank of the `size` values nearest to the median, which leave out at most `most_left_out` of the
+ * span. They are neighbours in rank, so a binary search finds it. */
 IB_INLINE void ib_span_nearest(const ib_batch *batch, const ib_span *span, const double *median,
-                               const int *half, int *start) {
-    double left[IB_WIDTH], right[IB_WIDTH];
+                               const int *size, int most_left_out, int *start) {
     IB_EACH_LANE start[w] = span->first[w];
-    int step = 1;
-    while (4 * step <= batch->length) step *= 2;
     IB_NO_UNROLL
-    for (; step > 0; step /= 2) {
-        ib_lines_values(batch, start, 0, step - 1, left);
-        ib_lines_values(batch, start, half, step - 1, right);
+    for (int stride = ib_first_stride(most_left_out); stride > 0; stride /= 2) {
+        ib_key left[IB_WIDTH], right[IB_WIDTH];
+        ib_lines_pick_after(batch, start, 0, stride - 1, left);
+        ib_lines_pick_after(batch, start, size, stride - 1, right);
         IB_EACH_LANE {
-            const bool fits = start[w] + step + half[w] <= span->first[w] + span->count[w];
-            start[w] += fits & (median[w] - left[w] > right[w] - median[w]) ? step : 0;
+            const bool fits = start[w] + stride + size[w] <= span->first[w] + span->count[w];
+            const bool gains = median[w] - ib_value_of_key(left[w]) > ib_value_of_key(right[w]) - median[w];
+            start[w] += ib_either_i32(fits & gains, 0, stride);
         }
     }
 }
@@ -109,7 +108,7 @@ IB_INLINE void ib_span_mad(const ib_batch *batch, const ib_span *span, const dou
     int half[IB_WIDTH], start[IB_WIDTH];
     double left[IB_WIDTH], right[IB_WIDTH], before[IB_WIDTH], after[IB_WIDTH];
     IB_EACH_LANE half[w] = (span->count[w] + 1) >> 1;
-    ib_span_nearest(batch, span, median, half, start);
+    ib_span_nearest(batch, span, median, half, batch->length / 2, start);
     ib_lines_values(batch, start, 0, -1, before);
     ib_lines_values(batch, start, 0, 0, left);
     ib_lines_values(batch, start, half, -1, right);

@@ -1,4 +1,4 @@
-/* What the lines and select primitives can be asked for. */
+/* What the lines, select and clip primitives can be asked for. */
 #ifndef IB_MATH_ORDER_REQUEST_H
 #define IB_MATH_ORDER_REQUEST_H
 
@@ -9,7 +9,7 @@ typedef enum {
     IB_MEDIAN,
     IB_AT_RANK,    /* for each of the line's ranks */
     IB_AFTER_RANK, /* the next value up, or the same if there is none */
-    /* Sigma clipping, which only the lines primitive does. */
+    /* Of clipping. Only a line that is sorted has a sum. */
     IB_LOW_BOUND,
     IB_HIGH_BOUND,
     IB_KEPT_COUNT,
@@ -20,14 +20,24 @@ typedef enum {
     IB_STATISTIC_COUNT
 } ib_statistic;
 
-/* For a forward search that has kept m values: t² (m + 1) / (m - 1), where Student's t is how far the next
- * may lie. It is stricter about losing many values at once. */
+/* For a forward search whose subset has m values. Each limit is t² (m + 1) / (m - 1), where the next value
+ * may lie Student's t from their mean. There is one for each side, while few values are left and while many
+ * are.
+ */
+enum {
+    IB_FEW_BELOW,
+    IB_FEW_ABOVE,
+    IB_MANY_BELOW,
+    IB_MANY_ABOVE,
+    IB_LEAN, /* t above over t below, but finite and not 0 */
+    IB_LIMIT_COUNT
+};
+
 typedef struct {
-    float few_below, few_above, many_below, many_above;
-    float lean; /* the side above's t over the side below's, but finite and not 0 */
+    float of[IB_LIMIT_COUNT];
 } ib_search_limits;
 
-/* What is not in the program, since no kernel's source depends on it. */
+/* The settings of a call. They are not in the program, so that one kernel serves them all. */
 typedef struct {
     /* Each line has this many ranks, in the last operand. The strides lead from one to the next. */
     int64_t ranks, rank_stride, result_stride;
@@ -56,6 +66,7 @@ enum {
 
 IB_INLINE bool ib_asks_for(unsigned request, ib_statistic statistic) { return request >> statistic & 1; }
 IB_INLINE bool ib_asks_to_clip(unsigned request) { return request % IB_OF_INTEGERS >> IB_LOW_BOUND; }
+IB_INLINE bool ib_asks_about_kept(unsigned request) { return request % IB_OF_INTEGERS >> IB_KEPT_COUNT; }
 
 /* Two ranks that are equal or neighbours. */
 typedef struct {

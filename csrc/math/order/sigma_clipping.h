@@ -1,111 +1,90 @@
-/* Sigma clipping of a batch (see order_statistics.h), by astropy's rules or by a forward search. What a
- * sorted line keeps is a span of it. */
+/* The rule of sigma clipping, which is astropy's, for IB_WIDTH lines at once and for lines of any length.
+ *
+ * What a line keeps is its finite values within an interval. The caller counts those, and calls
+ * ib_clipping_advance, until that returns false. How they are counted and measured depends on the line:
+ * sorted_clipping.h has that for sorted lines, and long_clipping.h for the others. */
 #ifndef IB_MATH_ORDER_SIGMA_CLIPPING_H
 #define IB_MATH_ORDER_SIGMA_CLIPPING_H
 
-#include "math/order/forward_search.h"
-#include "math/order/sums.h"
+#include "math/order/choices.h"
+#include "math/order/request.h"
 
 #define IB_MAD_TO_STD 1.482602218505602 /* 1 / the normal distribution's upper quartile */
 
 typedef struct {
-    ib_span kept;
-    double low[IB_WIDTH], high[IB_WIDTH];
-    double median[IB_WIDTH], std[IB_WIDTH]; /* of what is kept; the std is rough */
+    double least[IB_WIDTH], greatest[IB_WIDTH]; /* the interval; both ends are in it */
+    double low[IB_WIDTH], high[IB_WIDTH];       /* the last round's bounds; a NaN is no bound */
+    double count[IB_WIDTH];                     /* of the values that the last round measured */
+    int64_t rounds;                             /* so far */
+    bool is_final;                              /* the interval will not move again */
 } ib_clipping;
 
-/* Keeps the finite values within the bounds. With `again`, those that had gone may come back.
- * Returns whether that changed any line. */
-IB_INLINE bool ib_apply_bounds(const ib_batch *batch, ib_clipping *state, bool again) {
-    ib_span *kept = &state->kept;
-    int first[IB_WIDTH], count[IB_WIDTH], changed = 0;
+/* The values in the intervals. Whoever includes this file defines the type and these measures of it. */
+typedef struct ib_kept ib_kept;
+IB_INLINE void ib_kept_median(ib_kept *kept, double *median);
+IB_INLINE void ib_kept_mean(ib_kept *kept, double *mean);
+IB_INLINE void ib_kept_mad(ib_kept *kept, const double *median, double *mad);
+IB_INLINE void ib_kept_std(ib_kept *kept, const double *median, const double *centre, double *std);
+
+IB_INLINE void ib_clipping_start(ib_clipping *state) {
     IB_EACH_LANE {
-        const ib_key from = ib_key_at_least(state->low[w]), to = ib_key_at_most(state->high[w]);
-        kept->from[w] = again | (from > kept->from[w]) ? from : kept->from[w];
-        kept->to[w] = again | (to < kept->to[w]) ? to : kept->to[w];
-        first[w] = kept->first[w], count[w] = kept->count[w];
+        state->least[w] = -ib_inf_f64(), state->greatest[w] = ib_inf_f64();
+        state->low[w] = state->high[w] = ib_nan_f64();
+        state->count[w] = -1;
     }
-    ib_span_locate(batch, kept);
-    for (int w = 0; w < IB_WIDTH; w++) changed |= (first[w] ^ kept->first[w]) | (count[w] ^ kept->count[w]);
-    return changed;
+    state->rounds = 0, state->is_final = false;
 }
 
-IB_INLINE void ib_set_bounds(const ib_batch *batch, const ib_line_rule *rule, ib_clipping *state) {
-    double centre[IB_WIDTH], spread[IB_WIDTH];
-    IB_EACH_LANE centre[w] = state->median[w], spread[w] = state->std[w];
-    if (rule->by_mad) ib_span_mad(batch, &state->kept, state->median, spread);
-    if (rule->about_mean) ib_span_sum(batch, &state->kept, true, false, centre);
+/* A line that lost nothing gets the same bounds in every later round, so it does not matter how long the
+ * other lines go on. */
+IB_INLINE bool ib_clipping_needs_round(const ib_clipping *state, const ib_line_rule *rule,
+                                       const double *count) {
+    uint64_t lost = 0;
+    for (int w = 0; w < IB_WIDTH; w++) lost |= ib_bits_f64(count[w]) ^ ib_bits_f64(state->count[w]);
+    return lost && !state->is_final && state->rounds < rule->rounds;
+}
+
+/* With `restarts`, values that have gone may come back. */
+IB_INLINE void ib_apply_bounds(ib_clipping *state, bool restarts) {
+    IB_EACH_LANE {
+        const double least = restarts ? -ib_inf_f64() : state->least[w], low = state->low[w];
+        const double greatest = restarts ? ib_inf_f64() : state->greatest[w], high = state->high[w];
+        state->least[w] = IB_LARGER(low, least), state->greatest[w] = IB_SMALLER(high, greatest);
+    }
+}
+
+IB_INLINE void ib_clipping_round(ib_clipping *state, const ib_line_rule *rule, ib_kept *kept,
+                                 const double *count) {
+    double median[IB_WIDTH], centre[IB_WIDTH], spread[IB_WIDTH];
+    ib_kept_median(kept, median);
+    IB_EACH_LANE centre[w] = median[w];
+    if (rule->about_mean) ib_kept_mean(kept, centre);
+    if (rule->by_mad)
+        ib_kept_mad(kept, median, spread);
+    else
+        ib_kept_std(kept, median, centre, spread);
     const double to_std = rule->by_mad ? IB_MAD_TO_STD : 1, down = rule->sigma_lower, up = rule->sigma_upper;
     IB_EACH_LANE {
-        const bool moves = state->kept.count[w] > 0; /* a line with nothing left keeps its bounds */
-        state->low[w] = moves ? centre[w] - spread[w] * to_std * down : state->low[w];
-        state->high[w] = moves ? centre[w] + spread[w] * to_std * up : state->high[w];
+        const bool moves = count[w] > 0; /* a line with nothing left keeps its bounds */
+        state->low[w] = ib_either_f64(moves, state->low[w], centre[w] - spread[w] * to_std * down);
+        state->high[w] = ib_either_f64(moves, state->high[w], centre[w] + spread[w] * to_std * up);
+        state->count[w] = count[w];
     }
+    ib_apply_bounds(state, false);
+    state->rounds++;
 }
 
-/* A line that lost nothing would get the same bounds in every later round, so it does not matter how long its
- * neighbours go on. */
-IB_INLINE void ib_clip(const ib_batch *batch, const ib_line_rule *rule, bool searches,
-                       const ib_search_limits *limits, ib_clipping *state) {
-    ib_span *kept = &state->kept;
-    IB_EACH_LANE {
-        state->low[w] = state->high[w] = state->std[w] = ib_nan_f64();
-        kept->from[w] = -IB_INFINITE_KEY, kept->to[w] = IB_INFINITE_KEY - 1;
-    }
-    ib_span_locate(batch, kept);
-    if (searches) {
-        ib_search_forward(batch, kept, limits, state->low, state->high);
-        ib_apply_bounds(batch, state, false);
-    }
-    bool done = searches || rule->rounds == 0;
-    IB_NO_UNROLL
-    for (int64_t round = 1;; round++) {
-        ib_span_median(batch, kept, state->median);
-        if (done || !rule->by_mad) ib_span_rough_std(batch, kept, state->median, state->std);
-        if (done) return;
-        ib_set_bounds(batch, rule, state);
-        bool changed = ib_apply_bounds(batch, state, false);
-        done = !changed || round == rule->rounds;
-        if (done && rule->reapplies && round > 1) changed |= ib_apply_bounds(batch, state, true);
-        if (!changed && !rule->by_mad) return;
-    }
-}
-
-/* Makes the std as exact as its dtype can show. */
-IB_INLINE void ib_kept_std(const ib_batch *batch, double ddof, unsigned request, ib_clipping *state) {
-    if (ddof != 0) {
-        IB_EACH_LANE {
-            const double n = state->kept.count[w];
-            state->std[w] = n > ddof ? state->std[w] * ib_root_f64(n / (n - ddof)) : ib_nan_f64();
-        }
-    }
-    if (!(request & IB_FLOAT32_STD) || !ib_rough_std_suffices(batch, state->std))
-        ib_span_std(batch, &state->kept, ddof, state->std);
-}
-
-/* `limits` is the device's copy of the rule's. */
-IB_INLINE void ib_lines_clip(const ib_batch *batch, const ib_line_rule *rule, const ib_search_limits *limits,
-                             unsigned request, ib_result_row *results) {
-    ib_clipping state;
-    ib_clip(batch, rule, request & IB_SEARCHES, limits, &state);
-    const bool mean = ib_asks_for(request, IB_KEPT_MEAN);
-    if (mean || ib_asks_for(request, IB_KEPT_SUM)) {
-        double total[IB_WIDTH];
-        if (request & IB_WEIGHTED)
-            ib_span_weighted_sum(batch, &state.kept, mean, request & IB_NARROW, total);
-        else
-            ib_span_sum(batch, &state.kept, mean, request & IB_NARROW, total);
-        if (!mean) ib_rescale_sum(batch, &state.kept, request & IB_WEIGHTED, total);
-        IB_EACH_LANE results[IB_KEPT_SUM][w] = results[IB_KEPT_MEAN][w] = ib_word(total[w]);
-    }
-    if (ib_asks_for(request, IB_KEPT_STD)) ib_kept_std(batch, rule->ddof, request, &state);
-    IB_EACH_LANE {
-        results[IB_LOW_BOUND][w] = ib_word(state.low[w]);
-        results[IB_HIGH_BOUND][w] = ib_word(state.high[w]);
-        results[IB_KEPT_COUNT][w] = ib_bits_f64(state.kept.count[w]);
-        results[IB_KEPT_MEDIAN][w] = ib_word(state.median[w]);
-        results[IB_KEPT_STD][w] = ib_word(state.std[w]);
-    }
+/* `count` is that of the values in each interval. Returns whether the intervals may have moved. If not, the
+ * clipping is over. */
+IB_INLINE bool ib_clipping_advance(ib_clipping *state, const ib_line_rule *rule, ib_kept *kept,
+                                   const double *count) {
+    if (state->is_final) return false;
+    const bool needs_round = ib_clipping_needs_round(state, rule, count);
+    if (needs_round) ib_clipping_round(state, rule, kept, count);
+    state->is_final = !needs_round || state->rounds == rule->rounds;
+    const bool reapplies = state->is_final && rule->reapplies && state->rounds > 1;
+    if (reapplies) ib_apply_bounds(state, true);
+    return needs_round || reapplies;
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* Batcher's merge exchange: a sorting network for any length (Knuth, TAOCP 5.2.2, algorithm M).
- * It is a series of stages, and the exchanges of one stage touch different rows. */
+/* Batcher's merge exchange, the iterative form of his odd-even merge sort: a sorting network for any length
+ * (Knuth, TAOCP 5.2.2, algorithm M). It is a series of stages, and the exchanges of one stage touch different
+ * rows. */
 #ifndef IB_MATH_ORDER_SORTING_NETWORK_H
 #define IB_MATH_ORDER_SORTING_NETWORK_H
 

@@ -1,21 +1,29 @@
-/* The exact sum, mean and std of a span of each line in a batch, with the very bits of moments.h.
- * Each tries the cheapest way that can prove its result, then double-doubles, and then for single lines the
- * superaccumulator.
+/* The exact sum, mean and std of a span of each line in a batch, with the same bits as math/exact/moments.h.
+ * Each first tries plain doubles or double-doubles, and proves its result. The few lines that are then in
+ * doubt go through a superaccumulator.
  *
- * Beside what order_statistics.h lists, the back end gives a line's addends, in any order:
- *   IB_EACH_ADDEND(batch)                    loops over k
+ * Beside what order_statistics.h lists, the back end defines:
+ *   ib_team_size(batch)                      how many threads run this code together on one line
+ *   ib_of_member(batch, x, member)           another one's double
+ *   IB_EACH_ADDEND(batch)                    loops k over this thread's share of a line, in any order
  *   ib_addend_in_row(batch, k, w, weighted)  where k comes from that loop; the weight is 1 if not `weighted`
  *   ib_any_addend(batch, k, w, weighted)     for any k below the length; it is rarely called
- * and two superaccumulators, where a result needs them:
- *   ib_ask_for_superaccumulators(batch)                or NULL, and then it drops the results and calls again
- * with some */
+ *   ib_ask_for_superaccumulators(batch)      two of them; or NULL, and then the back end drops the results
+ *                                            and starts again with some */
 #ifndef IB_MATH_ORDER_SUMS_H
 #define IB_MATH_ORDER_SUMS_H
 
 #include "math/order/measures.h"
 #include "math/exact/moments.h"
 
-/* Exact where the doubt is 0. */
+/* Fused where that is quick. It is only for estimates, whose last bits never show. */
+#if defined(FP_FAST_FMA) || defined(__CUDACC_RTC__)
+#define IB_MULTIPLY_ADD ib_fma_f64
+#else
+#define IB_MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+/* A double-double for each line. It is exact where the doubt, which sums what was lost, is 0. */
 typedef struct {
     double hi[IB_WIDTH], lo[IB_WIDTH], doubt[IB_WIDTH];
 } ib_dds;
@@ -41,6 +49,19 @@ IB_INLINE void ib_dds_add_product(ib_dds *values, ib_dds *errors, int w, double 
     errors->doubt[w] += x * y < 0x1p-900 ? smaller : 0; /* the error may have underflowed */
 }
 
+/* Gives each member of a team the sum of all their shares. */
+IB_INLINE void ib_dds_join(const ib_batch *batch, ib_dds *dds) {
+    if (ib_team_size(batch) == 1) return;
+    const double hi = dds->hi[0], lo = dds->lo[0], doubt = dds->doubt[0];
+    ib_dds_clear(dds);
+    IB_NO_UNROLL
+    for (int member = 0; member < ib_team_size(batch); member++) {
+        ib_dds_add(dds, 0, ib_of_member(batch, hi, member));
+        ib_dds_add(dds, 0, ib_of_member(batch, lo, member));
+        dds->doubt[0] += ib_of_member(batch, doubt, member);
+    }
+}
+
 IB_INLINE double ib_doubt_of(const ib_dds *dds, int w) {
     return dds->doubt[w] + ib_doubt_of_size(dds->hi[w], 0x1p900);
 }
@@ -52,7 +73,7 @@ IB_INLINE bool ib_any_doubt(const double *doubt) {
 }
 
 IB_INLINE double ib_kept_value(const ib_span *span, ib_key key, int w) {
-    return ib_value_of_key(ib_in_span(span, key, w) ? key : 0);
+    return ib_value_of_key(ib_either(ib_in_span(span, key, w), 0, key));
 }
 
 typedef enum { IB_SUM_VALUES, IB_SUM_WEIGHTS, IB_SUM_PRODUCTS, IB_SUM_SQUARES } ib_summand;
@@ -103,25 +124,39 @@ IB_INLINE void ib_resolve_doubts(const ib_batch *batch, const ib_span *span, ib_
     }
 }
 
-/* Adds float32 values in double, and returns whether they were near enough in size for that to be exact.
- * Their mean then narrows rightly too: a quotient by so few cannot round onto a tie of a narrower float. */
-IB_INLINE bool ib_span_plain_sum(const ib_batch *batch, const ib_span *span, bool mean, double *result) {
-    double sum[IB_WIDTH];
+/* The sum or mean of float32 values, and a std as good as ib_span_rough_std's, from one pass in double.
+ * Returns whether the values were near enough in size for the sum to be exact. Their mean then narrows
+ * rightly too: a quotient by so few cannot round onto a tie of a narrower float. */
+IB_INLINE bool ib_span_plain_moments(const ib_batch *batch, const ib_span *span, bool mean, double *total,
+                                     double *std) {
+    double shift[IB_WIDTH], sum[IB_WIDTH], squares[IB_WIDTH];
     uint32_t largest[IB_WIDTH], smallest[IB_WIDTH];
-    IB_EACH_LANE sum[w] = 0, largest[w] = 0, smallest[w] = ~0u;
+    int half[IB_WIDTH];
+    ib_key middle[IB_WIDTH];
+    IB_EACH_LANE half[w] = span->count[w] >> 1;
+    ib_lines_pick_after(batch, span->first, half, 0, middle);
+    IB_EACH_LANE {
+        middle[w] = ib_either(span->count[w] > 0, 0, middle[w]), shift[w] = ib_value_of_key(middle[w]);
+        sum[w] = squares[w] = 0, largest[w] = 0, smallest[w] = ~0u;
+    }
     IB_EACH_ROW(batch) {
         IB_EACH_LANE {
-            const ib_key key = ib_key_in_row(batch, k, w), kept = ib_in_span(span, key, w) ? key : 0;
-            const uint32_t size = (uint32_t)(ib_flip_negative(kept) & IB_MISSING);
-            largest[w] = size > largest[w] ? size : largest[w];
-            smallest[w] = size - 1 < smallest[w] ? size - 1 : smallest[w];
-            sum[w] += ib_value_of_key(kept);
+            const ib_key key = ib_key_in_row(batch, k, w);
+            const float value = (float)ib_float_of_key(ib_either(ib_in_span(span, key, w), middle[w], key));
+            const uint32_t size = ib_bits_f32(ib_magnitude_f32(value));
+            largest[w] = IB_LARGER(size, largest[w]), smallest[w] = IB_SMALLER(size - 1, smallest[w]);
+            const double difference = value - shift[w];
+            sum[w] += difference, squares[w] = IB_MULTIPLY_ADD(difference, difference, squares[w]);
         }
     }
-    IB_EACH_LANE result[w] = mean ? sum[w] / span->count[w] : sum[w];
-    int count_bits = 0, inexact = false;
+    IB_EACH_LANE {
+        const double n = span->count[w], whole = sum[w] + n * shift[w];
+        total[w] = whole / (mean ? n : 1);
+        std[w] = ib_root_f64(n * squares[w] - sum[w] * sum[w]) / n;
+    }
+    int count_bits = 1, inexact = false; /* a difference may be twice as large as a value */
     IB_NO_UNROLL
-    while (1 << count_bits < batch->length) count_bits++;
+    while (1 << (count_bits - 1) < batch->length) count_bits++;
     for (int w = 0; w < IB_WIDTH; w++)
         inexact |= !ib_double_holds_f32_sum(largest[w], smallest[w], count_bits);
     return !inexact;
@@ -157,22 +192,30 @@ IB_INLINE void ib_finish_totals(const ib_dds *first, const ib_dds *errors, const
 }
 
 /* The sum or the mean. With `narrow`, it is fit to be cast to a narrower float. */
-IB_INLINE void ib_span_sum(const ib_batch *batch, const ib_span *span, bool mean, bool narrow,
-                           double *result) {
-    if (IB_KEY_BITS == 32 && ib_span_plain_sum(batch, span, mean, result)) return;
+IB_INLINE void ib_span_exact_sum(const ib_batch *batch, const ib_span *span, bool mean, bool narrow,
+                                 double *result) {
     ib_dds values;
     ib_dds_clear(&values);
     IB_EACH_ADDEND(batch) {
         IB_EACH_LANE ib_dds_add(&values, w, ib_kept_value(span, ib_addend_in_row(batch, k, w, false).key, w));
     }
+    ib_dds_join(batch, &values);
     const ib_formula formula = {1, false, mean, narrow, false, 0};
     double doubt[IB_WIDTH];
     ib_finish_totals(&values, 0, span, formula, doubt, result);
     ib_resolve_doubts(batch, span, IB_SUM_VALUES, formula, doubt, result);
 }
 
+IB_INLINE void ib_span_mean(const ib_batch *batch, const ib_span *span, double *mean) {
+    double unused[IB_WIDTH];
+    if (IB_KEY_BITS == 32 && ib_team_size(batch) == 1 &&
+        ib_span_plain_moments(batch, span, true, mean, unused))
+        return;
+    ib_span_exact_sum(batch, span, true, false, mean);
+}
+
 /* The sum of the weights, or of their unrounded products with each value less `about`, if that is given.
- * Adds to the doubts, and does not settle them. */
+ * Adds to the doubts, and leaves it to the caller to resolve them. */
 IB_INLINE void ib_span_weigh(const ib_batch *batch, const ib_span *span, ib_summand what, const double *about,
                              bool narrow, double *doubt, double *result) {
     ib_dds terms, errors;
@@ -189,6 +232,7 @@ IB_INLINE void ib_span_weigh(const ib_batch *batch, const ib_span *span, ib_summ
             if (about) ib_dds_add_product(&terms, &errors, w, -about[w], weight);
         }
     }
+    ib_dds_join(batch, &terms), ib_dds_join(batch, &errors);
     /* After terms cancel, the low part may be the larger, and too coarse to take the errors. */
     if (about) {
         IB_EACH_LANE {
@@ -306,6 +350,8 @@ IB_INLINE void ib_span_std(const ib_batch *batch, const ib_span *span, double dd
                 ib_dds_add_product(&squares, &errors, w, x, x);
         }
     }
+    ib_dds_join(batch, &values), ib_dds_join(batch, &squares);
+    if (IB_KEY_BITS == 64) ib_dds_join(batch, &errors);
     const ib_formula formula = {2, true, true, false, true, ddof};
     double doubt[IB_WIDTH];
     IB_EACH_LANE ib_finish_dds(&squares, &errors, &values, span->count[w], formula, w, doubt, std);

@@ -11,7 +11,7 @@ from .._arrays.conversion import asarray
 from .._arrays.creation import full
 from .._arrays.views import ravel
 from .._core import Array, Trace
-from .order_statistics import Rule, at_ranks, restored
+from .order_statistics import at_ranks, restored
 from .sorts import along_axis, in_place, order_by, refuse_fields, sort_lines
 
 _LONGEST_SORTED = 2**16  # a longer line gets a stable three-way partition about its kth element
@@ -20,7 +20,7 @@ _LONGEST_SORTED = 2**16  # a longer line gets a stable three-way partition about
 def _pivots(function: str, lines: Array, place: int) -> Array:
     """Each line's element of this rank. If that is NaN, the largest number, since NaN sorts last."""
     ranks = full((1,) * (lines.ndim + 1), place, np.int64, device=lines.device)
-    found, _ = at_ranks(function, lines, (lines.ndim - 1,), ranks, Rule())
+    found, _ = at_ranks(function, lines, (lines.ndim - 1,), ranks)
     trace = Trace(function)
     return trace.evaluate(restored(trace, found, lines.dtype), True)
 

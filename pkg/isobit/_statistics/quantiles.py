@@ -15,8 +15,6 @@ from .._core import Array, Trace, Traced, callers_level
 from .._reductions import moments
 from .._reductions.reductions import axis_bits, parse_axes
 from .._sorting.order_statistics import (
-    Rule,
-    Statistic,
     at_ranks,
     kept_shape,
     line_length,
@@ -37,20 +35,20 @@ def median_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype if dtype.kind == "f" else np.dtype(np.float64)
 
 
-def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, rule: Rule) -> Array:
+def median_of(value: Traced, axes: tuple[int, ...], dtype: DType, **rule: bool) -> Array:
     """Run the trace. The result keeps the axes, and is NaN for empty lines."""
     trace = value.trace
     if line_length(trace.shape, axes) == 0:
         return full(kept_shape(trace.shape, axes), np.nan, dtype, device=trace.device)
     value = trace.value(value, "a", working_dtype(value.dtype))
-    return statistics(value, axes, {Statistic.MEDIAN: dtype}, rule)[0]
+    return statistics(value, axes, {_core.IB_MEDIAN: dtype}, **rule)[0]
 
 
 def _wide_median(name: str, a: Array, axes: tuple[int, ...]) -> Array:
     """The median of 64-bit integers, which are ranked and averaged as integers, and then rounded."""
     count = line_length(a.shape, axes)
     rank = full((1,) * (a.ndim + 1), (count - 1) // 2, device=a.device)
-    lower, upper = at_ranks(name, a, axes, rank, Rule(skips_nan=False))
+    lower, upper = at_ranks(name, a, axes, rank, skips_nan=False)
     trace = Trace(name)
     low, high = (restored(trace, x, a.dtype) for x in (lower, lower if count % 2 else upper))
     nearest, rest = split((low >> 1) + (high >> 1))
@@ -71,7 +69,7 @@ def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool
         if is_wide(value.dtype) and 0 not in shape:
             result = _wide_median(name, a if type(a) is Array else trace.evaluate(value), axes)
         else:
-            result = median_of(value, axes, dtype, Rule(skips_nan=skips_nan, warns=skips_nan))
+            result = median_of(value, axes, dtype, skips_nan=skips_nan, warns=skips_nan)
         return result.reshape(kept_shape(shape, axes, keepdims))
 
     return run.reduce(finish, (value,), out)
@@ -165,7 +163,7 @@ def _quantiles_of(
 
     trace = Trace(name).unchecked()
     ranks = trace.evaluate(trace.value(u.floor(locate(trace)[0]), "q", np.int64), True)
-    lower, upper = at_ranks(name, a, axes, ranks, Rule(skips_nan=skips_nan, warns=skips_nan))
+    lower, upper = at_ranks(name, a, axes, ranks, skips_nan=skips_nan, warns=skips_nan)
     trace = Trace(name).unchecked()
     low = restored(trace, lower, a.dtype)
     if method.share is None:

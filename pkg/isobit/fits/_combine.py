@@ -8,14 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import stats
+from .. import _core, stats
 from .._arguments.operands import host_number
 from .._arrays.broadcasting import stretched
 from .._arrays.creation import full
 from .._core import Array
 from .._runtime.devices import resolve
 from .._runtime.memory import memory_info
-from .._sorting.order_statistics import MAX_SORTED
 from .._typing import Operand
 from ..stats._clipping import DEFAULT_MAXITERS
 from ._boxes import PIECE_BYTES, Box, as_index, cut, shape_of, size_of, strides_of, whole
@@ -128,7 +127,10 @@ def combine(
     given: dict[str, Any] = {"weights": weights, "scales": scales, "offsets": offsets, "mask": mask}
     clipping: dict[str, Any] = {"sigma_lower": sigma_lower, "sigma_upper": sigma_upper, "maxiters": maxiters}
     clipping |= {"cenfunc": cenfunc, "stdfunc": stdfunc}
-    budget, frames = _budget(memory, device), find_frames("combine", paths, ext, ignore, progress, MAX_SORTED)
+    budget, frames = (
+        _budget(memory, device),
+        find_frames("combine", paths, ext, ignore, progress, _core.IB_MAX_SORTED_LINE),
+    )
     if any(_is_per_frame(name, value, frames) for name, value in given.items()):
         require_order("combine", paths)
     shape, dtype = frames[0].pixels.shape, _cube_dtype(frames)

@@ -9,7 +9,7 @@ from .. import fft
 from .._arrays.creation import arange, zeros
 from .._arrays.padding import pad
 from .._core import Array, Trace
-from .._sorting.order_statistics import Rule, working_dtype
+from .._sorting.order_statistics import working_dtype
 from .._statistics.quantiles import median_of
 from .._tracing.fusion import fuse
 from ._median_filter import median_filter
@@ -26,7 +26,7 @@ SKY_BLUR = 16.0  # the width in pixels of the Gaussian that finds the sky
 def data_median(image: Array) -> Array:
     """`nanmedian`, without its warning and so without a wait for the device."""
     value = Trace("register").value(image, "image")
-    return median_of(value, tuple(range(image.ndim)), image.dtype, Rule(skips_nan=True)).reshape(())
+    return median_of(value, tuple(range(image.ndim)), image.dtype).reshape(())
 
 
 @fuse

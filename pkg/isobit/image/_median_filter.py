@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import host_number, require_choice
 from .._arrays.broadcasting import sliding_window_view
 from .._arrays.padding import pad
 from .._core import Array, Trace
 from .._reductions.reductions import axis_bits
-from .._sorting.order_statistics import Rule, Statistic, statistics, working_dtype
+from .._sorting.order_statistics import statistics, working_dtype
 from .._statistics.quantiles import median_of, quantile
 from ._pixels import one_for_each_axis, require_image
 
@@ -54,8 +55,8 @@ def _upper_median(windows: Array, axes: tuple[int, ...]) -> Array:
     ranks = trace.reduce(value == value, u.add, np.int64, axis_bits(axes), True)
     ranks >>= 1
     value = Trace(_NAME).value(windows, "image", working_dtype(windows.dtype))
-    wanted = dict.fromkeys([Statistic.AT_RANK, Statistic.AFTER_RANK], value.dtype)
-    return statistics(value, axes, wanted, Rule(), ranks=ranks[None])[0].astype(windows.dtype, copy=False)
+    wanted = dict.fromkeys([_core.IB_AT_RANK, _core.IB_AFTER_RANK], value.dtype)
+    return statistics(value, axes, wanted, ranks=ranks[None])[0].astype(windows.dtype, copy=False)
 
 
 def median_filter(
@@ -105,7 +106,7 @@ def median_filter(
     if image.dtype.kind != "f":
         result = quantile(windows, 0.5, axes, method="higher")
     elif math.prod(window) % 2:
-        result = median_of(Trace(_NAME).value(windows, "image"), axes, image.dtype, Rule())
+        result = median_of(Trace(_NAME).value(windows, "image"), axes, image.dtype)
     else:
         result = _upper_median(windows, axes)
     return result.reshape(image.shape)

@@ -1,30 +1,21 @@
-"""Sigma clipping by astropy's rules. A short line is sorted once by the lines primitive, and a long one takes
-a few passes for each round."""
+"""Sigma clipping with astropy's arguments. The rule itself is in csrc/math/order/sigma_clipping.h."""
 
 import math
 import operator
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, Literal, overload
 
 import numpy as np
 
+from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import host_number, require_choice
-from .._core import Array, Trace, Traced
-from .._reductions import moments
-from .._reductions.reductions import axis_bits
+from .._core import Array, Trace
 from .._sorting.order_statistics import (
-    MAX_SORTED,
-    Rule,
-    Statistic,
     line_length,
     statistics,
-    working_dtype,
 )
-from .._statistics.quantiles import median_of
 from .._typing import Axes, DType, Operand
-from ._mad import MAD_TO_STD
 from ._sample import Sample, checked_sample
 
 Centre = Literal["median", "mean"]
@@ -55,8 +46,8 @@ def clipping_rule(
     maxiters: int | None,
     cenfunc: str,
     stdfunc: str,
-) -> Rule:
-    """As in astropy, 0 stands for None."""
+) -> dict[str, Any]:
+    """The checked arguments, as keywords of `statistics`. As in astropy, 0 stands for None."""
     require_choice(name, cenfunc, "cenfunc", "median", "mean")
     require_choice(name, stdfunc, "stdfunc", "std", "mad_std")
     lower, upper = (
@@ -67,102 +58,19 @@ def clipping_rule(
     if not rounds >= 0 or (rounds != math.inf and rounds % 1):
         raise ValueError(f"{name}: `maxiters` must be a positive integer or None, not {maxiters}")
     rounds = operator.index(int(min(rounds or _UNTIL_DONE, _UNTIL_DONE)))
-    return Rule(rounds, lower, upper, about_mean=cenfunc == "mean", by_mad=stdfunc == "mad_std")
+    return {
+        "rounds": rounds,
+        "sigma_lower": lower,
+        "sigma_upper": upper,
+        "about_mean": cenfunc == "mean",
+        "by_mad": stdfunc == "mad_std",
+    }
 
 
-def inner_bounds(sample: Sample, low: Array, high: Array) -> tuple[Array, ...]:
-    """Finite bounds in the working dtype that let the same finite values through. A NaN is no bound."""
-    trace, dtype = Trace(sample.name), working_dtype(sample.data.dtype)
-
-    def at_least(bound: Traced) -> Traced:
-        near = trace.value(bound, "data", dtype)
-        return u.fmax(u.where(near < bound, u.nextafter(near, np.inf), near), np.finfo(dtype).min)
-
-    return trace.evaluate_all(at_least(trace.value(low, "data")), -at_least(-trace.value(high, "data")))
-
-
-class _Survivors:
-    """The values of long lines that lie between two inner bounds. Their statistics are float64."""
-
-    def __init__(self, sample: Sample, least: Array, most: Array) -> None:
-        self.sample, self.least, self.most = sample, least, most
-
-    def between(self, least: Array, most: Array) -> "_Survivors":
-        """These very ones if the bounds are the same, so that nothing is computed again."""
-        same = ((least == self.least) & (most == self.most)).all().item()
-        return self if same else _Survivors(self.sample, least, most)
-
-    def _trace(self) -> tuple[Traced, Traced]:
-        value = self.sample.value(Trace(self.sample.name))
-        return value, (value >= self.least) & (value <= self.most)
-
-    @cached_property
-    def median(self) -> Array:
-        value, kept = self._trace()
-        return median_of(u.where(kept, value, np.nan), self.sample.axes, np.float64, Rule())
-
-    @cached_property
-    def std(self) -> Array:
-        return self.moment(moments.VARIANCE, np.float64)
-
-    def mad(self) -> Array:
-        value, kept = self._trace()
-        distance = abs(u.where(kept, value, np.nan) - self.median)
-        return median_of(distance, self.sample.axes, np.float64, Rule())
-
-    def moment(self, moment: int, dtype: DType, ddof: float = 0) -> Array:
-        """The mean or the std. An empty line counts as zeros until the end, so that there is no warning."""
-        empty = u.isnan(self.median)
-        value, kept = self._trace()
-        result = value.trace.reduce(
-            u.where(kept, value, 0),
-            u.add,
-            dtype,
-            axis_bits(self.sample.axes),
-            True,
-            moment=moment,
-            counted=kept | empty,
-            ddof=ddof,
-            root=moment == moments.VARIANCE,
-        )
-        return u.where(empty, np.nan, result)
-
-
-def _clip_long_lines(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[Array]:
-    low = high = sample.lines_of(np.nan, np.float64)
-    kept = _Survivors(sample, *inner_bounds(sample, low, high))
-    for _ in range(rule.rounds):
-        centre = kept.moment(moments.MEAN, np.float64) if rule.about_mean else kept.median
-        spread = kept.mad() * MAD_TO_STD if rule.by_mad else kept.std
-        low = u.where(u.isnan(centre), low, centre - spread * rule.sigma_lower)
-        high = u.where(u.isnan(centre), high, centre + spread * rule.sigma_upper)
-        least, most = inner_bounds(sample, low, high)
-        before, kept = kept, kept.between(u.maximum(least, kept.least), u.minimum(most, kept.most))
-        if kept is before:
-            break
-    if rule.reapplies:
-        kept = kept.between(*inner_bounds(sample, low, high))
-
-    def result(which: Statistic, dtype: DType) -> Array:
-        if which == Statistic.KEPT_MEAN:
-            return kept.moment(moments.MEAN, dtype)
-        if which == Statistic.KEPT_STD:
-            return kept.moment(moments.VARIANCE, dtype, rule.ddof) if rule.ddof else kept.std.astype(dtype)
-        if which == Statistic.KEPT_MEDIAN:
-            return kept.median.astype(dtype)
-        return {Statistic.LOW_BOUND: low, Statistic.HIGH_BOUND: high}[which]
-
-    return [result(*item) for item in wanted.items()]
-
-
-def clip(sample: Sample, rule: Rule, wanted: Mapping[Statistic, DType]) -> list[Array]:
-    """The last bounds, or the mean, median and std of what is kept. Each keeps the axes."""
-    length = line_length(sample.data.shape, sample.axes)
-    if length == 0:
+def _clip(sample: Sample, wanted: Mapping[int, DType], **rule: Any) -> list[Array]:
+    if line_length(sample.data.shape, sample.axes) == 0:
         return [sample.lines_of(np.nan, dtype) for dtype in wanted.values()]
-    if length > MAX_SORTED:
-        return _clip_long_lines(sample, rule, wanted)
-    return statistics(sample.value(Trace(sample.name)), sample.axes, wanted, rule)
+    return statistics(sample.value(Trace(sample.name)), sample.axes, wanted, **rule)
 
 
 @overload
@@ -247,12 +155,12 @@ def sigma_clip(
     sample = checked_sample("sigma_clip", data, axis, mask)
     rule = clipping_rule(sample.name, sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
     sample = sample.near_zero()
-    bounds = clip(sample, rule, {Statistic.LOW_BOUND: np.float64, Statistic.HIGH_BOUND: np.float64})
-    least, most = inner_bounds(sample, *bounds)
+    bounds = _clip(sample, {_core.IB_LOW_BOUND: np.float64, _core.IB_HIGH_BOUND: np.float64}, **rule)
     trace = Trace(sample.name)
     raw = trace.value(sample.data, "data")
     value, given = sample.prepared(raw), trace.value(raw, "data", sample.result_dtype)
-    clipped = trace.evaluate(u.where((value >= least) & (value <= most), given, np.nan))
+    is_beyond = (value < bounds[0]) | (value > bounds[1])  # a NaN is no bound
+    clipped = trace.evaluate(u.where(u.isfinite(value) & ~is_beyond, given, np.nan))
     low, high = sample.without_axes(list(map(sample.plus_origin, bounds)))
     return (clipped, low, high) if return_bounds else clipped
 
@@ -310,9 +218,9 @@ def sigma_clipped_stats(
     rule = clipping_rule(name, sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
     if not abs(ddof := host_number(std_ddof, name, "std_ddof")) < 2**60:
         raise ValueError(f"{name}: `std_ddof` must be a finite count, not {ddof}")
-    rule = rule._replace(ddof=ddof, reapplies=axis is not None)
-    wanted = [Statistic.KEPT_MEAN, Statistic.KEPT_MEDIAN, Statistic.KEPT_STD]
+    rule |= {"ddof": ddof, "reapplies": axis is not None}
+    wanted = [_core.IB_KEPT_MEAN, _core.IB_KEPT_MEDIAN, _core.IB_KEPT_STD]
     sample = sample.near_zero()
-    mean, median, std = clip(sample, rule, dict.fromkeys(wanted, sample.result_dtype))
+    mean, median, std = _clip(sample, dict.fromkeys(wanted, sample.result_dtype), **rule)
     mean, median, std = sample.without_axes([sample.plus_origin(mean), sample.plus_origin(median), std])
     return mean, median, std

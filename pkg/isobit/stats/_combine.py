@@ -1,6 +1,6 @@
 """`combine`, which makes one image of a stack of frames."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from .._arguments.operands import require_choice
 from .._arrays.broadcasting import stretched
 from .._core import Array, Trace, Traced
 from .._runtime.error_modes import unchecked_integers
-from .._sorting.order_statistics import MAX_SORTED, Rule, Statistic, statistics
+from .._sorting.order_statistics import statistics
 from .._tracing.wide_integers import is_wide
 from .._typing import Operand
 from ._clipping import DEFAULT_MAXITERS, Centre, Spread, clipping_rule
@@ -33,7 +33,7 @@ Combined.count.__doc__ = "The number of values kept, as int32."
 Combined.scatter.__doc__ = "The std of the values kept, unweighted and with ddof 0."
 
 _LARGEST_STEP = 16
-_METHODS = {"mean": Statistic.KEPT_MEAN, "median": Statistic.KEPT_MEDIAN, "sum": Statistic.KEPT_SUM}
+_METHODS = {"mean": _core.IB_KEPT_MEAN, "median": _core.IB_KEPT_MEDIAN, "sum": _core.IB_KEPT_SUM}
 
 
 def _combining_rule(
@@ -43,7 +43,7 @@ def _combining_rule(
     maxiters: int | None,
     cenfunc: Centre | None,
     stdfunc: Spread | None,
-) -> Rule:
+) -> dict[str, Any]:
     rule = clipping_rule(
         "combine",
         np.inf if sigma is None else sigma,
@@ -54,11 +54,11 @@ def _combining_rule(
         "std" if stdfunc is None else stdfunc,
     )
     if any(given is not None for given in (sigma, sigma_lower, sigma_upper)):
-        return rule._replace(reapplies=True)
+        return rule | {"reapplies": True}
     if maxiters is not DEFAULT_MAXITERS or cenfunc or stdfunc:
         argument = "cenfunc" if cenfunc else "stdfunc" if stdfunc else "maxiters"
         raise ValueError(f"combine: `{argument}` is for clipping, but nothing asks for that: add sigma=3")
-    return rule._replace(rounds=0)
+    return {"rounds": 0}
 
 
 def _refuse_to_round(sample: Sample, offsets: Array | None) -> None:
@@ -76,16 +76,16 @@ def _refuse_to_round(sample: Sample, offsets: Array | None) -> None:
 
 
 def _steps(value: Traced, raw: Traced, scale: Traced | None) -> Traced:
-    """What each element may have been rounded to, times its scale, or 0 if it is not a whole number.
+    """The spacing that each element may have been rounded to, times its scale. 0 if it is not a whole number.
 
-    That is its lowest set bit, since a camera of 12 bits counts in sixteens. NaN gets the largest.
+    That spacing is its lowest set bit, since a 12-bit camera counts in sixteens. NaN gets the largest.
     """
     trace, whole = value.trace, raw
     with unchecked_integers():
         if raw.dtype.kind in "fb":
             width = max(raw.dtype.itemsize, 4)
             whole = trace.value(raw, "stack", f"i{width}")
-        bits = trace.value(whole, "stack", np.uint32) | _LARGEST_STEP
+        bits = trace.value(whole, "stack", np.int32) | _LARGEST_STEP
         step = trace.value(bits & -bits, "stack", value.dtype)
     step = u.where(raw == 0, 1, step)
     step = step if scale is None else step * abs(scale)
@@ -150,15 +150,16 @@ def combine(
     name = "combine"
     sample = checked_sample(name, stack, 0, mask, "stack")
     stack = sample.data
-    if stack.ndim == 0 or not 1 <= len(stack) <= MAX_SORTED:
+    if stack.ndim == 0 or not 1 <= len(stack) <= _core.IB_MAX_SORTED_LINE:
         raise ValueError(
-            f"{name}: the first axis must have 1 to {MAX_SORTED} frames, but the shape is {stack.shape}"
+            f"{name}: the first axis must have 1 to {_core.IB_MAX_SORTED_LINE} frames, "
+            f"but the shape is {stack.shape}"
         )
     require_choice(name, method, "method", *_METHODS)
     if weights is not None and method == "median":
         raise ValueError(f"{name}: the median takes no `weights`")
     rule = _combining_rule(sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
-    searches = rule.rounds > 0 and cenfunc is None and stdfunc is None
+    searches = rule["rounds"] > 0 and cenfunc is None and stdfunc is None
     given = {"weights": weights, "scales": scales, "offsets": offsets}
     weights, scales, offsets = (frame_factor(value, argument, sample) for argument, value in given.items())
     recentres = scales is None and offsets is None
@@ -174,15 +175,17 @@ def combine(
         value = value * scale
     if weight is not None:
         value = u.where(weight == 0, np.nan, value)
-    steps = limits = None
     if searches:
-        limits = _core.call_in_ieee_mode(search_limits, len(stack), rule.sigma_lower, rule.sigma_upper)
+        rule["limits"] = _core.call_in_ieee_mode(
+            search_limits, len(stack), rule["sigma_lower"], rule["sigma_upper"]
+        )
         steps = _steps(value, raw, scale)
         if any(x is not None for x in (mask, *given.values())):  # what these leave out has no say
             steps = u.where(u.isnan(value), np.nan, steps)
+        rule["steps"] = steps
     dtype = sample.result_dtype
-    wanted = {_METHODS[method]: dtype, Statistic.KEPT_COUNT: np.dtype(np.int32), Statistic.KEPT_STD: dtype}
-    image, count, scatter = statistics(value, (0,), wanted, rule, weights=weight, steps=steps, limits=limits)
+    wanted = {_METHODS[method]: dtype, _core.IB_KEPT_COUNT: np.dtype(np.int32), _core.IB_KEPT_STD: dtype}
+    image, count, scatter = statistics(value, (0,), wanted, weights=weight, **rule)
     if recentres and sample.origin is not None:
         times: Operand = len(stack) if method == "sum" else 1
         if method == "sum" and weights is not None:

@@ -5,7 +5,6 @@ import numpy as np
 from .. import _ufuncs as u
 from .._core import Array, Trace, Traced
 from .._reductions.reductions import axis_bits
-from .._sorting.order_statistics import Rule
 from .._statistics.quantiles import median_dtype, median_of
 from .._typing import Axes, Operand
 from ._sample import checked_sample
@@ -17,13 +16,13 @@ def _mad(name: str, data: Operand, axis: Axes, func: None, ignore_nan: bool, mas
     if func is not None:
         raise TypeError(f"{name}: `func` must be None: only the median runs on the device")
     sample = checked_sample(name, data, axis, mask).near_zero()
-    dtype, rule = median_dtype(sample.data.dtype), Rule(skips_nan=bool(ignore_nan) or mask is not None)
-    centre = median_of(sample.value(Trace(name)), sample.axes, dtype, rule)
+    dtype, skips_nan = median_dtype(sample.data.dtype), bool(ignore_nan) or mask is not None
+    centre = median_of(sample.value(Trace(name)), sample.axes, dtype, skips_nan=skips_nan)
 
     def distance(value: Traced) -> Traced:
         return abs(value.trace.value(value, "data", dtype) - centre)
 
-    result = median_of(distance(sample.value(Trace(name))), sample.axes, dtype, rule)
+    result = median_of(distance(sample.value(Trace(name))), sample.axes, dtype, skips_nan=skips_nan)
     if sample.mask is not None and not ignore_nan:  # a NaN that is not masked still wins
         trace = Trace(name)
         spoils = u.isnan(distance(trace.value(sample.data, "data"))) & ~trace.value(sample.mask, "mask", bool)

@@ -11,7 +11,7 @@ from .._arrays.broadcasting import stretched
 from .._arrays.creation import full
 from .._core import Array, Trace, Traced
 from .._reductions.reductions import parse_axes
-from .._sorting.order_statistics import Rule, kept_shape, working_dtype
+from .._sorting.order_statistics import kept_shape, working_dtype
 from .._statistics.quantiles import median_of
 from .._tracing.wide_integers import EXACT_LIMIT, difference, is_wide
 from .._typing import Axes, DType, Operand
@@ -47,7 +47,7 @@ class Sample(NamedTuple):
         """The sample with each line's median as its origin, if float64 would round that line's integers."""
         if not is_wide(self.data.dtype):
             return self
-        median = median_of(self.value(Trace(self.name)), self.axes, np.float64, Rule())
+        median = median_of(self.value(Trace(self.name)), self.axes, np.float64)
         trace = Trace(self.name)
         centre = trace.value(median, "data")
         return self._replace(origin=trace.evaluate(u.where(abs(centre) > EXACT_LIMIT / 2, centre, 0)))

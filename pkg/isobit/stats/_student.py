@@ -6,8 +6,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-# A search also ends early by chance, where the middle values lie close. That loses many values at once, so
-# they must be this many times less likely than a few would have to be.
+from .. import _core
+
+# Where the middle values lie close together by chance, a search can fail early and lose many values at once.
+# So while many are left, the tail probability is divided by this.
 _RARER_FOR_MANY = 10
 _MOST_T_OVER_SIGMA = 100  # among 3 frames, t for sigma=5 is a million, which would keep every cosmic ray
 _MOST_SIGMA = 30  # whose tail probability float64 still holds
@@ -30,8 +32,11 @@ def search_limits(frames: int, sigma_lower: float, sigma_upper: float) -> bytes:
 
     Rounding them to float32 also hides SciPy's last digits, which may differ between machines.
     """
-    kept, sides = np.arange(float(frames)), (sigma_lower, sigma_upper)
-    few, many = ([_limits(kept, sigma, rarer) for sigma in sides] for rarer in (1, _RARER_FOR_MANY))
-    below, above = np.clip(many, 1e-30, 1e30)
+    kept, table = np.arange(float(frames)), np.zeros((frames, _core.IB_LIMIT_COUNT))
+    table[:, _core.IB_FEW_BELOW] = _limits(kept, sigma_lower, 1)
+    table[:, _core.IB_FEW_ABOVE] = _limits(kept, sigma_upper, 1)
+    table[:, _core.IB_MANY_BELOW] = below = _limits(kept, sigma_lower, _RARER_FOR_MANY)
+    table[:, _core.IB_MANY_ABOVE] = above = _limits(kept, sigma_upper, _RARER_FOR_MANY)
     with np.errstate(all="ignore"):
-        return np.stack([*few, *many, np.sqrt(above / below)], 1).astype(np.float32).tobytes()
+        table[:, _core.IB_LEAN] = np.sqrt(np.clip(above, 1e-30, 1e30) / np.clip(below, 1e-30, 1e30))
+        return table.astype(np.float32).tobytes()
