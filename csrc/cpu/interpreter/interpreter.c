@@ -29,6 +29,8 @@ static void store(const ib_interpreter *interpreter, const ib_instruction *instr
     if (!is_dense(target, tile, instruction->type))
         ib_simd.moves->copy(target, ib_dense_rectangle(value, tile->cols, size), tile->rows, tile->cols,
                             size);
+    else if (interpreter->streams)
+        ib_simd.moves->stream(target.data, value, tile->rows * tile->cols * size);
     else if (value != target.data)
         ib_simd.moves->copy(ib_dense_rectangle(target.data, 0, size), ib_dense_rectangle(value, 0, size), 1,
                             tile->rows * tile->cols, size);
@@ -249,6 +251,7 @@ bool ib_interpreter_start(ib_interpreter *interpreter, const ib_tiling *tiling, 
     interpreter->count = count;
     interpreter->tail = find_tail(tiling->plan, count);
     interpreter->faults = 0;
+    interpreter->streams = ib_streaming_pays(tiling->plan);
     uint8_t number[IB_MAX_INSTRUCTIONS];
     const size_t buffers = (size_t)number_buffers(interpreter, number);
     ib_interpreter_find_per_row(interpreter);
@@ -272,13 +275,17 @@ bool ib_interpreter_start(ib_interpreter *interpreter, const ib_tiling *tiling, 
     return true;
 }
 
-void ib_interpreter_stop(ib_interpreter *interpreter) { ib_cpu_quick_free(interpreter->heap); }
+void ib_interpreter_stop(ib_interpreter *interpreter) {
+    if (interpreter->streams) ib_simd.moves->end_streams();
+    ib_cpu_quick_free(interpreter->heap);
+}
 
 /* The value that a lone store takes from the instruction before it is computed straight into the array. */
 static char *destination(const ib_interpreter *interpreter, int i, const ib_tile *tile) {
     const ib_program *program = interpreter->tiling->plan->program;
     const ib_instruction *sink = ib_program_sink(program);
-    if (i == program->count - 2 && sink->kind == IB_STORE && sink->arg[0] == i && !lasts(interpreter, i)) {
+    if (i == program->count - 2 && sink->kind == IB_STORE && sink->arg[0] == i && !lasts(interpreter, i) &&
+        !interpreter->streams) {
         const ib_rectangle target = ib_operand_rectangle(interpreter->tiling, tile, sink->slot);
         if (is_dense(target, tile, sink->type)) return target.data;
     }

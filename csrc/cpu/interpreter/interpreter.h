@@ -14,6 +14,7 @@ typedef struct {
     int tail;  /* in a scan that stores only the ends of lines, the first that need see no more; else `count`
                 */
     unsigned faults;
+    bool streams;      /* see ib_streaming_pays */
     bool starts_lines; /* in a scan, set for the first tile of each group */
     const void *value[IB_MAX_INSTRUCTIONS];
     char *buffer[IB_MAX_INSTRUCTIONS];

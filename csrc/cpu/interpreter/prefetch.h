@@ -21,6 +21,9 @@ typedef struct {
 /* Whether the plan outgrows the cache, and takes more than one loop for each tile. */
 bool ib_prefetch_pays(const ib_plan *plan);
 
+/* Whether the plan is a map that had better write around the cache, by non-temporal stores. */
+bool ib_streaming_pays(const ib_plan *plan);
+
 /* Each tile will be fetched in this many portions, if at all. */
 void ib_prefetch_start(ib_prefetcher *prefetcher, const ib_tiling *tiling, int portions);
 

@@ -1,6 +1,10 @@
 /* Moves elements without looking at them, and finds where indices lead. */
 #include "cpu/simd/simd.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #define THIN 8 /* a rectangle with a side shorter than this is walked along its other side */
 
 #define WITH_CONSTANT_SIZE(function, size, ...)                                                              \
@@ -236,7 +240,26 @@ static void count(int64_t *out, int64_t first, int64_t step, int64_t n) {
     for (int64_t i = 0; i < n; i++, first += step) out[i] = first;
 }
 
+static void stream(char *to, const char *from, int64_t bytes) {
+#ifdef __AVX2__
+    const int64_t head = ib_min((int64_t)(-(uintptr_t)to % IB_CACHE_LINE), bytes);
+    const int64_t end = head + (bytes - head) / IB_CACHE_LINE * IB_CACHE_LINE;
+    if (head > 0) memmove(to, from, (size_t)head);
+    for (int64_t at = head; at < end; at += sizeof(__m256i))
+        _mm256_stream_si256((__m256i *)(to + at), _mm256_loadu_si256((const __m256i *)(from + at)));
+    if (end < bytes) memmove(to + end, from + end, (size_t)(bytes - end));
+#else
+    copy_bytes(to, from, bytes);
+#endif
+}
+
+static void end_streams(void) {
+#ifdef __AVX2__
+    _mm_sfence();
+#endif
+}
+
 #define OFFSETS_ENTRY(tag, ...) [IB_##tag] = offsets_##tag,
 
 const ib_move_loops IB_FOR_THIS_ISA(ib_moves) = {
-    copy, {IB_EACH_INTEGER(OFFSETS_ENTRY, )}, gather, scatter, compact, count};
+    copy, {IB_EACH_INTEGER(OFFSETS_ENTRY, )}, gather, scatter, compact, count, stream, end_streams};

@@ -57,6 +57,10 @@ typedef struct {
     /* Packs the elements that are kept. It may write one element more. */
     void (*compact)(void *out, const void *x, const ib_b8 *keep, int64_t n, int size);
     void (*count)(int64_t *out, int64_t first, int64_t step, int64_t n);
+    /* memcpy by non-temporal stores, which do not read the target's memory into the cache first. Other
+     * threads may see the bytes only after `end_streams`. */
+    void (*stream)(char *to, const char *from, int64_t bytes);
+    void (*end_streams)(void);
 } ib_move_loops;
 
 /* Draws n elements, starting at word `position` of the key's stream. */
