@@ -93,3 +93,13 @@ def test_bad_axes(device):
         ib.ones(2).sum(1)
     with pytest.raises(ValueError, match="repeated"):
         ib.ones((2, 2)).sum((0, -2))
+
+
+@pytest.mark.parametrize("columns", [3, 300])
+def test_any_and_all_stop_only_once_every_column_is_decided(device, columns):
+    host = np.ones((3001, columns), bool)
+    host[:-1, 1] = False
+    x = ib.asarray(host)
+    assert x.any(0).get().all()
+    assert not (~x).all(0).get().any()
+    assert_same(ib.logical_xor.reduce(x[1:], 0), np.logical_xor.reduce(host[1:], 0))

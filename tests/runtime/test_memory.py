@@ -241,3 +241,12 @@ def test_every_device_allocation_may_fail(function, pools):
 @pytest.mark.parametrize("start", ["cold", "warm"])
 def test_every_driver_call_may_fail(start):
     assert min(swept("driver_calls", start)) > 40
+
+
+@pytest.mark.parametrize("start", [0, 3])
+def test_a_result_that_is_written_around_the_cache(start):
+    """Over 32 MiB, it takes non-temporal stores on some processors, but for its unaligned ends."""
+    host = np.resize(np.arange(251, dtype=np.uint8), 2**25 + 1001)
+    padded = ib.zeros(host.size + 4, np.uint8, device="cpu")
+    ib.invert(ib.asarray(host, device="cpu"), out=padded[start : start + host.size])
+    assert np.array_equal(padded.get(), np.pad(~host, (start, 4 - start)))

@@ -78,6 +78,14 @@ static void fold_into_slots(ib_accumulator *acc, const void *values, int64_t n) 
     ib_simd.ops->op[acc->sink->op][acc->type](acc->results, acc->results, values, NULL, n);
 }
 
+/* An AND or an OR that has left its identity stays there. Those are the folds of bools that have row loops.
+ */
+static void check_if_final(ib_accumulator *acc) {
+    acc->is_final = acc->type == IB_b8 && ib_simd.rows->fold[acc->sink->op][IB_b8] &&
+                    !memchr(acc->results, *(const ib_b8 *)identity_of(acc), (size_t)acc->cols) &&
+                    !ib_program_can_fault(plan_of(acc)->program);
+}
+
 static void fold_rows(ib_accumulator *acc, int64_t n) {
     const ib_plan *plan = plan_of(acc);
     const char *values = acc->interpreter.value[acc->sink->arg[0]];
@@ -92,10 +100,7 @@ static void fold_rows(ib_accumulator *acc, int64_t n) {
     if (type != acc->type) ib_simd.casts->cast[type][acc->type](acc->scratch, values, NULL, NULL, n);
     ib_simd.rows->fold[acc->sink->op][acc->type](
         acc->results, type == acc->type ? (const void *)values : acc->scratch, acc->cols, each);
-    /* An AND or an OR that has left its identity stays there. */
-    acc->is_final = acc->type == IB_b8 &&
-                    !memchr(acc->results, *(const ib_b8 *)identity_of(acc), (size_t)acc->cols) &&
-                    !ib_program_can_fault(plan->program);
+    check_if_final(acc);
 }
 
 static void fold_columns(ib_accumulator *acc, int64_t n) {
@@ -108,6 +113,7 @@ static void fold_columns(ib_accumulator *acc, int64_t n) {
         if (type != acc->type) ib_simd.casts->cast[type][acc->type](acc->scratch, next, NULL, NULL, count);
         fold_into_slots(acc, type == acc->type ? (const void *)next : acc->scratch, count);
     }
+    check_if_final(acc);
 }
 
 void ib_accumulator_add(ib_accumulator *acc, const ib_tile *tile) {
