@@ -9,6 +9,8 @@
 
 /* A scatter of more writes may deserve a backup, so that Ctrl-C can end it. */
 #define MANY_WRITES (1 << 20)
+#define SHORT_ROW 8
+#define SMALL_GATHER (1 << 16) /* elements */
 
 static bool indexes_rows(const ib_array *array, const ib_array *key) {
     return ib_is_integer(key->type) && key->device == array->device && array->ndim > 0 && key->ndim > 0 &&
@@ -43,10 +45,17 @@ static ib_py_outcome outcome_of(const PyObject *result) {
     return IB_PY_DECLINED;
 }
 
+/* A GPU would check an index again for each element of its row. */
+static bool repeats_offsets(const ib_array *row, const ib_array *key) {
+    const int64_t length = ib_array_size(row);
+    return row->device != &ib_host && length > SHORT_ROW && ib_array_size(key) > SMALL_GATHER / length;
+}
+
 ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key) {
     if (!indexes_rows(array, key)) return IB_PY_DECLINED;
     ib_array row, indices;
     describe_first_row(&row, array);
+    if (repeats_offsets(&row, key)) return IB_PY_DECLINED;
     ib_array_alias(&indices, key);
     for (int a = 0; a < row.ndim; a++) append_axis(&indices, 1, 0);
     ib_expr expr;
