@@ -175,6 +175,7 @@ def passes() -> Iterator[Case]:
     yield case("`cumsum`", ib.cumsum, single)
     yield case("`cumsum` of each column", partial(ib.cumsum, axis=0), data("f4", SIDE, SIDE))
     yield case("`a[mask]`, half kept", lambda a, mask: a[mask], single, data("?", kind="half"))
+    yield case("`nonzero`, half kept", ib.nonzero, data("?", kind="half"))
     yield case("`nanmedian` of rows of 16", partial(ib.nanmedian, axis=1), data("f4", 2**13, 16, kind="sky"))
     yield case("`nanmedian` of all", ib.nanmedian, data("f4", kind="sky"))
     yield case("`nanmedian` of 128 frames", partial(ib.nanmedian, axis=0), data("f4", 128, 1024, kind="sky"))

@@ -317,6 +317,7 @@ OTHERS: list[list[Row]] = [
         reduction("`sum` of each column", call("sum", 0), square(A)),
         Row("`cumsum`, float64", call("cumsum", 0), uniform("float64"), agree=close, bus="copy"),
         Row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], A, made(lambda x: x < 0.5, B), bus="copy"),
+        Row("`flatnonzero`, half kept", call("flatnonzero"), made(lambda x: x < 0.5, B), torch=lambda torch, x: x.nonzero()[:, 0], bus="copy"),
         Row("`a[indices]`, at random", lambda xp, x, places: x[places], A, integers(lambda n: n)),
         Row("transposed copy", lambda xp, x: x.T.copy(), square(A), torch=lambda torch, x: x.T.contiguous(), bus="copy"),
         Row("`sin`, float64", call("sin"), uniform("float64"), agree=each_close, bus="copy"),

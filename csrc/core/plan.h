@@ -26,6 +26,14 @@ static inline void ib_expr_emit_sink(ib_expr *expr, ib_instruction sink, const i
     ib_expr_emit(expr, sink);
 }
 
+/* The sum of an element's coordinates, each times its stride in `indices`: an array with no memory, whose
+ * data is NULL. The expression has no other index, and its shape is already that of `indices`. */
+static inline int ib_expr_index_by(ib_expr *expr, const ib_array *indices) {
+    const int index = ib_expr_index(expr);
+    expr->inputs[expr->program.code[index].slot] = indices;
+    return index;
+}
+
 static inline ib_axis_set ib_last_axis(const ib_expr *expr) {
     return (ib_axis_set)1 << ib_max(expr->ndim - 1, 0);
 }

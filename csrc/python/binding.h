@@ -193,6 +193,8 @@ static inline uint64_t ib_py_elements(const ib_expr *expr) {
 
 /* With `dense`, the result is in C order whatever the inputs' layout. */
 PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense);
+/* A tuple of objects as from ib_py_new_array, whose arrays it lists. */
+PyObject *ib_py_new_arrays(ib_array **arrays, int count);
 /* A tuple of arrays. */
 PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values);
 int ib_py_store(ib_expr *expr, int count, const int *values, const ib_array *const *outputs);
@@ -253,6 +255,14 @@ int ib_py_traced_init(PyObject *module);
 PyObject *ib_py_new_traced(ib_py_trace *trace, int value);
 /* Makes a traced `out` stand for another value of its shape, and returns it. */
 PyObject *ib_py_replace_traced(PyObject *out, int value);
+
+/* array_primitives.c: the primitives that take arrays, and need no trace. */
+
+extern PyMethodDef ib_py_array_primitive_functions[];
+/* Whether `mask` is a bool array with the shape and the device of `x`. */
+bool ib_py_is_mask_for(const ib_array *mask, const ib_array *x);
+/* x[mask], for such a mask. */
+PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mask);
 
 /* primitives.c: the methods of Trace that run it, one or more for each primitive. */
 

@@ -1,7 +1,7 @@
 /* The one route from Python to the primitives: the methods that give a trace its sink and run it. */
 #include "python/binding.h"
 
-#include "core/primitives/compact.h"
+#include "core/primitives/block_scan.h"
 #include "core/primitives/reduce.h"
 #include "core/primitives/scatter.h"
 #include "core/primitives/sorting.h"
@@ -152,6 +152,20 @@ static PyObject *reduce(ib_py_trace *self, PyObject *const *args, Py_ssize_t cou
     return ib_py_reduce(finish(self), value, &how);
 }
 
+static PyObject *block_scan(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    int value;
+    if (!ib_py_takes("block_scan", count, 2, 2) ||
+        ib_py_trace_value(self, &value, args[0], "array", NULL) < 0 ||
+        ib_py_require_array(&self->expr, args[1], "out") < 0)
+        return NULL;
+    const ib_array *output = ib_py_unwrap(args[1]);
+    if (!output->ndim || output->readonly || !ib_array_has_shape(output, self->expr.ndim, self->expr.shape))
+        return PyErr_Format(PyExc_ValueError, "%s: the output does not suit the scan", self->expr.name);
+    run r;
+    if (begin(&r, self, ib_py_elements(&self->expr), Py_NewRef(Py_None)) < 0) return NULL;
+    return end(&r, ib_expr_block_scan(r.expr, value, output->ndim - 1, output, &r.err));
+}
+
 static PyObject *scatter(ib_py_trace *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"", "", "", "", "", "has_backup", NULL};
     PyObject *object, *target, *offsets;
@@ -174,19 +188,6 @@ static PyObject *scatter(ib_py_trace *self, PyObject *args, PyObject *keywords) 
     run r;
     if (ib_py_check_not_pending(how.target) < 0 || begin(&r, self, work, Py_NewRef(Py_None)) < 0) return NULL;
     return end(&r, ib_expr_scatter(r.expr, value, &how, &r.err));
-}
-
-static PyObject *compact(ib_py_trace *self, PyObject *args) {
-    PyObject *object, *mask;
-    long long count;
-    int value, keep;
-    if (!PyArg_ParseTuple(args, "OOL", &object, &mask, &count) ||
-        ib_py_trace_value(self, &keep, mask, "mask", &(ib_dtype){IB_b8}) < 0 ||
-        ib_py_trace_value(self, &value, object, "a", NULL) < 0)
-        return NULL;
-    run r;
-    if (begin(&r, self, ib_py_elements(&self->expr), ib_py_new_array()) < 0) return NULL;
-    return end(&r, ib_expr_compact(r.expr, value, keep, count, ib_py_unwrap(r.result), &r.err));
 }
 
 /* None gives NULL. */
@@ -287,12 +288,12 @@ PyMethodDef ib_py_primitive_methods[] = {
     {"verify", IB_METHOD(verify), METH_NOARGS, "Run only the checks, if there are any."},
     {"reduce", IB_METHOD(reduce), METH_FASTCALL | METH_KEYWORDS,
      "Run, and reduce a value by a ufunc over the axes whose bits are set: see core/primitives/reduce.h."},
+    {"block_scan", IB_METHOD(block_scan), METH_FASTCALL,
+     "Run, and scan along the last axis into a new array: see core/primitives/block_scan.h."},
     {"scatter", IB_METHOD(scatter), METH_VARARGS | METH_KEYWORDS,
      "Run, and write a value at byte offsets: see core/primitives/scatter.h."},
     {"statistics", IB_METHOD(statistics), METH_VARARGS | METH_KEYWORDS,
      "Run, and fill arrays with statistics of a value's lines: see core/primitives/statistics.h."},
-    {"compact", IB_METHOD(compact), METH_VARARGS,
-     "Run, and return a value where a mask is true, which is so many times."},
     {"sort", IB_METHOD(sort), METH_VARARGS,
      "Run, and sort a value along the last axis: see core/primitives/sorting.h."},
     {"search", IB_METHOD(search), METH_VARARGS, "Run, and find where a value goes in a sorted array."},
@@ -316,6 +317,7 @@ int ib_py_primitives_init(PyObject *module) {
         CONSTANT(IB_VARIANCE),
         CONSTANT(IB_DD_PLANES),
         CONSTANT(IB_LIMBS),
+        CONSTANT(IB_SCAN_BLOCK),
         CONSTANT(IB_MEDIAN),
         CONSTANT(IB_AT_RANK),
         CONSTANT(IB_AFTER_RANK),

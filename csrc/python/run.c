@@ -59,8 +59,7 @@ PyObject *ib_py_evaluate(ib_expr *expr, int value, bool dense) {
     return result;
 }
 
-PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values) {
-    ib_array *arrays[IB_MAX_OPERANDS];
+PyObject *ib_py_new_arrays(ib_array **arrays, int count) {
     PyObject *results = PyTuple_New(count);
     for (int k = 0; results && k < count; k++) {
         PyObject *result = ib_py_new_array();
@@ -70,6 +69,12 @@ PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values) {
         else
             Py_CLEAR(results);
     }
+    return results;
+}
+
+PyObject *ib_py_evaluate_all(ib_expr *expr, int count, const int *values) {
+    ib_array *arrays[IB_MAX_OPERANDS];
+    PyObject *results = ib_py_new_arrays(arrays, count);
     if (results && evaluate(expr, count, values, false, arrays) < 0) Py_CLEAR(results);
     return results;
 }

@@ -52,6 +52,7 @@ static bool repeats_offsets(const ib_array *row, const ib_array *key) {
 }
 
 ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key) {
+    if (ib_py_is_mask_for(key, array)) return outcome_of(*result = ib_py_compact("indexing", array, key));
     if (!indexes_rows(array, key)) return IB_PY_DECLINED;
     ib_array row, indices;
     describe_first_row(&row, array);

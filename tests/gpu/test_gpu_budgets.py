@@ -54,13 +54,13 @@ LIMITS = {
     "`var`, float64": {"instructions": 105, "float64": 18, "span": 19_000, "launches": 2},
     "`dot`, float64": {"float64": 13, "span": 14_500, "launches": 2},
     "`max`": {"launches": 2},
-    "`argmax`": {"launches": 11},
-    "`cumsum`": {"moved": 2.1, "sectors": 3.7, "wide": 0.7, "instructions": 95, "float64": 8.5}
-    | {"span": 30_000, "launches": 8},
+    "`argmax`": {"launches": 2},
+    "`cumsum`": {"moved": 1.55, "sectors": 1.55, "instructions": 85, "float64": 8.5}
+    | {"span": 24_000, "launches": 4},
     "`cumsum` of each column": SINGLY
-    | {"moved": 1.85, "sectors": 2.7, "instructions": 100, "float64": 7.5, "span": 27_000, "launches": 5},
-    "`a[mask]`, half kept": {"moved": 1.6, "sectors": 2.3, "wide": 0.4, "instructions": 100}
-    | {"launches": 5, "waits": 2},
+    | {"moved": 1.55, "sectors": 1.6, "instructions": 95, "float64": 7.5, "span": 24_000, "launches": 3},
+    "`a[mask]`, half kept": {"moved": 1.2, "sectors": 1.2, "wide": 0.45, "launches": 2, "waits": 2},
+    "`nonzero`, half kept": {"moved": 1.25, "sectors": 1.25, "wide": 0.3, "launches": 2, "waits": 2},
     "`nanmedian` of rows of 16": SINGLY | {"sectors": 7.6, "waits": 1},
     "`nanmedian` of all": {"moved": 3.1, "sectors": 3.3, "instructions": 130}
     | {"span": 19_000, "launches": 6, "waits": 1},

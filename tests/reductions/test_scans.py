@@ -35,6 +35,45 @@ def test_a_cumsum_of_non_negative_values_never_falls(device):
     assert (np.diff(ib.cumsum(ib.asarray(host)).get()) >= 0).all()
 
 
+@pytest.mark.parametrize("shape", [(5, 33), (37, 512), (33, 600), (513, 40), (600, 300)], ids=str)
+def test_blocks_of_many_lines(device, shape):
+    host = ordinary("float32", shape)
+    for axis in 0, 1:
+        want = np.apply_along_axis(in_the_stated_order, axis, host.astype(float))
+        assert_same(ib.asarray(host).cumsum(axis), want.astype("float32"))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("add", "uint8"), ("maximum", "int16"), ("fmin", "float32"), ("gcd", "int32"), ("logical_xor", "bool")],
+)
+@pytest.mark.slow_on_gpu(keep=1)
+@ib.unchecked_integers()
+def test_exact_ops_in_blocks(device, name, dtype):
+    host = ordinary(dtype, 66_003)
+    for data, axis in (host, 0), (host[:9900].reshape(300, 33), 0), (host[:900].reshape(3, 300), 1):
+        got = getattr(ib, name).accumulate(ib.asarray(data), axis, dtype)
+        assert_same(got, getattr(np, name).accumulate(data, axis, dtype))
+
+
+def test_a_product_carries_its_exponent_through_every_level(device):
+    exponents = np.where(np.arange(66_000) < 33_000, 100, -100)
+    got = ib.cumprod(ib.asarray(2.0**exponents, "float32"))
+    totals = np.cumsum(exponents)
+    assert_same(got, np.where(totals > 100, np.inf, 2.0 ** np.minimum(totals, 100)).astype("float32"))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("place", [1, 255, 256, 999])
+def test_a_cumsum_reports_an_overflow_at_any_step(device, dtype, place):
+    host = np.zeros(1000, dtype)
+    host[0], host[place] = np.iinfo(dtype).max - 1, 1
+    assert_same(ib.asarray(host).cumsum(), host.cumsum())
+    host[place] = 2
+    with pytest.raises(ib.IntegerOverflowError, match="cumsum"):
+        ib.asarray(host).cumsum()
+
+
 @pytest.mark.slow_on_gpu
 def test_dtypes(sample):
     for dtype, name in sample(itertools.product(DTYPES, ["cumsum", "cumprod", "prod"]), 10):

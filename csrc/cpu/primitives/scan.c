@@ -1,5 +1,7 @@
 /* The scan and scatter primitives. A piece of work is the tiles that share lines, in order. Mostly each
  * column of a tile is a line, so that its rows fill the vectors. */
+#include "cpu/primitives/scan.h"
+
 #include "cpu/cpu.h"
 #include "cpu/interpreter/work_sharing.h"
 #include "cpu/simd/rows.h"
@@ -22,7 +24,7 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
     const ib_axis *down = &plan->axis[row_axis], *across = &plan->axis[col_axis];
     const int64_t apart = ib_abs(across->stride[plan->lead]);
     const bool distant =
-        plan->primitive == IB_SCAN && (apart == 0 || ib_abs(down->stride[plan->lead]) < apart);
+        plan->primitive != IB_SCATTER && (apart == 0 || ib_abs(down->stride[plan->lead]) < apart);
     if (distant && down->extent <= capacity && has_row_loops(plan->program)) {
         *tiling = (ib_tiling){plan, col_axis, row_axis, ib_min(across->extent, capacity / down->extent),
                               down->extent};
@@ -34,8 +36,13 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
     *tiling = (ib_tiling){plan, row_axis, col_axis, ib_min(down->extent, capacity / cols), cols};
 }
 
-static void run_lines(ib_interpreter *interpreter, int64_t index, void *unused) {
-    (void)unused;
+typedef struct {
+    ib_scan_tile_fn *run_tile;
+    void *context;
+} tile_runner;
+
+static void run_lines(ib_interpreter *interpreter, int64_t index, void *context) {
+    const tile_runner *runner = context;
     const ib_tiling *tiling = interpreter->tiling;
     const int kept = tiling->plan->kept;
     ib_tile group;
@@ -46,16 +53,26 @@ static void run_lines(ib_interpreter *interpreter, int64_t index, void *unused) 
         ib_tile tile = group;
         ib_tile_advance(&tile, tiling, kept, kept + 1, k);
         interpreter->starts_lines = k == 0;
-        ib_interpreter_run(interpreter, &tile);
+        runner->run_tile(interpreter, &tile, runner->context);
         if (k == count - 1 && interpreter->tail < interpreter->count)
             ib_interpreter_run_tail(interpreter, tile);
     }
 }
 
-bool ib_cpu_scan(const ib_plan *plan, unsigned *faults) {
+bool ib_cpu_scan_tiles(const ib_plan *plan, ib_scan_tile_fn *run_tile, void *context, unsigned *faults) {
     const int64_t capacity = ib_tile_capacity(plan->program);
     const int threads = ib_threads_for(plan, capacity);
     ib_tiling tiling;
     choose_tiling(&tiling, plan, capacity, threads);
-    return ib_share_work(&tiling, threads, ib_tile_count(&tiling, 0, plan->kept), run_lines, NULL, faults);
+    return ib_share_work(&tiling, threads, ib_tile_count(&tiling, 0, plan->kept), run_lines,
+                         &(tile_runner){run_tile, context}, faults);
+}
+
+static void run_program(ib_interpreter *interpreter, const ib_tile *tile, void *unused) {
+    (void)unused;
+    ib_interpreter_run(interpreter, tile);
+}
+
+bool ib_cpu_scan(const ib_plan *plan, unsigned *faults) {
+    return ib_cpu_scan_tiles(plan, run_program, NULL, faults);
 }

@@ -131,6 +131,16 @@ DEFINE_FLOAT_FOLD(64, fmin, minimum, MAX, MAX)
 DEFINE_FLOAT_FOLD(64, maximum, maximum, MIN, MAX)
 DEFINE_FLOAT_FOLD(64, minimum, minimum, MAX, MIN)
 
+#define BITS 8
+#include "cpu/simd/extremes_template.h"
+#define BITS 16
+#include "cpu/simd/extremes_template.h"
+#define BITS 32
+#include "cpu/simd/extremes_template.h"
+#define BITS 64
+#include "cpu/simd/extremes_template.h"
+
+#define REAL_EXTREMES(bits) [IB_i##bits] = {along_##bits, across_##bits, collect_##bits, NULL}
 #define RUN_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = run_##name##_##tag,
 #define UPDATE_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = update_##name##_##tag,
 #define FOLD_ENTRY(tag, part, name) FOLD_AS(tag, part, name, name)
@@ -144,5 +154,8 @@ const ib_row_loops IB_FOR_THIS_ISA(ib_rows) = {
      IB_EACH_FLOAT(FOLD_ENTRY, fmax) IB_EACH_BITS(FOLD_AS, fmax, maximum)
      IB_EACH_BOOL(FOLD_AS, logical_and, minimum) IB_EACH_BOOL(FOLD_AS, logical_or, maximum)
      IB_EACH_BOOL(FOLD_AS, add, maximum)},
-    {EACH_UPDATE(UPDATE_ENTRY)}};
+    {EACH_UPDATE(UPDATE_ENTRY)},
+    {REAL_EXTREMES(8), REAL_EXTREMES(16), REAL_EXTREMES(32), REAL_EXTREMES(64),
+     [IB_c64] = {.along = along_complex_32, .each = each_complex_32},
+     [IB_c128] = {.along = along_complex_64, .each = each_complex_64}}};
 /* clang-format on */

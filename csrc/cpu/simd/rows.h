@@ -3,7 +3,7 @@
 #ifndef IB_CPU_SIMD_ROWS_H
 #define IB_CPU_SIMD_ROWS_H
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/extremes.h"
 
 /* An inclusive scan of each row. A NaN result may have any bits. With `ends_only`, `out` gets only each
  * row's last result. */
@@ -19,6 +19,7 @@ typedef struct ib_row_loops {
     ib_run_loop *run[IB_OP_COUNT][IB_DTYPE_COUNT];
     ib_fold_loop *fold[IB_OP_COUNT][IB_DTYPE_COUNT];
     ib_update_loop *update[IB_OP_COUNT][IB_DTYPE_COUNT];
+    ib_extreme_loops extremes[IB_DTYPE_COUNT]; /* for signed integers and complex numbers */
 } ib_row_loops;
 
 #endif

@@ -151,6 +151,10 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
         fputs(");", out);
         break;
     case IB_RUNNING:
+        if (primitive == IB_BLOCK_SCAN) {
+            fprintf(out, "state.exchange(&ib_parts::v%d, v%d, v%d);", i, i, arg[0]);
+            break;
+        }
         fprintf(out,
                 "IB_EACH v%d[k] = state.v%d = k || state.started ? ib_%s_%s(state.v%d, v%d[k]) : v%d[k];", i,
                 i, ib_ops[instruction->op].name, tag, i, arg[0], arg[0]);
@@ -174,6 +178,7 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
         break;
     case IB_STORE:
         if (primitive == IB_SCAN) fprintf(out, "if (args.row.stride[%d] || state.ends) ", slot);
+        if (primitive == IB_BLOCK_SCAN) fputs("if (state.stores) ", out);
         fprintf(out, "ib_store(v%d, args, at, %d);", arg[0], slot);
         break;
     case IB_PUT:

@@ -6,8 +6,8 @@
 
 #include "cuda/runtime/gpu.h"
 
-/* Which elements a thread may take through the program together. */
-typedef enum { IB_PACK_ANY, IB_PACK_NEIGHBOURS, IB_PACK_OF_ONE } ib_pack_rule;
+/* Which elements a thread may take through the program together. A vector is of neighbours too. */
+typedef enum { IB_PACK_ANY, IB_PACK_NEIGHBOURS, IB_PACK_OF_A_VECTOR, IB_PACK_OF_ONE } ib_pack_rule;
 
 /* A hand-written kernel, as its primitive describes it. */
 typedef struct {

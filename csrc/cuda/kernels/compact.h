@@ -7,9 +7,9 @@
 #define IB_COMPACT_BLOCK_BITS 8
 
 typedef struct {
-    int32_t step;
-    int64_t room;    /* as in ib_compact_job */
-    int64_t *counts; /* one for each block, and their total */
+    int32_t writes;
+    int64_t stretch; /* the packs that each block takes */
+    int64_t *kept;   /* by each block */
 } ib_compact_args;
 
 #endif

@@ -6,11 +6,7 @@
 
 struct ib_state {
     typedef IB_PASTE(ib_, IB_FOLD_TAG) T;
-    struct attempt {
-        bool is_on;
-        __device__ attempt(const ib_team &, bool has_output, char *) : is_on(has_output) {}
-        __device__ bool repeats(const ib_team &, char *) { return false; }
-    };
+    typedef ib_single_attempt attempt;
     static const int record_bytes = IB_FOLD_RECORD_BYTES;
     T value;
 

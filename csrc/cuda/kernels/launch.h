@@ -54,7 +54,7 @@ typedef struct {
  * takes seconds, and the host hears Ctrl-C only between launches. */
 #define IB_PIECE 8192
 
-/* The three launches of reduce-then-scan, which a compaction and each pass of a sort are. */
+/* The three steps of reduce-then-scan, which a block scan and each pass of a sort are. */
 enum { IB_STEP_COUNT, IB_STEP_SCAN, IB_STEP_WRITE };
 
 #endif

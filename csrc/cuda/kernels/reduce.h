@@ -8,7 +8,7 @@
 
 /* Room for one block's part of a result. Each exact sum may need a superaccumulator beside its
  * double-doubles. */
-#define IB_FOLD_RECORD_BYTES 16
+#define IB_FOLD_RECORD_BYTES 24
 #define IB_SUM_RECORD_BYTES 1160
 
 typedef struct {

@@ -23,3 +23,10 @@ struct ib_team {
         }
     }
 };
+
+/* The `attempt` (see reduce.cu) of a reducer that never has to go round again. */
+struct ib_single_attempt {
+    bool is_on;
+    __device__ ib_single_attempt(const ib_team &, bool has_output, char *) : is_on(has_output) {}
+    __device__ bool repeats(const ib_team &, char *) { return false; }
+};

@@ -1,4 +1,4 @@
-/* Launches a compaction: kernels/compact.cu describes its three steps. */
+/* Launches either step of a compaction, with a block for each stretch: see kernels/compact.cu. */
 #include "core/primitives/compact.h"
 
 #include "cuda/kernels/compact.h"
@@ -8,14 +8,15 @@ static const ib_kernel_file kernel = {"compact.cu", IB_COMPACT_BLOCK_BITS, IB_PA
 
 ib_status ib_cuda_compact(ib_call *call, ib_error *err) {
     const ib_compact_job *job = call->plan->job;
+    ib_stretches *stretches = job->stretches;
     IB_TRY(ib_call_prepare(call, &kernel, 0, sizeof(ib_compact_args), err));
-    const int64_t blocks = ib_divide_up(call->launch.packs, call->threads);
-    CUdeviceptr counts;
-    IB_TRY(ib_gpu_allocate(call->gpu, &counts, (size_t)(blocks + 1) * sizeof(int64_t), err));
-    ib_compact_args own = {IB_STEP_COUNT, job->room, (int64_t *)(uintptr_t)counts};
-    ib_status status = IB_OK;
-    for (; status == IB_OK && own.step <= IB_STEP_WRITE; own.step++)
-        status = ib_call_launch(call, &own, (ib_grid){.blocks = own.step == IB_STEP_SCAN ? 1 : blocks}, err);
-    ib_gpu_free(call->gpu, counts);
-    return status;
+    if (!job->writes) {
+        /* Twice the blocks that fill the card, so that those which finish early are replaced. */
+        const int64_t blocks = ib_min(2 * ib_blocks_to_fill(call->gpu), IB_MAX_STRETCHES);
+        const int64_t round = 2 * (int64_t)call->threads;
+        stretches->length = ib_divide_up(call->launch.packs, blocks * round) * round;
+        stretches->count = ib_divide_up(call->launch.packs, stretches->length);
+    }
+    const ib_compact_args own = {job->writes, stretches->length, stretches->kept};
+    return ib_call_launch(call, &own, (ib_grid){.blocks = stretches->count}, err);
 }

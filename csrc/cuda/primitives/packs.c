@@ -54,6 +54,7 @@ static int elements_in_vector(const ib_program *program) {
 
 int ib_pack_length(const ib_program *program, const ib_kernel_file *file, ib_primitive primitive) {
     if (file->packs == IB_PACK_OF_ONE) return 1;
+    if (file->packs == IB_PACK_OF_A_VECTOR) return elements_in_vector(program);
     /* Threads that walk lines hold more registers, so fewer run at once, and each must ask for more. */
     int64_t pack = ib_min((walks_lines(primitive) ? 2 : 1) * elements_in_vector(program), VECTOR_BYTES);
     for (const ib_instruction *next = program->code; next < program->code + program->count; next++)

@@ -1,6 +1,7 @@
 /* Launches a reduction: kernels/reduce.cu describes the teams that this chooses. */
 #include "core/primitives/reduce.h"
 
+#include "core/primitives/locate.h"
 #include "cuda/jit/instructions.h"
 #include "cuda/kernels/reduce.h"
 #include "cuda/primitives/call.h"
@@ -18,8 +19,12 @@ static void write_reducer(FILE *out, const ib_program *program) {
         fputs("#include \"cuda/kernels/sum.cuh\"\n", out);
         return;
     }
-    const char *tag = ib_value_tag(program, sink->arg[1]);
     fprintf(out, "#define IB_TERM_TAG %s\n", ib_value_tag(program, sink->arg[0]));
+    if (sink->kind == IB_YIELD) {
+        fputs("#include \"cuda/kernels/locate.cuh\"\n", out);
+        return;
+    }
+    const char *tag = ib_value_tag(program, sink->arg[1]);
     fprintf(out, "#define IB_FOLD_TAG %s\n#define IB_FOLD_OP ib_%s_%s\n#define IB_FOLD_IDENTITY %d\n", tag,
             ib_ops[sink->op].name, tag, program->code[sink->arg[1]].slot);
     fputs("#include \"cuda/kernels/fold.cuh\"\n", out);
@@ -50,10 +55,7 @@ static void choose_teams(ib_reduce_args *own, const ib_call *call) {
     own->splits = (uint32_t)ib_max(splits, ib_divide_up(length, MOST_ELEMENTS_A_TEAM));
 }
 
-ib_status ib_cuda_reduce(ib_call *call, ib_error *err) {
-    const ib_reduce_job *job = call->plan->job;
-    ib_reduce_args own = {
-        .divisor = job->divisor, .ddof = job->ddof, .root = job->root, .planes = job->planes};
+static ib_status launch(ib_call *call, ib_reduce_args own, ib_error *err) {
     IB_TRY(ib_call_prepare(call, &kernel, 0, sizeof own, err));
     choose_teams(&own, call);
     const ib_grid grid = {.blocks = blocks_for_lines(call, own.team) * own.splits};
@@ -72,4 +74,16 @@ ib_status ib_cuda_reduce(ib_call *call, ib_error *err) {
         status = ib_call_launch(call, &own, (ib_grid){.blocks = blocks_for_lines(call, own.team)}, err);
     ib_gpu_free(call->gpu, records);
     return status;
+}
+
+ib_status ib_cuda_reduce(ib_call *call, ib_error *err) {
+    const ib_reduce_job *job = call->plan->job;
+    const ib_reduce_args own = {
+        .divisor = job->divisor, .ddof = job->ddof, .root = job->root, .planes = job->planes};
+    return launch(call, own, err);
+}
+
+ib_status ib_cuda_locate_extremes(ib_call *call, ib_error *err) {
+    call->can_fault = ib_ignores_nan(*(const ib_extreme_rule *)call->plan->job);
+    return launch(call, (ib_reduce_args){0}, err);
 }

@@ -5,7 +5,6 @@ Then, and for a write, they first become byte offsets in a pass of their own. So
 before anything is written.
 """
 
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
@@ -17,9 +16,8 @@ from .._arguments.array_arguments import array_on
 from .._arguments.operands import is_foreign_gpu_array
 from .._arrays.broadcasting import stretched
 from .._arrays.conversion import asarray
-from .._arrays.creation import arange, zeros
-from .._core import Array, Trace, Traced, spans_overlap, ufunc
-from .._reductions.reductions import count_nonzero
+from .._arrays.creation import zeros
+from .._core import Array, Trace, Traced, compact, spans_overlap, ufunc, where_true
 from .._tracing import lookups
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
@@ -104,26 +102,6 @@ def _gather(trace: Trace, origins: Array, axes: list[Axis], trailing: int) -> Ar
     widen = (..., *[None] * trailing)
     terms = [trace.offset(indices[widen] if trailing else indices, *rest) for indices, *rest in axes]
     return _evaluate(trace.gather(origins, sum(terms[1:], terms[0])), axes)
-
-
-def where_true(mask: Array, strides: tuple[int, ...], count: int | None = None) -> Array:
-    """For each non-zero element of the mask, in C order, the sum of its coordinates times these strides."""
-    count = count_nonzero(mask).item() if count is None else count
-    trace = Trace("nonzero").unchecked()
-    keep = trace.value(mask, "mask", bool)
-    long = [
-        (axis, n, stride) for axis, (n, stride) in enumerate(zip(mask.shape, strides, strict=True)) if n > 1
-    ]
-    if all(outer[2] == inner[1] * inner[2] for outer, inner in itertools.pairwise(long)):
-        return trace.compact(trace.index() * (long[-1][2] if long else 0), keep, count)
-    steps = [
-        trace.value(
-            arange(0, n * stride, stride, device=mask.device)[(..., *[None] * (mask.ndim - 1 - axis))], "mask"
-        )
-        for axis, n, stride in long
-        if stride
-    ]
-    return trace.compact(sum(steps[1:], steps[0]), keep, count)
 
 
 def _is_integer(item: Any) -> bool:
@@ -211,7 +189,7 @@ class Key:
 
     def offsets(self) -> Array:
         strides, axes = self.view.strides, self.integer_axes()
-        known = [where_true(a, strides[k : k + a.ndim]) for k, _, a in self.arrays if a.dtype == bool]
+        known = [where_true(a, strides[k : k + a.ndim])[0] for k, _, a in self.arrays if a.dtype == bool]
         if not self.arrays:
             return zeros((), np.int64, device=self.view.device)
         return known[0] if len(known) == 1 and not axes else checked_offsets(self.function, axes, known)
@@ -297,28 +275,15 @@ class Key:
         return stretched(value[(*[0] * extra, ...)], shape, self.function)
 
 
-def _masked_elements(trace: Trace, x: Array, mask: Array) -> Array:
-    keep = trace.value(mask, "mask")
-    return trace.compact(trace.value(x, "a"), keep, count_nonzero(mask).item())
-
-
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
     """`x[key]`, for a key that holds a mask or an integer array."""
     trace = Trace(function)
-    if (
-        type(key) is Array
-        and key.device == x.device
-        and key.dtype == bool
-        and key.shape == x.shape
-        and x.size > 1
-    ):
-        return _masked_elements(trace, x, key)
     if (fused := lookups.trace_of_key(key)) is not None:
         return cast(Array, lookups.index(fused, x, key))
     parsed = Key(function, x, key)
     mask = parsed.lone_mask()
     if mask is not None and not parsed.others:
-        return _masked_elements(trace, parsed.view, mask)
+        return compact(function, parsed.view, mask)
     if parsed.suits_one_pass():
         axes = parsed.integer_axes()
         ndim = len(_broadcast_shape(function, [axis.indices for axis in axes]))

@@ -1,5 +1,6 @@
 """Indices as results: where the non-zero elements are, and flat indices to coordinates and back."""
 
+import functools
 import math
 from typing import Any, Literal
 
@@ -10,11 +11,10 @@ from .._arguments.array_arguments import device_of
 from .._arguments.operands import as_array
 from .._arrays.broadcasting import as_lengths
 from .._arrays.joining import stack
-from .._core import Array, Trace
-from .._reductions.reductions import count_nonzero
+from .._core import Array, Trace, where_true
 from .._runtime.devices import resolve
 from .._typing import Operand, Shape
-from .advanced_indexing import Axis, checked_offsets, index_array, where_true
+from .advanced_indexing import Axis, checked_offsets, index_array
 
 Mode = Literal["raise", "wrap", "clip"]
 
@@ -23,12 +23,16 @@ def _flat_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+@functools.cache
+def _unit_strides(ndim: int) -> list[tuple[int, ...]]:
+    return [tuple(int(k == axis) for k in range(ndim)) for axis in range(ndim)]
+
+
 def coordinates(a: Operand, function: str, argument: str) -> tuple[Array, ...]:
     a = as_array(a, function, argument)
     if not a.ndim:
         raise ValueError(f"{function}: a 0-d array has no indices: use atleast_1d")
-    count = count_nonzero(a).item()
-    return tuple(where_true(a, tuple(int(k == axis) for k in range(a.ndim)), count) for axis in range(a.ndim))
+    return where_true(a, *_unit_strides(a.ndim))
 
 
 def nonzero(a: Operand) -> tuple[Array, ...]:
@@ -39,7 +43,7 @@ def nonzero(a: Operand) -> tuple[Array, ...]:
 def flatnonzero(a: Operand) -> Array:
     """The indices of the non-zero elements in the flat array."""
     a = as_array(a, "flatnonzero", "a")
-    return where_true(a, _flat_strides(a.shape))
+    return where_true(a, _flat_strides(a.shape))[0]
 
 
 def argwhere(a: Operand) -> Array:

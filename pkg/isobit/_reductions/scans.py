@@ -1,14 +1,11 @@
 """Scans (running results), and the reductions whose order matters.
 
-An associative op runs as a hierarchical reduce-then-scan: a line is cut into blocks of 256, those are grouped
-in blocks of 256, and so on. An element's result is the running result in its block, combined with that of the
-blocks before it at each level in turn. So the order of operations depends on the element's index alone, and a
-running sum of non-negative values never falls. Any other op takes the elements one after another. Integers
-wrap during the scan, and each step is checked afterwards.
+An associative op combines the elements in blocks of 256, then the blocks' results in blocks of 256, and so
+on: csrc/math/scan_order.h has the details. Any other op takes the elements one after another. Integers wrap
+during the scan, and each step is checked afterwards.
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,13 +18,13 @@ from .._arguments.operands import as_array, deliver
 from .._arrays.axes import axis_last
 from .._arrays.views import ravel
 from .._core import Array, Trace, Traced, ufunc
-from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_limits, totals_fit, unchecked_integers
+from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_limits, totals_fit
 from .._tracing.float_parts import canonical, exponent_of, scaled
 from .._typing import DType, Operand
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
-BLOCK = 256
+BLOCK = _core.IB_SCAN_BLOCK
 ASSOCIATIVE = {
     *(u.add, u.multiply, u.minimum, u.maximum, u.fmin, u.fmax, u.gcd, u.hypot, u.logaddexp, u.logaddexp2),
     *(u.logical_and, u.logical_or, u.logical_xor, u.bitwise_and, u.bitwise_or, u.bitwise_xor),
@@ -38,8 +35,6 @@ IN_ANY_ORDER = ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}  # roun
 _SUMMED_IN: dict[str, np.dtype[Any]] = {"b": np.dtype("i8"), "i": np.dtype("i8"), "u": np.dtype("u8")}
 
 Parts = Sequence[Traced]
-# What a block takes from those before it, at one level: which blocks take any (None: all), and the parts.
-Carry = tuple[Array | None, list[Array]]
 
 
 def _cast(value: Traced, dtype: DType) -> Traced:
@@ -54,20 +49,12 @@ class _Accumulator:
         self.wide = dtype.kind in "fc" and op in (u.add, u.multiply)
         single = dtype.kind == "f" and op is not u.nextafter
         self.types = [np.result_type(dtype, np.float64 if self.wide else np.float32 if single else bool)]
-        self.in_any_order = op in IN_ANY_ORDER and not self.wide
 
     def from_element(self, parts: Parts) -> Parts:
         return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
 
     def normalise(self, parts: Parts) -> Parts:
         return parts
-
-    def neutral(self) -> list[Any] | None:
-        """The identity element, or None if every value could change a bit of what it is combined with."""
-        op, dtype = self.ops[0], self.types[0]
-        if dtype.kind in "biu" and op in IN_ANY_ORDER and op.identity is not None:
-            return [np.asarray(op.identity).astype(dtype)[()]]
-        return [-dtype.type(0)] if op is u.add else None
 
     def to_result(self, parts: Parts) -> Parts:
         return [canonical(_cast(parts[0], self.dtype))]
@@ -96,9 +83,6 @@ class _ProductAccumulator(_Accumulator):
         mantissa, exponent = self._split(parts[0])
         return mantissa, exponent + _cast(parts[1], np.int64)
 
-    def neutral(self) -> list[Any] | None:
-        return [1, 0] if self.dtype.kind == "f" else None
-
     def to_result(self, parts: Parts) -> Parts:
         return super().to_result([scaled(*parts)])
 
@@ -123,93 +107,44 @@ class _Scan:
             _ProductAccumulator(dtype) if op is u.multiply and dtype.kind in "fc" else _Accumulator(op, dtype)
         )
 
+    def into(self, x: Array, result: Array) -> None:
+        """Scan each line of `x`."""
+        state = self.state
+        if not self.blocked:
+            self.lines(state.from_element, [x], state.to_result, [result])
+            return
+        trace = Trace(self.name).unchecked()
+        terms = state.from_element([trace.value(x, "array")])
+        if x.shape[-1] > BLOCK:
+            terms = list(map(_cast, terms, state.types))
+        (value,) = state.to_result(list(map(trace.running, state.ops, terms)))
+        trace.block_scan(value, result)
+
     def lines(
         self,
         enter: Callable[[Parts], Parts],
         inputs: Sequence[Array],
         leave: Callable[[Parts], Parts],
         outputs: Sequence[Array],
-        carries: Sequence[Carry] = (),
     ) -> None:
-        """Scan each line in one pass. An output whose last axis has length 1 gets the final value."""
-        trace, ops = Trace(self.name).unchecked(), self.state.ops
-        parts = list(map(trace.running, ops, enter([trace.value(x, "array") for x in inputs])))
-        for present, before in carries:
-            joined = [op(carry, part) for op, carry, part in zip(ops, before, parts, strict=True)]
-            if present is not None:
-                mask = trace.value(present, "array")
-                joined = [u.where(mask, new, old) for new, old in zip(joined, parts, strict=True)]
-            parts = joined
+        """Scan each line element by element. An output whose last axis has length 1 gets the final value."""
+        trace = Trace(self.name).unchecked()
+        parts = list(map(trace.running, self.state.ops, enter([trace.value(x, "array") for x in inputs])))
         trace.store_all(tuple(leave(parts)), tuple(outputs))
 
-    def blocks(
-        self,
-        enter: Callable[[Parts], Parts],
-        inputs: Sequence[Array],
-        leave: Callable[[Parts], Parts],
-        outputs: Sequence[Array],
-        carries: Sequence[Carry] = (),
-    ) -> None:
-        """Scan the whole blocks, and then the rest. An array has a value per element or per block."""
-        length = inputs[0].shape[-1]
-        if length <= BLOCK:
-            self.lines(enter, inputs, leave, outputs, carries)
-            return
-        whole, rest = divmod(length, BLOCK)
-        for first, count, size in ((0, whole, BLOCK), (whole, 1, rest)):
-
-            def cut(x: Array, first: int = first, count: int = count, size: int = size) -> Array:
-                if x.shape[-1] < length:
-                    return x[..., first : first + count, None]
-                return x[..., first * BLOCK : first * BLOCK + count * size].reshape(
-                    *x.shape[:-1], count, size
-                )
-
-            if count * size:
-                own = [
-                    (None if mask is None else cut(mask), list(map(cut, before))) for mask, before in carries
-                ]
-                self.lines(enter, list(map(cut, inputs)), leave, list(map(cut, outputs)), own)
-
-    def allocate(self, model: Array, length: int) -> list[Array]:
-        return [
-            _core.allocate((*model.shape[:-1], length), dtype, model.device) for dtype in self.state.types
-        ]
-
     def block_ends(self, enter: Callable[[Parts], Parts], inputs: Sequence[Array]) -> list[Array]:
-        ends = self.allocate(inputs[0], -(-inputs[0].shape[-1] // BLOCK))
-        self.blocks(enter, inputs, self.state.normalise, ends)
+        """The final value of each block: those of the whole blocks in one pass, and then that of the rest."""
+        *outer, length = inputs[0].shape
+        whole, rest = divmod(length, BLOCK)
+        ends = [
+            _core.allocate((*outer, whole + bool(rest)), kind, inputs[0].device) for kind in self.state.types
+        ]
+        blocks = [x[..., : whole * BLOCK].reshape(*outer, whole, BLOCK) for x in inputs]
+        self.lines(enter, blocks, self.state.normalise, [end[..., :whole, None] for end in ends])
+        if rest:
+            rests = [x[..., -rest:] for x in inputs]
+            self.lines(enter, rests, self.state.normalise, [end[..., whole:] for end in ends])
         return ends
-
-    def carries(self, x: Array) -> list[Carry]:
-        """For each level, what comes before each block of `x`."""
-        ends, carries = self.block_ends(self.state.from_element, [x]), []
-        blocks, span = ends[0].shape[-1], 1  # each of `ends` covers `span` blocks
-        while span < blocks:
-            running = self.allocate(x, ends[0].shape[-1])
-            self.blocks(_unchanged, ends, self.state.normalise, running)
-            carries.append(self._before(running, blocks, span))
-            ends, span = [part[..., BLOCK - 1 :: BLOCK] for part in running], span * BLOCK
-        if self.state.in_any_order and all(mask is None for mask, _ in carries):
-            with unchecked_integers():
-                return [(None, [reduce(self.state.ops[0], (part for _, (part,) in carries))])]
-        return carries
-
-    def _before(self, running: list[Array], blocks: int, span: int) -> Carry:
-        """For each block, the running result just before the one that spans it."""
-        trace, neutral = Trace(self.name, (blocks,), running[0].device).unchecked(), self.state.neutral()
-        number = trace.index() // span
-        previous = u.maximum(number - 1, 0)
-        present, *offsets = trace.evaluate_all(
-            number % BLOCK != 0, *(previous * part.strides[-1] for part in running)
-        )
-        trace = Trace(self.name)
-        parts = [trace.gather(part[..., :1], own) for part, own in zip(running, offsets, strict=True)]
-        if neutral is None:
-            return present, list(trace.evaluate_all(*parts))
-        mask = trace.value(present, "array")
-        parts = [u.where(mask, part, other) for part, other in zip(parts, neutral, strict=True)]
-        return None, list(trace.evaluate_all(*parts))
 
 
 def _check_cast(name: str, x: Array, dtype: np.dtype[Any]) -> None:
@@ -267,10 +202,8 @@ def _accumulate_into(name: str, op: ufunc, x: Array, axis: int, result: Array) -
     scan, terms = _Scan(name, op, result.dtype), x
     if op is u.subtract and result.dtype.kind in "iu" and x.shape[-1] > BLOCK:
         scan, terms = _Scan(name, u.add, result.dtype), _negated_but_the_first(name, x, result.dtype)
-    if scan.blocked and x.shape[-1] > BLOCK and x.size:
-        scan.blocks(scan.state.from_element, [terms], scan.state.to_result, [result], scan.carries(terms))
-    elif x.size:
-        scan.lines(scan.state.from_element, [x], scan.state.to_result, [result])
+    if x.size:
+        scan.into(terms, result)
     _check_steps(name, op, x, result)
     heed_errstate(name, result, x, op=op)
 
@@ -320,6 +253,8 @@ def cumsum(
     Unlike in NumPy, floats are added in double precision, and an integer that does not fit is an
     IntegerOverflowError.
     """
+    if dtype is None and out is None and (result := _core.plain_cumsum(a, axis)) is not None:
+        return result
     return cumulative("cumsum", u.add, as_array(a, "cumsum", "a"), axis, dtype, out, False)
 
 

@@ -1,0 +1,119 @@
+/* Template: the ib_extreme_loops for real elements of BITS bits, and for complex ones with such parts. */
+
+#define KEY IB_PASTE(ib_i, BITS)
+#define KEY_OF IB_PASTE(ib_extreme_key_i, BITS)
+#define LEAST IB_PASTE(IB_PASTE(INT, BITS), _MIN)
+#define SIZED(stem) IB_PASTE(stem##_, BITS)
+
+/* Inlined once for floats and once for integers, so that neither loop tests the rule. */
+IB_INLINE KEY SIZED(find_keys)(KEY *restrict keys, const KEY *x, int64_t n, ib_extreme_rule rule) {
+    KEY greatest = LEAST;
+    for (int64_t i = 0; i < n; i++) {
+        keys[i] = KEY_OF(x[i], rule);
+        greatest = keys[i] > greatest ? keys[i] : greatest;
+    }
+    return greatest;
+}
+
+/* The place of a key that is there. */
+IB_INLINE int64_t SIZED(find_first)(const KEY *keys, int64_t n, KEY wanted) {
+#if BITS == 8
+    return (const KEY *)memchr(keys, wanted, (size_t)n) - keys;
+#else
+    int32_t from_end = 0;
+    for (int32_t i = 0; i < (int32_t)n; i++) {
+        const int32_t own = -(keys[i] == wanted) & ((int32_t)n - i);
+        from_end = own > from_end ? own : from_end;
+    }
+    return n - from_end;
+#endif
+}
+
+static void SIZED(along)(ib_candidate *best, const void *x, int64_t n, int64_t first, int64_t step,
+                         const ib_extreme_rule *given) {
+    _Alignas(IB_CACHE_LINE) KEY keys[IB_TILE_BYTES / sizeof(KEY)];
+    const ib_extreme_rule rule = *given, of_integers = {.flip = rule.flip};
+    const KEY greatest =
+        rule.infinity ? SIZED(find_keys)(keys, x, n, rule) : SIZED(find_keys)(keys, x, n, of_integers);
+    ib_candidate found = {greatest, 0, first};
+    if (!ib_beats(found, *best)) return;
+    found.index += SIZED(find_first)(keys, n, greatest) * step;
+    if (ib_beats(found, *best)) *best = found;
+}
+
+IB_INLINE void SIZED(add_row)(KEY *restrict keys, KEY *restrict rows, const KEY *x, int64_t cols, KEY row,
+                              ib_extreme_rule rule) {
+    for (int64_t c = 0; c < cols; c++) {
+        const KEY key = KEY_OF(x[c], rule), best = keys[c];
+        const KEY own_row = key > best ? row : 0; /* rows only rise, so a maximum can choose */
+        rows[c] = own_row > rows[c] ? own_row : rows[c];
+        keys[c] = key > best ? key : best;
+    }
+}
+
+static void SIZED(across)(ib_columns *columns, const void *values, int64_t count, int64_t cols,
+                          const ib_extreme_rule *given) {
+    const ib_extreme_rule rule = *given, of_integers = {.flip = rule.flip};
+    KEY *keys = (KEY *)columns->keys, *rows = (KEY *)columns->rows;
+    if (columns->row_count == 0)
+        for (int64_t c = 0; c < columns->lines * columns->depth; c++) keys[c] = LEAST, rows[c] = 0;
+    for (const KEY *x = values; count > 0; count--, x += cols) {
+        const KEY row = (KEY)columns->row_count++;
+        if (rule.infinity)
+            SIZED(add_row)(keys, rows, x, cols, row, rule);
+        else
+            SIZED(add_row)(keys, rows, x, cols, row, of_integers);
+    }
+}
+
+/* A column that no row reached has the least key and a later index than some element, and so never wins. */
+static void SIZED(collect)(ib_candidate *best, ib_columns *columns, int64_t first) {
+    const KEY *keys = (const KEY *)columns->keys, *rows = (const KEY *)columns->rows;
+    const int64_t lines = columns->lines, depth = columns->depth;
+    for (int64_t layer = 0; layer < depth; layer++, keys += lines, rows += lines) {
+        for (int64_t line = 0; line < lines; line++) {
+            const ib_candidate found = {keys[line], 0, first + rows[line] * depth + layer};
+            if (ib_beats(found, best[line])) best[line] = found;
+        }
+    }
+    columns->row_count = 0;
+}
+
+#if BITS >= 32
+#define PART_KEY_OF IB_PASTE(ib_part_key_i, BITS)
+
+/* Element i competes with best[i * pitch]. Most lose by their real part, whose keys a vector loop finds. */
+IB_INLINE void SIZED(take_complex)(ib_candidate *best, int pitch, const KEY *x, int64_t n, int64_t first,
+                                   int64_t step, ib_extreme_rule rule) {
+    _Alignas(IB_CACHE_LINE) KEY keys[IB_TILE_BYTES / sizeof(KEY) / 2];
+    KEY greatest = LEAST;
+    for (int64_t i = 0; i < n; i++) {
+        keys[i] = PART_KEY_OF(x[2 * i], x[2 * i + 1], rule);
+        greatest = keys[i] > greatest ? keys[i] : greatest;
+    }
+    if (!pitch && greatest < best->key) return;
+    for (int64_t i = 0; i < n; i++, best += pitch) {
+        if (keys[i] < (pitch ? best->key : greatest)) continue;
+        const ib_candidate found = {keys[i], PART_KEY_OF(x[2 * i + 1], x[2 * i], rule), first + i * step};
+        if (ib_beats(found, *best)) *best = found;
+    }
+}
+
+static void SIZED(along_complex)(ib_candidate *best, const void *x, int64_t n, int64_t first, int64_t step,
+                                 const ib_extreme_rule *rule) {
+    SIZED(take_complex)(best, 0, x, n, first, step, *rule);
+}
+
+static void SIZED(each_complex)(ib_candidate *best, const void *x, int64_t n, int64_t index,
+                                const ib_extreme_rule *rule) {
+    SIZED(take_complex)(best, 1, x, n, index, 0, *rule);
+}
+
+#undef PART_KEY_OF
+#endif
+
+#undef SIZED
+#undef LEAST
+#undef KEY_OF
+#undef KEY
+#undef BITS

@@ -1,0 +1,141 @@
+/* The primitives that take arrays, and need no trace. On a small array each is one call from Python. */
+#include "python/binding.h"
+
+#include "core/primitives/block_scan.h"
+#include "core/primitives/compact.h"
+#include "core/primitives/locate.h"
+
+/* Starts an expression on the device of `x`. Returns the array, or NULL. */
+static const ib_array *start(ib_expr *expr, PyObject *name, PyObject *x) {
+    const char *text = PyUnicode_AsUTF8(name);
+    if (!text) return NULL;
+    ib_expr_init(expr, text);
+    return ib_py_require_array(expr, x, "a") < 0 ? NULL : ib_py_unwrap(x);
+}
+
+/* A run over the elements of an array, from the moment that it may let go of the GIL. */
+typedef struct {
+    PyObject *result;
+    PyThreadState *thread;
+    ib_error err;
+} run;
+
+/* Takes the reference to `result`, which is NULL after a failure. */
+static int begin(run *r, ib_expr *expr, const ib_array *x, PyObject *result) {
+    r->result = result;
+    expr->device = x->device;
+    if (result && ib_py_begin_run(expr, (uint64_t)ib_array_size(x), &r->thread) == 0) return 0;
+    Py_XDECREF(result);
+    return -1;
+}
+
+static PyObject *end(run *r, const ib_expr *expr, ib_status status) {
+    if (ib_py_end_run(expr, r->thread, status, &r->err) < 0) Py_CLEAR(r->result);
+    return r->result;
+}
+
+/* From None, or an axis that has been counted from the first. */
+static int to_axis(int *axis, PyObject *object, const ib_array *x) {
+    const long given = object == Py_None ? IB_ALL_AXES : PyLong_AsLong(object);
+    *axis = (int)given;
+    if (object == Py_None || (given >= 0 && given < x->ndim)) return 0;
+    if (!PyErr_Occurred()) PyErr_Format(PyExc_ValueError, "the array has no axis %ld", given);
+    return -1;
+}
+
+static PyObject *locate_extreme(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    ib_expr expr;
+    ib_op op;
+    int axis, keepdims;
+    const ib_array *x = ib_py_takes("locate_extreme", count, 5, 5) ? start(&expr, args[0], args[2]) : NULL;
+    if (!x || !ib_py_to_op(args[1], &op) || to_axis(&axis, args[3], x) < 0 ||
+        (keepdims = PyObject_IsTrue(args[4])) < 0)
+        return NULL;
+    run r;
+    if (begin(&r, &expr, x, ib_py_new_array()) < 0) return NULL;
+    return end(&r, &expr,
+               ib_expr_locate_extreme(&expr, op, x, axis, keepdims, ib_py_unwrap(r.result), &r.err));
+}
+
+/* Gives `x` the axis that a running sum goes along. Returns false if that takes more than a look. */
+static bool find_plain_axis(ib_array *x, int *axis, PyObject *given) {
+    *axis = 0;
+    if (given == Py_None)
+        return x->ndim == 1 || ib_array_reshape_in_place(x, 1, &(int64_t){ib_array_size(x)});
+    int overflow = 1;
+    const long number = PyLong_CheckExact(given) ? PyLong_AsLongAndOverflow(given, &overflow) : 0;
+    if (overflow || number < -x->ndim || number >= x->ndim) return false;
+    *axis = (int)(number < 0 ? number + x->ndim : number);
+    return true;
+}
+
+static PyObject *plain_cumsum(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("plain_cumsum", count, 2, 2)) return NULL;
+    if (!ib_py_is_array(args[0])) Py_RETURN_NONE;
+    ib_array x;
+    ib_array_alias(&x, ib_py_unwrap(args[0]));
+    ib_expr expr;
+    ib_expr_init(&expr, "cumsum");
+    int axis;
+    if (ib_py_read_checks(&expr.checks) < 0) return NULL;
+    if (ib_kind_of(x.type) == IB_KIND_COMPLEX || expr.checks & IB_FLOAT_FAULTS ||
+        !find_plain_axis(&x, &axis, args[1]))
+        Py_RETURN_NONE;
+    run r;
+    if (begin(&r, &expr, &x, ib_py_new_array()) < 0) return NULL;
+    return end(&r, &expr, ib_expr_cumsum(&expr, &x, axis, ib_py_unwrap(r.result), &r.err));
+}
+
+bool ib_py_is_mask_for(const ib_array *mask, const ib_array *x) {
+    return mask->type == IB_b8 && mask->device == x->device && ib_array_has_shape(mask, x->ndim, x->shape);
+}
+
+PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mask) {
+    ib_expr expr;
+    ib_expr_init(&expr, name);
+    run r;
+    if (begin(&r, &expr, x, ib_py_new_array()) < 0) return NULL;
+    return end(&r, &expr, ib_expr_compact(&expr, x, mask, ib_py_unwrap(r.result), &r.err));
+}
+
+static PyObject *compact(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    ib_expr expr;
+    const ib_array *x = ib_py_takes("compact", count, 3, 3) ? start(&expr, args[0], args[1]) : NULL;
+    if (!x) return NULL;
+    if (ib_py_is_array(args[2]) && ib_py_is_mask_for(ib_py_unwrap(args[2]), x))
+        return ib_py_compact(expr.name, x, ib_py_unwrap(args[2]));
+    return PyErr_Format(PyExc_ValueError, "%s: the mask must be bools of the array's shape", expr.name);
+}
+
+static PyObject *where_true(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t given) {
+    ib_expr expr;
+    ib_expr_init(&expr, "nonzero");
+    if (!ib_py_takes("where_true", given, 2, 1 + IB_MAX_AXES) || ib_py_require_array(&expr, args[0], "a") < 0)
+        return NULL;
+    const ib_array *mask = ib_py_unwrap(args[0]);
+    const int count = (int)given - 1;
+    int64_t strides[IB_MAX_AXES * IB_MAX_AXES];
+    for (int k = 0; k < count; k++) {
+        ib_py_shape own;
+        if (!ib_py_to_shape(args[1 + k], &own)) return NULL;
+        if (own.ndim != mask->ndim)
+            return PyErr_Format(PyExc_ValueError, "nonzero: each axis needs a stride");
+        memcpy(strides + k * own.ndim, own.extent, (size_t)own.ndim * sizeof *strides);
+    }
+    ib_array *results[IB_MAX_AXES];
+    run r;
+    if (begin(&r, &expr, mask, ib_py_new_arrays(results, count)) < 0) return NULL;
+    return end(&r, &expr, ib_expr_where_true(&expr, mask, count, strides, results, &r.err));
+}
+
+PyMethodDef ib_py_array_primitive_functions[] = {
+    {"locate_extreme", IB_METHOD(locate_extreme), METH_FASTCALL,
+     "The first index of the extreme along an axis, or in the flat array: see core/primitives/locate.h."},
+    {"plain_cumsum", IB_METHOD(plain_cumsum), METH_FASTCALL,
+     "The `cumsum` of a real array along an axis. None for a call that needs a copy, a conversion or a "
+     "message."},
+    {"compact", IB_METHOD(compact), METH_FASTCALL, "The elements where a mask of the same shape is true."},
+    {"where_true", IB_METHOD(where_true), METH_FASTCALL,
+     "For each tuple of strides, the sums of coordinates times strides, where the mask is not zero."},
+    {0},
+};
