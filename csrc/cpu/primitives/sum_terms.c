@@ -9,8 +9,9 @@
 #define HEADROOM 4        /* bits by which the next tile's values may outgrow this one's */
 #define HIGHEST_TOP 950   /* with the headroom, it keeps the pivots and the sums finite */
 #define LOWEST_TOP (-800) /* of float64 products that are bounded: the bound then covers any underflow */
-/* A range of exponents that needs more splits than these is bounded, if it may be. */
-#define FEW_SPLITS 4
+/* A range of exponents that needs more splits than these is bounded, if it may be. Ordinary data stays
+ * below that, since a sum that cancels would then need a second attempt. */
+#define FEW_SPLITS(kind) ((kind) == IB_F32_VALUES ? 2 : 3)
 /* Beyond this many, adding to the superaccumulator one value at a time is faster. */
 #define MAX_SPLITS 24
 #define LINE_AHEAD 2048 /* bytes by which prefetching runs ahead along a line */
@@ -171,7 +172,7 @@ static void add_row(ib_accumulator *acc, int dd, int64_t col, ib_summands x, int
             ib_sums_drop(acc, col, dd / 2, ib_inf_f64());
             return;
         }
-        if (!may_drop || exponents.top - exponents.bottom <= FEW_SPLITS * ib_spare_bits(n)) {
+        if (!may_drop || exponents.top - exponents.bottom <= FEW_SPLITS(x.kind) * ib_spare_bits(n)) {
             add_any_row(acc, dd, col, x, n, exponents);
             return;
         }
