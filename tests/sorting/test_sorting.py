@@ -31,6 +31,30 @@ def test_long_lines(device, dtype):
     check(mixed(dtype, 140_001 if device == "cpu" or dtype == "float16" else 9001))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float32", "uint64"])
+def test_lengths_around_each_network_and_chunk(device, dtype):
+    """The largest key ties with the padding, which must stay behind it."""
+    for length in [2, 3, 4, 5, 8, 9, 32, 33, 127, 512, 513, 1025, 2047, 4095, 4096, 4097, 8193]:
+        host = mixed(dtype, (2100 // length + 2, length), length)
+        host[:, ::3] = np.nan if dtype == "float32" else np.iinfo(dtype).max
+        check(host, note=str(length))
+
+
+@pytest.mark.parametrize(("dtype", "shape"), [("int16", (2, 70_001)), ("float64", (17, 4097))])
+def test_blocks_that_take_several_chunks(device, dtype, shape):
+    check(mixed(dtype, shape))
+
+
+@pytest.mark.simulator
+def test_lines_with_more_blocks_than_one_round_of_the_scan_takes():
+    source = """
+        for blocks in 33, 256:
+            host = np.random.default_rng(blocks).integers(-128, 128, (2, blocks * 4096 - 5), "i1")
+            assert (ib.sort(ib.asarray(host)).get() == np.sort(host)).all()
+    """
+    script(source, GPUSIM_MULTIPROCESSORS=132)
+
+
 @pytest.mark.parametrize("isa", ib._core.cpu_info()[2])
 def test_every_length_and_pattern_on_each_instruction_set(isa):
     source = """

@@ -3,34 +3,45 @@
 
 #include "cuda/kernels/sort.h"
 
+#define MOST_CHUNKS_A_BLOCK 16 /* enough to make the table of counts small beside the keys */
+
+static void define_pivots(FILE *out, const ib_program *program) {
+    (void)program;
+    fputs("#define IB_HAS_PIVOTS 1\n", out);
+}
+
+static const ib_kernel_file partition_kernel = {
+    .name = "sort.cu", .block_bits = IB_SORT_BLOCK_BITS, .write_definitions = define_pivots};
 static const ib_kernel_file radix_kernel = {.name = "sort.cu", .block_bits = IB_SORT_BLOCK_BITS};
 static const ib_kernel_file short_kernel = {.name = "short_sort.cu", .block_bits = IB_SORT_BLOCK_BITS};
 
-/* The passes alternate between the result and scratch, and end in the result. */
-static ib_status run_passes(ib_gpu *gpu, const ib_radix_sort *sort, int passes, char *scratch,
-                            ib_error *err) {
+static ib_status run_pass(ib_call *call, ib_sort_pass *pass, const ib_radix_sort *sort, ib_error *err) {
+    const int64_t widest = sort->order ? (int64_t)sizeof(int64_t) : sort->key_size;
+    const ib_grid shares = {sort->lines * pass->blocks,
+                            ib_max(IB_SORT_CHUNK(sort->key_size) * widest, IB_SORT_BUFFER_BYTES)};
+    pass->step = IB_STEP_COUNT;
+    if (pass->counts) IB_TRY(ib_call_launch(call, pass, (ib_grid){.blocks = shares.blocks}, err));
+    pass->step = IB_STEP_SCAN;
+    if (pass->blocks > IB_SORT_FEW_BLOCKS)
+        IB_TRY(ib_call_launch(call, pass, (ib_grid){.blocks = sort->lines * IB_DIGITS}, err));
+    pass->step = IB_STEP_WRITE;
+    return ib_call_launch(call, pass, shares, err);
+}
+
+/* The passes alternate between the result and the spare arrays, and end in the result. */
+static ib_status run_passes(ib_gpu *gpu, const ib_radix_sort *sort, ib_sort_pass pass, int passes,
+                            int64_t *spare_order, ib_error *err) {
     ib_call call;
     call.gpu = gpu;
-    IB_TRY(ib_call_prepare_keys(&call, &radix_kernel, sort->key_size, err));
-    ib_sort_pass pass = {.length = sort->length,
-                         .chunks = ib_divide_up(sort->length, IB_SORT_CHUNK),
-                         .keys = sort->keys,
-                         .counts = (int64_t *)scratch,
-                         .pivots = sort->pivots,
-                         .rule = sort->rule};
-    const int64_t scanners = pass.chunks <= IB_SORT_FEW_CHUNKS ? 1 : IB_DIGITS;
-    int64_t *spare_order = pass.counts + sort->lines * IB_DIGITS * (pass.chunks + 1);
-    void *spare_keys = spare_order + (sort->order ? sort->lines * sort->length : 0);
+    IB_TRY(
+        ib_call_prepare_keys(&call, sort->pivots ? &partition_kernel : &radix_kernel, sort->key_size, err));
     for (int k = 0; k < passes; k++) {
         const bool to_result = (passes - k) % 2;
         pass.shift = sort->first_bit + k * IB_DIGIT_BITS;
-        pass.sorted_keys = to_result ? sort->sorted_keys : spare_keys;
+        pass.sorted_keys =
+            to_result ? sort->sorted_keys : spare_order + (sort->order ? sort->lines * sort->length : 0);
         pass.sorted_order = to_result || !sort->order ? sort->order : spare_order;
-        for (pass.step = IB_STEP_COUNT; pass.step <= IB_STEP_WRITE; pass.step++)
-            IB_TRY(ib_call_launch(
-                &call, &pass,
-                (ib_grid){.blocks = sort->lines * (pass.step == IB_STEP_SCAN ? scanners : pass.chunks)},
-                err));
+        IB_TRY(run_pass(&call, &pass, sort, err));
         pass.keys = pass.sorted_keys;
         pass.order = pass.sorted_order;
     }
@@ -39,23 +50,36 @@ static ib_status run_passes(ib_gpu *gpu, const ib_radix_sort *sort, int passes, 
 
 ib_status ib_gpu_radix_sort(ib_gpu *gpu, const ib_radix_sort *sort, ib_error *err) {
     const int passes = (int)ib_max(ib_divide_up(sort->last_bit - sort->first_bit, IB_DIGIT_BITS), 1);
-    const int64_t counts = IB_DIGITS * (ib_divide_up(sort->length, IB_SORT_CHUNK) + 1);
+    const int64_t chunk = IB_SORT_CHUNK(sort->key_size), chunks = ib_divide_up(sort->length, chunk);
+    const int64_t share =
+        chunk * ib_min(ib_divide_up(sort->lines * chunks, ib_blocks_to_fill(gpu)), MOST_CHUNKS_A_BLOCK);
+    const int64_t blocks = ib_divide_up(sort->length, share);
+    const int64_t counts = sort->lines * (blocks + 1) * IB_DIGITS;
     const int64_t spare = passes > 1 ? sort->length * (sort->key_size + (sort->order ? 8 : 0)) : 0;
-    CUdeviceptr scratch;
-    IB_TRY(ib_gpu_allocate(gpu, &scratch, (size_t)(sort->lines * (8 * counts + spare)), err));
-    const ib_status status = run_passes(gpu, sort, passes, (char *)(uintptr_t)scratch, err);
-    ib_gpu_free(gpu, scratch);
+    CUdeviceptr address;
+    IB_TRY(ib_gpu_allocate(gpu, &address, (size_t)(8 * counts + sort->lines * spare), err));
+    int64_t *scratch = (int64_t *)(uintptr_t)address;
+    const ib_sort_pass pass = {.length = sort->length,
+                               .blocks = (uint32_t)blocks,
+                               .share = (uint32_t)share,
+                               .keys = sort->keys,
+                               .counts = chunks > 1 ? scratch : NULL,
+                               .pivots = sort->pivots,
+                               .rule = sort->rule};
+    const ib_status status = run_passes(gpu, sort, pass, passes, scratch + counts, err);
+    ib_gpu_free(gpu, address);
     return status;
 }
 
 ib_status ib_cuda_sort(ib_call *call, ib_error *err) {
     const ib_sort_job *job = call->plan->job;
     ib_gpu *gpu = call->gpu;
-    if (job->length <= IB_SORT_CHUNK && !job->pivots) {
+    if (job->length <= IB_SHORT_SORT_PLACES && !job->pivots) {
         const ib_short_sort own = {*job, ib_bits_for(job->length)};
         IB_TRY(ib_call_prepare_keys(call, &short_kernel, job->size, err));
         return ib_call_launch(
-            call, &own, (ib_grid){.blocks = ib_divide_up(job->lines, IB_SORT_CHUNK >> own.length_bits)}, err);
+            call, &own,
+            (ib_grid){.blocks = ib_divide_up(job->lines, IB_SHORT_SORT_PLACES >> own.length_bits)}, err);
     }
     CUdeviceptr unwanted = 0;
     if (job->gives_order)
