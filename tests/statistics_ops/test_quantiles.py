@@ -82,6 +82,23 @@ def test_selection_from_awkward_lines(device, dtype):
         check("nanquantile", line.astype(dtype), [0, 0.499999, 1], method="higher")
 
 
+@pytest.mark.slow_on_gpu(keep=2)
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+def test_neighbouring_ranks_part_at_each_digit_with_either_sign(device, dtype):
+    """A GPU counts the elements' own bits, and lists 64-bit candidates once they are few."""
+    rng, width = np.random.default_rng(0), np.dtype(dtype).itemsize
+    centre = np.array(1.5 if dtype != "int64" else 2**61, dtype).view(f"i{width}")
+    for bits, sign in itertools.product(range(3, 8 * width - 8, 10), (1, -1)):
+        near = (centre + rng.integers(-(2**bits), 2**bits, 200)).astype(centre.dtype).view(dtype)
+        far = np.repeat(np.array([-(2**62), 2**62], dtype), 17_000)
+        host = rng.permutation(np.concatenate([sign * near, far]))
+        middle = np.sort(host)[host.size // 2 - 1 :][:2]
+        x = ib.asarray(host)
+        assert [ib.quantile(x, 0.5, method=side).item() for side in ("lower", "higher")] == middle.tolist()
+        if dtype != "int64":
+            check("median", host, x=x)
+
+
 def test_selection_at_every_kind_of_place():
     """Ranks at, between and beyond the ends of the sampled range, on either side of a change of value."""
     rng = np.random.default_rng(0)

@@ -13,10 +13,16 @@
 typedef struct {
     uint64_t prefix[2];
     int64_t rank[2], count;
+    int64_t candidates[2]; /* the keys that have each prefix */
+    int64_t listed;        /* 0, or how many elements are in the search's list: then no other need be read */
 } ib_search;
+
+/* Whether a search lists its candidates once they are few. With 32 bits, too few digits are left by then. */
+#define IB_SELECT_LISTS(key_size) ((key_size) == 8)
 
 typedef struct {
     ib_search search;
+    uint64_t list_length;
     int64_t histograms[2][IB_SELECT_BINS];
 } ib_select_record;
 
@@ -26,7 +32,10 @@ typedef struct {
     int32_t known_bits;     /* of the prefixes */
     uint32_t splits;        /* blocks that share a search */
     uint32_t reads_records; /* this launch narrows the searches by the histograms of the one before */
+    uint32_t gives_median;  /* as each of its results, and reads no ranks */
     ib_select_record *records;
+    int64_t list_room; /* for each search */
+    uint64_t *lists;
 } ib_select_args;
 
 #endif
