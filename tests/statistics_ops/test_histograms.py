@@ -102,6 +102,39 @@ def test_values_on_and_beside_each_edge(device):
         assert_matches_numpy(call("histogram"), x, bins, (-0.3, 1.1))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_bins_are_exact_however_even_the_edges(device, dtype):
+    """Bins are computed where the edges are nearly even, and searched for where they are not."""
+    rng, info = np.random.default_rng(0), np.finfo(dtype)
+    steps = np.arange(-20.0, 21)
+    for edges in [
+        *(steps + rng.uniform(-jitter, jitter, steps.size) for jitter in (0, 0.2, 0.49, 0.7)),
+        *(steps * unit for unit in (float(info.smallest_subnormal), float(info.max) / 21)),
+        1 + (steps + 20) * info.eps,
+        *([-0.0, 1], [-1, 0.0], [2, 2], [0, 1, 1], [0, np.inf], [-np.inf, 0, np.inf]),
+    ]:
+        edges = np.sort(edges).astype(dtype)
+        with np.errstate(all="ignore"):
+            beside = [np.nextafter(edges, end) for end in (-np.inf, np.inf)]
+        x = np.concatenate([edges, *beside, edges[1:] / 2 + edges[:-1] / 2, mixed(dtype, 200)])
+        assert ib.histogram(ib.asarray(x), edges)[0].tolist() == exact_counts(x, edges), edges
+
+
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_equal_bins_are_refused_exactly_where_rounding_joins_two_edges(device, dtype):
+    info = np.finfo(dtype)
+    for first, unit in [(1, info.eps), (-2, info.eps), (0, info.smallest_subnormal)]:
+        for units, bins in itertools.product([50, 99, 150, 1700], [49, 100]):
+            x = np.array([first, first + units * unit], dtype)
+            edges = np.linspace(*x, bins + 1, dtype=dtype)
+            if (edges[:-1] < edges[1:]).all():
+                assert_same(ib.histogram_bin_edges(ib.asarray(x), bins), edges)
+            else:
+                with pytest.raises(ValueError, match="too many bins"):
+                    ib.histogram_bin_edges(ib.asarray(x), bins)
+
+
 def test_the_whole_range_of_an_integer(device, sample):
     for dtype in sample(INTEGERS, 1):
         host = mixed(dtype, 999)

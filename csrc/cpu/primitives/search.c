@@ -3,6 +3,7 @@
 #include "cpu/cpu.h"
 #include "cpu/simd/sorting.h"
 #include "cpu/runtime/threads.h"
+#include "math/order/even_bins.h"
 
 #define SEARCH_SHARE 4096 /* fewer elements do not pay for a thread */
 #define HISTOGRAM_SHARE 32768
@@ -36,6 +37,7 @@ typedef struct {
     int copies, finishers;
     int64_t spacing; /* words from one thread's table to the next */
     int64_t *tables;
+    bool has_even_bins;
 } histogram;
 
 static void histogram_stretch(void *context, int thread) {
@@ -49,7 +51,7 @@ static void histogram_stretch(void *context, int thread) {
          at += IB_SEARCH_BATCH) {
         const int64_t n = ib_min(IB_SEARCH_BATCH, end - at);
         const bool ready = !search->sorted && search->size == sizeof(int64_t);
-        if (!ready) keys->find_bins(found, search, at, n);
+        if (!ready) (t->has_even_bins ? keys->find_even_bins : keys->find_bins)(found, search, at, n);
         keys->add_weights(table, t->job, ready ? (const int64_t *)search->x + at : found, at, n);
     }
 }
@@ -68,6 +70,8 @@ bool ib_cpu_histogram(const ib_plan *plan, unsigned *faults) {
     const ib_histogram_job *job = plan->job;
     histogram t = {job, .spacing = (job->bins + 1) * job->format.words + 2 * IB_CACHE_LINE / 8};
     t.copies = threads_for(job->search.count, ib_max(t.spacing, HISTOGRAM_SHARE));
+    t.has_even_bins = ib_may_have_even_bins(&job->search, job->search.count / t.copies) &&
+                      ib_key_loops_for(job->search.size)->has_even_bins(&job->search);
     t.finishers = threads_for(t.spacing, HISTOGRAM_SHARE);
     const size_t bytes = (size_t)(t.copies * t.spacing) * sizeof(int64_t);
     if (!(t.tables = ib_cpu_pooled_scratch(bytes))) return false;

@@ -1,5 +1,6 @@
 /* The ib_key_loops of sorting.h, for each width of element. keys_template.h defines most of them. */
 #include "cpu/simd/sorting.h"
+#include "math/order/even_bins.h"
 
 #define CACHED_WORDS (1 << 17) /* a larger table is prefetched */
 
@@ -46,11 +47,13 @@ static void add_weights(int64_t *restrict table, const ib_histogram_job *job, co
         for (int k = 0; k < 3; k++) table[word[i] + k] += amount[k][i];
 }
 
-#define LOOPS(bits)                                                                                          \
+#define LOOPS(bits, ...)                                                                                     \
     {                                                                                                        \
         in_order_##bits, encode_##bits, decode_##bits, restore_ties_##bits, span_##bits, tag_##bits,         \
             retag_##bits, count_groups_##bits, write_groups_##bits, search_##bits, find_bins_##bits,         \
-            add_weights                                                                                      \
+            __VA_ARGS__, add_weights                                                                         \
     }
-static const ib_key_loops loops[] = {LOOPS(8), LOOPS(16), LOOPS(32), LOOPS(64)};
+static const ib_key_loops loops[] = {LOOPS(8, NULL, NULL), LOOPS(16, NULL, NULL),
+                                     LOOPS(32, has_even_bins_32, find_even_bins_32),
+                                     LOOPS(64, has_even_bins_64, find_even_bins_64)};
 const ib_key_loops *const IB_FOR_THIS_ISA(ib_keys) = loops;

@@ -215,6 +215,27 @@ static void SIZED(find_bins)(int64_t *restrict out, const ib_search_job *job, in
     for (int64_t i = 0; i < n; i++) out[i] -= 1 + (KEY(x[i]) == last_edge);
 }
 
+#if BITS >= 32
+#define OF_FLOAT(name) IB_PASTE(name##_f, BITS)
+
+static bool SIZED(has_even_bins)(const ib_search_job *job) {
+    const OF_FLOAT(ib_even_bins) even = OF_FLOAT(ib_even_bins_of)(job->sorted, job->length - 1);
+    int misfits = 0;
+    for (int32_t k = 0; k < (int32_t)job->length; k++) misfits |= !OF_FLOAT(ib_edge_fits)(even, k);
+    return !misfits;
+}
+
+static void SIZED(find_even_bins)(int64_t *restrict out, const ib_search_job *job, int64_t first, int64_t n) {
+    const OF_FLOAT(ib_even_bins) even = OF_FLOAT(ib_even_bins_of)(job->sorted, job->length - 1);
+    const OF_FLOAT(ib) *x = (const OF_FLOAT(ib) *)job->x + first;
+    ib_prefetch_after(x, n * (int64_t)sizeof *x);
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) out[i] = OF_FLOAT(ib_even_bin)(even, x[i]);
+}
+
+#undef OF_FLOAT
+#endif
+
 #undef WORD_SIGN
 #undef WORD
 #undef SIGN

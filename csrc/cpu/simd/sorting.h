@@ -66,6 +66,9 @@ typedef struct ib_key_loops {
     void (*search)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* The same for their bins in a histogram. An element in no bin gets a number that is out of range. */
     void (*find_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
+    /* Whether math/order/even_bins.h can find them, and find_bins by that means. NULL below 32 bits. */
+    bool (*has_even_bins)(const ib_search_job *job);
+    void (*find_even_bins)(int64_t *out, const ib_search_job *job, int64_t first, int64_t n);
     /* Adds the weights of those elements to their bins in a table, which has a spare bin at its end. */
     void (*add_weights)(int64_t *table, const ib_histogram_job *job, const int64_t *bins, int64_t first,
                         int64_t n);

@@ -23,6 +23,7 @@ IB_INLINE void ib_look_up(int64_t (&places)[IB_SEARCH_PACK], const ib_key (&x)[I
     ib_key keys[IB_SEARCH_PACK];
     int passed[IB_SEARCH_PACK] = {};
     IB_EACH keys[k] = ib_key_of(x[k], job);
+    IB_NO_UNROLL
     for (int64_t end = gap; end <= job.length; end += gap) {
         const ib_key pivot = ib_sorted_key(job, end - 1);
         IB_EACH passed[k] += job.after_ties ? pivot <= keys[k] : pivot < keys[k];

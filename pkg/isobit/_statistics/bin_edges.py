@@ -14,6 +14,7 @@ from .._math.ranges import linspace
 from .._reductions.moments import mean, std
 from .._sorting.searching import is_sorted, parameter_array, places
 from .._sorting.sorts import sort_lines
+from .._ufuncs import where
 from .quantiles import percentile
 
 Ends = tuple[Any, Any]
@@ -21,6 +22,13 @@ Ends = tuple[Any, Any]
 
 def _scalar(x: Array) -> Any:
     return x.get()[()]
+
+
+def _extremes(x: Array) -> Ends:
+    """The least and the greatest element, brought to the host together."""
+    trace = Trace("histogram", (2,), x.device)
+    least, greatest = trace.evaluate(where(trace.index() == 0, x.min(), x.max())).get()
+    return least, greatest
 
 
 def _given_ends(function: str, given: Any) -> Ends:
@@ -51,7 +59,7 @@ def outer_edges(function: str, x: Array, given: Any) -> Ends:
     if given is not None:
         first, last = _given_ends(function, given)
     else:
-        first, last = (_scalar(x.min()), _scalar(x.max())) if x.size else (0, 1)
+        first, last = _extremes(x) if x.size else (0, 1)
     if not (math.isfinite(first) and math.isfinite(last)):
         source, cure = ("autodetected", ": give `range`") if given is None else ("supplied", "")
         raise ValueError(f"{function}: {source} range of [{first}, {last}] is not finite{cure}")
@@ -86,13 +94,22 @@ def _width(first: Any, last: Any) -> Any:
 
 
 def _data_range(x: Array) -> Any:
-    return _width(_scalar(x.min()), _scalar(x.max()))
+    return _width(*_extremes(x))
+
+
+def _surely_rise(ends: Ends, count: int, dtype: np.dtype[Any]) -> bool:
+    """Whether the edges are finite, and too far apart for rounding to join two. It needs no device."""
+    coarsest = np.finfo(min(dtype, np.result_type(*ends, 0.0), key=lambda kind: kind.itemsize))
+    first, last = map(float, ends)
+    size = max(-first, last, float(coarsest.smallest_normal))
+    # Each of the five roundings that make an edge moves it by at most eps * size.
+    return size < float(coarsest.max) / 4 and (last - first) / count > 16 * float(coarsest.eps) * size
 
 
 def _equal_edges(function: str, x: Array, ends: Ends, count: int) -> Array:
     dtype = np.result_type(*ends, x.dtype)
     edges: Array = linspace(*ends, count + 1, dtype=dtype if dtype.kind == "f" else float, device=x.device)
-    if not (edges[:-1] < edges[1:]).all().item():
+    if not _surely_rise(ends, count, edges.dtype) and not (edges[:-1] < edges[1:]).all().item():
         raise ValueError(
             f"{function}: too many bins for the data's range: [{ends[0]}, {ends[1]}] cannot be cut into "
             f"{count} finite-sized bins in {edges.dtype}"
