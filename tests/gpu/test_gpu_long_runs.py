@@ -68,6 +68,18 @@ def test_updates_whose_order_cannot_show_are_shared_out(gpu, op, own, given):
     np.testing.assert_array_equal(x.get(), want, strict=True)
 
 
+@pytest.mark.parametrize("pitch", [1, 64, -1])
+def test_the_last_of_repeated_indices_is_assigned(device, pitch):
+    rng = np.random.default_rng(0)
+    for size, count in (1, 700), (2, 2), (256, 3000), (4096, 4096):
+        indices, values = rng.integers(-size, size, count), rng.random((3, count)).astype("f4")
+        want, x = (xp.zeros((3, size * abs(pitch)), "f4") for xp in (np, ib))
+        for place, column in zip(indices, values.T, strict=True):
+            want[:, ::pitch][:, place] = column
+        x[:, ::pitch][:, ib.asarray(indices)] = ib.asarray(values)
+        assert_same(x, want)
+
+
 @pytest.mark.simulator
 def test_a_million_maxima_into_one_bin_leave_no_thread_a_long_run():
     host = np.random.default_rng(0).normal(size=2**20).astype("f4")

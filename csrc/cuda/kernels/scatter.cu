@@ -1,6 +1,6 @@
-/* The offsets have been sorted, so that equal ones form a run, in their first order. In the last launch,
- * and for each line, the thread at the end of a run owns that run's element, so no atomics are needed. Packs
- * have one element, and neighbouring threads have neighbouring lines.
+/* Updates elements. The offsets have been sorted, so that equal ones form a run, in their first order. In the
+ * last launch, and for each line, the thread at the end of a run owns that run's element, so no atomics are
+ * needed. Packs have one element, and neighbouring threads have neighbouring lines.
  *
  * Earlier launches shorten the long runs, and write only to scratch:
  * - Where order cannot show, IB_JOIN is defined and they build a segment tree, a level each. A thread joins
@@ -57,13 +57,7 @@ struct ib_line {
     }
 };
 
-#if !IB_UPDATES
-
-IB_INLINE void ib_scatter(const ib_scatter_args &own, const ib_line &line, int64_t place) {
-    if (!line.same_run(place, place + 1)) line.target(place) = line.term(place);
-}
-
-#elif defined(IB_JOIN)
+#ifdef IB_JOIN
 
 IB_INLINE void ib_join_node(const ib_scatter_args &own, const ib_line &line, int64_t node) {
     const int level = own.stage, bits = level * IB_BRANCH_BITS;

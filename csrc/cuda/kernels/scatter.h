@@ -1,4 +1,4 @@
-/* What the host and scatter.cu agree on. */
+/* What the host, assign.cu and scatter.cu agree on. */
 #ifndef IB_CUDA_KERNELS_SCATTER_H
 #define IB_CUDA_KERNELS_SCATTER_H
 
@@ -15,6 +15,15 @@ IB_INLINE int64_t ib_nodes_below(int64_t terms, int level) {
     while (--level > 0) nodes += terms >>= IB_BRANCH_BITS;
     return nodes;
 }
+
+/* For assign.cu. */
+typedef struct {
+    int32_t writes;     /* this is the second launch */
+    int32_t table_bits; /* it has 2^table_bits slots, at least twice as many as there are distinct offsets */
+    ib_divider lines;
+    const int64_t *offsets;
+    uint64_t *table; /* a slot holds 0, or one more than the place of the last offset with some value */
+} ib_assign_args;
 
 typedef struct {
     int32_t writes; /* this is the last launch */

@@ -1,4 +1,5 @@
-/* Launches a scatter, after sorting its offsets: kernels/scatter.cu describes the stages. */
+/* Launches a scatter. kernels/assign.cu describes an assignment, and kernels/scatter.cu the stages of an
+ * update, whose offsets are sorted first. */
 #include "core/primitives/scatter.h"
 
 #include "core/interrupt.h"
@@ -47,6 +48,8 @@ static void write_term_type(FILE *out, const ib_program *program) {
 }
 
 static const ib_kernel_file kernel = {"scatter.cu", IB_SCATTER_BLOCK_BITS, IB_PACK_OF_ONE, write_term_type};
+static const ib_kernel_file assign_kernel = {"assign.cu", IB_SCATTER_BLOCK_BITS, IB_PACK_OF_ONE,
+                                             write_term_type};
 
 static ib_status launch(ib_call *call, ib_scatter_args *own, int64_t places, ib_error *err) {
     own->places = places;
@@ -104,10 +107,8 @@ static ib_status scatter_sorted(ib_call *call, ib_scatter_args *own, ib_error *e
     CUdeviceptr scratch = 0;
     ib_watch watch;
     ib_watch_begin(&watch);
-    ib_status status = IB_OK;
-    if (ib_program_has(program, IB_UPDATE))
-        status =
-            (ib_joining_op(program) == IB_OP_COUNT ? run_whole_pieces : build_tree)(call, own, &scratch, err);
+    ib_status status =
+        (ib_joining_op(program) == IB_OP_COUNT ? run_whole_pieces : build_tree)(call, own, &scratch, err);
     status = ib_watch_end(&watch, status);
     own->writes = true;
     if (status == IB_OK) status = launch(call, own, call->launch.row_length, err);
@@ -115,10 +116,35 @@ static ib_status scatter_sorted(ib_call *call, ib_scatter_args *own, ib_error *e
     return status;
 }
 
+static ib_status assign(ib_call *call, const int64_t *offsets, int64_t most_distinct, ib_error *err) {
+    ib_gpu *gpu = call->gpu;
+    IB_TRY(ib_call_prepare(call, &assign_kernel, 0, sizeof(ib_assign_args), err));
+    const int64_t length = call->launch.row_length, lines = call->launch.lines;
+    ib_assign_args own = {.table_bits = ib_bits_for(ib_min(length, most_distinct)) + 1,
+                          .lines = ib_divider_for(lines),
+                          .offsets = offsets};
+    const size_t bytes = sizeof(uint64_t) << own.table_bits;
+    CUdeviceptr table;
+    IB_TRY(ib_gpu_allocate(gpu, &table, bytes, err));
+    own.table = (uint64_t *)(uintptr_t)table;
+    ib_status status = IB_CUDA(gpu, err, cuMemsetD8Async, table, 0, bytes, gpu->stream);
+    if (status == IB_OK)
+        status = ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(length, call->threads)}, err);
+    own.writes = true;
+    if (status == IB_OK)
+        status =
+            ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(length * lines, call->threads)}, err);
+    ib_gpu_free(gpu, table);
+    return status;
+}
+
 ib_status ib_cuda_scatter(ib_call *call, ib_error *err) {
     const ib_plan *plan = call->plan;
     const ib_scatter_job *job = plan->job;
     const ib_instruction *sink = ib_program_sink(plan->program);
+    const int64_t *given = (const int64_t *)plan->address[sink->slot - 1];
+    const int alignment = ib_size_of(ib_dtypes[sink->type].part);
+    if (sink->kind == IB_PUT) return assign(call, given, ib_divide_up(job->span, alignment), err);
     IB_TRY(ib_call_prepare(call, &kernel, 0, sizeof(ib_scatter_args), err));
     const int64_t length = call->launch.row_length;
     CUdeviceptr scratch;
@@ -126,11 +152,11 @@ ib_status ib_cuda_scatter(ib_call *call, ib_error *err) {
     int64_t *offsets = (int64_t *)(uintptr_t)scratch, *order = offsets + length;
     /* Offsets are aligned, and those within one span differ in their low bits, whatever their signs. */
     const ib_radix_sort sort = {.key_size = sizeof(int64_t),
-                                .first_bit = ib_bits_for(ib_size_of(ib_dtypes[sink->type].part)),
+                                .first_bit = ib_bits_for(alignment),
                                 .last_bit = ib_bits_for(job->span),
                                 .lines = 1,
                                 .length = length,
-                                .keys = (const void *)plan->address[sink->slot - 1],
+                                .keys = given,
                                 .sorted_keys = offsets,
                                 .order = order};
     ib_scatter_args own = {.lines = ib_divider_for(call->launch.lines), .offsets = offsets, .order = order};
