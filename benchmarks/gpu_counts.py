@@ -98,6 +98,11 @@ def update_at(op: ib.ufunc, bins: ib.Array, indices: ib.Array, values: ib.Array)
     return bins
 
 
+def assign(target: ib.Array, indices: ib.Array, values: ib.Array) -> ib.Array:
+    target[indices] = values
+    return target
+
+
 def goals() -> Iterator[Case]:
     """The work that has a goal in docs/reference/gpu-performance.md."""
     single, stack = data("f4"), data("f4", 16, ELEMENTS // 16, kind="sky")
@@ -183,8 +188,21 @@ def passes() -> Iterator[Case]:
     by_boxes = partial(ib.stats.sigma_clipped_stats, axis=(1, 3))
     yield case("`sigma_clipped_stats` by 64² boxes", by_boxes, data("f4", 16, 64, 16, 64, kind="sky"))
     yield case("`sigma_clipped_stats` of all", ib.stats.sigma_clipped_stats, data("f4", 2 * few, kind="sky"))
-    yield case("`sort`", ib.sort, data("f4", few))
-    for op, bins in (ib.add, 2**16), (ib.add, 4), (ib.maximum, 4):
+    yield case("`median` of all", ib.median, single)
+    yield case("the same of two values", ib.median, lambda: ib.arange(ELEMENTS, dtype="f4") % 2)
+    yield case("`median` of all, float64", ib.median, data("f8"))
+    yield case("`sort`", ib.sort, single)
+    yield case("`sort` of rows of 2048", ib.sort, data("f4", few // 2048, 2048))
+    yield case("`histogram`, 256 bins", partial(ib.histogram, bins=256), single)
+    yield case("`a[indices] = b`", assign, data("f4", 2**16), data("i8", few, kind="whole"), data("f4", few))
+    yield case(
+        "`maximum.at`, 1 bin",
+        partial(update_at, ib.maximum),
+        data("f4", 1),
+        lambda: ib.zeros(ELEMENTS, "i8"),
+        single,
+    )
+    for op, bins in (ib.add, 2**16), (ib.add, 4):
         yield case(
             f"`{op.__name__}.at`, {bins} bins",
             partial(update_at, op),

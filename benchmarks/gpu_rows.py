@@ -305,6 +305,7 @@ OTHERS: list[list[Row]] = [
         Row("`sigma_clipped_stats` by 64² boxes", by_boxes, square(SKY), torch=None, agree=close, bus="read"),
         Row("`sigma_clipped_stats` of all", clipped_stats, SKY, torch=None, agree=close, bus="read"),
         Row("`nanmedian` of all", call("nanmedian"), SKY, torch=None, bus="read"),
+        Row("`median` of all", call("median"), A, torch=None, bus="read"),
     ],
     [
         reduction("`var`", lambda xp, x: x.var(), A),
@@ -328,6 +329,7 @@ OTHERS: list[list[Row]] = [
         Row("`unique` of 1000 labels", call("unique"), integers(1000, "int32")),
         Row("`bincount` of 1000 labels", call("bincount"), integers(1000, "int32")),
         Row("`histogram`, 256 bins", first(call("histogram", 256, (0, 1))), A, torch=call("histc", 256, 0, 1), agree=close),
+        Row("`histogram`, 256 bins over the data's range", first(call("histogram", 256)), A, torch=call("histc", 256), agree=close),
         Row("`convolve_fft` with NaN, 25² kernel", convolve, square(SKY), gaussian, torch=None, uses_fft=True),
         Row("`shift` with wrap", shift, smooth_image, torch=None, uses_fft=True),
         median_filter(3),

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.simulator
 
 # Limits that differ from the budgets. The page gives the reasons. `wide` is the only lower limit.
 SINGLY = {"wide": 0}
+THREE_READS = {"moved": 3.1, "sectors": 3.3, "instructions": 60, "span": 9500, "launches": 6}
 LIMITS = {
     "`isfinite`": {"wide": 0.8},
     "`a + b`, uint8": {"waits": 1},
@@ -62,8 +63,10 @@ LIMITS = {
     "`a[mask]`, half kept": {"moved": 1.2, "sectors": 1.2, "wide": 0.45, "launches": 2, "waits": 2},
     "`nonzero`, half kept": {"moved": 1.25, "sectors": 1.25, "wide": 0.3, "launches": 2, "waits": 2},
     "`nanmedian` of rows of 16": SINGLY | {"sectors": 7.6, "waits": 1},
-    "`nanmedian` of all": {"moved": 3.1, "sectors": 3.3, "instructions": 130}
-    | {"span": 19_000, "launches": 6, "waits": 1},
+    "`nanmedian` of all": THREE_READS | {"waits": 1},
+    "`median` of all": THREE_READS,
+    "the same of two values": THREE_READS | {"instructions": 85, "span": 13_000},
+    "`median` of all, float64": THREE_READS | {"instructions": 110, "span": 18_000, "launches": 12},
     "`nanmedian` of 128 frames": SINGLY | {"instructions": 90, "waits": 1},
     "`nanmedian` of 256 frames": SINGLY | {"instructions": 115, "waits": 1},
     "`sigma_clipped_stats` by 64² boxes": SINGLY | {"instructions": 720, "float64": 140, "span": 100_000},
@@ -75,13 +78,18 @@ LIMITS = {
         "instructions": 1050,
     }
     | {"float64": 80, "span": 240_000, "launches": 37, "waits": 6},
-    "`sort`": SINGLY | {"moved": 8.6, "sectors": 18, "instructions": 950, "span": 9500, "launches": 12},
+    "`sort`": SINGLY | {"moved": 7.1, "sectors": 8.5, "instructions": 410, "span": 53_000, "launches": 8},
+    "`sort` of rows of 2048": SINGLY | {"moved": 1.5, "sectors": 5, "instructions": 440},
+    "`histogram`, 256 bins": {"moved": 4.1, "sectors": 8.3, "wide": 0.49, "instructions": 80}
+    | {"span": 12_000, "launches": 7, "waits": 2},
+    "`a[indices] = b`": SINGLY
+    | {"moved": 5.4, "sectors": 15, "instructions": 370, "launches": 3, "waits": 1},
+    "`maximum.at`, 1 bin": SINGLY
+    | {"moved": 6.7, "sectors": 11.5, "instructions": 270, "span": 30_000, "launches": 6, "waits": 1},
     "`add.at`, 65536 bins": SINGLY
-    | {"moved": 9.7, "sectors": 19.5, "instructions": 780, "launches": 9, "waits": 2},
+    | {"moved": 11.2, "sectors": 17.5, "instructions": 650, "launches": 7, "waits": 2},
     "`add.at`, 4 bins": SINGLY
-    | {"moved": 7, "sectors": 13, "instructions": 650, "span": 420_000, "launches": 9, "waits": 5},
-    "`maximum.at`, 4 bins": SINGLY
-    | {"moved": 7.5, "sectors": 15, "instructions": 400, "span": 15_000, "launches": 7, "waits": 1},
+    | {"moved": 8, "sectors": 13, "instructions": 560, "span": 420_000, "launches": 8, "waits": 5},
 }
 
 
@@ -183,6 +191,18 @@ def test_a_small_op_is_one_allocation_and_one_launch():
         x + x
     assert (used.allocations, used.launches) == (1, 1)
     assert used.host_waits == used.bytes_set == used.bytes_to_device == used.modules_loaded == 0
+
+
+def test_a_percentile_reuses_the_medians_kernel_and_an_assignment_needs_no_sort():
+    source = """
+        from isobit._runtime import kernel_cache
+        find = kernel_cache.find_cubin
+        kernel_cache.find_cubin = lambda text, *rest: print(text.split("/")[-1][:-2]) or find(text, *rest)
+        x = ib.asarray(np.ones(1000, "f4"))
+        ib.median(x), ib.percentile(x, 30)
+        x[ib.asarray([1, 1])] = x[2:4]
+    """
+    assert [name for name in script(source).split() if name != "map.cu"] == ["select.cu", "assign.cu"]
 
 
 @pytest.mark.slow

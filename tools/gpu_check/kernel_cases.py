@@ -37,6 +37,12 @@ def updated(ufunc: Any, bins: int, values: ib.Array) -> ib.Array:
     return target
 
 
+def assigned(size: int, values: ib.Array) -> ib.Array:
+    target = noise(size)
+    target[below(size, values.size)] = values
+    return target
+
+
 CASES: dict[str, Callable[[], Any]] = {
     "map": lambda: noise(5001) + noise(5001),
     "interpreter": interpreter_use("always")(
@@ -60,6 +66,7 @@ CASES: dict[str, Callable[[], Any]] = {
     "block_scan, products of columns": lambda: noise(601, 37).cumprod(axis=0),
     "scan": lambda: noise(301, 7).cumsum(axis=1),
     "scan, in pieces": lambda: ib.subtract.accumulate(noise(20_001)),
+    "assign": lambda: assigned(3001, noise(5001)),
     "scatter, in order": lambda: updated(ib.add, 301, noise(5001)),
     "scatter, a long run in a tree": lambda: updated(ib.maximum, 1, noise(20_001)),
     "scatter, a long run in pieces": lambda: updated(ib.add, 1, noise(20_001)),
@@ -75,10 +82,16 @@ CASES: dict[str, Callable[[], Any]] = {
     "clip": lambda: ib.stats.sigma_clipped_stats(noise(70_001), stdfunc="mad_std"),
     "clip, a block a line": lambda: ib.stats.sigma_clipped_stats(wild(2, 16_401), axis=1),
     "select": lambda: ib.nanmedian(noise(70_001)),
+    "select, with a list": lambda: ib.percentile(noise(70_001, dtype="f8"), [10, 50]),
+    "select, a block a line": lambda: ib.median(noise(5, 1001), axis=1),
     "sort": lambda: ib.argsort(noise(9001)),
+    "sort, one chunk": lambda: ib.sort(noise(3, 3001)),
+    "sort, many blocks": lambda: ib.sort(noise(140_001, dtype="u1")),
+    "sort, a partition": lambda: ib.partition(noise(70_001), 301),
     "short_sort": lambda: ib.sort(noise(37, 131)),
     "search": lambda: ib.searchsorted(ib.asarray(np.linspace(80, 120, 301, dtype="f4")), noise(5001)),
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
+    "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),
     "cuFFT, there and back": lambda: ib.rint(ib.fft.irfft2(ib.fft.rfft2(noise(30, 38, dtype="i2")))),
 }
