@@ -51,7 +51,7 @@ LIMITS = {
     "`sum` of rows of 64": {"sectors": 2},
     "`sum` of `a[:, :3]` in n × 4": SINGLY | {"sectors": 1.55},
     "`nanmean`": {"launches": 2, "waits": 1},
-    "`var`": {"instructions": 45, "float64": 9.5, "span": 9000, "launches": 2},
+    "`var`": {"instructions": 45, "float64": 3.4, "span": 9000, "launches": 2},
     "`var`, float64": {"instructions": 105, "float64": 18, "span": 19_000, "launches": 2},
     "`dot`, float64": {"float64": 13, "span": 14_500, "launches": 2},
     "`max`": {"launches": 2},

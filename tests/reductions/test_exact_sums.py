@@ -114,3 +114,18 @@ def test_long_lines_at_the_limit_of_plain_addition(device, dtype, large, gaps):
     lines[120] = small
     dealt = lines.reshape(-1, 32 // lines.itemsize, len(gaps)).swapaxes(0, 1).reshape(lines.shape)
     assert_same(ib.asarray(np.tile(dealt, 820)).sum(0), np.tile(small, 820))
+
+
+@pytest.mark.parametrize("spread", [0, 12, 27, 60, 140])
+def test_products_of_float32_values_over_any_range(device, spread):
+    """A GPU sums them as integers while their exponents lie close. All but the small first one cancel."""
+    rng = np.random.default_rng(spread)
+    a, b = (rng.normal(size=(2, 9001)) * 2.0 ** rng.integers(-spread, spread // 3 + 1, (2, 9001))).astype(
+        "f4"
+    )
+    a[::7] = 0
+    order = rng.permutation(2 * a.size - 1)
+    a[0], b[0] = 3, 2.0**-100
+    x, y = np.append(a, -a[1:])[order], np.append(b, b[1:])[order]
+    assert ib.dot(ib.asarray(x), ib.asarray(y)).item() == 3 * 2.0**-100
+    assert ib.dot(ib.asarray(x), ib.asarray(x)).item() == np.float32(math.fsum(x.astype("f8") ** 2))

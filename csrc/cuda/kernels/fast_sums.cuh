@@ -84,3 +84,61 @@ template <> struct ib_fast_sum<double> {
         return fast;
     }
 };
+
+/* Products of float32 values, summed in a 128-bit integer, and so with no float64 operation. A finite float32
+ * is its whole significand times 2^(place - 149), and a product's place is the sum of its factors'. */
+struct ib_fast_products {
+    static const int count_bits = 14, widest_shift = 63, headroom = 8;
+    uint64_t low, high; /* two's complement */
+    int lowest_place;   /* that of the last bit */
+    uint32_t count;
+
+    IB_INLINE int place_of(uint32_t size) { return (int)max(size >> 23, 1u) - 1; }
+
+    /* Bounds on the places of a pack's products that are not 0. */
+    struct span {
+        int lowest, highest;
+        bool is_finite;
+
+        __device__ __forceinline__ span(ib_range a, ib_range b)
+            : lowest(place_of(a.smallest) + place_of(b.smallest)),
+              highest(place_of(a.largest) + place_of(b.largest)),
+              is_finite(max(a.largest, b.largest) < ib_bits_f32(ib_inf_f32())) {}
+    };
+
+    __device__ __forceinline__ bool fits(span places) const {
+        return places.is_finite && places.lowest >= lowest_place &&
+               places.highest <= lowest_place + widest_shift && count < 1 << count_bits;
+    }
+
+    __device__ __forceinline__ void add(const float (&a)[IB_PACK], const float (&b)[IB_PACK]) {
+        IB_EACH {
+            const uint32_t x = ib_bits_f32(a[k]), y = ib_bits_f32(b[k]);
+            const int x_place = place_of(x & 0x7fffffffu), y_place = place_of(y & 0x7fffffffu);
+            const int32_t x_whole = (x & 0x7fffffffu) - (x_place << 23),
+                          y_whole = (y & 0x7fffffffu) - (y_place << 23);
+            const int64_t product = (int64_t)x_whole * ((int32_t)(x ^ y) < 0 ? -y_whole : y_whole);
+            const uint32_t shift =
+                (x_place + y_place - lowest_place) & widest_shift; /* any will do for a 0 */
+            asm("add.cc.u64 %0, %0, %2; addc.u64 %1, %1, %3;"
+                : "+l"(low), "+l"(high)
+                : "l"((uint64_t)product << shift), "l"(product >> min(64 - shift, 63u)));
+        }
+        count += IB_PACK;
+    }
+
+    /* As three doubles of 43 bits or fewer. */
+    __device__ __forceinline__ void contents(double (&parts)[3]) const {
+        const uint64_t mask = (1ull << 43) - 1;
+        const int64_t digits[] = {(int64_t)(low & mask), (int64_t)((low >> 43 | high << 21) & mask),
+                                  (int64_t)high >> 22};
+#pragma unroll
+        for (int k = 0; k < 3; k++)
+            parts[k] =
+                (double)digits[k] * __hiloint2double((1023 - 2 * 149 + lowest_place + 43 * k) << 20, 0);
+    }
+
+    IB_INLINE ib_fast_products empty_for(span places) {
+        return {0, 0, places.highest + headroom - widest_shift, 0};
+    }
+};

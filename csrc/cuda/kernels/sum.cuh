@@ -22,11 +22,12 @@ struct ib_state {
     /* Those that a program leaves alone cost nothing. */
     ib_fast_sum<float> narrow[IB_SUMS];
     ib_fast_sum<double> wide[IB_SUMS], of_errors;
+    ib_fast_products narrow_products[IB_SUMS];
     double spilled[IB_SUMS]; /* the rounded sum of the magnitudes that the double-doubles lack */
     attempt &now;
 
     __device__ ib_state(const ib_args &, attempt &now)
-        : count(0), sums{}, narrow{}, wide{}, of_errors{}, spilled{}, now(now) {}
+        : count(0), sums{}, narrow{}, wide{}, of_errors{}, narrow_products{}, spilled{}, now(now) {}
 
     __device__ __forceinline__ bool has_spilled() const {
         uint64_t any = 0;
@@ -67,6 +68,13 @@ struct ib_state {
         if (fast.count) add_dd(dd, s, fast.contents());
     }
 
+    __device__ __forceinline__ void empty(const ib_fast_products &fast, ib_double_double &dd, int s) {
+        if (!fast.count) return;
+        double parts[3];
+        fast.contents(parts);
+        add_each(dd, s, parts);
+    }
+
     template <class T>
     __device__ __forceinline__ void add_pack(ib_fast_sum<T> &fast, ib_double_double &dd, int s,
                                              const T (&pack)[IB_PACK], const ib_place &at) {
@@ -93,9 +101,22 @@ struct ib_state {
     template <int s>
     __device__ __forceinline__ void add(const float (&a)[IB_PACK], const float (&b)[IB_PACK],
                                         const ib_place &at) {
-        double products[IB_PACK];
-        IB_EACH products[k] = (double)a[k] * b[k];
-        add<s>(products, at);
+        float x[IB_PACK], y[IB_PACK];
+        ib_range of_x, of_y;
+        IB_EACH of_x.widen(x[k] = k < at.count ? a[k] : 0), of_y.widen(y[k] = k < at.count ? b[k] : 0);
+        const ib_fast_products::span places(of_x, of_y);
+        ib_fast_products &fast = narrow_products[s];
+        if (!fast.fits(places)) {
+            const ib_fast_products fresh = ib_fast_products::empty_for(places);
+            if (!fresh.fits(places)) {
+                double products[IB_PACK];
+                IB_EACH products[k] = (double)x[k] * y[k];
+                return add_each(sums[s].values, s, products);
+            }
+            empty(fast, sums[s].values, s);
+            fast = fresh;
+        }
+        fast.add(x, y);
     }
 
     /* Whether a * b is well inside the range, or is 0 because a factor is. */
@@ -159,6 +180,7 @@ struct ib_state {
 
     __device__ __forceinline__ void gather(const ib_team &team) {
         IB_EACH_SUM empty(narrow[s], sums[s].values, s), empty(wide[s], sums[s].values, s);
+        IB_EACH_SUM empty(narrow_products[s], sums[s].values, s);
         empty(of_errors, sums[0].errors, 0);
         if (team.size == 1) return;
         if (IB_COUNTS) gather_total(team, count);

@@ -1,13 +1,13 @@
 /* Transfers go through a small ring of pinned buffers: the CPU works on one while another is on the bus. */
 #include "cuda/runtime/gpu.h"
 
-/* The next slot, once the bus is done with it. */
+/* The next slot. The stream may still be copying from it. */
 static ib_status take_slot(ib_gpu *gpu, ib_ring_slot **taken, ib_error *err) {
     ib_ring_slot *slot = *taken = &gpu->ring[gpu->ring_turn];
     gpu->ring_turn = (gpu->ring_turn + 1) % IB_RING_SLOTS;
     if (!slot->memory) IB_TRY(IB_CUDA(gpu, err, cuMemHostAlloc, &slot->memory, IB_STAGE_BYTES, 0));
     if (!slot->done) IB_TRY(IB_CUDA(gpu, err, cuEventCreate, &slot->done, CU_EVENT_DISABLE_TIMING));
-    return IB_CUDA(gpu, err, cuEventSynchronize, slot->done);
+    return IB_OK;
 }
 
 /* Marks the copy just queued. If that fails, only waiting can keep the slot from being reused too soon. */
@@ -21,6 +21,7 @@ static ib_status upload(ib_gpu *gpu, CUdeviceptr to, size_t bytes, ib_stage_fn *
                         ib_error *err) {
     ib_ring_slot *slot;
     IB_TRY(take_slot(gpu, &slot, err));
+    IB_TRY(IB_CUDA(gpu, err, cuEventSynchronize, slot->done));
     IB_TRY(fill(context, slot->memory, err));
     IB_TRY(IB_CUDA(gpu, err, cuMemcpyHtoDAsync_v2, to, slot->memory, bytes, gpu->stream));
     return mark_slot(gpu, slot, err);
