@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from harness import Row, close
-from workloads import twin_row as row
+from workloads import comparison_row as row
 
 
 def _search(xp: Any, table: Any, x: Any) -> Any:

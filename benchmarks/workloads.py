@@ -33,7 +33,7 @@ def _bilinear_lookup(xp: Any, *arrays: Any) -> Any:
     return _fused_bilinear(*arrays) if xp is ib else _bilinear(xp, *arrays)
 
 
-def twin_row(
+def comparison_row(
     title: str,
     work: Callable[..., Any],
     *hosts: Any,
@@ -67,7 +67,7 @@ def _elementwise(
     ours: Callable[..., Any] | None = None,
 ) -> Row:
     """`work` takes `out` too. numexpr runs the formula as well."""
-    row = twin_row(title, work, *hosts, agree=agree)
+    row = comparison_row(title, work, *hosts, agree=agree)
     if ours:
         row.ours = partial(ours, *map(ib.asarray, hosts))
     out = row.peers["NumPy"]()
@@ -114,7 +114,7 @@ def _ingest(title: str, raw: Any) -> Row:
 
 
 def _reduction(title: str, work: Callable[..., Any], *hosts: Any) -> Row:
-    row = twin_row(title, work, *hosts, agree=close)
+    row = comparison_row(title, work, *hosts, agree=close)
     return dataclasses.replace(row, traffic=("read", sum(x.nbytes for x in hosts)))
 
 
@@ -152,11 +152,11 @@ def rows(n: int) -> Iterator[Row]:
     yield _nan_moment("nanstd", holes)
     yield _reduction("`max`", lambda xp, x: x.max(), a)
     yield _reduction("`argmax`", lambda xp, x: x.argmax(), a)
-    yield twin_row("`cumsum`, float64", lambda xp, x: x.cumsum(), wide, agree=close)
+    yield comparison_row("`cumsum`, float64", lambda xp, x: x.cumsum(), wide, agree=close)
     yield _elementwise("`isfinite`", "isfinite(a)", _ufunc("isfinite"), holes)
     yield _elementwise("`a + b`", "a + b", _ufunc("add"), a, b)
     raw, bias = (rng.integers(low, low + 1000, n, np.uint16) for low in (1000, 0))
-    yield twin_row("checked `a - b`, uint16", _ufunc("subtract"), raw, bias)
+    yield comparison_row("checked `a - b`, uint16", _ufunc("subtract"), raw, bias)
     yield _elementwise("`where(isfinite(a), a, 0)`", "where(isfinite(a), a, 0)", _cleaned, holes)
     yield _elementwise(
         "fused calibration",
@@ -167,10 +167,10 @@ def rows(n: int) -> Iterator[Row]:
     )
     for name, values in itertools.product(("exp", "log", "sin"), (a * 20 + 1, wide * 20 + 1)):
         yield _elementwise(f"`{name}`, {values.dtype}", f"{name}(a)", _ufunc(name), values, agree=each_close)
-    yield twin_row("`isclose`", _ufunc("isclose"), a, holes)
-    yield twin_row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5, in_jax=False)
-    yield twin_row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
+    yield comparison_row("`isclose`", _ufunc("isclose"), a, holes)
+    yield comparison_row("`a[mask]`, half kept", lambda xp, x, mask: x[mask], a, b < 0.5, in_jax=False)
+    yield comparison_row("`a[indices]`, at random", lambda xp, x, i: x[i], a, rng.integers(0, n, n // 8))
     places = np.indices(image.shape, np.float32) * np.float32(0.9)
-    yield twin_row("fused bilinear lookup", _bilinear_lookup, image, *places, agree=each_close)
-    yield twin_row("transposed copy", lambda xp, x: x.T.copy(), image)
-    yield twin_row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])
+    yield comparison_row("fused bilinear lookup", _bilinear_lookup, image, *places, agree=each_close)
+    yield comparison_row("transposed copy", lambda xp, x: x.T.copy(), image)
+    yield comparison_row("8-element `a + b`", lambda xp, x, y: x + y, a[:8], b[:8])

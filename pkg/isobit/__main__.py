@@ -1,4 +1,4 @@
-"""`python -m isobit`: a report on this machine, the demo, the self-test, or warming the kernel cache."""
+"""`python -m isobit`: a report on the devices, the demo, the self-test, or warming the kernel cache."""
 
 import argparse
 import sys

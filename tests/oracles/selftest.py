@@ -246,20 +246,20 @@ def unique_all(x):
     return x.ravel()[first], first, inverse, counts
 
 
-def _tally(places, weights, bins, dtype):
+def _sums_by_bin(places, weights, bins, dtype):
     totals = np.zeros(bins, object)
     np.add.at(totals, places, _whole(weights))
     return _each(rounded, totals, _unit(weights), dtype)
 
 
 def bincount(places, weights=None):
-    return np.bincount(places) if weights is None else _tally(places, weights, places.max() + 1, float)
+    return np.bincount(places) if weights is None else _sums_by_bin(places, weights, places.max() + 1, float)
 
 
 def histogram(x, bins, weights=None, **options):
     counts, edges = np.histogram(x, bins, **options)
     places = np.searchsorted(edges[1:-1], x, "right")
-    return counts if weights is None else _tally(places, weights, bins, weights.dtype), edges
+    return counts if weights is None else _sums_by_bin(places, weights, bins, weights.dtype), edges
 
 
 class _Generator:

@@ -1,1 +1,1 @@
-"""Checks and conversions of arguments, with errors that name the function and the cure."""
+"""Checks and conversions of arguments, with errors that name the function and say what to do."""

@@ -1,4 +1,4 @@
-"""What this machine offers isobit, and the cure for whatever is missing."""
+"""The devices and libraries that isobit finds, and how to install whatever is missing."""
 
 import functools
 import platform

@@ -32,13 +32,12 @@ def interpreter_use(use: str) -> Iterator[None]:
 
 @functools.cache
 def open_gpu(ordinal: int) -> str:
-    """The name of a GPU that is ready for work. If it cannot be made so, the error gives the cure."""
+    """The name of a GPU that is ready for work. If it cannot be made so, the error says what to do."""
     count, driver = _core.cuda_survey()
     if ordinal >= count:
         if not driver:
-            reason = (
-                f"no NVIDIA driver was found (libcuda.so.1). Install one and run `{nvidia_libraries.cure()}`"
-            )
+            command = nvidia_libraries.install_command()
+            reason = f"no NVIDIA driver was found (libcuda.so.1). Install one and run `{command}`"
         elif not count:
             reason = "the NVIDIA driver sees no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
         else:

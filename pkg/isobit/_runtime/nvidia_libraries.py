@@ -28,7 +28,7 @@ def _suitable_cuda() -> int:
     return 12 if 0 < _driver() < 13000 else 13
 
 
-def cure() -> str:
+def install_command() -> str:
     """The command that installs what suits this machine's driver."""
     return f'pip install "isobit[cuda{_suitable_cuda()}]"'
 
@@ -43,7 +43,7 @@ def _require_driver_for(title: str, path: str, cuda: int) -> None:
         release = f"release {OLDEST_DRIVERS[cuda]} or later" if cuda in OLDEST_DRIVERS else "the newest"
         raise DeviceError(
             f"{_driver_runs(driver)}, but {path} is CUDA {cuda}'s {title}. Update the driver to {release}, "
-            f"or uninstall that {title} and run: {cure()}"
+            f"or uninstall that {title} and run: {install_command()}"
         )
 
 
@@ -54,7 +54,7 @@ def _load(name: str, title: str) -> tuple[str, bool]:
     try:
         library = pathfinder.load_nvidia_dynamic_lib(name)
     except (OSError, RuntimeError) as error:
-        raise DeviceError(f"{title} could not be loaded. To install it: {cure()}") from error
+        raise DeviceError(f"{title} could not be loaded. To install it: {install_command()}") from error
     return str(library.abs_path), library.was_already_loaded_from_elsewhere
 
 
@@ -75,7 +75,7 @@ def nvrtc() -> Nvrtc:
     if (major, minor) < OLDEST_NVRTC:
         raise DeviceError(
             f"{path} is NVRTC {major}.{minor}, but isobit needs 12.8 or later{_hidden_by_another()}. "
-            f"To install it: {cure()}"
+            f"To install it: {install_command()}"
         )
     return Nvrtc(path, (major, minor), architectures)
 
@@ -85,7 +85,7 @@ def check_driver(driver: int) -> None:
     if driver < 12000:
         raise DeviceError(
             f"{_driver_runs(driver)}, but isobit needs 12. "
-            f"Update it to release {OLDEST_DRIVERS[12]} or later, then run: {cure()}"
+            f"Update it to release {OLDEST_DRIVERS[12]} or later, then run: {install_command()}"
         )
     _require_driver_for("NVRTC", nvrtc().path, nvrtc().version[0])
 
@@ -117,6 +117,6 @@ def curand_headers() -> tuple[str, ...]:
     folders = []
     for name, title in (("curand", "cuRAND"), ("cccl", "CCCL")):
         if not (folder := pathfinder.find_nvidia_header_directory(name)):
-            raise DeviceError(f"random numbers need {title}'s headers. To install them: {cure()}")
+            raise DeviceError(f"random numbers need {title}'s headers. To install them: {install_command()}")
         folders.append(folder)
     return tuple(folders)

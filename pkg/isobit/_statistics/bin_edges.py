@@ -61,8 +61,8 @@ def outer_edges(function: str, x: Array, given: Any) -> Ends:
     else:
         first, last = _extremes(x) if x.size else (0, 1)
     if not (math.isfinite(first) and math.isfinite(last)):
-        source, cure = ("autodetected", ": give `range`") if given is None else ("supplied", "")
-        raise ValueError(f"{function}: {source} range of [{first}, {last}] is not finite{cure}")
+        source, hint = ("autodetected", ": give `range`") if given is None else ("supplied", "")
+        raise ValueError(f"{function}: {source} range of [{first}, {last}] is not finite{hint}")
     first, last = _outwards(first, -math.inf), _outwards(last, math.inf)
     return (first - 0.5, last + 0.5) if first == last else (first, last)
 

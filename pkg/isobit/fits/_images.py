@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._arrays.conversion import MAX_AXES
+from .._arguments.nested_lists import MAX_AXES
 from .._core import Array
 from .._typing import DType
 from ._cards import ScalingCards, remove_scaling, to_number
