@@ -2,7 +2,9 @@
 
 import sys
 from types import BuiltinFunctionType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T", bound=type)
 
 
 def publish(module_name: str) -> None:
@@ -22,6 +24,15 @@ def publish(module_name: str) -> None:
     for item in exported:
         if isinstance(item, type) and item.__module__ == module_name:
             _publish_methods(item)
+
+
+def unexported(cls: T) -> T:
+    """Marks a class whose instances users meet, though no module exports it, such as that of `x.flags`."""
+    cls.__module__ = "isobit"
+    for member in vars(cls).values():
+        if isinstance(member, FunctionType):
+            member.__annotations__ = {}
+    return cls
 
 
 def _home(item: object) -> str:

@@ -77,6 +77,13 @@ def test_no_private_path_shows(thing):
     assert b"isobit._" not in pickled
 
 
+@pytest.mark.parametrize("source", ["x.flags", "x.flat", "ib.mgrid", "ib.divmod", "ib.finfo(x.dtype)"])
+def test_no_private_path_shows_in_a_type_that_is_not_exported(source):
+    thing = eval(source, {"ib": ib, "x": ib.ones(3, device="cpu")})
+    assert type(thing).__module__ == "isobit"
+    assert "isobit._" not in repr(thing) + pydoc.render_doc(type(thing), renderer=pydoc.plaintext)
+
+
 SETTINGS = ("default_device", "devices", "synchronize", "memory_info", "free_cached_memory")
 WITH_NO_RESULT = ("synchronize", "free_cached_memory", "writeto")
 OUR_OWN = [

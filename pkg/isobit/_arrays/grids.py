@@ -10,6 +10,7 @@ from .. import _core
 from .._arguments.array_arguments import array_list, assign, with_length
 from .._arguments.operands import host_number
 from .._core import Array, Trace
+from .._publishing import unexported
 from .._typing import DType, Operand
 from .broadcasting import as_lengths, stretched
 from .conversion import copy as copy_of
@@ -110,6 +111,7 @@ class _SliceRange:
         return trace.evaluate(trace.value(position * self.step + self.start, "step", dtype))
 
 
+@unexported
 class Grid:
     """The type of `mgrid` and `ogrid`, which make coordinate grids when indexed with slices."""
 

@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._arguments.array_arguments import as_arrays
 from .._arguments.nested_lists import bounded
 from .._core import Array, Traced, axes_in_order, spans_overlap
+from .._publishing import unexported
 from .._typing import Operand
 
 
@@ -39,6 +40,7 @@ def has_order(a: Array, order: str) -> bool:
     return a._is_c_contiguous if order == "C" else order != "F" or a._is_f_contiguous
 
 
+@unexported
 class Flags:
     """An array's contiguity and whether it can be written to, by attribute or by NumPy's keys."""
 

@@ -5,9 +5,11 @@ from typing import Any
 
 from .._arrays.views import flatten, reshape
 from .._core import Array
+from .._publishing import unexported
 from .repeat_roll import resize
 
 
+@unexported
 class Flat:
     """An array's elements in C order, to index, assign to or iterate over as if it had one axis."""
 

@@ -12,6 +12,7 @@ from .._arguments.operands import as_array, require_array, to_the_end
 from .._arrays.creation import blank
 from .._core import Array, Traced, ufunc
 from .._indexing import coordinates, ufunc_at
+from .._publishing import unexported
 from .._reductions import reductions, scans
 from .._tracing.passes import PYTHON_NUMBERS, Pass
 from .._typing import Axes, Casting, DType, Operand
@@ -229,6 +230,7 @@ def signature(self: Any) -> inspect.Signature:
     )
 
 
+@unexported
 class PairUfunc:
     """A ufunc with two results."""
 
@@ -237,7 +239,6 @@ class PairUfunc:
 
     def __init__(self, function: Callable[..., tuple[Traced, Traced]]) -> None:
         self._function, self.__name__, self.__doc__ = function, function.__name__, function.__doc__
-        self.__module__ = function.__module__
         self.nin = function.__code__.co_argcount
         self.__signature__ = signature(self)
 
