@@ -169,6 +169,15 @@ static int fill(const joint *job, const ib_array *whole, bool is_new) {
     return 0;
 }
 
+/* Ctrl-C can still come while a GPU's kernel is being compiled. The caller's array is then completed. */
+static int fill_to_the_end(const joint *job, const ib_array *output) {
+    if (fill(job, output, false) == 0) return 0;
+    if (!PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) return -1;
+    PyErr_Clear();
+    if (fill(job, output, false) == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+    return -1;
+}
+
 static PyObject *join_parts(joint *job, PyObject *out, PyObject *dtype, PyObject *casting) {
     ib_py_shape shape;
     ib_dtype type = IB_b8;
@@ -183,12 +192,14 @@ static PyObject *join_parts(joint *job, PyObject *out, PyObject *dtype, PyObject
     if (!PyArray_CastingConverter(casting, &rule)) return NULL;
     for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(job->parts); k++)
         if (ib_py_check_cast(job->function, part_of(job, k)->type, type, rule, false) < 0) return NULL;
-    if (out != Py_None && set_parts_aside(job, ib_py_unwrap(out)) < 0) return NULL;
-    PyObject *result = out != Py_None ? Py_NewRef(out)
-                       : job->stacks
-                           ? ib_py_allocate(part_of(job, 0)->device, type, shape.ndim, shape.extent, NULL)
-                           : ib_py_allocate_for(job->parts, &shape, type);
-    if (result && fill(job, ib_py_unwrap(result), out == Py_None) < 0) Py_CLEAR(result);
+    if (out != Py_None) {
+        const ib_array *output = ib_py_unwrap(out);
+        return set_parts_aside(job, output) < 0 || fill_to_the_end(job, output) < 0 ? NULL : Py_NewRef(out);
+    }
+    ib_device *device = part_of(job, 0)->device;
+    PyObject *result = job->stacks ? ib_py_allocate(device, type, shape.ndim, shape.extent, NULL)
+                                   : ib_py_allocate_for(job->parts, &shape, type);
+    if (result && fill(job, ib_py_unwrap(result), true) < 0) Py_CLEAR(result);
     return result;
 }
 

@@ -10,9 +10,9 @@ from support.against_numpy import assert_matches_numpy
 
 # How many Python functions a call may enter. That is most of its time, and unlike time it can be counted.
 PYTHON_CALLS = {
-    "x[3]; x[1:]; x[i]; x.T; x + x; float(x[0]); x[0] = 1; x[mask] = 1; x[i] = 2; x[i] = y": 0,
+    "x[3]; x[1:]; x[i]; x.T; x + x; float(x[0]); x[0] = 1; x[mask] = 1; x[i] = 2; x[i] = y; x[mask]": 0,
     "ib.zeros(5); ib.asarray(x); ib.asarray(host); x.reshape(1, -1)": 1,
-    "x.copy(); x.ravel(); x.squeeze(); x.astype('f4'); ib.arange(5); ib.dot(x, y)": 2,
+    "x.copy(); x.ravel(); x.squeeze(); x.astype('f4'); x.argmax(); x.cumsum(); ib.arange(5); ib.dot(x, y)": 2,
     "x.sum(); x.mean(); x.max(); x.std(); ib.concatenate([x, y]); ib.stack([x, y]); x.take(i)": 6,
 }
 

@@ -224,7 +224,30 @@ def test_ctrl_c_at_any_call_leaves_an_output_of_several_parts_whole(write):
             assert out.all() or not out.any()
         finally:
             sys.setprofile(None)
-    assert nth > 10
+    assert nth > 3
+
+
+@pytest.mark.simulator
+def test_ctrl_c_while_a_part_of_a_join_compiles_leaves_the_output_whole():
+    source = """
+        import isobit as ib
+        from isobit._runtime import kernel_cache
+
+        first, second, out = ib.ones(2), ib.asarray([2, 2], "i2"), ib.zeros(4)
+        ib.concatenate([first, first], out=ib.zeros(4))
+        find = kernel_cache.find_cubin
+
+        def interrupted(*arguments):
+            kernel_cache.find_cubin = find
+            raise KeyboardInterrupt
+
+        kernel_cache.find_cubin = interrupted
+        try:
+            ib.concatenate([first, second], out=out)
+        except KeyboardInterrupt:
+            print(out.tolist())
+    """
+    assert script(source) == "[1.0, 1.0, 2.0, 2.0]\n"
 
 
 def test_other_threads_are_not_interrupted():

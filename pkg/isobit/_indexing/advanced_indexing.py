@@ -277,6 +277,8 @@ class Key:
 
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
     """`x[key]`, for a key that holds a mask or an integer array."""
+    if type(key) is list and function == "indexing":
+        return x[index_array(key, x.device, function)]  # which csrc/python/selection.c may know
     trace = Trace(function)
     if (fused := lookups.trace_of_key(key)) is not None:
         return cast(Array, lookups.index(fused, x, key))

@@ -5,6 +5,7 @@ on: csrc/math/scan_order.h has the details. Any other op takes the elements one 
 during the scan, and each step is checked afterwards.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -87,6 +88,11 @@ class _ProductAccumulator(_Accumulator):
         return super().to_result([scaled(*parts)])
 
 
+@functools.cache
+def _accumulator(op: ufunc, dtype: np.dtype[Any]) -> _Accumulator:
+    return _ProductAccumulator(dtype) if op is u.multiply and dtype.kind in "fc" else _Accumulator(op, dtype)
+
+
 def _unchanged(parts: Parts) -> Parts:
     return parts
 
@@ -103,9 +109,7 @@ class _Scan:
 
     def __init__(self, name: str, op: ufunc, dtype: np.dtype[Any]) -> None:
         self.name, self.blocked = name, _is_associative(op, dtype)
-        self.state = (
-            _ProductAccumulator(dtype) if op is u.multiply and dtype.kind in "fc" else _Accumulator(op, dtype)
-        )
+        self.state = _accumulator(op, dtype)
 
     def into(self, x: Array, result: Array) -> None:
         """Scan each line of `x`."""
