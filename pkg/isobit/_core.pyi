@@ -493,7 +493,7 @@ class Trace:
 class ufunc:
     __name__: str
     nout: int
-    __signature__: Signature
+    __signature__: Signature | None  # None on the type itself
     @property
     def nin(self) -> int: ...
     @property
