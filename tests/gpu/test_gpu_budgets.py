@@ -60,8 +60,8 @@ LIMITS = {
     | {"span": 24_000, "launches": 4},
     "`cumsum` of each column": SINGLY
     | {"moved": 1.55, "sectors": 1.6, "instructions": 95, "float64": 7.5, "span": 24_000, "launches": 3},
-    "`a[mask]`, half kept": {"moved": 1.2, "sectors": 1.2, "wide": 0.45, "launches": 2, "waits": 2},
-    "`nonzero`, half kept": {"moved": 1.25, "sectors": 1.25, "wide": 0.3, "launches": 2, "waits": 2},
+    "`a[mask]`, half kept": {"moved": 1.2, "sectors": 1.2, "wide": 0.45, "launches": 2, "waits": 1},
+    "`nonzero`, half kept": {"moved": 1.25, "sectors": 1.25, "wide": 0.3, "launches": 2, "waits": 1},
     "`nanmedian` of rows of 16": SINGLY | {"sectors": 7.6, "waits": 1},
     "`nanmedian` of all": THREE_READS | {"waits": 1},
     "`median` of all": THREE_READS,
@@ -162,6 +162,8 @@ def test_132_multiprocessors_give_the_cpus_bits():
             "var": lambda x: x.var(dtype="f8"),
             "columns": lambda x: x.reshape(-1, 40).sum(0),
             "max": ib.max,
+            "argmax": lambda x: ib.rint(x[: 2**20]).clip(-3, 3).argmax(),
+            "mask": lambda x: x[: 2**20][x[: 2**20] > 0],
             "median": lambda x: ib.median(x[: 2**21]),
             "bincount": lambda x: ib.bincount(x[: 2**18].view("u1")),
         }

@@ -19,13 +19,12 @@ static ib_extreme_rule rule_for(ib_op op, ib_dtype type, ib_dtype key_type) {
 /* Describes the elements, and their indices in the flat array, with the axes in the order of memory. */
 static void order_by_memory(ib_array *elements, ib_array *indices, const ib_array *x) {
     int order[IB_MAX_AXES];
-    int64_t flat_strides[IB_MAX_AXES], size = 1;
     ib_array_axis_order(x, order);
-    for (int a = x->ndim - 1; a >= 0; size *= x->shape[a--]) flat_strides[a] = size;
     for (int a = 0; a < x->ndim; a++) {
         elements->shape[a] = indices->shape[a] = x->shape[order[a]];
         elements->strides[a] = x->strides[order[a]];
-        indices->strides[a] = flat_strides[order[a]];
+        indices->strides[a] = 1;
+        for (int later = order[a] + 1; later < x->ndim; later++) indices->strides[a] *= x->shape[later];
     }
 }
 

@@ -124,7 +124,7 @@ static void find_carries(const block_scan *scan, int64_t line) {
                 copy_element(scan->carries[level][p] + number * scan->size[p], &carry[level].part[p],
                              scan->size[p]);
         }
-        if (block == scan->blocks - 1) return;
+        if (block == scan->blocks - 1 || (block % IB_SCAN_BLOCK == 0 && ib_interrupted())) return;
         for (int p = 0; p < scan->parts; p++)
             copy_element(&end.part[p], scan->ends[p] + number * scan->size[p], scan->size[p]);
         running_value entry = normalised(scan, end);
@@ -171,8 +171,8 @@ static void join_columns(const block_scan *scan, int level, int p, char *values,
     _Alignas(IB_CACHE_LINE) char buffers[3][IB_TILE_BYTES];
     const int64_t first = (intptr_t)numbers.data, step = numbers.col_stride, n = tile->cols;
     const char *mask = read_table(buffers[0], scan->has_carry[level], 1, first, step, n);
-    if (!memchr(mask, true, (size_t)n)) return;
-    const bool all_have_one = !memchr(mask, false, (size_t)n);
+    if (!memchr(mask, 1, (size_t)n)) return;
+    const bool all_have_one = !memchr(mask, 0, (size_t)n);
     const char *carries = read_table(buffers[1], scan->carries[level][p], scan->size[p], first, step, n);
     for (int64_t row = 0; row < tile->rows; row++, values += n * scan->size[p]) {
         scan->op[p](all_have_one ? values : buffers[2], carries, values, NULL, n);
