@@ -163,6 +163,30 @@ def test_a_call_does_not_wait_for_its_kernel_and_later_ones_get_it(gpu, monkeypa
     assert len(threads) == len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.parametrize("joins", [False, True], ids=["update", "stack"])
+def test_ctrl_c_while_asking_for_a_kernel_leaves_the_output_whole(gpu, monkeypatch, joins):
+    """An update that raises has written nothing, so it can be tried again."""
+    parts, request = [ib.asarray(np.full(3, 7, dtype)) for dtype in "bB"], compile_queue.request
+    for nth in itertools.count():
+        out, calls = ib.asarray(np.zeros((2, 3), np.int16)), itertools.count()
+
+        def interrupt(source, architecture, urgency, nth=nth, calls=calls):
+            if "/map.cu" not in source:
+                return request(source, architecture, _core.IB_COMPILE_NOW)
+            if next(calls) == nth:
+                raise KeyboardInterrupt
+            return request(source, architecture, urgency) if urgency == _core.IB_COMPILE_NOW else None
+
+        monkeypatch.setattr(compile_queue, "request", interrupt)
+        try:
+            with interpreter_use("auto"):
+                ib.stack(parts, out=out) if joins else ib.bitwise_xor(out, 7, out=out)
+            break
+        except KeyboardInterrupt:
+            assert not out.get().any() or (joins and out.get().all())
+    assert (out.get() == 7).all()
+
+
 def test_exit_does_not_wait_for_kernels_that_are_only_queued():
     source = """
         import threading, time

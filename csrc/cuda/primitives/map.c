@@ -50,7 +50,8 @@ static void describe_layout(ib_interpreter_args *own, const ib_plan *plan) {
     }
 }
 
-/* Sets *done unless the interpreter cannot serve, or is itself still being compiled. */
+/* Sets *done, and has the map's own kernel compiled for later, unless the interpreter cannot serve or is
+ * itself still being compiled. */
 static ib_status try_to_interpret(ib_call *call, bool *done, bool always, ib_error *err) {
     const ib_plan *plan = call->plan;
     ib_interpreter_args own = {.elements = ib_plan_size(plan, 0, plan->ndim), .faults = call->launch.faults};
@@ -61,6 +62,11 @@ static ib_status try_to_interpret(ib_call *call, bool *done, bool always, ib_err
     IB_TRY(ib_call_try_fixed_kernel(call, &ib_interpreter_kernel, always ? IB_COMPILE_NOW : IB_COMPILE_LATER,
                                     err));
     if (!call->kernel.function) return IB_OK;
+    if (!always) {
+        /* Asking runs Python, where Ctrl-C can arrive, and so must come before anything is written. */
+        ib_call compiled = *call;
+        IB_TRY(prepare(&compiled, IB_COMPILE_LATER, err));
+    }
     *done = true;
     describe_layout(&own, plan);
     return ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(own.elements, call->threads)}, err);
@@ -73,7 +79,7 @@ ib_status ib_cuda_map(ib_call *call, ib_error *err) {
     if (!call->kernel.function || always) {
         bool done = false;
         IB_TRY(try_to_interpret(call, &done, always, err));
-        if (done) return always ? IB_OK : prepare(call, IB_COMPILE_LATER, err);
+        if (done) return IB_OK;
         IB_TRY(prepare(call, IB_COMPILE_NOW, err));
     }
     return launch_compiled(call, err);
