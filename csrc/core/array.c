@@ -15,7 +15,7 @@ struct ib_buffer {
     size_t bytes;
     void (*give_back)(void *owner); /* NULL unless the memory is another library's */
     void *owner;
-    atomic_bool lent;
+    atomic_bool exported;
     _Alignas(16) char inline_data[];
 };
 
@@ -103,19 +103,20 @@ ib_status ib_array_adopt(ib_array *array, void (*give_back)(void *owner), void *
     return IB_OK;
 }
 
-void ib_array_lend(const ib_array *array) {
+void ib_array_mark_exported(const ib_array *array) {
     if (array->buffer && array->device->backend->wait_for_all && ib_array_size(array) > 0)
-        array->buffer->lent = true;
+        array->buffer->exported = true;
 }
 
 bool ib_array_release_may_wait(const ib_array *array) {
-    return array->buffer && array->device != &ib_host && (array->buffer->lent || array->buffer->give_back);
+    return array->buffer && array->device != &ib_host &&
+           (array->buffer->exported || array->buffer->give_back);
 }
 
-/* The owner may reuse its memory at once, so the work on it must be over: ours, and any borrower's. */
+/* The owner may reuse its memory at once, so the work on it must be over: ours, and any importer's. */
 static void return_to_owner(const ib_buffer *buffer, ib_device *device) {
     ib_error ignored; /* a lasting error shows at the next call */
-    if (buffer->lent)
+    if (buffer->exported)
         device->backend->wait_for_all(device, &ignored);
     else
         device->backend->wait(device, &ignored);
@@ -129,8 +130,8 @@ void ib_array_release(ib_array *array) {
     const ib_backend *backend = array->device->backend;
     if (buffer->give_back) return_to_owner(buffer, array->device);
     if (buffer->memory)
-        (buffer->lent ? backend->release_exported : backend->release)(array->device, buffer->memory,
-                                                                      buffer->bytes);
+        (buffer->exported ? backend->release_exported : backend->release)(array->device, buffer->memory,
+                                                                          buffer->bytes);
     free(buffer);
 }
 

@@ -36,7 +36,7 @@ void ib_array_release(ib_array *array);
 ib_status ib_array_adopt(ib_array *array, void (*give_back)(void *owner), void *owner, ib_error *err);
 
 /* Notes that another library may queue work on the memory. It is then not reused until that work is done. */
-void ib_array_lend(const ib_array *array);
+void ib_array_mark_exported(const ib_array *array);
 
 /* Whether a release may have to wait for the device, for either of those two reasons. */
 bool ib_array_release_may_wait(const ib_array *array);

@@ -43,7 +43,7 @@ int ib_py_fill_new(ib_expr *expr, int value, const ib_array *part);
 
 extern PyMethodDef ib_py_joining_functions[];
 
-/* selection.c: `array[key]` and `array[key] = source`, for the commonest keys that are arrays. */
+/* advanced_indexing.c: `array[key]` and `array[key] = source`, for the commonest keys that are arrays. */
 
 typedef enum { IB_PY_FAILED = -1, IB_PY_DECLINED, IB_PY_DONE } ib_py_outcome;
 ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key);

@@ -1,4 +1,4 @@
-/* Indexing by integers, slices, None and the ellipsis. Any other key goes to selection.c, or
+/* Indexing by integers, slices, None and the ellipsis. Any other key goes to advanced_indexing.c, or
  * isobit/_indexing/advanced_indexing.py. */
 #include "python/arrays.h"
 

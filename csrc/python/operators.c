@@ -32,6 +32,7 @@ static PyObject *augmented(ib_op op, PyObject *a, PyObject *b) {
     return result;
 }
 
+/* X(slot, op) makes the function nb_slot: `a + b` is nb_add, which calls `binary` with IB_OP_add. */
 /* clang-format off */
 #define EACH_BINARY(X) \
     X(add, add) X(subtract, subtract) X(multiply, multiply) X(true_divide, divide) X(and, bitwise_and) \

@@ -73,7 +73,7 @@ static PyObject *memory_of(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyObject *mark_exported(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *object;
     if (!PyArg_ParseTuple(args, "O!", ib_py_array_type, &object)) return NULL;
-    ib_array_lend(ib_py_unwrap(object));
+    ib_array_mark_exported(ib_py_unwrap(object));
     Py_RETURN_NONE;
 }
 

@@ -14,7 +14,7 @@ static ib_status compile_failure(nvrtcProgram program, nvrtcResult result, ib_er
     const ib_status status =
         ib_fail(err, result == NVRTC_ERROR_OUT_OF_MEMORY ? IB_EMEMORY : IB_EDEVICE,
                 "NVRTC failed with %s%s\n%s", ib_nvrtc.nvrtcGetErrorString(result),
-                lacks_builtins ? ": its libnvrtc-builtins is missing. " IB_WHEELS_CURE : "", log ? log : "");
+                lacks_builtins ? ": its libnvrtc-builtins is missing. " IB_WHEELS_HINT : "", log ? log : "");
     free(log);
     return status;
 }

@@ -1,9 +1,9 @@
 /* Scans in the order of math/scan_order.h. A block of that order must be taken element by element, and is
- * called a chain here. One thread owns a chain, and a warp moves its 32 chains through a tile in shared
- * memory, a few steps at a time: it loads them with neighbouring threads on neighbouring packs, each thread
- * runs along its own row, and the warp stores the rows as it loaded them.
+ * called a chunk here, to tell it from a block of threads. One thread owns a chunk, and a warp moves its 32
+ * chunks through a tile in shared memory, a few steps at a time: it loads them with neighbouring threads on
+ * neighbouring packs, each thread runs along its own row, and the warp stores the rows as it loaded them.
  *
- * One launch finds the chains' ends, one scans each level, and the last scans the chains again and joins
+ * One launch finds the chunks' ends, one scans each level, and the last scans the chunks again and joins
  * their carries. So no block waits for another.
  *
  * The host defines ib_parts, the running value, with ib_join and ib_normalised. */
@@ -25,7 +25,7 @@ struct ib_tile {
         ib_parts row[IB_WARP][ib_steps + 1]; /* the spare element puts the rows in different banks */
         ib_parts level[IB_SCAN_BLOCK];
     };
-    int64_t offset[IB_OPERANDS][IB_WARP]; /* of each chain's first element */
+    int64_t offset[IB_OPERANDS][IB_WARP]; /* of each chunk's first element */
     int length[IB_WARP];
 };
 
@@ -96,11 +96,11 @@ IB_INLINE void ib_store_results(const ib_tile &tile, const ib_args &args, const 
     }
 }
 
-struct ib_chain {
+struct ib_chunk {
     ib_parts running, carry[IB_MAX_SCAN_LEVELS];
     uint32_t has_carry; /* a bit for each level */
 
-    /* Past the chain's end it runs on over terms that are never stored. */
+    /* Past the chunk's end it runs on over terms that are never stored. */
     __device__ __forceinline__ void run_along(ib_parts *row, bool starts, bool writes) {
         const int together = 4;
         IB_NO_UNROLL
@@ -118,12 +118,12 @@ struct ib_chain {
     }
 };
 
-IB_INLINE void ib_scan_chains(ib_tile &tile, const ib_args &args, const ib_block_scan_args &own) {
+IB_INLINE void ib_scan_chunks(ib_tile &tile, const ib_args &args, const ib_block_scan_args &own) {
     const int member = threadIdx.x % IB_WARP;
     const bool writes = own.step == IB_STEP_WRITE;
     uint64_t slower = (uint64_t)blockIdx.x * IB_BLOCK + threadIdx.x;
-    if (slower - member >= own.chains) return; /* the whole warp */
-    const bool exists = slower < own.chains;
+    if (slower - member >= own.chunks) return; /* the whole warp */
+    const bool exists = slower < own.chunks;
     if (!exists) slower = 0;
     const int64_t faster = ib_fast_divmod(slower, own.faster);
     const int64_t line = own.are_neighbours ? faster : slower, block = own.are_neighbours ? slower : faster;
@@ -136,13 +136,13 @@ IB_INLINE void ib_scan_chains(ib_tile &tile, const ib_args &args, const ib_block
         (int64_t)start.address[operand] + block * (IB_SCAN_BLOCK / IB_PACK) * args.row.stride[operand];
     tile.length[member] = length;
 
-    ib_chain chain = {};
+    ib_chunk chunk = {};
     ib_parts *const entries = (ib_parts *)own.entries + line * own.line_entries;
     int64_t level_start = 0;
     IB_UNROLL for (int level = 0; level < IB_MAX_SCAN_LEVELS; level++) {
         if (writes && ib_has_carry(block, level)) {
-            chain.carry[level] = entries[level_start + ib_scan_entry(block, level) - 1];
-            chain.has_carry |= 1 << level;
+            chunk.carry[level] = entries[level_start + ib_scan_entry(block, level) - 1];
+            chunk.has_carry |= 1 << level;
         }
         level_start += ib_scan_entry(own.blocks, level);
     }
@@ -157,18 +157,18 @@ IB_INLINE void ib_scan_chains(ib_tile &tile, const ib_args &args, const ib_block
         else
             ib_load_whole_terms(tile, args, own, first);
         __syncwarp();
-        chain.run_along(tile.row[member], first == 0, writes);
+        chunk.run_along(tile.row[member], first == 0, writes);
         __syncwarp();
         if (writes) ib_store_results(tile, args, own, first);
     }
-    if (!writes && exists) entries[block] = ib_normalised(chain.running);
+    if (!writes && exists) entries[block] = ib_normalised(chunk.running);
 }
 
 /* A warp takes one block of the level, which its first thread scans. Level 0 is scanned in place. */
 IB_INLINE void ib_scan_level(ib_tile &tile, const ib_block_scan_args &own) {
     const int member = threadIdx.x % IB_WARP;
     uint64_t line = ((uint64_t)blockIdx.x * IB_BLOCK + threadIdx.x) / IB_WARP;
-    if (line >= own.chains) return;
+    if (line >= own.chunks) return;
     const int64_t first = ib_fast_divmod(line, own.faster) * IB_SCAN_BLOCK;
     const int count = min(ib_scan_entry(own.blocks, own.level) - first, (int64_t)IB_SCAN_BLOCK);
     ib_parts *below = nullptr, *entries = (ib_parts *)own.entries + line * own.line_entries;
@@ -196,5 +196,5 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK)
     if (own.step == IB_STEP_SCAN)
         ib_scan_level(tile, own);
     else
-        ib_scan_chains(tile, args, own);
+        ib_scan_chunks(tile, args, own);
 }

@@ -12,8 +12,8 @@ typedef struct {
     int32_t level;          /* to scan */
     int32_t are_neighbours; /* the lines, so that neighbouring threads should take one block of each */
     int64_t blocks;         /* of a line */
-    int64_t chains;         /* in this launch */
-    ib_divider faster;      /* the extent of whichever of line and block counts faster in a chain's number */
+    int64_t chunks;         /* in this launch */
+    ib_divider faster;      /* the extent of whichever of line and block counts faster in a chunk's number */
     void *entries;          /* each line's levels, one after another */
     int64_t line_entries;
 } ib_block_scan_args;

@@ -37,24 +37,24 @@ static const ib_kernel_file kernel = {.name = "block_scan.cu",
                                       .packs = IB_PACK_OF_A_VECTOR,
                                       .write_definitions = write_parts};
 
-static ib_status scan_chains(ib_call *call, ib_block_scan_args own, int step, ib_error *err) {
+static ib_status scan_chunks(ib_call *call, ib_block_scan_args own, int step, ib_error *err) {
     own.step = step;
-    own.chains = call->launch.lines * own.blocks;
+    own.chunks = call->launch.lines * own.blocks;
     own.faster = ib_divider_for(own.are_neighbours ? call->launch.lines : own.blocks);
-    return ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(own.chains, call->threads)}, err);
+    return ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(own.chunks, call->threads)}, err);
 }
 
 static ib_status run_steps(ib_call *call, ib_block_scan_args own, int levels, ib_error *err) {
-    if (levels > 0) IB_TRY(scan_chains(call, own, IB_STEP_COUNT, err));
+    if (levels > 0) IB_TRY(scan_chunks(call, own, IB_STEP_COUNT, err));
     for (own.level = 0; own.level < levels; own.level++) {
         const int64_t blocks = ib_divide_up(ib_scan_entry(own.blocks, own.level), IB_SCAN_BLOCK);
         own.step = IB_STEP_SCAN;
-        own.chains = call->launch.lines * blocks;
+        own.chunks = call->launch.lines * blocks;
         own.faster = ib_divider_for(blocks);
-        IB_TRY(ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(own.chains, call->threads / WARP)},
+        IB_TRY(ib_call_launch(call, &own, (ib_grid){.blocks = ib_divide_up(own.chunks, call->threads / WARP)},
                               err));
     }
-    return scan_chains(call, own, IB_STEP_WRITE, err);
+    return scan_chunks(call, own, IB_STEP_WRITE, err);
 }
 
 ib_status ib_cuda_block_scan(ib_call *call, ib_error *err) {

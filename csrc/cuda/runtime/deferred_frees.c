@@ -25,12 +25,12 @@ static void mark_end_of_use(ib_gpu *gpu, ib_deferred *entry) {
         ib_driver.cuEventDestroy_v2(event);
 }
 
-bool ib_defer_free(ib_gpu *gpu, CUdeviceptr memory, size_t bytes, bool lent) {
+bool ib_defer_free(ib_gpu *gpu, CUdeviceptr memory, size_t bytes, bool exported) {
     ib_deferred *entry = malloc(sizeof *entry);
     if (!entry) return false;
-    *entry = (ib_deferred){.memory = memory, .bytes = bytes, .in_use = lent};
+    *entry = (ib_deferred){.memory = memory, .bytes = bytes, .in_use = exported};
     ib_error ignored;
-    if (lent && ib_gpu_enter(gpu, &ignored) == IB_OK) {
+    if (exported && ib_gpu_enter(gpu, &ignored) == IB_OK) {
         mark_end_of_use(gpu, entry);
         ib_gpu_leave(IB_OK);
     }

@@ -1,15 +1,16 @@
-/* Frees that must wait: of memory that was lent to another library, or for which the context was refused.
+/* Frees that must wait: of memory that was exported to another library, or that was released while the
+ * GPU's context could not be made current.
  *
  * No exchange protocol says when a consumer's queued work ends, or on which stream, or that the stream still
- * exists. So lent memory is kept until all the work that the context held at its release is done. An event
- * marks that point, and later calls look at it without waiting. */
+ * exists. So exported memory is kept until all the work that the context held at its release is done. An
+ * event marks that point, and later calls look at it without waiting. */
 #ifndef IB_CUDA_RUNTIME_DEFERRED_FREES_H
 #define IB_CUDA_RUNTIME_DEFERRED_FREES_H
 
 #include "cuda/runtime/gpu.h"
 
 /* Needs no context. Returns false for want of host memory. */
-bool ib_defer_free(ib_gpu *gpu, CUdeviceptr memory, size_t bytes, bool lent);
+bool ib_defer_free(ib_gpu *gpu, CUdeviceptr memory, size_t bytes, bool exported);
 
 /* Frees what no work can touch any more. If `urgent`, it frees the rest too, and our stream then waits for
  * the other libraries' work. A driver before CUDA 12.5 has no such event, so there the host waits. */

@@ -1,4 +1,4 @@
-/* Turns the driver's errors into ours, with the cure where one is known. */
+/* Turns the driver's errors into ours, with a hint at the fix where there is one. */
 #include "cuda/runtime/gpu.h"
 
 /* Those after which, says cuda.h, the process must be relaunched. */
@@ -15,12 +15,12 @@ static bool ruins_context(CUresult result) {
     }
 }
 
-static const char *cure_for(CUresult result) {
+static const char *hint_for(CUresult result) {
     if (ruins_context(result)) return ". The GPU cannot be used again until the process restarts";
     switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY: return ". nvidia-smi shows which processes hold the GPU's memory";
     case CUDA_ERROR_NOT_INITIALIZED: /* another library may have started the driver in the parent */
-        return ". If this process was forked from one that used CUDA, " IB_FORK_CURE;
+        return ". If this process was forked from one that used CUDA, " IB_FORK_HINT;
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
         return ". Another process may have the GPU to itself: see the compute mode in nvidia-smi";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: return ". After an update of the NVIDIA driver, reboot";
@@ -41,7 +41,7 @@ ib_status ib_gpu_check(ib_gpu *gpu, CUresult result, const char *function, ib_er
     return ib_fail(err, result == CUDA_ERROR_OUT_OF_MEMORY ? IB_EMEMORY : IB_EDEVICE,
                    "%s: %s failed with %s (%u): %s%s", gpu ? gpu->device.name : "CUDA", function,
                    name ? name : "an unknown error", result, meaning ? meaning : "no description",
-                   cure_for(result));
+                   hint_for(result));
 }
 
 ib_status ib_gpu_wait(ib_gpu *gpu, ib_error *err) {
@@ -57,7 +57,7 @@ static const char *cufft_meaning(cufftResult result) {
     case CUFFT_NOT_SUPPORTED: return "it has no transform of this size";
     default:
         return result > CUFFT_NOT_SUPPORTED
-                   ? "a library that it loads is missing or has failed. " IB_WHEELS_CURE
+                   ? "a library that it loads is missing or has failed. " IB_WHEELS_HINT
                    : "see cufftResult in cufft.h";
     }
 }

@@ -13,7 +13,7 @@ static void note_fork(void) { forked = true; }
 
 static ib_status refuse_fork(ib_error *err) {
     return ib_fail(err, IB_EDEVICE,
-                   "CUDA cannot be used in a process forked after it was started: " IB_FORK_CURE);
+                   "CUDA cannot be used in a process forked after it was started: " IB_FORK_HINT);
 }
 
 ib_status ib_gpu_enter(ib_gpu *gpu, ib_error *err) {

@@ -13,7 +13,7 @@
 #define IB_BLOCK_BUCKETS 4096
 #define IB_MAX_FFT_PLANS 16
 
-#define IB_FORK_CURE "use multiprocessing's 'spawn' start method, or device='cpu'"
+#define IB_FORK_HINT "use multiprocessing's 'spawn' start method, or device='cpu'"
 
 typedef struct {
     void *memory; /* IB_STAGE_BYTES, pinned */

@@ -46,14 +46,14 @@ static bool bind(void *library, const symbol *wanted) {
     return function != NULL;
 }
 
-static ib_status load(bool *loaded, const char *path, const symbol *symbols, const char *cure,
+static ib_status load(bool *loaded, const char *path, const symbol *symbols, const char *hint,
                       ib_error *err) {
     if (*loaded) return IB_OK;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) return ib_fail(err, IB_EDEVICE, "%s. %s", dlerror(), cure);
+    if (!library) return ib_fail(err, IB_EDEVICE, "%s. %s", dlerror(), hint);
     for (; symbols->name; symbols++)
         if (!bind(library, symbols))
-            return ib_fail(err, IB_EDEVICE, "%s is too old: it has no %s. %s", path, symbols->name, cure);
+            return ib_fail(err, IB_EDEVICE, "%s is too old: it has no %s. %s", path, symbols->name, hint);
     *loaded = true;
     return IB_OK;
 }
@@ -67,10 +67,10 @@ ib_status ib_load_driver(ib_error *err) {
 }
 
 ib_status ib_load_nvrtc(const char *path, ib_error *err) {
-    return load(&ib_nvrtc.loaded, path, nvrtc_symbols, IB_WHEELS_CURE, err);
+    return load(&ib_nvrtc.loaded, path, nvrtc_symbols, IB_WHEELS_HINT, err);
 }
 ib_status ib_load_cufft(const char *path, ib_error *err) {
-    return load(&ib_cufft.loaded, path, cufft_symbols, IB_WHEELS_CURE, err);
+    return load(&ib_cufft.loaded, path, cufft_symbols, IB_WHEELS_HINT, err);
 }
 
 static pthread_rwlock_t users = PTHREAD_RWLOCK_INITIALIZER;

@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "cuda/api/types.h"
 
-#define IB_WHEELS_CURE                                                                                       \
+#define IB_WHEELS_HINT                                                                                       \
     "To install it: pip install \"isobit[cuda13]\", or [cuda12] for a driver before release 580"
 
 #define IB_FUNCTION(result, name, parameters) result(*name) parameters;

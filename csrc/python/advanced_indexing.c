@@ -9,6 +9,7 @@
 
 /* A scatter of more writes may deserve a backup, so that Ctrl-C can end it. */
 #define MANY_WRITES (1 << 20)
+/* Larger gathers of longer rows are left to `_repeats_offsets` in advanced_indexing.py. */
 #define SHORT_ROW 8
 #define SMALL_GATHER (1 << 16) /* elements */
 
