@@ -7,12 +7,6 @@
 #include "core/gather.h"
 #include "core/primitives/scatter.h"
 
-/* A scatter of more writes may deserve a backup, so that Ctrl-C can end it. */
-#define MANY_WRITES (1 << 20)
-/* Larger gathers of longer rows are left to `_repeats_offsets` in advanced_indexing.py. */
-#define SHORT_ROW 8
-#define SMALL_GATHER (1 << 16) /* elements */
-
 static bool indexes_rows(const ib_array *array, const ib_array *key) {
     return ib_is_integer(key->type) && key->device == array->device && array->ndim > 0 && key->ndim > 0 &&
            array->ndim - 1 + key->ndim <= IB_MAX_AXES && ib_array_size(array) > 0 && ib_array_size(key) > 0;
@@ -49,7 +43,7 @@ static ib_py_outcome outcome_of(const PyObject *result) {
 /* A GPU would check an index again for each element of its row. */
 static bool repeats_offsets(const ib_array *row, const ib_array *key) {
     const int64_t length = ib_array_size(row);
-    return row->device != &ib_host && length > SHORT_ROW && ib_array_size(key) > SMALL_GATHER / length;
+    return row->device != &ib_host && length > IB_SHORT_ROW && ib_array_size(key) > IB_SMALL_GATHER / length;
 }
 
 ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key) {
@@ -120,7 +114,7 @@ static ib_py_outcome set_rows(const ib_array *array, const ib_array *key, PyObje
     append_axis(&row, 1, 0);
     const int64_t count = key->shape[0];
     const bool has_axes = ib_py_is_array(source) && ib_py_unwrap(source)->ndim > 0;
-    if (count > MANY_WRITES / ib_array_size(&row) ||
+    if (count > IB_MANY_WRITES / ib_array_size(&row) ||
         (ib_py_is_array(source) && !line_up(&values, ib_py_unwrap(source), array, count)))
         return IB_PY_DECLINED;
 

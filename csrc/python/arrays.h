@@ -45,6 +45,12 @@ extern PyMethodDef ib_py_joining_functions[];
 
 /* advanced_indexing.c: `array[key]` and `array[key] = source`, for the commonest keys that are arrays. */
 
+/* A scatter of more writes may deserve a backup, so that Ctrl-C can end it. */
+#define IB_MANY_WRITES (1 << 20)
+/* Larger gathers of longer rows compute their offsets in a pass of their own, in advanced_indexing.py. */
+#define IB_SHORT_ROW 8
+#define IB_SMALL_GATHER (1 << 16) /* elements */
+
 typedef enum { IB_PY_FAILED = -1, IB_PY_DECLINED, IB_PY_DONE } ib_py_outcome;
 ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key);
 ib_py_outcome ib_py_set_selection(PyObject *self, PyObject *key, PyObject *source);

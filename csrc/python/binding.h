@@ -264,11 +264,13 @@ bool ib_py_is_mask_for(const ib_array *mask, const ib_array *x);
 /* x[mask], for such a mask. */
 PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mask);
 
+/* constants.c */
+
+int ib_py_constants_init(PyObject *module);
+
 /* primitives.c: the methods of Trace that run it, one or more for each primitive. */
 
 extern PyMethodDef ib_py_primitive_methods[];
-/* Adds the constants that those methods take. */
-int ib_py_primitives_init(PyObject *module);
 /* Raises unless the trace can still be added to. */
 int ib_py_trace_check_open(const ib_py_trace *trace);
 

@@ -365,7 +365,11 @@ class Traced(_Operators):
     def _frozen(self) -> Self: ...
     def _source(self) -> Array | None: ...
 
-# The C constants that Trace's methods and the hooks take.
+# From csrc/python/constants.c.
+IB_MAX_AXES: int
+IB_MANY_WRITES: int
+IB_SHORT_ROW: int
+IB_SMALL_GATHER: int
 IB_LOOK_ONLY: int
 IB_COMPILE_LATER: int
 IB_COMPILE_NOW: int

@@ -4,15 +4,16 @@ import sys
 from collections.abc import MutableSequence
 from typing import TypeVar
 
+from .._core import IB_MAX_AXES
+
 T = TypeVar("T")
 
-MAX_AXES = 64
 _NESTS = list, tuple, range, MutableSequence  # the last, as a deque, can hold itself too
 
 
 def check_depth(depth: int, function: str) -> None:
-    if depth > MAX_AXES:
-        raise ValueError(f"{function}: a sequence is nested more than {MAX_AXES} deep, or contains itself")
+    if depth > IB_MAX_AXES:
+        raise ValueError(f"{function}: a sequence is nested more than {IB_MAX_AXES} deep, or contains itself")
 
 
 def bounded(value: T, function: str, depth: int = 0) -> T:

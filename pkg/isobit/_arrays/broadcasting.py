@@ -9,19 +9,18 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._arguments.array_arguments import array_list
-from .._arguments.nested_lists import MAX_AXES
 from .._arguments.operands import as_array, host_integer, require_array
-from .._core import Array
+from .._core import IB_MAX_AXES, Array
 from .._typing import Operand, Shape
 
 
 def as_lengths(shape: Any, function: str) -> tuple[int, ...]:
     """A shape argument, an integer or a sequence of them, as a checked tuple."""
     is_many = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
-    given = itertools.islice(shape, MAX_AXES + 1) if is_many else (shape,)
+    given = itertools.islice(shape, IB_MAX_AXES + 1) if is_many else (shape,)
     lengths = tuple([host_integer(length, function, "shape") for length in given])
-    if len(lengths) > MAX_AXES:
-        raise ValueError(f"{function}: an array has at most {MAX_AXES} dimensions")
+    if len(lengths) > IB_MAX_AXES:
+        raise ValueError(f"{function}: an array has at most {IB_MAX_AXES} dimensions")
     if min(lengths, default=0) < 0:
         raise ValueError(f"{function}: negative dimensions are not allowed, got {lengths}")
     return lengths

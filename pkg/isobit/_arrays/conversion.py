@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core, _ufuncs
 from .._arguments.array_arguments import assign
-from .._arguments.nested_lists import MAX_AXES, bounded, check_depth
+from .._arguments.nested_lists import bounded, check_depth
 from .._arguments.operands import (
     as_array,
     hides_elements,
@@ -17,7 +17,7 @@ from .._arguments.operands import (
     is_sequence,
     require_array,
 )
-from .._core import Array, Trace, Traced, parse_order
+from .._core import IB_MAX_AXES, Array, Trace, Traced, parse_order
 from .._runtime.devices import resolve
 from .._runtime.dlpack_types import CopyNeededError
 from .._runtime.error_modes import UNCHECKED
@@ -197,8 +197,8 @@ def array(
     Leading axes of length 1 are added until there are `ndmin`.
     """
     x = asarray(obj, dtype, order, device=device, copy=copy)
-    if ndmin > MAX_AXES:
-        raise ValueError(f"array: ndmin must be at most {MAX_AXES}, but is {ndmin}")
+    if ndmin > IB_MAX_AXES:
+        raise ValueError(f"array: ndmin must be at most {IB_MAX_AXES}, but is {ndmin}")
     return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 

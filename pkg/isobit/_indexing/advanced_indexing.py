@@ -17,16 +17,24 @@ from .._arguments.operands import is_foreign_gpu_array
 from .._arrays.broadcasting import stretched
 from .._arrays.conversion import asarray
 from .._arrays.creation import zeros
-from .._core import Array, Trace, Traced, compact, spans_overlap, ufunc, where_true
+from .._core import (
+    IB_MANY_WRITES,
+    IB_SHORT_ROW,
+    IB_SMALL_GATHER,
+    Array,
+    Trace,
+    Traced,
+    compact,
+    spans_overlap,
+    ufunc,
+    where_true,
+)
 from .._tracing import lookups
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _WHOLE = slice(None)
 _MOST_INDICES_IN_A_GATHER = 8  # arrays; a pass has room for only so many
-_FEW_REPEATS = 8
-_SMALL_GATHER = 2**16  # elements
-_MANY_WRITES = 2**20
 _WRITES_PER_BACKUP_ELEMENT = 8
 
 
@@ -93,7 +101,7 @@ def checked_offsets(function: str, axes: list[Axis], known: list[Array]) -> Arra
 
 def _repeats_offsets(count: int, repeats: int) -> bool:
     """Whether so many indices, each for so many elements, are worth a pass that computes each offset once."""
-    return repeats > _FEW_REPEATS and count * repeats > _SMALL_GATHER
+    return repeats > IB_SHORT_ROW and count * repeats > IB_SMALL_GATHER
 
 
 def _gather(trace: Trace, origins: Array, axes: list[Axis], trailing: int) -> Array:
@@ -217,7 +225,7 @@ class Key:
         Ctrl-C can stop only a scatter that has a backup, so one is made if it costs little beside the writes.
         """
         view, count = self.view, math.prod(self.result_shape(offsets))
-        is_long = count > max(_WRITES_PER_BACKUP_ELEMENT * view.size, _MANY_WRITES) and view.device == "cpu"
+        is_long = count > max(_WRITES_PER_BACKUP_ELEMENT * view.size, IB_MANY_WRITES) and view.device == "cpu"
         if not (can_fail or is_long):
             return scatter(False)
         trace, is_whole = Trace(self.function), view.size <= count

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments.nested_lists import MAX_AXES
-from .._core import Array
+from .._core import IB_MAX_AXES, Array
 from .._runtime.devices import devices, resolve
 
 __array_api_version__ = "2025.12"
@@ -32,7 +31,7 @@ class __array_namespace_info__:
 
     def capabilities(self) -> dict[str, Any]:
         """Which of the standard's optional features there are."""
-        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_AXES}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": IB_MAX_AXES}
 
     def default_device(self) -> str:
         """The device that new arrays go to."""

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._arguments.nested_lists import MAX_AXES
-from .._core import Array
+from .._core import IB_MAX_AXES, Array
 from .._typing import DType
 from ._cards import ScalingCards, remove_scaling, to_number
 from ._extra import Header, warn_of_header
@@ -136,8 +135,8 @@ def _describe(hdu: Stored | Loaded) -> tuple[Image, Header]:
         pixels, header = _tiles(hdu, cards)
     else:
         pixels = Flat(hdu.file, hdu.start, shape_in(header), np.dtype(STORED[header["BITPIX"]]))
-    if len(pixels.shape) >= MAX_AXES:
-        raise ValueError(f"its header claims {len(pixels.shape)} axes, and the limit is {MAX_AXES - 1}")
+    if len(pixels.shape) >= IB_MAX_AXES:
+        raise ValueError(f"its header claims {len(pixels.shape)} axes, and the limit is {IB_MAX_AXES - 1}")
     scaling = image_scaling(cards, pixels.dtype)
     if "BLANK" in header and "BLANK" not in cards and "ZBLANK" not in cards:  # chosen for a ZBLANK column
         scaling = image_scaling(ScalingCards(header), pixels.dtype)
