@@ -4,6 +4,7 @@
 #include "core/primitives/reduce.h"
 #include "core/primitives/statistics.h"
 #include "cuda/cuda.h"
+#include "math/scan_order.h"
 
 int ib_py_constants_init(PyObject *module) {
 #define CONSTANT(name)                                                                                       \
