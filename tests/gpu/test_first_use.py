@@ -199,6 +199,17 @@ def test_exit_does_not_wait_for_kernels_that_are_only_queued():
     assert script(source).count("compiled") <= 8
 
 
+def test_a_thread_that_outlives_the_main_one_gets_its_first_kernel(gpu):
+    source = """
+        import threading
+        def work():
+            threading.main_thread().join()
+            print((ib.asarray([1, 2]) + 1).tolist(), ib.synchronize())
+        threading.Thread(target=work).start()
+    """
+    assert script(source, ISOBIT_DEVICE=gpu, ISOBIT_INTERPRETER="auto") == "[2, 3] None\n"
+
+
 def test_an_error_in_the_background_reaches_the_caller(monkeypatch):
     def fail(*key):
         raise ib.DeviceError("no room")
