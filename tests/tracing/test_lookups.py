@@ -247,3 +247,9 @@ def test_integer_keys_are_one_launch():
         with control.counting() as used:
             work()
         assert used.launches == 1
+
+
+def test_a_masked_index_is_refused():
+    hidden = np.ma.array(0, mask=True)
+    with pytest.raises(TypeError, match="masked"):
+        ib.fuse(lambda t, i: t[i, hidden])(ib.ones((2, 2)), ib.arange(2))

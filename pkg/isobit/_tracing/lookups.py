@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments.operands import require_plain
 from .._core import Array, Trace, Traced
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
@@ -39,6 +40,7 @@ def _index(item: Any) -> Any:
             "a fused function cannot index by a list, or by an array that it captured or made: "
             "pass the indices as an argument, in an isobit array"
         )
+    require_plain(item, "indexing", "key")
     try:
         return operator.index(item)
     except TypeError:
