@@ -135,6 +135,18 @@ def test_equal_bins_are_refused_exactly_where_rounding_joins_two_edges(device, d
                     ib.histogram_bin_edges(ib.asarray(x), bins)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "step", "bins"),
+    [("f2", 17.6, 60), ("f4", 17.6, 1000), ("f8", 17.6, 1000), ("f4", 999.6, 50000)],
+)
+def test_equal_bins_are_refused_where_a_subnormal_step_overshoots_the_range(dtype, step, bins):
+    x = np.array([0, round(step * bins)], dtype) * np.finfo(dtype).smallest_subnormal
+    edges = np.linspace(*x, bins + 1, dtype=dtype)
+    assert edges[-2] > edges[-1]
+    with pytest.raises(ValueError, match="too many bins"):
+        ib.histogram(ib.asarray(x, device="cpu"), bins)
+
+
 def test_the_whole_range_of_an_integer(device, sample):
     for dtype in sample(INTEGERS, 1):
         host = mixed(dtype, 999)

@@ -101,9 +101,11 @@ def _surely_rise(ends: Ends, count: int, dtype: np.dtype[Any]) -> bool:
     """Whether the edges are finite, and too far apart for rounding to join two. It needs no device."""
     coarsest = np.finfo(min(dtype, np.result_type(*ends, 0.0), key=lambda kind: kind.itemsize))
     first, last = map(float, ends)
-    size = max(-first, last, float(coarsest.smallest_normal))
-    # Each of the five roundings that make an edge moves it by at most eps * size.
-    return size < float(coarsest.max) / 4 and (last - first) / count > 16 * float(coarsest.eps) * size
+    size, step = max(-first, last), (last - first) / count
+    # Each of the five roundings that make an edge moves it by at most eps * size. A subnormal step is
+    # coarser than that, and its multiples can pass the last edge.
+    least_step = max(16 * float(coarsest.eps) * size, float(coarsest.smallest_normal))
+    return size < float(coarsest.max) / 4 and step > least_step
 
 
 def _equal_edges(function: str, x: Array, ends: Ends, count: int) -> Array:
