@@ -5,6 +5,7 @@
 
 #include "core/fp_mode.h"
 #include "cpu/cpu.h"
+#include "cpu/primitives/estimated_sums.h"
 #include "cpu/primitives/exact_sums.h"
 #include "cpu/runtime/threads.h"
 
@@ -128,22 +129,18 @@ static void run_job(reduce_job *job, int threads) {
     }
 }
 
-bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
-    const int64_t capacity = ib_tile_capacity(plan->program);
-    const int threads = ib_threads_for(plan, capacity);
+static bool reduce_tiles(const ib_plan *plan, int64_t capacity, int threads, unsigned *faults) {
     reduce_job job = {0};
     choose_tiling(&job.tiling, plan, capacity);
     job.groups = ib_tile_count(&job.tiling, 0, plan->kept);
     job.tiles = ib_tile_count(&job.tiling, plan->kept, plan->ndim);
     job.accumulators = ib_cpu_quick_scratch((size_t)threads * sizeof(ib_accumulator));
 
-    const ib_fp_mode mode = ib_fp_mode_enter();
     int started = 0;
     while (job.accumulators && started < threads &&
            ib_accumulator_start(&job.accumulators[started], &job.tiling))
         started++;
     if (started > 0) run_job(&job, started);
-    ib_fp_mode_leave(mode);
 
     for (int k = 0; k < started; k++) {
         *faults |= job.accumulators[k].interpreter.faults;
@@ -151,4 +148,13 @@ bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
     }
     ib_cpu_quick_free(job.accumulators);
     return started > 0;
+}
+
+bool ib_cpu_reduce(const ib_plan *plan, unsigned *faults) {
+    const int64_t capacity = ib_tile_capacity(plan->program);
+    const int threads = ib_threads_for(plan, capacity);
+    const ib_fp_mode mode = ib_fp_mode_enter();
+    const bool ran = ib_sum_by_estimates(plan, threads) || reduce_tiles(plan, capacity, threads, faults);
+    ib_fp_mode_leave(mode);
+    return ran;
 }

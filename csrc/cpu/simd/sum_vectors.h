@@ -1,5 +1,5 @@
-/* The vectors of sums.c. Left to itself, a compiler keeps too few partial sums to hide an addition's latency,
- * and widens floats through shuffles. */
+/* The vectors of sums.c and estimates.c. Left to itself, a compiler keeps too few partial sums to hide an
+ * addition's latency, and widens floats through shuffles. */
 #ifndef IB_CPU_SIMD_SUM_VECTORS_H
 #define IB_CPU_SIMD_SUM_VECTORS_H
 
@@ -71,6 +71,13 @@ IB_INLINE bool any(longs mask) { return (mask[0] | mask[1]) != 0; }
 
 IB_INLINE doubles repeated(double x) { return x - (doubles){0}; }
 IB_INLINE doubles magnitudes(doubles x) { return (doubles)((longs)x & (UINT64_MAX >> 1)); }
+
+/* Knuth's TwoSum: adds x to *sum, and returns the rounding error. */
+IB_INLINE doubles two_sum(doubles *sum, doubles x) {
+    const doubles before = *sum, after = before + x, x_part = after - before;
+    *sum = after;
+    return (before - (after - x_part)) + (x - x_part);
+}
 
 IB_INLINE double sum_of_lanes(doubles x) {
     double lanes[LANES];

@@ -2,6 +2,7 @@
  * used only where the range of exponents proves that no addition rounded, or bounds the error. */
 #include "cpu/simd/sums.h"
 
+#include "cpu/simd/estimates.h"
 #include "cpu/simd/sum_vectors.h"
 
 /* Summands in each step of a loop: a vector of floats, or two of doubles. */
@@ -352,13 +353,6 @@ static void add_each_plainly(double *sums, const ib_summands *summands, int64_t 
     for (; i < n; i++) sums[i] += x[i];
 }
 
-/* Knuth's TwoSum: adds x to *sum, and returns the rounding error. */
-IB_INLINE doubles two_sum(doubles *sum, doubles x) {
-    const doubles before = *sum, after = before + x, x_part = after - before;
-    *sum = after;
-    return (before - (after - x_part)) + (x - x_part);
-}
-
 static bool add_one(double *hi, double *lo, double *leftover, double x, bool as_bound) {
     ib_double_double dd = {*hi, *lo};
     const double left = ib_dd_add(&dd, x);
@@ -490,6 +484,8 @@ DEFINE_TOTAL(u32, uint64_t)
 DEFINE_TOTAL(i64, uint64_t)
 DEFINE_TOTAL(u64, uint64_t)
 
+extern const ib_estimate_loops IB_FOR_THIS_ISA(ib_estimates);
+
 #define TOTAL_ENTRY(tag, ...) [IB_##tag] = total_##tag,
 const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
     .sum_rows_plainly = sum_rows_plainly,
@@ -508,4 +504,5 @@ const ib_sum_loops IB_FOR_THIS_ISA(ib_sums) = {
     .split_products = split_products,
     .finish = finish,
     .total = {IB_EACH_BITS(TOTAL_ENTRY, )},
+    .estimates = &IB_FOR_THIS_ISA(ib_estimates),
 };

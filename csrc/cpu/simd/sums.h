@@ -94,6 +94,7 @@ typedef struct ib_sum_loops {
                    ib_formula formula);
     /* The sum, modulo 2^64, of a tile of bools or of integers. */
     uint64_t (*total[IB_DTYPE_COUNT])(const void *x, int64_t n);
+    const struct ib_estimate_loops *estimates;
 } ib_sum_loops;
 
 #endif
