@@ -23,10 +23,10 @@ LIMITS = {
     "int16 to float32": {"wide": 0.66},
     "`nanmedian` of 16 frames": SINGLY | {"waits": 1},
     "`combine` of 16 frames by astropy's rule": SINGLY | {"instructions": 150, "float64": 11},
-    "clipped `combine` of 16 frames": SINGLY | {"instructions": 230, "float64": 7.5},
-    "the same in float64": SINGLY | {"instructions": 340, "float64": 105},
+    "clipped `combine` of 16 frames": SINGLY | {"instructions": 210, "float64": 7.5},
+    "the same in float64": SINGLY | {"instructions": 320, "float64": 105},
     "the same, weighted": SINGLY
-    | {"moved": 4.5, "sectors": 1.45, "instructions": 570, "float64": 235, "span": 9500, "waits": 1},
+    | {"moved": 4.5, "sectors": 1.45, "instructions": 550, "float64": 235, "span": 9500, "waits": 1},
     "`standard_normal`, float32": {"instructions": 72},
     "`standard_normal`, float64": {"instructions": 130, "float64": 23},
     "`rfft2`": SINGLY | {"moved": 0, "launches": 0},

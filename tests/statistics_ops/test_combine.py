@@ -7,6 +7,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from isobit import stats
+from isobit._runtime.devices import interpreter_use
 from numpy.testing import assert_allclose
 from oracles.forward_search import kept_by_search
 from support import assert_same, layouts
@@ -184,3 +185,27 @@ def test_large_integers_keep_their_last_digits(device, dtype, first, copies):
             got = [float(y) for y in stats.combine(x, method, 3)]
             assert_allclose(got, [image, 19, kept.std()], rtol=2**-52)
         assert stats.combine(x, sigma=3, offsets=np.full(20, first, dtype)).image == kept.mean()
+
+
+@pytest.mark.parametrize("frames", [1, 5, 16, 40])
+def test_the_kernel_that_stands_in_at_first_use_gives_the_same_bits(gpu, frames):
+    host = np.random.default_rng(frames).standard_t(2, (frames, 300)).astype("f4")
+    host[:, ::2], host[0, ::7] = np.rint(host[:, ::2]), np.nan
+    want = stats.combine(ib.asarray(host, device="cpu"), sigma=3)
+    stack = ib.asarray(host, device=gpu)
+    with interpreter_use("always"):
+        got = stats.combine(stack, sigma=3)
+    for ours, theirs in zip(got, want, strict=True):
+        assert_same(ours, theirs.get())
+
+
+@pytest.mark.parametrize("frames", [6, 70])
+def test_one_fraction_in_any_frame_shows_that_a_pixel_is_not_counts(device, frames):
+    """Each pixel has its fraction in another frame. Counts in sixteens keep a value one step away."""
+    counts = np.full((frames, frames), 1024, "f4")
+    counts[0] += 16
+    host = counts + np.roll(np.eye(frames, dtype="f4"), 1, 0) / 1024
+    assert (stats.combine(ib.asarray(counts), sigma=3).count == frames).all()
+    want = [np.isfinite(kept_by_search(line, 3, 3)).sum() for line in host.T]
+    assert max(want) < frames
+    assert stats.combine(ib.asarray(host), sigma=3).count.tolist() == want

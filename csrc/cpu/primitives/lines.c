@@ -90,17 +90,21 @@ static void load_group(lines_worker *worker, const ib_tile *group) {
     }
 }
 
-/* Has memory bring one batch's share of the next group, while this one is worked on. Only a stack needs it:
- * the processor follows a few streams by itself. */
+/* Prefetches one batch's share of the next group, in the order of its rows. Only a stack needs it: the
+ * processor follows a few streams by itself. Even shares keep memory busy without stalling the core. */
 static void fetch_ahead(const lines_job *job, const ib_tile *group, int64_t col) {
     const ib_plan *plan = job->tiling.plan;
-    const int64_t across = plan->axis[job->tiling.col_axis].stride[plan->lead], bytes = group->cols * across;
-    if (job->tiling.rows > 1 || plan->ndim - plan->kept > 1 || across > (int64_t)sizeof(double)) return;
-    const int64_t end = ib_min(col + IB_BATCH_WIDTH, group->cols) * job->length / group->cols;
-    for (int64_t row = col * job->length / group->cols; row < end; row++) {
-        const uintptr_t start =
-            group->origin[plan->lead] + (uintptr_t)(row * plan->axis[plan->kept].stride[plan->lead]);
-        for (int64_t at = bytes; at < 2 * bytes; at += IB_CACHE_LINE) ib_fetch_soon(start + (uintptr_t)at);
+    const int64_t across = plan->axis[job->tiling.col_axis].stride[plan->lead];
+    if (job->tiling.rows > 1 || plan->ndim - plan->kept > 1 || across <= 0 ||
+        across > (int64_t)sizeof(double))
+        return;
+    const int64_t down = plan->axis[plan->kept].stride[plan->lead], row_bytes = group->cols * across;
+    const uint32_t before = (uint32_t)(col * job->length), cols = (uint32_t)group->cols; /* in elements */
+    uintptr_t row = group->origin[plan->lead] + (uintptr_t)(row_bytes + before / cols * down);
+    int64_t at = before % cols * across;
+    for (int64_t left = IB_BATCH_WIDTH * job->length * across; left > 0; left -= IB_CACHE_LINE) {
+        ib_fetch_soon(row + (uintptr_t)at);
+        if ((at += IB_CACHE_LINE) >= row_bytes) at = 0, row += (uintptr_t)down;
     }
 }
 

@@ -1,4 +1,4 @@
-/* What the lines and select primitives share. */
+/* What the lines, select and clip primitives share. */
 #ifndef IB_CPU_PRIMITIVES_STATISTICS_H
 #define IB_CPU_PRIMITIVES_STATISTICS_H
 
@@ -15,6 +15,10 @@ static inline void ib_store_words(const ib_plan *plan, const ib_instruction *sin
     const int size = ib_size_of(sink->type);
     char *const to = (char *)lines->origin[sink->slot] + number * ib_rule_of(plan)->result_stride;
     ib_loop *const cast = ib_simd.casts->cast[IB_f64][sink->type];
+    if (size < 8 && line_stride == size) {
+        cast(to, words, NULL, NULL, count);
+        return;
+    }
     uint64_t narrowed[IB_TILE_BYTES / sizeof(uint64_t)];
     if (size < 8) cast(narrowed, words, NULL, NULL, count);
     ib_simd.moves->copy((ib_rectangle){to, 0, line_stride},

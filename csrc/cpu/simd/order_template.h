@@ -1,4 +1,12 @@
 /* Template: the loops of order.h, for keys of IB_KEY_BITS bits. */
+
+/* These passes turn loops over a row into calls of memset, chains of comparisons and spills. Before version
+ * 12, this pragma would also drop the command line's options. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-tree-loop-distribute-patterns", "no-loop-unroll-and-jam", "no-tree-pre",            \
+                     "no-thread-jumps")
+#endif
+
 #include "cpu/simd/word_vectors.h"
 #include "math/order/key_network.h"
 
@@ -76,7 +84,6 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
 #define ib_team_size(batch) ((void)(batch), 1)
 #define ib_of_member(batch, x, member) (x)
 #define IB_EACH_ADDEND IB_EACH_ROW
-#define ib_any_addend ib_addend_in_row
 
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int w, bool weighted) {
     const int64_t row = (int64_t)k * IB_WIDTH;

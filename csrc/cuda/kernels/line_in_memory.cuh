@@ -37,6 +37,7 @@ struct ib_batch {
     ib_pieces pieces;
     int number; /* among the block's lines */
     int team_size, member;
+    ib_key_bits step;
     mutable ib_attempt attempt;
 };
 
@@ -59,7 +60,6 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
 }
 
 #define IB_EACH_ADDEND IB_EACH_OWN_ROW
-#define ib_any_addend ib_addend_in_row
 
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool weighted) {
     if (!weighted) return {ib_key_in_row(batch, k, 0), 1};
@@ -67,13 +67,7 @@ IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool wei
     return {element.key(0), element.weight[0]};
 }
 
-IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int) {
-    ib_key_bits least = ~(ib_key_bits)0;
-    IB_NO_UNROLL
-    for (int k = 0; k < batch->length && least; k++)
-        least = min(least, ib_read_element(batch->args, batch->line, k).step[0]);
-    return least;
-}
+IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int) { return batch->step; }
 
 /* The network for all the pieces, without its runs of less than one piece of each line, sorts each line. */
 IB_INLINE void ib_sort_together(const ib_pieces &pieces, int lines) {
@@ -108,6 +102,8 @@ IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own)
     ib_key *const keys = (ib_key *)own.scratch + ((int64_t)blockIdx.x * padded << line_bits);
 #endif
     const ib_pieces pieces = {keys, padded >> IB_PIECE_BITS << line_bits, line_bits};
+    constexpr bool searches = IB_REQUEST & IB_SEARCHES;
+    __shared__ ib_key_bits steps[searches ? IB_BLOCK : 1];
     const ib_team loaders(own.team);
     const int team_bits = IB_MAY_USE_TEAMS && loaders.size >= 32 ? 5 : 0;
     const int number = threadIdx.x >> team_bits, member = threadIdx.x & ((1 << team_bits) - 1);
@@ -115,17 +111,23 @@ IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own)
     for (int64_t first = (int64_t)blockIdx.x << line_bits; first < launch.lines;
          first += (int64_t)gridDim.x << line_bits) {
         const int lines = (int)min(launch.lines - first, (int64_t)1 << line_bits);
+        if (searches) steps[threadIdx.x] = ~(ib_key_bits)0, __syncthreads();
         if (loaders.number < lines) {
             const ib_place line = ib_find_line(args, first + loaders.number);
+            ib_key_bits step = ~(ib_key_bits)0;
             IB_NO_UNROLL
-            for (int k = loaders.member; k < padded; k += loaders.size)
-                pieces.key(loaders.number, k) =
-                    k < length ? ib_read_element(args, line, k).key(0) : IB_MISSING;
+            for (int k = loaders.member; k < padded; k += loaders.size) {
+                const ib_state element =
+                    k < length ? ib_read_element(args, line, k) : ib_state{{IB_MISSING}, {0}, {step}};
+                pieces.key(loaders.number, k) = element.key(0);
+                step = min(step, element.step[0]);
+            }
+            if (searches) atomicMin(steps + loaders.number, step);
         }
         __syncthreads();
         ib_sort_together(pieces, lines);
-        ib_batch batch = {args,           own,   ib_find_line(args, first + number), length, pieces, number,
-                          1 << team_bits, member};
+        ib_batch batch = {args,           own,    ib_find_line(args, first + number), length, pieces, number,
+                          1 << team_bits, member, searches ? steps[number] : 0};
         ib_finish(batch, number < lines);
         __syncthreads();
     }

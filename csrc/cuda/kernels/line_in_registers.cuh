@@ -55,10 +55,8 @@ IB_INLINE void ib_read_keys(ib_batch &batch) {
     }
 }
 
-/* Hides where a key came from. Otherwise the compiler keeps what one pass computes from it for the next pass,
- * and only a short line has the registers for that. */
+/* Hides from the compiler where a key came from. */
 IB_INLINE ib_key ib_opaque(ib_key key) {
-    if (IB_LENGTH * sizeof key <= 64) return key;
 #if IB_KEY_BITS == 32
     asm volatile("" : "+r"(key));
 #else
@@ -67,26 +65,28 @@ IB_INLINE ib_key ib_opaque(ib_key key) {
     return key;
 }
 
-IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int) { return ib_opaque(batch->keys[k]); }
+/* The compiler would keep what one pass computes from a key for the next pass, and only a short line has the
+ * registers for that. */
+IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int) {
+    return sizeof batch->keys <= 64 ? batch->keys[k] : ib_opaque(batch->keys[k]);
+}
 
 IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int) { return batch->step; }
 
-/* keys[row], where `row` is a variable whose remainder by `step` is a constant. */
-template <int step> IB_INLINE ib_key ib_choose(const ib_key (&keys)[IB_LENGTH], int row) {
-    ib_key key = 0;
-#pragma unroll
-    for (int first = 0; first < IB_LENGTH; first += step) {
-        ib_key candidate = keys[first];
-#pragma unroll
-        for (int k = 1; k < step; k++)
-            candidate = ib_either((row & (step - 1)) == k, candidate, keys[first + k]);
-        key = ib_either(row >= first, key, candidate);
-    }
-    return key;
+/* keys[row], by a tree of selects on the bits of `row`. Those bits that are constants cost nothing. */
+template <int first = 0, int size = IB_LINE_IN_REGISTERS>
+IB_INLINE ib_key ib_choose(const ib_key (&keys)[IB_LENGTH], int row) {
+    if constexpr (size == 1)
+        return keys[first];
+    else if constexpr (first + size / 2 >= IB_LENGTH)
+        return ib_choose<first, size / 2>(keys, row);
+    else
+        return ib_either(row & size / 2, ib_choose<first, size / 2>(keys, row),
+                         ib_choose<first + size / 2, size / 2>(keys, row));
 }
 
 IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *key) {
-    *key = ib_choose<1>(batch->keys, *rank);
+    *key = ib_choose(batch->keys, *rank);
 }
 
 /* An exact sum takes many instructions a row, so its loop is unrolled only by a step. */
@@ -95,17 +95,9 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
     IB_NO_UNROLL for (int steps = 0; steps < IB_LENGTH / IB_ADDEND_STEP; steps++)                            \
         _Pragma("unroll") for (int i = 0, k; k = steps * IB_ADDEND_STEP | i, i < IB_ADDEND_STEP; i++)
 
-template <int step> IB_INLINE ib_addend ib_choose_addend(const ib_batch *batch, int k, bool weighted) {
-    if (!weighted) return {ib_choose<step>(batch->keys, k), 1};
-    return {ib_choose<step>(batch->given, k), ib_read_row(*batch, k).weight[0]};
-}
-
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool weighted) {
-    return ib_choose_addend<IB_ADDEND_STEP>(batch, k, weighted);
-}
-
-IB_INLINE ib_addend ib_any_addend(const ib_batch *batch, int k, int, bool weighted) {
-    return ib_choose_addend<1>(batch, k, weighted);
+    if (!weighted) return {ib_choose(batch->keys, k), 1};
+    return {ib_choose(batch->given, k), ib_read_row(*batch, k).weight[0]};
 }
 
 IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own) {
@@ -114,5 +106,7 @@ IB_INLINE void ib_sort_and_finish(const ib_args &args, const ib_lines_args &own)
     ib_batch batch = {args, own, ib_find_line(args, number), (int)own.length};
     constexpr int bits = IB_LENGTH <= 8 ? 3 : IB_LENGTH <= 16 ? 4 : IB_LENGTH <= 32 ? 5 : 6;
     if (has_line) ib_read_keys(batch), ib_sort_keys(batch.keys, IB_LENGTH, bits);
+    /* Otherwise each later use of a key is analysed back through the network, which takes seconds. */
+    IB_EACH_ROW(batch) batch.keys[k] = ib_opaque(batch.keys[k]);
     ib_finish(batch, has_line);
 }

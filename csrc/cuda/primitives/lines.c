@@ -6,6 +6,8 @@
 #define SHARED_BYTES 32768 /* for the keys of a block's lines */
 #define SCRATCH_BYTES ((int64_t)64 << 20)
 #define WEIGHTED_LINE_IN_REGISTERS 32 /* it is held sorted and as given; a longer one spills to the stack */
+/* A call that comes again for this many elements is likely in a loop, and so waits for its own kernel. */
+#define WORTH_WAITING_FOR ((int64_t)1 << 24)
 
 static const ib_kernel_file kernel = {"lines.cu", IB_LINES_BLOCK_BITS, IB_PACK_OF_ONE, ib_write_request};
 
@@ -44,7 +46,7 @@ static ib_status launch_in_memory(ib_call *call, args_and_limits *own, ib_error 
     const int64_t lines = call->launch.lines,
                   pieces = ib_divide_up(own->head.length * key_size, IB_LINE_PIECE_BYTES),
                   line_bytes = pieces * IB_LINE_PIECE_BYTES;
-    const bool shared = padded_length(call->plan) == IB_LINE_IN_SHARED, adjacent = ib_lines_are_compact(call);
+    const bool shared = own->head.length <= IB_LINE_IN_SHARED, adjacent = ib_lines_are_compact(call);
     const int64_t room = shared ? SHARED_BYTES / line_bytes : adjacent ? 1 : IB_SECTOR_BYTES / key_size;
     const int line_bits =
         (int)ib_min(ib_min(ib_bits_for(room + 1) - 1, ib_bits_for(lines)), IB_LINES_BLOCK_BITS);
@@ -68,15 +70,15 @@ static ib_status stage_limits(void *plan, void *stage, ib_error *err) {
     return IB_OK;
 }
 
-ib_status ib_cuda_lines(ib_call *call, ib_error *err) {
+static ib_status prepare(ib_call *call, int padded, ib_urgency urgency, ib_error *err) {
+    const int limits = padded <= IB_LINE_IN_REGISTERS && ib_rule_of(call->plan)->limits ? padded : 2;
+    const size_t own_bytes = sizeof(ib_lines_args) + (size_t)limits * sizeof(ib_search_limits);
+    return ib_call_try_to_prepare(call, &kernel, padded, own_bytes, urgency, err);
+}
+
+static ib_status launch(ib_call *call, bool in_registers, ib_error *err) {
     const ib_plan *plan = call->plan;
     const ib_line_rule *rule = ib_rule_of(plan);
-    const int padded = padded_length(plan);
-    const bool in_registers = padded <= IB_LINE_IN_REGISTERS;
-    const size_t own_bytes = sizeof(ib_lines_args) +
-                             (size_t)(in_registers && rule->limits ? padded : 2) * sizeof(ib_search_limits);
-    call->can_fault |= rule->warns;
-    IB_TRY(ib_call_prepare(call, &kernel, padded, own_bytes, err));
     args_and_limits own = {.head = {.rule = *rule, .length = ib_line_length(plan)}};
     if (in_registers) return launch_in_registers(call, &own, err);
     if (!rule->limits) return launch_in_memory(call, &own, err);
@@ -89,4 +91,26 @@ ib_status ib_cuda_lines(ib_call *call, ib_error *err) {
     if (status == IB_OK) status = launch_in_memory(call, &own, err);
     ib_gpu_free(call->gpu, limits);
     return status;
+}
+
+/* Each length in registers has a kernel of its own. While that is compiled, on another thread, the program's
+ * one kernel for shared memory stands in. */
+ib_status ib_cuda_lines(ib_call *call, ib_error *err) {
+    const int padded = padded_length(call->plan);
+    const ib_interpreter_use use = ib_cuda_interpreter_use;
+    const bool in_registers = padded <= IB_LINE_IN_REGISTERS;
+    call->can_fault |= ib_rule_of(call->plan)->warns;
+    if (in_registers && use != IB_INTERPRET_NEVER) {
+        IB_TRY(prepare(call, padded, IB_LOOK_ONLY, err));
+        const bool would_wait =
+            call->kernel.is_compiling && ib_plan_size(call->plan, 0, call->plan->ndim) >= WORTH_WAITING_FOR;
+        if (use == IB_INTERPRET_ALWAYS || !(call->kernel.function || would_wait)) {
+            IB_TRY(prepare(call, IB_LINE_IN_SHARED, IB_COMPILE_NOW, err));
+            IB_TRY(launch(call, false, err));
+            return use == IB_INTERPRET_ALWAYS ? IB_OK : prepare(call, padded, IB_COMPILE_LATER, err);
+        }
+        if (call->kernel.function) return launch(call, true, err);
+    }
+    IB_TRY(prepare(call, padded, IB_COMPILE_NOW, err));
+    return launch(call, in_registers, err);
 }

@@ -24,14 +24,19 @@ typedef struct {
     float sum[IB_WIDTH], squares[IB_WIDTH];  /* of the subset's deviations */
     float below[IB_WIDTH], above[IB_WIDTH];  /* the next deviation on each side; infinite if there is none */
     int majority[IB_WIDTH], lower[IB_WIDTH]; /* `lower` counts the values below the subset */
-    int outcome[IB_WIDTH];                   /* the code of the subset to keep */
+    int few_left_at[IB_WIDTH]; /* the size from which at most one value, or an eighth, is left */
+    int outcome[IB_WIDTH];     /* the code of the subset to keep */
 } ib_forward_search;
 
 /* Differences of halves cannot overflow. */
 IB_INLINE ib_keyed_float ib_half_of_key(ib_key key) { return ib_float_of_key(key) * 0.5f; }
 
+IB_INLINE float ib_uncapped_deviation(const ib_forward_search *search, ib_key key, int w) {
+    return (float)((ib_half_of_key(key) - search->half_middle[w]) * search->scale[w]);
+}
+
 IB_INLINE float ib_deviation(const ib_forward_search *search, ib_key key, int w) {
-    const float deviation = (float)((ib_half_of_key(key) - search->half_middle[w]) * search->scale[w]);
+    const float deviation = ib_uncapped_deviation(search, key, w);
     /* As signed integers the bits cap a positive float, and as unsigned ones a negative float. */
     const int32_t capped =
         IB_SMALLER((int32_t)ib_bits_f32(deviation), (int32_t)ib_bits_f32(IB_MAX_DEVIATION));
@@ -74,6 +79,7 @@ IB_INLINE void ib_search_start(const ib_batch *batch, const ib_span *finite, int
         search->half_middle[w] = half_middle, search->scale[w] = scale;
         search->step[w] = (float)(step * scale), search->guessed_step[w] = (float)(guess * scale);
         search->lower[w] = start[w] - finite->first[w];
+        search->few_left_at[w] = finite->count[w] - IB_LARGER(finite->count[w] >> 3, 1);
         search->outcome[w] = finite->count[w] * IB_SUBSET_RADIX;
     }
 }
@@ -100,16 +106,16 @@ IB_INLINE void ib_infer_steps(const ib_batch *batch, const int *at_middle, ib_fo
     }
 }
 
-/* Sums the first subset, in rising order. */
-IB_INLINE void ib_search_take_majority(const ib_batch *batch, const ib_span *finite, const int *start,
+/* Sums the first subset, in rising order. Returns whether any line has a step, or may come to have one. */
+IB_INLINE bool ib_search_take_majority(const ib_batch *batch, const ib_span *finite, const int *start,
                                        ib_forward_search *search) {
     float sum[IB_WIDTH], squares[IB_WIDTH];
-    int at_middle[IB_WIDTH], before[IB_WIDTH], after[IB_WIDTH], may_be_quantised = false;
+    int at_middle[IB_WIDTH], before[IB_WIDTH], after[IB_WIDTH], may_show_steps = false, has_steps = false;
     IB_EACH_LANE sum[w] = squares[w] = 0, at_middle[w] = 0;
     IB_EACH_ROW(batch) {
         IB_EACH_LANE {
             const bool is_taken = (unsigned)(k - start[w]) < (unsigned)search->majority[w];
-            const float deviation = ib_deviation(search, ib_key_in_row(batch, k, w), w);
+            const float deviation = ib_uncapped_deviation(search, ib_key_in_row(batch, k, w), w);
             const float term = ib_either_f32(is_taken, 0, deviation);
             sum[w] += term, squares[w] += term * term;
             at_middle[w] += deviation == 0;
@@ -119,57 +125,63 @@ IB_INLINE void ib_search_take_majority(const ib_batch *batch, const ib_span *fin
         search->sum[w] = sum[w], search->squares[w] = squares[w];
         before[w] = search->lower[w] - 1, after[w] = search->lower[w] + search->majority[w];
     }
-    for (int w = 0; w < IB_WIDTH; w++)
-        may_be_quantised |= (search->step[w] == 0) & ((at_middle[w] > 1) | (squares[w] == 0));
-    if (may_be_quantised) ib_infer_steps(batch, at_middle, search);
+    for (int w = 0; w < IB_WIDTH; w++) {
+        has_steps |= search->step[w] != 0;
+        may_show_steps |= (search->step[w] == 0) & ((at_middle[w] > 1) | (squares[w] == 0));
+    }
+    if (may_show_steps) ib_infer_steps(batch, at_middle, search);
     ib_deviations_at(batch, finite, search, before, search->below);
     ib_deviations_at(batch, finite, search, after, search->above);
-}
-
-/* The t test of a value against m others, with no division: `distance` is m times its distance from their
- * mean, and `variance` is m (m - 1) times theirs. Quantisation has a variance of step² / 12, and may have
- * moved the value by half a step. */
-IB_INLINE bool ib_fails_t_test(float distance, float m, float variance, float step, float limit) {
-    const float of_rounding = m * (m - 1) * (1.0f / 12) * step * step, less = distance - 0.5f * m * step;
-    const float beyond_rounding = IB_LARGER(less, 0);
-    return beyond_rounding * beyond_rounding > IB_LARGER(of_rounding, variance) * limit;
+    return has_steps || may_show_steps;
 }
 
 /* Each subset of this size tests the nearer of its two neighbours, and takes it in even if it fails, so that
- * all lines keep in step. A line whose first subset is larger waits. */
-IB_INLINE void ib_search_grow(const ib_batch *batch, const ib_span *finite, ib_search_limits limit, int size,
-                              ib_forward_search *search) {
+ * all lines keep in step. A line whose first subset is larger waits. It leaves the place of the next
+ * neighbour on that side, which is yet to be looked up.
+ *
+ * The t test has no division: `distance` is m times that from the mean, and `variance` is m (m - 1) times the
+ * subset's. Quantisation has a variance of step² / 12, and may have moved the value by half a step. */
+IB_INLINE void ib_search_test(const ib_span *finite, const ib_search_limits *limits, int size, bool has_steps,
+                              ib_forward_search *search, int *place) {
     const float m = (float)size;
-    float untouched[IB_WIDTH], next[IB_WIDTH];
-    int went_down[IB_WIDTH], place[IB_WIDTH];
+    const ib_search_limits limit = limits[size];
     IB_EACH_LANE {
         const float below = search->below[w], above = search->above[w];
-        const float sum = search->sum[w], squares = search->squares[w], step = search->step[w];
+        const float sum = search->sum[w], squares = search->squares[w];
         const int count = finite->count[w], lower = search->lower[w], majority = search->majority[w];
         const float down = sum - m * below, up = m * above - sum;
         const bool is_on = size >= majority, goes_down = is_on & (down * limit.of[IB_LEAN] < up);
-        const bool guesses = squares + step == 0, few_are_left = 8 * (count - size) <= IB_LARGER(count, 8);
+        const float taken = ib_either_f32(is_on, 0, ib_either_f32(goes_down, above, below));
+        float distance = ib_either_f32(goes_down, up, down), variance = m * squares - sum * sum,
+              least_variance = 0;
+        if (has_steps) {
+            const bool guesses = squares + search->step[w] == 0;
+            const float step = ib_either_f32(guesses, search->step[w], search->guessed_step[w]);
+            least_variance = m * (m - 1) * (1.0f / 12) * step * step, distance -= 0.5f * m * step;
+            search->step[w] += ib_either_f32(guesses, 0, ib_magnitude_f32(taken));
+        }
+        variance = IB_LARGER(least_variance, variance);
         const float few = ib_either_f32(goes_down, limit.of[IB_FEW_ABOVE], limit.of[IB_FEW_BELOW]);
         const float many = ib_either_f32(goes_down, limit.of[IB_MANY_ABOVE], limit.of[IB_MANY_BELOW]);
-        const bool fails =
-            is_on & ib_fails_t_test(ib_either_f32(goes_down, up, down), m, m * squares - sum * sum,
-                                    ib_either_f32(guesses, step, search->guessed_step[w]),
-                                    ib_either_f32(few_are_left, many, few));
-        const int outcome = ib_either_i32(fails, search->outcome[w], size * IB_SUBSET_RADIX + lower);
+        const float most = variance * ib_either_f32(size >= search->few_left_at[w], many, few);
+        const bool fails = is_on & (distance > 0) & (distance * distance > most);
+        const int outcome = ib_either_i32(fails, count * IB_SUBSET_RADIX, size * IB_SUBSET_RADIX + lower);
         search->outcome[w] = IB_SMALLER(search->outcome[w], outcome);
-
-        const float taken = ib_either_f32(is_on, 0, ib_either_f32(goes_down, above, below));
         search->sum[w] = sum + taken, search->squares[w] = squares + taken * taken;
-        search->step[w] = step + ib_either_f32(guesses, 0, ib_magnitude_f32(taken));
         search->lower[w] = lower - goes_down;
-        went_down[w] = goes_down, untouched[w] = ib_either_f32(goes_down, below, above);
         place[w] = lower + ib_either_i32(goes_down, IB_LARGER(size + 1, majority), -2);
     }
-    if (size + 1 == batch->length) return;
+}
+
+/* Replaces the neighbour on the side of each place. */
+IB_INLINE void ib_search_look_further(const ib_batch *batch, const ib_span *finite, const int *place,
+                                      ib_forward_search *search) {
+    float next[IB_WIDTH];
     ib_deviations_at(batch, finite, search, place, next);
     IB_EACH_LANE {
-        search->below[w] = ib_either_f32(went_down[w], untouched[w], next[w]);
-        search->above[w] = ib_either_f32(went_down[w], next[w], untouched[w]);
+        const bool is_below = place[w] < search->lower[w];
+        search->below[w] = ib_either_f32(is_below, search->below[w], next[w]);
+        search->above[w] = ib_either_f32(is_below, next[w], search->above[w]);
     }
 }
 
@@ -178,10 +190,17 @@ IB_INLINE void ib_search_forward(const ib_batch *batch, const ib_search_limits *
     ib_forward_search search;
     int size = batch->length, first[IB_WIDTH], count[IB_WIDTH];
     ib_search_start(batch, span, first, &search);
-    ib_search_take_majority(batch, span, first, &search);
+    const bool has_steps = ib_search_take_majority(batch, span, first, &search);
     for (int w = 0; w < IB_WIDTH; w++) size = IB_SMALLER(size, search.majority[w]);
     IB_NO_UNROLL
-    for (; size < batch->length; size++) ib_search_grow(batch, span, limits[size], size, &search);
+    while (size < batch->length) {
+        int place[IB_WIDTH];
+        if (has_steps) /* a constant gives each case a vector loop of its own */
+            ib_search_test(span, limits, size, true, &search, place);
+        else
+            ib_search_test(span, limits, size, false, &search, place);
+        if (++size < batch->length) ib_search_look_further(batch, span, place, &search);
+    }
 
     ib_key least[IB_WIDTH], greatest[IB_WIDTH];
     IB_EACH_LANE {

@@ -16,12 +16,21 @@ IB_INLINE bool ib_in_span(const ib_span *span, ib_key key, int w) {
 
 /* Sets the ranks from the keys. */
 IB_INLINE void ib_span_locate(const ib_batch *batch, ib_span *span) {
+    int first[IB_WIDTH], beyond[IB_WIDTH];
     ib_key after[IB_WIDTH];
-    int beyond[IB_WIDTH];
-    IB_EACH_LANE after[w] = span->to[w] + 1;
-    ib_lines_count_below(batch, span->from, span->first);
-    ib_lines_count_below(batch, after, beyond);
-    IB_EACH_LANE span->count[w] = IB_LARGER(beyond[w] - span->first[w], 0);
+    IB_EACH_LANE after[w] = span->to[w] + 1, first[w] = beyond[w] = 0;
+    if (ib_is_short(batch)) { /* one loop is quicker than two */
+        IB_EACH_ROW(batch) {
+            IB_EACH_LANE {
+                const ib_key key = ib_key_in_row(batch, k, w);
+                first[w] += key < span->from[w], beyond[w] += key < after[w];
+            }
+        }
+    } else {
+        ib_lines_count_below(batch, span->from, first);
+        ib_lines_count_below(batch, after, beyond);
+    }
+    IB_EACH_LANE span->first[w] = first[w], span->count[w] = IB_LARGER(beyond[w] - first[w], 0);
 }
 
 /* The values whose ranks are base + offset + more. `offset` may be NULL. */

@@ -11,8 +11,8 @@
 #include "math/order/sums.h"
 
 struct ib_kept {
-    const ib_batch *batch;
     ib_span span;
+    const ib_batch *batch;
 };
 
 IB_INLINE bool ib_estimate_std(const ib_batch *batch, const ib_span *span, const double *centre, double *std);

@@ -6,8 +6,7 @@
  *   ib_team_size(batch)                      how many threads run this code together on one line
  *   ib_of_member(batch, x, member)           another one's double
  *   IB_EACH_ADDEND(batch)                    loops k over this thread's share of a line, in any order
- *   ib_addend_in_row(batch, k, w, weighted)  where k comes from that loop; the weight is 1 if not `weighted`
- *   ib_any_addend(batch, k, w, weighted)     for any k below the length; it is rarely called
+ *   ib_addend_in_row(batch, k, w, weighted)  for any k below the length; the weight is 1 if not `weighted`
  *   ib_ask_for_superaccumulators(batch)      two of them; or NULL, and then the back end drops the results
  *                                            and starts again with some */
 #ifndef IB_MATH_ORDER_SUMS_H
@@ -88,7 +87,7 @@ IB_INLINE double ib_fill_superaccumulators(const ib_batch *batch, const ib_span 
     IB_NO_UNROLL
     for (int k = 0; k < batch->length; k++) {
         const ib_addend addend =
-            ib_any_addend(batch, k, w, what == IB_SUM_WEIGHTS || what == IB_SUM_PRODUCTS);
+            ib_addend_in_row(batch, k, w, what == IB_SUM_WEIGHTS || what == IB_SUM_PRODUCTS);
         if (!ib_in_span(span, addend.key, w)) continue;
         const double x = what == IB_SUM_WEIGHTS ? 1 : ib_value_of_key(addend.key);
         const double factor = what == IB_SUM_SQUARES ? x : addend.weight;
