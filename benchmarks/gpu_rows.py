@@ -304,6 +304,7 @@ OTHERS: list[list[Row]] = [
     [
         Row("`sigma_clipped_stats` by 64² boxes", by_boxes, square(SKY), torch=None, agree=close, bus="read"),
         Row("`sigma_clipped_stats` of all", clipped_stats, SKY, torch=None, agree=close, bus="read"),
+        nanmedian_down(128),
         Row("`nanmedian` of all", call("nanmedian"), SKY, torch=None, bus="read"),
         Row("`median` of all", call("median"), A, torch=None, bus="read"),
     ],

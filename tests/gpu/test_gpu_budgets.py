@@ -75,7 +75,7 @@ LIMITS = {
         "sectors": 23,
         "wide": 0.9,
         "local": 0.001,
-        "instructions": 1050,
+        "instructions": 900,
     }
     | {"float64": 80, "span": 240_000, "launches": 37, "waits": 6},
     "`sort`": SINGLY | {"moved": 7.1, "sectors": 8.5, "instructions": 410, "span": 53_000, "launches": 8},

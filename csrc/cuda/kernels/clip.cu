@@ -48,21 +48,26 @@ IB_INLINE void ib_hand_in(ib_double_double dd, ib_superaccumulator *sum) {
 }
 
 /* Histograms the next digit of the keys that begin as each middle one does. While both begin alike, only the
- * first histogram is kept. */
+ * first histogram is kept. The two are neighbours in rank, so one range holds those keys and no others. */
 template <class Key> struct ib_digit_counter {
     uint32_t *bins;
-    Key mask, lower, upper;
+    Key least, width, end_of_lower;
     int shift;
     uint32_t bin = 0, run = 0; /* most pixels of a sky share their top digit, so a thread counts runs */
 
-    __device__ ib_digit_counter(const ib_clip_progress &progress, ib_histograms &histograms)
-        : bins(histograms[0]), mask(~(~(Key)0 >> progress.known_bits)), lower(progress.prefix[0]),
-          upper(progress.prefix[1]), shift(ib_digit_shift(8 * sizeof(Key), progress.known_bits)) {}
+    /* It counts only keys in [from, to], which is not empty. */
+    __device__ ib_digit_counter(const ib_clip_progress &progress, Key from, Key to, ib_histograms &histograms)
+        : bins(histograms[0]), shift(ib_digit_shift(8 * sizeof(Key), progress.known_bits)) {
+        const Key unknown = ~(Key)0 >> progress.known_bits;
+        least = max(from, (Key)progress.prefix[0]),
+        width = min(to, (Key)progress.prefix[1] | unknown) - least;
+        end_of_lower = progress.prefix[0] | unknown;
+    }
 
     __device__ __forceinline__ void count(Key key) {
-        const Key prefix = key & mask;
-        if (prefix != lower && prefix != upper) return;
-        const uint32_t next = (uint32_t)(key >> shift) % IB_CLIP_BINS + (prefix == lower ? 0 : IB_CLIP_BINS);
+        if (key - least > width) return;
+        const uint32_t next =
+            (uint32_t)(key >> shift) % IB_CLIP_BINS + (key > end_of_lower ? IB_CLIP_BINS : 0);
         if (next != bin) flush();
         bin = next, run++;
     }
@@ -102,7 +107,7 @@ IB_INLINE void ib_pass(const ib_args &args, const ib_clip_args &own, const ib_pl
     __syncthreads();
     const ib_key from = progress.from, to = progress.to;
     if (progress.of_distances) {
-        ib_digit_counter<uint64_t> counter(progress, histograms);
+        ib_digit_counter<uint64_t> counter(progress, 0, ~0ull, histograms);
         ib_each_pack(args, own, line, [&](const ib_key(&keys)[IB_PACK]) {
             IB_EACH if (keys[k] >= from && keys[k] <= to)
                 counter.count(ib_bits_f64(ib_magnitude_f64(ib_value_of_key(keys[k]) - median)));
@@ -111,10 +116,10 @@ IB_INLINE void ib_pass(const ib_args &args, const ib_clip_args &own, const ib_pl
     } else {
         const ib_key old_from = progress.summed_from, old_to = progress.summed_to;
         const bool updates_sums = ib_updates_sums(progress);
-        ib_digit_counter<ib_key_bits> counter(progress, histograms);
+        ib_digit_counter<ib_key_bits> counter(progress, from ^ IB_KEY_SIGN, to ^ IB_KEY_SIGN, histograms);
         ib_sum_changes sums = {changes, changes + 1};
         ib_each_pack(args, own, line, [&](const ib_key(&keys)[IB_PACK]) {
-            IB_EACH if (keys[k] >= from && keys[k] <= to) counter.count(keys[k] ^ IB_KEY_SIGN);
+            if (from <= to) IB_EACH counter.count(keys[k] ^ IB_KEY_SIGN);
             if (!updates_sums) return;
             uint32_t moved = 0;
             IB_EACH moved |=

@@ -85,7 +85,10 @@ IB_INLINE void ib_finish(ib_batch &batch, bool has_line) {
     }
 }
 
-extern "C" __global__ void __launch_bounds__(IB_BLOCK, 1)
+/* A short line leaves registers for two blocks at once, provided that the compiler is told to. */
+#define IB_BLOCKS_AT_ONCE (IB_LENGTH * IB_KEY_BITS <= 512 && !(IB_REQUEST & IB_WEIGHTED) ? 2 : 1)
+
+extern "C" __global__ void __launch_bounds__(IB_BLOCK, IB_BLOCKS_AT_ONCE)
     ib_kernel(const __grid_constant__ ib_args args, const __grid_constant__ ib_lines_args_and_limits own) {
     ib_sort_and_finish(args, own);
 }
