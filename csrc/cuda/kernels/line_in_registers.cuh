@@ -65,10 +65,10 @@ IB_INLINE ib_key ib_opaque(ib_key key) {
     return key;
 }
 
-/* The compiler would keep what one pass computes from a key for the next pass, and only a short line has the
- * registers for that. */
+/* The compiler would keep what one pass computes from a key for the next pass, and only a light kernel has
+ * the registers for that. */
 IB_INLINE ib_key ib_key_in_row(const ib_batch *batch, int k, int) {
-    return sizeof batch->keys <= 64 ? batch->keys[k] : ib_opaque(batch->keys[k]);
+    return IB_IS_LIGHT ? batch->keys[k] : ib_opaque(batch->keys[k]);
 }
 
 IB_INLINE ib_key_bits ib_step_of_line(const ib_batch *batch, int) { return batch->step; }

@@ -7,6 +7,8 @@
 #include "math/order/key_network.h"
 
 #define IB_LENGTH IB_VARIANT
+/* Such a kernel has registers to spare, and is held to as many as let two blocks run at once. */
+#define IB_IS_LIGHT (IB_LENGTH <= 16 && IB_KEY_BITS == 32 && !(IB_REQUEST & (IB_WEIGHTED | 1 << IB_KEPT_SUM)))
 #define IB_WIDTH 1
 #define IB_EACH_LANE for (int w = 0; w < 1; w++)
 
@@ -85,10 +87,7 @@ IB_INLINE void ib_finish(ib_batch &batch, bool has_line) {
     }
 }
 
-/* A short line leaves registers for two blocks at once, provided that the compiler is told to. */
-#define IB_BLOCKS_AT_ONCE (IB_LENGTH * IB_KEY_BITS <= 512 && !(IB_REQUEST & IB_WEIGHTED) ? 2 : 1)
-
-extern "C" __global__ void __launch_bounds__(IB_BLOCK, IB_BLOCKS_AT_ONCE)
+extern "C" __global__ void __launch_bounds__(IB_BLOCK, IB_IS_LIGHT ? 2 : 1)
     ib_kernel(const __grid_constant__ ib_args args, const __grid_constant__ ib_lines_args_and_limits own) {
     ib_sort_and_finish(args, own);
 }
