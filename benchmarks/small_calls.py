@@ -35,7 +35,19 @@ OTHERS = (
     "xp.empty(n); xp.full(n, 2.0); xp.zeros_like(x); xp.asarray(x); xp.array(host); xp.array(numbers); "
     "x.astype('float32'); m.T; xp.transpose(m); m.ravel(); xp.ravel(m); m.flatten(); xp.squeeze(m); "
     "xp.expand_dims(x, 0); xp.nonzero(mask); xp.take(x, i); x[i]; z[3] = 1.0; z[mask] = 0.0; z[i] = y; "
-    "fused(x, y); rng.random(n); rng.normal(size=n); rng.integers(0, 10, n)"
+    "fused(x, y); rng.random(n); rng.normal(size=n); rng.integers(0, 10, n); "
+    "z[mask] = chosen; m[rows, columns]; m[:, columns]; m[rows]; m[1, 2]; m[:, 1]; square @ square; "
+    "square @ x[:10]; xp.asarray(2.5); xp.asarray([1.0, 2.0, 3.0]); xp.arange(0, 1, 1 / n); "
+    "m.transpose(1, 0); xp.add(x, y); np.add(x, y); np.sum(x); xp.add.at(z, i, y); x * 2; z[:] += y; x > 0; "
+    "xp.cumprod(x); xp.percentile(x, 90); xp.histogram(x, 10)[0]; xp.searchsorted(ordered, y); xp.flip(x); "
+    "xp.repeat(x, 2); xp.vstack([x, y]); xp.hstack([x, y]); xp.column_stack([x, y]); xp.append(x, y); "
+    "xp.eye(10); xp.ones_like(x); xp.empty_like(x); xp.full_like(x, 2.0); xp.nanmax(x); xp.linalg.norm(x); "
+    "m.mean(axis=1); m.max(axis=0); m.argmax(axis=1); m.cumsum(axis=0); xp.average(x, weights=y * y); "
+    "xp.array_equal(x, y); xp.bincount(i); xp.interp(x, ordered, y); xp.isin(i, i[:5]); xp.where(mask); "
+    "xp.flatnonzero(mask); xp.diag(square); xp.trace(square); xp.triu(square); xp.pad(x, 2); "
+    "xp.swapaxes(m, 0, 1); xp.moveaxis(m, 0, 1); xp.broadcast_to(x, (2, n)); xp.atleast_2d(x); "
+    "xp.ascontiguousarray(x); xp.split(x, 2); xp.meshgrid(x[:10], y[:10]); xp.nan_to_num(x); xp.ptp(x); "
+    "x.tolist(); z.fill(1.0); z[2:9] = x[2:9]"
 )
 
 
@@ -45,12 +57,15 @@ def scope(xp: Any, size: int) -> dict[str, Any]:
     host, other = rng.standard_normal((2, size))
     arrays = {"x": host, "y": other, "z": host, "mask": host > 0, "i": rng.permutation(size)}
     arrays["m"] = host[: size // 10 * 10].reshape(10, -1)
+    arrays |= {"chosen": other[host > 0], "ordered": np.sort(host), "square": rng.standard_normal((10, 10))}
+    arrays |= {"rows": rng.integers(0, 10, 10), "columns": rng.integers(0, size // 10, 10)}
 
     def formula(x: Any, y: Any) -> Any:
         return (x - y) / (x * x + 1)
 
     return {name: xp.array(values) for name, values in arrays.items()} | {
         "xp": xp,
+        "np": np,
         "n": size,
         "host": host,
         "numbers": host.tolist(),
@@ -63,7 +78,9 @@ def agree(call: str, scopes: list[dict[str, Any]]) -> bool:
     """Loosely, and in shape alone where the values are arbitrary. The tests hold them to the contract."""
     results = []
     for names in scopes:
-        exec(f"{call}; result = z" if " = " in call else f"result = {call}", names)
+        names["z"] = names["x"].copy()
+        writes = call.startswith(("z", "xp.add.at"))
+        exec(f"{call}; result = z" if writes else f"result = {call}", names)
         results.append(np.asarray(names["result"]))
     ours, theirs = results
     return ours.shape == theirs.shape and (call.startswith(("rng", "xp.empty")) or np.allclose(ours, theirs))

@@ -98,6 +98,15 @@ PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mas
     return end(&r, &expr, ib_expr_compact(&expr, x, mask, ib_py_unwrap(r.result), &r.err));
 }
 
+PyObject *ib_py_masked_offsets(const char *name, const ib_array *x, const ib_array *mask) {
+    ib_expr expr;
+    ib_expr_init(&expr, name);
+    run r;
+    if (begin(&r, &expr, x, ib_py_new_array()) < 0) return NULL;
+    ib_array *offsets = ib_py_unwrap(r.result);
+    return end(&r, &expr, ib_expr_where_true(&expr, mask, 1, x->strides, &offsets, &r.err));
+}
+
 static PyObject *compact(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     ib_expr expr;
     const ib_array *x = ib_py_takes("compact", count, 3, 3) ? start(&expr, args[0], args[1]) : NULL;

@@ -49,10 +49,14 @@ extern PyMethodDef ib_py_joining_functions[];
 #define IB_MANY_WRITES (1 << 20)
 /* Larger gathers of longer rows compute their offsets in a pass of their own, in advanced_indexing.py. */
 #define IB_SHORT_ROW 8
+#define IB_MAX_KEYS 8             /* arrays of indices in one gather; a pass has room for only so many */
 #define IB_SMALL_GATHER (1 << 16) /* elements */
 
 typedef enum { IB_PY_FAILED = -1, IB_PY_DECLINED, IB_PY_DONE } ib_py_outcome;
-ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, const ib_array *key);
+extern PyMethodDef ib_py_advanced_indexing_functions[];
+/* The `count` keys are arrays, for the axes from `first` on. */
+ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, int first, PyObject *const *keys,
+                                  int count);
 ib_py_outcome ib_py_set_selection(PyObject *self, PyObject *key, PyObject *source);
 
 /* scalars.c: the one element of an array, as a Python number. */

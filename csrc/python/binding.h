@@ -263,6 +263,8 @@ extern PyMethodDef ib_py_array_primitive_functions[];
 bool ib_py_is_mask_for(const ib_array *mask, const ib_array *x);
 /* x[mask], for such a mask. */
 PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mask);
+/* The byte offsets of those elements in `x`. */
+PyObject *ib_py_masked_offsets(const char *name, const ib_array *x, const ib_array *mask);
 
 /* constants.c */
 

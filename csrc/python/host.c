@@ -1,6 +1,7 @@
 /* Arrays between NumPy and isobit. The package has already refused what would lose a mask or a unit. */
 #include "python/binding.h"
 
+#include "core/fp_mode.h"
 #include "core/transfer.h"
 #include "cpu/cpu.h"
 
@@ -36,6 +37,27 @@ static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
     if (thread) PyEval_RestoreThread(thread);
     if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
     return result;
+}
+
+/* A Python number, or a list or tuple of them. It can have no unit, mask or cycle. */
+static bool is_plain_numbers(PyObject *object) {
+    const bool several = PyList_CheckExact(object) || PyTuple_CheckExact(object);
+    PyObject *const *items = several ? PySequence_Fast_ITEMS(object) : &object;
+    for (Py_ssize_t k = several ? PySequence_Fast_GET_SIZE(object) : 1; k-- > 0;)
+        if (!PyFloat_CheckExact(items[k]) && !PyLong_CheckExact(items[k]) && !PyBool_Check(items[k]))
+            return false;
+    return true;
+}
+
+static PyObject *upload_numbers(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("upload_numbers", count, 2, 2)) return NULL;
+    if (!is_plain_numbers(args[0])) Py_RETURN_NONE;
+    const ib_fp_mode mode = ib_fp_mode_enter(); /* an integer among floats is rounded */
+    PyObject *host = PyArray_FROM_O(args[0]);
+    ib_fp_mode_leave(mode);
+    PyObject *result = host ? upload(module, (PyObject *[]){host, Py_None, args[1]}, 3) : NULL;
+    Py_XDECREF(host);
+    return ib_py_with_role(result, IB_PY_STORAGE);
 }
 
 static PyObject *numpy_array_like(const ib_array *array) {
@@ -101,6 +123,8 @@ static PyObject *share_with_numpy(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef ib_py_host_functions[] = {
     {"upload", IB_METHOD(upload), METH_FASTCALL,
      "Copy a NumPy array to a device, as a dtype or else its own."},
+    {"upload_numbers", IB_METHOD(upload_numbers), METH_FASTCALL,
+     "Copy a real Python number, or a flat list or tuple of them, to a device. None for anything else."},
     {"share_from_numpy", share_from_numpy, METH_VARARGS, "A CPU array on a NumPy array's memory."},
     {"share_with_numpy", share_with_numpy, METH_VARARGS, "A NumPy array on a CPU array's memory."},
     {0},

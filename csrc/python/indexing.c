@@ -115,11 +115,37 @@ static PyObject *copy_element(const ib_array *element) {
     return ib_py_evaluate(&expr, value, true);
 }
 
+/* For a tuple of slices around one run of arrays. */
+static ib_py_outcome get_by_tuple(PyObject **result, const ib_array *array, PyObject *key) {
+    PyObject *const *items = PySequence_Fast_ITEMS(key);
+    if (PyTuple_GET_SIZE(key) > array->ndim) return IB_PY_DECLINED;
+    const int count = (int)PyTuple_GET_SIZE(key);
+    int first = 0, end = count;
+    while (first < end && PySlice_Check(items[first])) first++;
+    while (first < end && PySlice_Check(items[end - 1])) end--;
+    for (int k = first; k < end; k++)
+        if (!ib_py_is_array(items[k]) || !ib_py_unwrap(items[k])->ndim ||
+            !ib_is_integer(ib_py_unwrap(items[k])->type))
+            return IB_PY_DECLINED;
+    ib_array view;
+    ib_array_alias(&view, array);
+    view.ndim = 0;
+    for (int a = 0; a < array->ndim; a++) {
+        if (a >= count || !PySlice_Check(items[a]))
+            add_axis(&view, array->shape[a], array->strides[a]);
+        else if (take_slice(&view, items[a], array->shape[a], array->strides[a]) < 0)
+            return IB_PY_FAILED;
+    }
+    return ib_py_get_selection(result, &view, first, items + first, end - first);
+}
+
 static PyObject *get_selected(PyObject *self, PyObject *key) {
     PyObject *result = NULL;
-    if (ib_py_is_array(key) &&
-        ib_py_get_selection(&result, ib_py_unwrap(self), ib_py_unwrap(key)) != IB_PY_DECLINED)
-        return result;
+    const ib_array *array = ib_py_unwrap(self);
+    const ib_py_outcome outcome = ib_py_is_array(key)       ? ib_py_get_selection(&result, array, 0, &key, 1)
+                                  : PyTuple_CheckExact(key) ? get_by_tuple(&result, array, key)
+                                                            : IB_PY_DECLINED;
+    if (outcome != IB_PY_DECLINED) return result;
     return PyObject_CallFunctionObjArgs(ib_py_hooks.get_selected, self, key, NULL);
 }
 

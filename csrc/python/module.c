@@ -70,9 +70,12 @@ static PyMethodDef functions[] = {
 };
 
 static PyMethodDef *const other_functions[] = {
-    ib_py_cast_functions,    ib_py_check_functions,   ib_py_creation_functions,        ib_py_device_functions,
-    ib_py_dlpack_functions,  ib_py_host_functions,    ib_py_joining_functions,         ib_py_layout_functions,
-    ib_py_operand_functions, ib_py_sharing_functions, ib_py_array_primitive_functions,
+    ib_py_cast_functions,     ib_py_check_functions,
+    ib_py_creation_functions, ib_py_device_functions,
+    ib_py_dlpack_functions,   ib_py_host_functions,
+    ib_py_joining_functions,  ib_py_advanced_indexing_functions,
+    ib_py_layout_functions,   ib_py_operand_functions,
+    ib_py_sharing_functions,  ib_py_array_primitive_functions,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isobit._core", .m_size = -1,

@@ -19,6 +19,11 @@ static PyObject *read_item(PyObject *self) {
     const ib_status status = ib_download(&element, array, &err);
     if (thread) PyEval_RestoreThread(thread);
     if (ib_py_check(status, &err) < 0) return NULL;
+    if (array->type == IB_f64) {
+        double number;
+        memcpy(&number, &element, sizeof number);
+        return PyFloat_FromDouble(number);
+    }
     PyObject *scalar = PyArray_Scalar(&element, ib_py_descr(array->type), NULL);
     if (!scalar) return NULL;
     const ib_fp_mode mode = ib_fp_mode_enter(); /* widening a subnormal must not flush it */

@@ -273,6 +273,28 @@ static PyObject *trace_extract(ib_py_trace *self, PyObject *given) {
     return results;
 }
 
+static PyObject *trace_with_input(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("with_input", count, 2, 2) || ib_py_trace_check_open(self) < 0) return NULL;
+    const ib_expr *model = &self->expr;
+    if (!ib_py_is_traced(args[0]) || ((ib_py_traced *)args[0])->trace != self || !ib_py_is_array(args[1]) ||
+        model->input_count != 1 || model->tables || !model->inputs[0] ||
+        model->inputs[0]->type != ib_py_unwrap(args[1])->type)
+        return PyErr_Format(PyExc_ValueError, "%s: the array cannot replace this pass's input", model->name);
+    ib_py_trace *copy = new_trace(Py_TYPE(self), self->name, PyList_New(1));
+    if (!copy) return NULL;
+    const ib_array *input = ib_py_unwrap(args[1]);
+    PyList_SET_ITEM(copy->arrays, 0, Py_NewRef(args[1]));
+    copy->unchecked = self->unchecked;
+    copy->expr = *model;
+    copy->expr.inputs[0] = input;
+    copy->expr.device = input->device;
+    copy->expr.ndim = input->ndim;
+    memcpy(copy->expr.shape, input->shape, (size_t)input->ndim * sizeof *input->shape);
+    PyObject *value = ib_py_new_traced(copy, ((ib_py_traced *)args[0])->value);
+    Py_DECREF(copy);
+    return value;
+}
+
 static PyMethodDef methods[] = {
     {"value", IB_METHOD(trace_value), METH_FASTCALL,
      "An operand, named for messages, and cast if a dtype is given."},
@@ -294,6 +316,8 @@ static PyMethodDef methods[] = {
      "Make a traced output stand for a value, and return it."},
     {"close", IB_METHOD(trace_close), METH_NOARGS, "Let go of the arguments, and take no more steps."},
     {"extract", IB_METHOD(trace_extract), METH_VARARGS, "Some values in a new trace of just what they need."},
+    {"with_input", IB_METHOD(trace_with_input), METH_FASTCALL,
+     "A value in a copy of this trace, whose one input is now another array of the same dtype."},
     {0},
 };
 

@@ -11,6 +11,10 @@ from support.against_numpy import assert_matches_numpy
 # How many Python functions a call may enter. That is most of its time, and unlike time it can be counted.
 PYTHON_CALLS = {
     "x[3]; x[1:]; x[i]; x.T; x + x; float(x[0]); x[0] = 1; x[mask] = 1; x[i] = 2; x[i] = y; x[mask]": 0,
+    "m[i, i]; m[:, i]; m[i, 1:]; x[mask] = pair": 0,
+    "ib.asarray(2.5); ib.asarray([1, 2.5]); m.transpose(1, 0); np.add(x, y); ib.ascontiguousarray(x)": 1,
+    "x.prod(); ib.count_nonzero(mask); m.argmax(axis=1)": 2,
+    "m @ m; m @ x; ib.add.at(x, i, y); ib.arange(0, 1, 0.25)": 6,
     "ib.zeros(5); ib.asarray(x); ib.asarray(host); x.reshape(1, -1)": 1,
     "x.copy(); x.ravel(); x.squeeze(); x.astype('f4'); x.argmax(); x.cumsum(); ib.arange(5); ib.dot(x, y)": 2,
     "x.sum(); x.mean(); x.max(); x.std(); ib.concatenate([x, y]); ib.stack([x, y]); x.take(i)": 6,
@@ -22,6 +26,7 @@ def test_small_calls_stay_out_of_python(calls, most):
     with ib.default_device("cpu"):
         x = ib.arange(5.0)
         scope = {"ib": ib, "x": x, "y": x + 1, "i": ib.arange(5)[::-1], "mask": x > 2, "host": np.ones(5)}
+        scope |= {"np": np, "m": ib.eye(5), "pair": ib.ones(2)}
         for call in calls.split("; "):
             code, events = compile(call, call, "exec"), []
             exec(code, scope)
@@ -60,6 +65,26 @@ def test_three_dtypes_are_joined_as_in_numpy():
         "m[b] = s; m",
         "b[b] = False; b",
         "np.take(t, -1, axis=1)",
+        "m[np.array([[3], [-4]]), np.array([4, 0, -1], 'i1')]",
+        "m[::-2, np.array([[4, 0]])]",
+        "t[1:, np.array([2, 0]), ::-3]",
+        "t[:, np.array([[2], [0]]), np.array([1, -1, 1])]",
+        "t[np.array([1, 0]), np.array([2])]",
+        "t[np.array([1, 0]), :, np.array([2, 3])]",
+        "m[2:2, np.array([1])]",
+        "m[b] = f[b]; m",
+        "m.T[b.T] = m.copy().ravel()[: int(b.sum())]; m",
+        "m[b] = v[:1]; m",
+        "b[b] = u[b] > 99; b",
+        "np.add.at(v, np.array([1, 1, -6]), w); v",
+        "np.subtract.at(m, np.array([3, 0, 3]), f[0]); m",
+        "np.multiply.at(m.T, np.array([4, 4]), 1.5); m",
+        "np.negative.at(f, np.array([2, 2, 1])); f",
+        "np.add.at(v, np.array([1, 2, 1]), v[:3].copy()); v",
+        "t.transpose(2, 0, 1), t.transpose(-1, 0, 1)",
+        "np.asarray(True), np.asarray(2**63), np.asarray([True, 2, 2.5]), np.array((1, 2)), np.asarray([])",
+        "np.rint(m * 9).T @ np.rint(m * 5), np.rint(m * 9) @ np.rint(v[:5] * 5)",
+        "np.dot(np.rint(v[:4] * 5), np.rint(m * 9))",
         "np.take(m, np.array([[19, -20]]))",
     ],
 )
@@ -73,6 +98,13 @@ def test_copies_and_selections_match_numpy(device, work):
         ("v[np.array([0, 7])]", IndexError, "index 7 is out of bounds for axis 0 with size 7"),
         ("v[np.array([0, -8])] = 1; v", IndexError, "index -8 is out of bounds for axis 0 with size 7"),
         ("v[np.array([0, 1])] = w; v", ValueError, r"shape \(3,\) does not fit a selection of shape \(2,\)"),
+        ("m[:, np.array([5])]", IndexError, "index 5 is out of bounds for axis 1 with size 5"),
+        ("m[np.array([1]), np.array([-6])]", IndexError, "index -6 is out of bounds for axis 1 with size 5"),
+        ("m[np.array([1, 2]), np.array([0, 1, 2])]", IndexError, r"shapes \(2,\) \(3,\) could not be"),
+        ("v[:, np.array([0])]", IndexError, "too many indices"),
+        ("v[v == v] = w; v", ValueError, r"shape \(3,\) does not fit a selection of shape \(7,\)"),
+        ("np.add.at(v, np.array([0, 7]), 1.0)", IndexError, "index 7 is out of bounds for axis 0"),
+        ("m.transpose(0, 0)", ValueError, "repeated axis"),
         ("u[np.array([0])] = 256; u", OverflowError, "256 out of bounds for uint8"),
         ("u[b] = -1; u", OverflowError, "-1 out of bounds for uint8"),
         ("np.stack([v, v, w])", ValueError, r"same shape, but got \[\(7,\), \(3,\)\]"),
@@ -90,11 +122,44 @@ def test_parts_are_read_before_the_output_is_written(device):
     assert ib.stack([x[3:], x[:3]], out=x.reshape(2, 3)).tolist() == [[1, 2, 3], [4, 5, 0]]
 
 
+def test_masked_values_are_read_before_they_are_overwritten(device):
+    x = ib.arange(5)
+    x[x > 0] = x[:4]
+    assert x.tolist() == [0, 0, 1, 2, 3]
+
+
 def test_a_value_that_does_not_fit_leaves_the_rows_whole(device):
     x = ib.zeros(3, "u1")
     with pytest.raises(ib.IntegerOverflowError):
         x[ib.asarray([0, 1])] = ib.asarray([1, 256])
+    with pytest.raises(ib.IntegerOverflowError):
+        x[ib.asarray([True, False, True])] = ib.asarray([1, 256])
     assert x.tolist() == [0, 0, 0]
+
+
+def test_ranges_of_floats_match_numpy():
+    rng = np.random.default_rng(0)
+    cases = [
+        (-0.0, 1, 0.25),
+        (0, -1, -0.1),
+        (0.0, 5, 1),
+        (1, 9.5, 2),
+        (1e-20, 1, 0.1),
+        (0, 0.1, 0.1),
+        (3, 1, 0.5),
+    ]
+    for start, step in (rng.standard_normal((200, 2)) * 10.0 ** rng.integers(-3, 3, (200, 2))).tolist():
+        cases.append((start, start + 7.5 * step, step))
+    with ib.default_device("cpu"):
+        for bounds in cases:
+            assert_matches_numpy(lambda xp, bounds=bounds: xp.arange(*bounds))
+
+
+def test_a_traced_scan_serves_other_shapes_and_devices(device):
+    for place, shape in [("cpu", (3,)), (device, (2, 7)), (device, (1,)), ("cpu", (300,))]:
+        host = np.random.default_rng(0).choice([0.5, -1.0, 2.0], shape)
+        x = ib.asarray(host, device=place)
+        assert (x.prod(-1).device, x.prod(-1).tolist()) == (x.device, host.prod(-1).tolist())
 
 
 @pytest.mark.parametrize("dtype", [None, "i1", "u1", "u8", "f2", "f4", "f8"])

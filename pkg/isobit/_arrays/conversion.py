@@ -160,6 +160,9 @@ def asarray(
         return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)
     if type(obj) is Array and dtype is None and device is None and not copy:
         return obj
+    if dtype is None and (copy is None or copy is True):  # noqa: SIM102
+        if (x := _core.upload_numbers(obj, device)) is not None:
+            return x
     dtype = None if dtype is None else _core.native_dtype(dtype)
     copy = None if copy is None else bool(copy)
     if type(obj) is np.ndarray and copy is not False:
@@ -216,6 +219,8 @@ def asanyarray(
 
 def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
     """`asarray` in C order, with at least one axis."""
+    if type(a) is Array and dtype is device is None and a._is_c_contiguous and a.ndim:
+        return a
     return array(a, dtype, device=device, copy=None, order="C", ndmin=1)
 
 

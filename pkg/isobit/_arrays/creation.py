@@ -2,7 +2,8 @@
 
 import functools
 import math
-from typing import Any, cast
+import sys
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .._ufuncs import where
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
-_INT64 = np.dtype(np.int64)
+_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 
 
 def _filled_like(
@@ -152,13 +153,15 @@ def empty_like(
 def _arange_length(start: float, stop: float, step: float) -> int:
     if step == 0:
         raise ZeroDivisionError("arange: the step is zero")
-    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+    if isinstance(step, int) and isinstance(stop, int) and isinstance(start, int):
         return max(-((start - stop) // step), 0)
     steps = (stop - start) / step
     if not math.isfinite(steps):
         raise ValueError(f"arange: there is no number of steps of {step} from {start} to {stop}")
+    if steps > 0:
+        return math.ceil(steps)
     underflowed = steps == 0 and start != stop and math.copysign(1, steps) > 0
-    return 1 if underflowed else max(math.ceil(steps), 0)
+    return 1 if underflowed else 0
 
 
 def _drifts(start: float, second: float, step: float, length: int, dtype: np.dtype[Any]) -> bool:
@@ -167,11 +170,32 @@ def _drifts(start: float, second: float, step: float, length: int, dtype: np.dty
         return False
     if dtype.kind in "iu":
         return start != int(start) or step != int(step)
-    info = np.finfo(dtype)
-    rounding = 4 * float(info.eps) * max(abs(start), abs(start + length * step))
-    with np.errstate(all="ignore"):
-        gap = float(info.dtype.type(second)) - float(info.dtype.type(start))
-    return length * abs(gap - step) > max(rounding, abs(step) / 2**16)
+    if dtype is _FLOAT64:
+        epsilon, gap = sys.float_info.epsilon, float(second) - float(start)
+    else:
+        info = np.finfo(dtype)
+        with np.errstate(all="ignore"):
+            epsilon, gap = float(info.eps), float(info.dtype.type(second)) - float(info.dtype.type(start))
+    error = length * abs(gap - step)
+    return error > abs(step) / 2**16 and error > 4 * epsilon * max(abs(start), abs(start + length * step))
+
+
+def _is_plain(bound: object) -> TypeGuard[float]:
+    """Whether it is a Python number that float64 holds, as it does its sum with another."""
+    return type(bound) is float or (type(bound) is int and -(2**52) < bound < 2**52)
+
+
+def _float64_range(start: float, stop: float, step: float, device: str | None) -> Array | None:
+    """What `_arange` gives, if one formula serves the first two elements too. Else None."""
+    length, second = _arange_length(start, stop, step), start + step
+    gap = second - start
+    if length < 3 or start + gap != second or (start == 0 and math.copysign(1, start) < 0):
+        return None
+    if gap != step and _drifts(start, second, step, length, _FLOAT64):
+        return None
+    trace = Trace("arange", length, device).unchecked()
+    steps = trace.index() * float(gap)
+    return trace.evaluate(steps if start == 0 < gap else steps + float(start))
 
 
 def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> Array:
@@ -244,8 +268,12 @@ def arange(
     """
     if stop is None:
         start, stop = 0, start
-    if type(start) is int and type(stop) is int and type(step) is int:  # noqa: SIM102
-        if (result := _exact_range(start, stop, step, dtype, device)) is not None:
-            return result
+    result = None
+    if type(start) is int and type(stop) is int and type(step) is int:
+        result = _exact_range(start, stop, step, dtype, device)
+    elif dtype is None and _is_plain(start) and _is_plain(stop) and _is_plain(step):
+        result = _core.call_in_ieee_mode(_float64_range, start, stop, step, device)
+    if result is not None:
+        return result
     bounds = {"start": start, "stop": stop, "step": 1 if step is None else step}
     return _core.call_in_ieee_mode(_arange, bounds, dtype, device)

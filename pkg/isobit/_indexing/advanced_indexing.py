@@ -19,6 +19,7 @@ from .._arrays.conversion import asarray
 from .._arrays.creation import zeros
 from .._core import (
     IB_MANY_WRITES,
+    IB_MAX_KEYS,
     IB_SHORT_ROW,
     IB_SMALL_GATHER,
     Array,
@@ -34,7 +35,6 @@ from .._tracing import lookups
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _WHOLE = slice(None)
-_MOST_INDICES_IN_A_GATHER = 8  # arrays; a pass has room for only so many
 _WRITES_PER_BACKUP_ELEMENT = 8
 
 
@@ -186,7 +186,7 @@ class Key:
         return mask[(..., *[None] * (self.view.ndim - axis - mask.ndim))]
 
     def suits_one_pass(self) -> bool:
-        if not (self.view.size and 0 < len(self.arrays) <= _MOST_INDICES_IN_A_GATHER):
+        if not (self.view.size and 0 < len(self.arrays) <= IB_MAX_KEYS):
             return False
         repeats = math.prod(self.view.shape[axis] for axis in self.others)
         return all(a.dtype != bool and not _repeats_offsets(a.size, repeats) for *_, a in self.arrays)
@@ -286,7 +286,7 @@ class Key:
 def get(x: Array, key: Any, function: str = "indexing") -> Array:
     """`x[key]`, for a key that holds a mask or an integer array."""
     if type(key) is list and function == "indexing":
-        return x[index_array(key, x.device, function)]  # which csrc/python/selection.c may know
+        return x[index_array(key, x.device, function)]  # which csrc/python/advanced_indexing.c may know
     trace = Trace(function)
     if (fused := lookups.trace_of_key(key)) is not None:
         return cast(Array, lookups.index(fused, x, key))

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arrays.creation import zeros
-from .._core import Array, IntegerOverflowError, Trace, checks_floats, ufunc
+from .._core import Array, IntegerOverflowError, Trace, checks_floats, plain_update, ufunc
 from .._reductions.integer_totals import carried, halves
 from .._runtime.error_modes import (
     UNCHECKED,
@@ -113,6 +113,8 @@ def _heed_errstate(function: str, op: ufunc, x: Array, key: Any, value: Array, d
 
 def update(function: str, op: ufunc, x: Array, key: Any, value: Array, dtype: np.dtype[Any]) -> None:
     """Combine each selected element with its value, in `dtype` and in the order of the indices."""
+    if dtype is x.dtype and plain_update(function, op, x, key, value):
+        return
     parsed = Key(function, x, key)
     offsets = parsed.offsets()
     shape = parsed.result_shape(offsets)

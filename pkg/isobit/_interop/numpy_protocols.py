@@ -17,6 +17,8 @@ from .._typing import DType
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _OURS_TO_ANSWER = {Array, Traced, float, int}
+_NAMESPACE = vars(sys.modules["isobit"])
+_NAMES: dict[np.ufunc, str] = {}  # of the ufuncs that have been found there
 
 
 def to_numpy(x: Array, dtype: DType | None = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
@@ -56,6 +58,12 @@ def _defers_to_another_library(values: Iterable[Any], protocol: str) -> bool:
 
 
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    if method == "__call__" and not options and ufunc in _NAMES:
+        for value in inputs:
+            if type(value) not in _OURS_TO_ANSWER:
+                break
+        else:
+            return _NAMESPACE[_NAMES[ufunc]](*inputs)
     outputs = options.get("out", ())
     if _defers_to_another_library((*inputs, *outputs), "__array_ufunc__"):
         return NotImplemented
@@ -65,6 +73,8 @@ def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **optio
         name, ours = f"{name}.{method}", getattr(ours, method, None)
     if ours is None:
         raise _missing(name)
+    if method == "__call__":
+        _NAMES[ufunc] = name
     if len(outputs) == 1:
         options["out"] = outputs[0]
     return ours(*inputs, **options)

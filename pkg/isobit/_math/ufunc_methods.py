@@ -1,6 +1,7 @@
 """A ufunc's options and methods. NumPy's own ufunc says which dtypes each call works in."""
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -191,6 +192,17 @@ def outer(self: Any, A: Operand, B: Operand, /, **options: Any) -> Any:
     return self(first[(..., *[None] * second.ndim)], second, **options)
 
 
+@functools.cache
+def _updating_dtype(name: str, op: ufunc, target: np.dtype[Any], value: np.dtype[Any]) -> np.dtype[Any]:
+    """The dtype in which `ufunc.at` combines an element with its value."""
+    *loop, result = _numpy_ufunc(op.__name__, "at").resolve_dtypes((*(target, value)[: op.nin], None))
+    if loop[0] != loop[-1]:
+        raise TypeError(f"{name} is not supported for {target} and {value}, which share no loop type")
+    if not (np.can_cast(result, target, "same_kind") or {result.kind, target.kind} <= set("biu")):
+        raise TypeError(f"{name}: cannot update {target} with {value} without losing values: cast one first")
+    return loop[0]
+
+
 def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None:
     """Update `a` in place at `indices`, one index after another, so that repeated indices all count.
 
@@ -206,16 +218,7 @@ def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None
     if type(b) is int and b >= 0 and a.dtype == np.uint64:
         b = np.uint64(b)  # as int64, it would take the work to float64
     value = array_on(a.device, a.dtype.type(1) if b is None else b, name, "b")
-    *loop, result = _numpy_ufunc(self.__name__, "at").resolve_dtypes(
-        (*(a.dtype, value.dtype)[: self.nin], None)
-    )
-    if loop[0] != loop[-1]:
-        raise TypeError(f"{name} is not supported for {a.dtype} and {value.dtype}, which share no loop type")
-    if not (np.can_cast(result, a.dtype, "same_kind") or {result.kind, a.dtype.kind} <= set("biu")):
-        raise TypeError(
-            f"{name}: cannot update {a.dtype} with {value.dtype} without losing values: cast one first"
-        )
-    ufunc_at.update(name, self, a, indices, value, loop[0])
+    ufunc_at.update(name, self, a, indices, value, _updating_dtype(name, self, a.dtype, value.dtype))
 
 
 def signature(self: Any) -> inspect.Signature:

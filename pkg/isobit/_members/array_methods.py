@@ -74,6 +74,11 @@ def reshape(x: Array, length: Any, *lengths: Any, order: Order = "C", copy: bool
 
 def transpose(x: Array, *axes: Any) -> Array:
     """A view with the axes in the order given, or reversed."""
+    if len(axes) > 1:
+        try:
+            return x._permuted(axes)
+        except (TypeError, ValueError):
+            pass  # the function takes negative axes, and names each fault
     return views.transpose(x, axes[0] if len(axes) == 1 else axes) if axes else x.T
 
 
@@ -109,7 +114,7 @@ def divmod_reflected(x: Array, y: Any) -> Any:
 
 
 def matmul_operator(x: Array, y: Any) -> Any:
-    return _operate(_contraction.matmul, x, y)
+    return _contraction.matmul(x, y) if type(y) is Array else _operate(_contraction.matmul, x, y)
 
 
 def matmul_reflected(x: Array, y: Any) -> Any:

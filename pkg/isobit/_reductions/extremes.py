@@ -14,7 +14,7 @@ from .reductions import parse_axes
 def _arg(name: str, op: ufunc, a: Operand, axis: int | None, out: Array | None, keepdims: bool) -> Array:
     if type(a) is not Array:
         a = as_array(a, name, "a")
-    if axis is not None:
+    if axis is not None and not (type(axis) is int and 0 <= axis < a.ndim):
         if isinstance(axis, tuple | list):
             raise TypeError(f"{name}: `axis` must be one integer, or None")
         (axis,) = parse_axes(axis, a.ndim) or (None,)

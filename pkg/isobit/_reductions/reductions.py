@@ -26,7 +26,7 @@ from .scans import summing_dtype
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
-_BOOL = np.dtype(bool)
+_BOOL, _INT64 = np.dtype(bool), np.dtype(np.int64)
 _EXTREMES = {u.minimum, u.maximum, u.fmin, u.fmax}
 _PLAIN = scans.IN_ANY_ORDER - {u.multiply}  # with no options these are one call to the core
 
@@ -231,6 +231,13 @@ def prod(
     Unlike in NumPy, floats are multiplied in double precision and in a fixed order, and cannot overflow or
     underflow on the way. An integer result that does not fit its dtype is an IntegerOverflowError.
     """
+    has_no_options = dtype is None and out is None and initial is None and where is True and keepdims is False
+    if has_no_options and type(a) is Array:
+        size = a.size
+        if a.dtype.kind in "fc" and size and not _core.checks_floats():
+            lines = a if axis is None and a.ndim == 1 else as_lines(a, parse_axes(axis, a.ndim))
+            by_lines = scans.reduce_in_sequence if size <= scans.BLOCK else scans.reduce_last_axis
+            return by_lines("prod", u.multiply, lines, a.dtype)
     return reduce("prod", u.multiply, a, axis, _summing(dtype, out), out, keepdims, initial, where)
 
 
@@ -316,7 +323,9 @@ def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> A
     """The number of non-zero elements, as int64."""
     if type(a) is Array:
         trace = Trace("count_nonzero")
-        return trace.reduce(trace.value(a, "a", _BOOL), u.add, np.int64, reduced_axes(axis, a.ndim), keepdims)
+        is_set = a if a.dtype is _BOOL else trace.value(a, "a", _BOOL)
+        bits = (1 << a.ndim) - 1 if axis is None else reduced_axes(axis, a.ndim)
+        return trace.reduce(is_set, u.add, _INT64, bits, keepdims)
     run = Pass("count_nonzero", a)
     value = run.value(a, "a", bool)
     bits = reduced_axes(axis, len(value.shape))

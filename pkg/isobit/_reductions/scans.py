@@ -104,25 +104,39 @@ def _is_associative(op: ufunc, dtype: np.dtype[Any]) -> bool:
     return op in ASSOCIATIVE or (op in (u.equal, u.not_equal) and dtype.kind == "b")
 
 
+@functools.cache
+def _traced_scan(name: str, op: ufunc, given: np.dtype[Any], dtype: np.dtype[Any], is_long: bool) -> Traced:
+    """A scan's running result, for `Trace.with_input`. Tracing takes longer than scanning a short line."""
+    trace, state = Trace(name).unchecked(), _accumulator(op, dtype)
+    terms = state.from_element([trace.value(_core.share_from_numpy(np.empty(0, given)), "array")])
+    if is_long:
+        terms = list(map(_cast, terms, state.types))
+    return state.to_result(list(map(trace.running, state.ops, terms)))[0]
+
+
+def reduce_in_sequence(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Array:
+    """Reduce a last axis that is not empty, element by element and with no check."""
+    model = _traced_scan(name, op, x.dtype, dtype, False)
+    value, result = model.trace.with_input(model, x), _core.allocate(x.shape[:-1], dtype, x.device)
+    value.trace.store(value, result[..., None])
+    return result
+
+
 class _Scan:
     """The passes over the last axis of one call."""
 
     def __init__(self, name: str, op: ufunc, dtype: np.dtype[Any]) -> None:
-        self.name, self.blocked = name, _is_associative(op, dtype)
+        self.name, self.op, self.blocked = name, op, _is_associative(op, dtype)
         self.state = _accumulator(op, dtype)
 
     def into(self, x: Array, result: Array) -> None:
         """Scan each line of `x`."""
-        state = self.state
-        if not self.blocked:
-            self.lines(state.from_element, [x], state.to_result, [result])
-            return
-        trace = Trace(self.name).unchecked()
-        terms = state.from_element([trace.value(x, "array")])
-        if x.shape[-1] > BLOCK:
-            terms = list(map(_cast, terms, state.types))
-        (value,) = state.to_result(list(map(trace.running, state.ops, terms)))
-        trace.block_scan(value, result)
+        model = _traced_scan(self.name, self.op, x.dtype, result.dtype, self.blocked and x.shape[-1] > BLOCK)
+        value = model.trace.with_input(model, x)
+        if self.blocked:
+            value.trace.block_scan(value, result)
+        else:
+            value.trace.store(value, result)
 
     def lines(
         self,
@@ -174,17 +188,24 @@ def _check_steps(name: str, op: ufunc, x: Array, result: Array) -> None:
     trace.verify()
 
 
+def _reduce_in_blocks(scan: _Scan, x: Array) -> Array:
+    parts = scan.block_ends(scan.state.from_element, [x])
+    while parts[0].shape[-1] > BLOCK:
+        parts = scan.block_ends(_unchanged, parts)
+    result = _core.allocate(x.shape[:-1], scan.state.dtype, x.device)
+    scan.lines(_unchanged, parts, scan.state.to_result, [result[..., None]])
+    return result
+
+
 def reduce_last_axis(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Array:
     """Reduce a last axis that is not empty, in a scan's order. Not for integer sums or products."""
     if dtype.kind in "iu" and op not in ASSOCIATIVE:
         return accumulate(name, op, x, -1, dtype, None)[..., -1].copy()
-    scan, parts = _Scan(name, op, dtype), [x]
-    enter: Callable[[Parts], Parts] = scan.state.from_element
     _check_cast(name, x, dtype)
-    while scan.blocked and parts[0].shape[-1] > BLOCK:
-        parts, enter = scan.block_ends(enter, parts), _unchanged
-    result = _core.allocate(x.shape[:-1], dtype, x.device)
-    scan.lines(enter, parts, scan.state.to_result, [result[..., None]])
+    if x.shape[-1] > BLOCK and _is_associative(op, dtype):
+        result = _reduce_in_blocks(_Scan(name, op, dtype), x)
+    else:
+        result = reduce_in_sequence(name, op, x, dtype)
     if op is u.gcd and x.shape[-1] > 1:
         trace = Trace(name)
         trace.check_fit(trace.value(result, "array") >= 0, dtype)

@@ -75,6 +75,8 @@ class _Sums(NamedTuple):
 
 
 def _is_in_safe_range(total: Array) -> bool:
+    if total.size == 1 and total.dtype.kind == "f":
+        return bool(1 / _SAFE_RANGE < abs(total.item()) < _SAFE_RANGE)
     size = abs(total)
     return bool(((size < _SAFE_RANGE) & (size > 1 / _SAFE_RANGE)).all().item())
 
@@ -82,10 +84,11 @@ def _is_in_safe_range(total: Array) -> bool:
 def _weighted_mean(sums: _Sums, refines: bool) -> tuple[Array, Array]:
     """The mean and the total weight. `refines` adds one step of iterative refinement."""
     total_weight = divisor = sums.of(1.0)
-    if not divisor.all().item():
+    is_safe = _is_in_safe_range(divisor)
+    if not is_safe and not divisor.all().item():
         raise ZeroDivisionError("average: the weights sum to zero")
     total = sums.of(sums.a)
-    if not (_is_in_safe_range(divisor) and _is_in_safe_range(total)):
+    if not (is_safe and _is_in_safe_range(total)):
         for _ in range(2):  # the first round only brings a sum that overflowed back into range
             sums = sums.normalised(divisor)
             divisor = sums.of(1.0)

@@ -11,6 +11,7 @@ from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
 from .._core import Array, Trace, allocate, ufunc
 from .._reductions.integer_totals import halves, joined
+from .._runtime.error_modes import integer_limits
 from .._sorting.sorts import dense
 from .._tracing.wide_integers import EXACT_LIMIT, is_wide, split
 
@@ -101,7 +102,7 @@ def _length_for(x: Array) -> int:
     if x.dtype.kind == "b":
         return 1 + int(x.max().item())
     largest = int(x.view(f"u{x.itemsize}").max().item())
-    if largest > np.iinfo(x.dtype).max:
+    if largest > integer_limits(x.dtype)[1]:
         raise ValueError(f"bincount: the elements must not be negative, but one is {x.min().item()}")
     return 1 + largest
 

@@ -75,13 +75,23 @@ def _contract(
     return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=b), a, b)
 
 
-def _plain_dot(name: str, a: Any, b: Any) -> Array | None:
-    """`_contract` over every axis, if the operands are real floats that need no check or cast. Else None."""
+def _plain_product(name: str, a: Any, b: Any, flat: bool = False) -> Array | None:
+    """The product of vectors and matrices, or else None if it takes a check, a cast or a copy.
+
+    With `flat`, arrays of one shape count as vectors.
+    """
     if type(a) is not Array or type(b) is not Array or a.dtype is not b.dtype or a.dtype.kind != "f":
         return None
-    if a.shape != b.shape or a.device != b.device or checks_floats():
+    if a.device != b.device or checks_floats():
         return None
-    return Trace(name).reduce(a, u.add, a.dtype, (1 << a.ndim) - 1, False, factor=b)
+    left, right = a.shape, b.shape
+    if left == right and (flat or len(left) == 1):
+        return Trace(name).reduce(a, u.add, a.dtype, (1 << len(left)) - 1, False, factor=b)
+    if flat or not (0 < len(left) < 3 and 0 < len(right) < 3 and left[-1] == right[0] < _LONG_SUM):
+        return None
+    if len(left) == len(right):
+        return Trace(name).reduce(a[:, None], u.add, a.dtype, 0b100, False, factor=b.T)
+    return Trace(name).reduce(a, u.add, a.dtype, 0b10, False, factor=b if len(right) == 1 else b.T)
 
 
 def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:
@@ -118,8 +128,7 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
-    is_vector = out is None and type(a) is Array and a.ndim == 1
-    if is_vector and (result := _plain_dot("dot", a, b)) is not None:
+    if out is None and (result := _plain_product("dot", a, b)) is not None:
         return result
     a, b = as_arrays("dot", {"a": a, "b": b})
     if a.ndim and b.ndim == 1:
@@ -145,7 +154,7 @@ def vdot(a: Operand, b: Operand, /) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
-    if (result := _plain_dot("vdot", a, b)) is not None:
+    if (result := _plain_product("vdot", a, b, flat=True)) is not None:
         return result
     a, b = as_arrays("vdot", {"a": a, "b": b})
     a, b = (a, b) if a.shape == b.shape else (ravel(a), ravel(b))
@@ -185,8 +194,7 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError. That makes it far slower than BLAS. There is no `axes` argument.
     """
-    is_vector = out is None and dtype is None and type(x1) is Array and x1.ndim == 1
-    if is_vector and (result := _plain_dot("matmul", x1, x2)) is not None:
+    if out is None and dtype is None and (result := _plain_product("matmul", x1, x2)) is not None:
         return result
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:

@@ -24,6 +24,7 @@ Parameter: TypeAlias = Any  # a Number, or the Traced value of an array: one for
 
 STREAM_WORDS = 2**64
 _WORDS = _core.sampler_words()
+_IN_ANY_FLOAT = float(np.finfo(np.float16).max)
 
 
 class Stream:
@@ -123,7 +124,9 @@ class Draw:
 
     def parameter(self, value: Operand, argument: str, domain: Domain, dtype: Any = np.float64) -> Parameter:
         """A finite value of the domain, for arithmetic in `dtype`."""
-        operand = value if type(value) is float else self.operand(value, argument)
+        if type(value) is float and domain.low < value < domain.high and abs(value) < _IN_ANY_FLOAT:
+            return value  # strict bounds hold even where subnormals count as zero
+        operand = self.operand(value, argument)
         if type(operand) is Array:
             return self._array_parameter(operand, argument, domain, dtype)
         return _core.call_in_ieee_mode(self._number_parameter, argument, domain, dtype, operand)

@@ -164,7 +164,7 @@ class Generator:
     def random(self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None) -> Array:
         """Floats in [0, 1), of dtype float16, float32 or float64."""
         dtype = _dtype("random", dtype)
-        draw = Draw(self._stream, "random", _size("random", size, dtype, out))
+        draw = Draw(self._stream, "random", size if out is None else _size("random", size, dtype, out))
         if dtype.itemsize == 2:
             return _draw_ranges.floats(draw, 0, 1, dtype, out)
         return draw.run(_standard(draw, "unit", dtype), out)
