@@ -61,7 +61,11 @@ def times(case: Case) -> list[float] | None:
         want, their_time = timed(theirs)
     except TypeError:
         return None
-    got, our_time = timed(ours)
+    try:
+        got, our_time = timed(ours)
+    except ib.IntegerOverflowError:  # NumPy has wrapped, so time the same work
+        ours = ib.unchecked_integers()(ours)
+        got, our_time = timed(ours)
     if not agree(case, np.from_dlpack(got), reference(case, np.asarray(want), *theirs.args[1:])):
         raise SystemExit(f"isobit and NumPy disagree on {case}")
     if their_time > max(2 * our_time, NO_NEED_TO_REPEAT):
