@@ -273,26 +273,47 @@ static PyObject *trace_extract(ib_py_trace *self, PyObject *given) {
     return results;
 }
 
-static PyObject *trace_with_input(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
-    if (!ib_py_takes("with_input", count, 2, 2) || ib_py_trace_check_open(self) < 0) return NULL;
-    const ib_expr *model = &self->expr;
-    if (!ib_py_is_traced(args[0]) || ((ib_py_traced *)args[0])->trace != self || !ib_py_is_array(args[1]) ||
-        model->input_count != 1 || model->tables || !model->inputs[0] ||
-        model->inputs[0]->type != ib_py_unwrap(args[1])->type)
-        return PyErr_Format(PyExc_ValueError, "%s: the array cannot replace this pass's input", model->name);
-    ib_py_trace *copy = new_trace(Py_TYPE(self), self->name, PyList_New(1));
+/* Whether the tuple has an array for each input, with its dtype, and all of one shape and device. */
+static bool can_replace_inputs(const ib_expr *expr, PyObject *arrays) {
+    if (!PyTuple_Check(arrays) || PyTuple_GET_SIZE(arrays) != expr->input_count || expr->tables) return false;
+    for (int k = 0; k < expr->input_count; k++) {
+        if (!expr->inputs[k] || !ib_py_is_array(PyTuple_GET_ITEM(arrays, k))) return false;
+        const ib_array *array = ib_py_unwrap(PyTuple_GET_ITEM(arrays, k)),
+                       *first = ib_py_unwrap(PyTuple_GET_ITEM(arrays, 0));
+        if (array->type != expr->inputs[k]->type || array->device != first->device ||
+            !ib_array_has_shape(array, first->ndim, first->shape))
+            return false;
+    }
+    return expr->input_count > 0;
+}
+
+static PyObject *trace_with_inputs(ib_py_trace *self, PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("with_inputs", count, 2, 2) || ib_py_trace_check_open(self) < 0) return NULL;
+    PyObject *values = args[0], *arrays = args[1];
+    if (!PyTuple_Check(values) || !can_replace_inputs(&self->expr, arrays))
+        return PyErr_Format(PyExc_ValueError, "%s: the arrays cannot replace this pass's inputs",
+                            self->expr.name);
+    ib_py_trace *copy = new_trace(Py_TYPE(self), self->name, PySequence_List(arrays));
     if (!copy) return NULL;
-    const ib_array *input = ib_py_unwrap(args[1]);
-    PyList_SET_ITEM(copy->arrays, 0, Py_NewRef(args[1]));
     copy->unchecked = self->unchecked;
-    copy->expr = *model;
-    copy->expr.inputs[0] = input;
-    copy->expr.device = input->device;
-    copy->expr.ndim = input->ndim;
-    memcpy(copy->expr.shape, input->shape, (size_t)input->ndim * sizeof *input->shape);
-    PyObject *value = ib_py_new_traced(copy, ((ib_py_traced *)args[0])->value);
+    ib_expr *expr = &copy->expr;
+    *expr = self->expr;
+    for (int k = 0; k < expr->input_count; k++) expr->inputs[k] = ib_py_unwrap(PyTuple_GET_ITEM(arrays, k));
+    expr->device = expr->inputs[0]->device;
+    expr->ndim = expr->inputs[0]->ndim;
+    memcpy(expr->shape, expr->inputs[0]->shape, (size_t)expr->ndim * sizeof *expr->shape);
+    PyObject *results = PyTuple_New(PyTuple_GET_SIZE(values));
+    for (Py_ssize_t k = 0; results && k < PyTuple_GET_SIZE(values); k++) {
+        PyObject *value = PyTuple_GET_ITEM(values, k);
+        PyObject *traced =
+            ib_py_is_traced(value) && ((ib_py_traced *)value)->trace == self
+                ? ib_py_new_traced(copy, ((ib_py_traced *)value)->value)
+                : PyErr_Format(PyExc_ValueError, "%s: a result belongs to another call", expr->name);
+        PyTuple_SET_ITEM(results, k, traced);
+        if (!traced) Py_CLEAR(results);
+    }
     Py_DECREF(copy);
-    return value;
+    return results;
 }
 
 static PyMethodDef methods[] = {
@@ -316,8 +337,8 @@ static PyMethodDef methods[] = {
      "Make a traced output stand for a value, and return it."},
     {"close", IB_METHOD(trace_close), METH_NOARGS, "Let go of the arguments, and take no more steps."},
     {"extract", IB_METHOD(trace_extract), METH_VARARGS, "Some values in a new trace of just what they need."},
-    {"with_input", IB_METHOD(trace_with_input), METH_FASTCALL,
-     "A value in a copy of this trace, whose one input is now another array of the same dtype."},
+    {"with_inputs", IB_METHOD(trace_with_inputs), METH_FASTCALL,
+     "Some values in a copy of this trace, which reads other arrays of the same dtypes."},
     {0},
 };
 

@@ -36,6 +36,7 @@ IN_ANY_ORDER = ASSOCIATIVE - {u.gcd, u.hypot, u.logaddexp, u.logaddexp2}  # roun
 _SUMMED_IN: dict[str, np.dtype[Any]] = {"b": np.dtype("i8"), "i": np.dtype("i8"), "u": np.dtype("u8")}
 
 Parts = Sequence[Traced]
+Step = Callable[[Parts], Parts]
 
 
 def _cast(value: Traced, dtype: DType) -> Traced:
@@ -53,6 +54,9 @@ class _Accumulator:
 
     def from_element(self, parts: Parts) -> Parts:
         return [_cast(parts[0] if self.wide else _cast(parts[0], self.dtype), self.types[0])]
+
+    def from_element_of_long_line(self, parts: Parts) -> Parts:
+        return list(map(_cast, self.from_element(parts), self.types))
 
     def normalise(self, parts: Parts) -> Parts:
         return parts
@@ -105,19 +109,20 @@ def _is_associative(op: ufunc, dtype: np.dtype[Any]) -> bool:
 
 
 @functools.cache
-def _traced_scan(name: str, op: ufunc, given: np.dtype[Any], dtype: np.dtype[Any], is_long: bool) -> Traced:
-    """A scan's running result, for `Trace.with_input`. Tracing takes longer than scanning a short line."""
-    trace, state = Trace(name).unchecked(), _accumulator(op, dtype)
-    terms = state.from_element([trace.value(_core.share_from_numpy(np.empty(0, given)), "array")])
-    if is_long:
-        terms = list(map(_cast, terms, state.types))
-    return state.to_result(list(map(trace.running, state.ops, terms)))[0]
+def _traced_scan(
+    name: str, state: _Accumulator, enter: Step, leave: Step, *given: np.dtype[Any]
+) -> tuple[Traced, ...]:
+    """A scan's results, for `Trace.with_inputs`. Tracing takes longer than scanning a short line."""
+    trace = Trace(name).unchecked()
+    inputs = [trace.value(_core.share_from_numpy(np.empty(0, dtype)), "array") for dtype in given]
+    return tuple(leave(list(map(trace.running, state.ops, enter(inputs)))))
 
 
 def reduce_in_sequence(name: str, op: ufunc, x: Array, dtype: np.dtype[Any]) -> Array:
     """Reduce a last axis that is not empty, element by element and with no check."""
-    model = _traced_scan(name, op, x.dtype, dtype, False)
-    value, result = model.trace.with_input(model, x), _core.allocate(x.shape[:-1], dtype, x.device)
+    state = _accumulator(op, dtype)
+    model = _traced_scan(name, state, state.from_element, state.to_result, x.dtype)
+    (value,), result = model[0].trace.with_inputs(model, (x,)), _core.allocate(x.shape[:-1], dtype, x.device)
     value.trace.store(value, result[..., None])
     return result
 
@@ -126,31 +131,27 @@ class _Scan:
     """The passes over the last axis of one call."""
 
     def __init__(self, name: str, op: ufunc, dtype: np.dtype[Any]) -> None:
-        self.name, self.op, self.blocked = name, op, _is_associative(op, dtype)
+        self.name, self.blocked = name, _is_associative(op, dtype)
         self.state = _accumulator(op, dtype)
 
     def into(self, x: Array, result: Array) -> None:
         """Scan each line of `x`."""
-        model = _traced_scan(self.name, self.op, x.dtype, result.dtype, self.blocked and x.shape[-1] > BLOCK)
-        value = model.trace.with_input(model, x)
-        if self.blocked:
-            value.trace.block_scan(value, result)
-        else:
-            value.trace.store(value, result)
+        state = self.state
+        if not self.blocked:
+            self.lines(state.from_element, [x], state.to_result, [result])
+            return
+        enter = state.from_element_of_long_line if x.shape[-1] > BLOCK else state.from_element
+        model = _traced_scan(self.name, state, enter, state.to_result, x.dtype)
+        (value,) = model[0].trace.with_inputs(model, (x,))
+        value.trace.block_scan(value, result)
 
-    def lines(
-        self,
-        enter: Callable[[Parts], Parts],
-        inputs: Sequence[Array],
-        leave: Callable[[Parts], Parts],
-        outputs: Sequence[Array],
-    ) -> None:
+    def lines(self, enter: Step, inputs: Sequence[Array], leave: Step, outputs: Sequence[Array]) -> None:
         """Scan each line element by element. An output whose last axis has length 1 gets the final value."""
-        trace = Trace(self.name).unchecked()
-        parts = list(map(trace.running, self.state.ops, enter([trace.value(x, "array") for x in inputs])))
-        trace.store_all(tuple(leave(parts)), tuple(outputs))
+        model = _traced_scan(self.name, self.state, enter, leave, *[x.dtype for x in inputs])
+        values = model[0].trace.with_inputs(model, tuple(inputs))
+        values[0].trace.store_all(values, tuple(outputs))
 
-    def block_ends(self, enter: Callable[[Parts], Parts], inputs: Sequence[Array]) -> list[Array]:
+    def block_ends(self, enter: Step, inputs: Sequence[Array]) -> list[Array]:
         """The final value of each block: those of the whole blocks in one pass, and then that of the rest."""
         *outer, length = inputs[0].shape
         whole, rest = divmod(length, BLOCK)
