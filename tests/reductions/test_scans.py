@@ -1,5 +1,6 @@
 """Running sums and products, against their stated order and against exact values."""
 
+import functools
 import itertools
 import math
 from fractions import Fraction
@@ -8,7 +9,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from oracles.reductions import in_the_stated_order
-from support import DTYPES, assert_same, layouts, ordinary, random_bits
+from support import DTYPES, assert_same, layouts, ordinary, random_bits, rounded
 
 LENGTHS = [1, 2, 255, 256, 257, 512, 1000, 65_536, 65_537, 66_000, 140_000]
 
@@ -123,3 +124,36 @@ def test_the_standards_names(device):
     assert ib.cumsum(x, 0, out=x).tolist() == x.tolist() == [[1, 2], [4, 6]]
     with pytest.raises(ValueError, match="needs `axis`"):
         ib.cumulative_sum(x)
+
+
+def product_in_the_stated_order(line):
+    """Each step is rounded to 53 bits, with no limit on the exponent."""
+
+    def times(a, b):
+        scale = Fraction(2) ** ((a * b).numerator.bit_length() - (a * b).denominator.bit_length())
+        return Fraction(float(a * b / scale)) * scale
+
+    values = list(map(Fraction, line.tolist()))
+    ends = [functools.reduce(times, values[k : k + 256]) for k in range(0, len(values), 256)]
+    return rounded(functools.reduce(times, ends), line.dtype)
+
+
+@pytest.mark.parametrize("shape", [(43, 14), (9, 2100), (1100, 2)])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_many_products_side_by_side_on_the_cpu(dtype, shape):
+    """The factors have every exponent, in pairs that nearly cancel. Line 0 starts with the smallest ones."""
+    rng, info = np.random.default_rng(5), np.finfo(dtype)
+    exponents = rng.integers(0, info.maxexp - 1, (shape[0], shape[1] // 2))
+    exponents[0] = info.maxexp - 2
+    exponents = np.concatenate([-exponents - (exponents > info.maxexp - 9), exponents], 1)
+    exponents[1:] = rng.permuted(exponents[1:], axis=1)
+    lines = np.ldexp(rng.choice([-1, 1], shape) * 2 ** rng.uniform(-0.5, 0.5, shape), exponents).astype(dtype)
+    lines[:2] = abs(lines[:2])
+    lines[0, : shape[1] // 2] *= 2
+    lines[1, 0] = info.smallest_subnormal
+    lines[2:6] = 1
+    lines[2:6, :2] = [-0.0, 3], [np.inf, -2], [0, np.inf], [-np.nan, 1]
+    want = np.array([1 if 2 <= k < 6 else product_in_the_stated_order(x) for k, x in enumerate(lines)], dtype)
+    want[2:6] = -0.0, -np.inf, np.nan, np.nan
+    assert_same(ib.asarray(lines, device="cpu").prod(1), want)
+    assert_same(ib.asarray(np.ascontiguousarray(lines.T), device="cpu").prod(0), want)

@@ -1,6 +1,9 @@
 #include "cpu/primitives/estimated_sums.h"
 
 #include <stdatomic.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 #include "core/primitives/reduce.h"
 #include "cpu/cpu.h"
@@ -114,14 +117,13 @@ static int choose_scale(const estimate_job *job, ib_factor *x) {
     return exponent;
 }
 
-/* An element that is scaled down, and the error of a product, may each underflow by 2^-1075. The first is
- * then multiplied by the other factor, which is below 2^1024 if the estimate is finite. */
+static bool scales_down(const estimate_job *job) { return job->a.scale < 1 || job->b.scale < 1; }
+
+/* Each of a term's few operations may lose 2^-1022 to underflow, since it may be flushed to zero. What a
+ * scaled element loses is then multiplied by the other, which is below 2^1024 if the estimate is finite. */
 static double underflow_per_term(const estimate_job *job) {
-    double bound = 0x1p-1000;
-    if (job->form == IB_ALONE) return bound;
-    if (job->a.scale < 1) bound += 0x1p-49 * ib_minimum_f64(job->b.scale, 1);
-    if (job->b.scale < 1) bound += 0x1p-49 * ib_minimum_f64(job->a.scale, 1);
-    return bound;
+    if (job->form == IB_ALONE || !scales_down(job)) return 0x1p-1000;
+    return 0x1p-1000 + 8 * (ib_minimum_f64(job->a.scale, 1) + ib_minimum_f64(job->b.scale, 1));
 }
 
 /* Chooses the scales. Returns whether estimates are likely to be faster than exact sums. */
@@ -157,15 +159,26 @@ static void clear_estimates(const estimate_job *job, int task) {
     memset(array_of(job, task, HI), 0, (size_t)(job->formula.sums * 3 * job->spacing) * sizeof(double));
 }
 
+/* Scaling down makes subnormals, on which x86 processors are slow, unless they flush them to zero. */
+static void flush_to_zero(bool flushes) {
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(flushes ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+#else
+    (void)flushes;
+#endif
+}
+
 static void add_stretch(const estimate_job *job, int task, int64_t first, int64_t from) {
     ib_factor a = job->a, b = job->b;
     a.data += first * a.line_stride + from * a.step;
     b.data += first * b.line_stride + from * b.step;
+    if (scales_down(job)) flush_to_zero(true);
     for (int sum = 0; sum < job->formula.sums; sum++) {
         const ib_estimates sums = estimates_of(job, task, sum);
         ib_simd.sums->estimates->add[job->size == 8][job->layout][sum == 0 ? job->form : IB_ALONE](
             &sums, &a, &b, lines_in_block(job, first), ib_min(job->stretch, job->length - from));
     }
+    if (scales_down(job)) flush_to_zero(false);
 }
 
 /* For float64 means and variances. Each result rises with its first sum, so that sum's margin stands for all

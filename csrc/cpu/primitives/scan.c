@@ -4,6 +4,7 @@
 
 #include "cpu/cpu.h"
 #include "cpu/interpreter/work_sharing.h"
+#include "cpu/primitives/products.h"
 #include "cpu/simd/rows.h"
 
 /* Columns of a tile whose lines lie apart. It keeps rows enough for a cache line. */
@@ -74,5 +75,7 @@ static void run_program(ib_interpreter *interpreter, const ib_tile *tile, void *
 }
 
 bool ib_cpu_scan(const ib_plan *plan, unsigned *faults) {
+    ib_product product;
+    if (ib_find_product(&product, plan)) return ib_run_product(product, plan, faults);
     return ib_cpu_scan_tiles(plan, run_program, NULL, faults);
 }

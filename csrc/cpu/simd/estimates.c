@@ -5,7 +5,7 @@
 #include "cpu/simd/sum_vectors.h"
 
 #define SIDE_BY_SIDE 8 /* rows: a core fetches several streams from memory much faster than one */
-#define AHEAD 512      /* bytes */
+#define AHEAD 1024     /* bytes */
 
 /* `size` is that of an element, and like `form` is constant in each loop. */
 typedef struct {
@@ -16,6 +16,15 @@ typedef struct {
 typedef struct {
     doubles hi, lo, drift;
 } running;
+
+/* x + y. Many cores have separate units for multiplying, which these loops would leave idle. */
+IB_INLINE doubles add_on_multiplier(doubles x, doubles y) {
+#ifdef FP_FAST_FMA
+    return fused(x, repeated(1), y);
+#else
+    return x + y;
+#endif
+}
 
 IB_INLINE void add_terms(running *sum, doubles x, doubles y, term_kind kind) {
     if (kind.size == 4) {
@@ -30,8 +39,8 @@ IB_INLINE void add_terms(running *sum, doubles x, doubles y, term_kind kind) {
     if (kind.form == IB_ALONE)
         sum->lo += two_sum(&sum->hi, x);
     else
-        sum->lo += two_sum(&sum->hi, x * y) + fused(x, y, -(x * y));
-    sum->drift += magnitudes(sum->lo);
+        sum->lo += add_on_multiplier(two_sum(&sum->hi, x * y), fused(x, y, -(x * y)));
+    sum->drift = add_on_multiplier(magnitudes(sum->lo), sum->drift);
 }
 
 IB_INLINE doubles read_dense(const char *x, double scale, int size) {
@@ -44,11 +53,8 @@ IB_INLINE double read_one(const char *x, double scale, int size) {
 
 /* `count` elements, and then zeros. */
 IB_INLINE doubles read_strided(const char *x, int64_t stride, int64_t count, double scale, int size) {
-    doubles values = {0};
-#pragma GCC unroll 8
-    for (int k = 0; k < LANES; k++)
-        if (k < count) values[k] = read_one(x + k * stride, scale, size);
-    return values;
+    const doubles values = load_strided(x, stride, count, size);
+    return size == 4 ? values : values * scale;
 }
 
 IB_INLINE void prefetch(const char *x) { __builtin_prefetch((const void *)((uintptr_t)x + AHEAD), 0, 3); }
@@ -62,37 +68,44 @@ IB_INLINE void join_lanes(ib_estimates sums, int64_t line, running sum, int size
     for (int k = 0; k < LANES; k++) ib_estimates_join(sums, line, sum.hi[k], sum.lo[k], sum.drift[k]);
 }
 
-/* Takes as many lines at a time as the registers hold. The last line stands in for those beyond it. */
-IB_INLINE void add_dense_lines(ib_estimates sums, ib_factor a, ib_factor b, int64_t lines, int64_t n,
-                               term_kind kind) {
-    const int size = kind.size, together = 16 / size, per_cache_line = IB_CACHE_LINE / size;
-    for (int64_t first = 0; first < lines; first += together) {
-        running sum[4];
-        const char *x[4], *y[4];
+/* Adds to `together` lines from `first` on. */
+IB_INLINE void add_lines_together(ib_estimates sums, ib_factor a, ib_factor b, int64_t first, int together,
+                                  int64_t n, term_kind kind) {
+    const int size = kind.size, per_cache_line = IB_CACHE_LINE / size;
+    running sum[4];
+    const char *x[4], *y[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < together; k++) {
+        x[k] = a.data + (first + k) * a.line_stride;
+        y[k] = b.data + (kind.form == IB_PAIRED ? (first + k) * b.line_stride : 0);
+        sum[k] = (running){{0}, {0}, {0}};
+    }
+    int64_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
 #pragma GCC unroll 4
         for (int k = 0; k < together; k++) {
-            const int64_t line = ib_min(first + k, lines - 1);
-            x[k] = a.data + line * a.line_stride;
-            y[k] = b.data + (kind.form == IB_PAIRED ? line * b.line_stride : 0);
-            sum[k] = (running){{0}, {0}, {0}};
-        }
-        int64_t i = 0;
-        for (; i + LANES <= n; i += LANES) {
-#pragma GCC unroll 4
-            for (int k = 0; k < together; k++) {
-                if (i % per_cache_line == 0) prefetch(x[k] + i * size);
-                add_terms(sum + k, read_dense(x[k] + i * size, a.scale, size),
-                          read_dense(y[k] + i * size, b.scale, size), kind);
-            }
-        }
-#pragma GCC unroll 4
-        for (int k = 0; k < together; k++) {
-            if (i < n)
-                add_terms(sum + k, read_strided(x[k] + i * size, size, n - i, a.scale, size),
-                          read_strided(y[k] + i * size, size, n - i, b.scale, size), kind);
-            join_lanes(sums, first + k, sum[k], size);
+            if (size == 8 || i % per_cache_line == 0) prefetch(x[k] + i * size);
+            add_terms(sum + k, read_dense(x[k] + i * size, a.scale, size),
+                      read_dense(y[k] + i * size, b.scale, size), kind);
         }
     }
+#pragma GCC unroll 4
+    for (int k = 0; k < together; k++) {
+        if (i < n)
+            add_terms(sum + k, read_strided(x[k] + i * size, size, n - i, a.scale, size),
+                      read_strided(y[k] + i * size, size, n - i, b.scale, size), kind);
+        join_lanes(sums, first + k, sum[k], size);
+    }
+}
+
+/* Takes as many lines at a time as the registers hold. */
+IB_INLINE void add_dense_lines(ib_estimates sums, ib_factor a, ib_factor b, int64_t lines, int64_t n,
+                               term_kind kind) {
+    int64_t first = 0;
+    for (; kind.size == 4 && first + 4 <= lines; first += 4)
+        add_lines_together(sums, a, b, first, 4, n, kind);
+    for (; first + 2 <= lines; first += 2) add_lines_together(sums, a, b, first, 2, n, kind);
+    if (first < lines) add_lines_together(sums, a, b, first, 1, n, kind);
 }
 
 IB_INLINE running load_running(ib_estimates sums, int64_t line) {
@@ -161,10 +174,16 @@ IB_INLINE void add_dense_rows(ib_estimates sums, ib_factor a, ib_factor b, int64
     }
 }
 
+/* With a constant 1, the commonest float64 loops have no multiplications by it. */
+IB_INLINE ib_factor unscaled(ib_factor x) { return (ib_factor){x.data, x.line_stride, x.step, 1}; }
+
 #define DEFINE_LOOP(loop, size, form)                                                                        \
     static void loop##_##size##_##form(const ib_estimates *sums, const ib_factor *a, const ib_factor *b,     \
                                        int64_t lines, int64_t n) {                                           \
-        loop(*sums, *a, *b, lines, n, (term_kind){size, form});                                              \
+        if (size == 8 && form == IB_BY_VECTOR && a->scale == 1 && b->scale == 1)                             \
+            loop(*sums, unscaled(*a), unscaled(*b), lines, n, (term_kind){size, form});                      \
+        else                                                                                                 \
+            loop(*sums, *a, *b, lines, n, (term_kind){size, form});                                          \
     }
 #define DEFINE_FORMS(loop, size)                                                                             \
     DEFINE_LOOP(loop, size, IB_ALONE) DEFINE_LOOP(loop, size, IB_BY_VECTOR) DEFINE_LOOP(loop, size, IB_PAIRED)

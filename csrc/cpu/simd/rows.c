@@ -146,6 +146,8 @@ DEFINE_FLOAT_FOLD(64, minimum, minimum, MAX, MIN)
 #define FOLD_ENTRY(tag, part, name) FOLD_AS(tag, part, name, name)
 #define FOLD_AS(tag, part, name, same) [IB_OP_##name][IB_##tag] = fold_##same##_##tag,
 
+ib_product_loop IB_FOR_THIS_ISA(ib_multiply_columns); /* in products.c */
+
 /* clang-format off */
 const ib_row_loops IB_FOR_THIS_ISA(ib_rows) = {
     {EACH_RUN(RUN_ENTRY) RUN_ENTRY(f64, f64, add) RUN_ENTRY(f64, f64, multiply)},
@@ -157,5 +159,6 @@ const ib_row_loops IB_FOR_THIS_ISA(ib_rows) = {
     {EACH_UPDATE(UPDATE_ENTRY)},
     {REAL_EXTREMES(8), REAL_EXTREMES(16), REAL_EXTREMES(32), REAL_EXTREMES(64),
      [IB_c64] = {.along = along_complex_32, .each = each_complex_32},
-     [IB_c128] = {.along = along_complex_64, .each = each_complex_64}}};
+     [IB_c128] = {.along = along_complex_64, .each = each_complex_64}},
+    IB_FOR_THIS_ISA(ib_multiply_columns)};
 /* clang-format on */

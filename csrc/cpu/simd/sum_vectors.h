@@ -1,5 +1,5 @@
-/* The vectors of sums.c and estimates.c. Left to itself, a compiler keeps too few partial sums to hide an
- * addition's latency, and widens floats through shuffles. */
+/* The vectors of sums.c, estimates.c and products.c. Left to itself, a compiler keeps too few partial sums to
+ * hide an addition's latency, and widens floats through shuffles. */
 #ifndef IB_CPU_SIMD_SUM_VECTORS_H
 #define IB_CPU_SIMD_SUM_VECTORS_H
 
@@ -71,6 +71,22 @@ IB_INLINE bool any(longs mask) { return (mask[0] | mask[1]) != 0; }
 
 IB_INLINE doubles repeated(double x) { return x - (doubles){0}; }
 IB_INLINE doubles magnitudes(doubles x) { return (doubles)((longs)x & (UINT64_MAX >> 1)); }
+
+/* `count` floats of `size` bytes that lie `stride` bytes apart, and then zeros. */
+IB_INLINE doubles load_strided(const char *x, int64_t stride, int64_t count, int size) {
+#if LANES == 4
+    if (size == 4 && count >= LANES) /* one conversion instead of four */
+        return _mm256_cvtps_pd(_mm_setr_ps(*(const float *)x, *(const float *)(x + stride),
+                                           *(const float *)(x + 2 * stride),
+                                           *(const float *)(x + 3 * stride)));
+#endif
+    doubles values = {0};
+#pragma GCC unroll 8
+    for (int k = 0; k < LANES; k++)
+        if (k < count)
+            values[k] = size == 4 ? *(const float *)(x + k * stride) : *(const double *)(x + k * stride);
+    return values;
+}
 
 /* Knuth's TwoSum: adds x to *sum, and returns the rounding error. */
 IB_INLINE doubles two_sum(doubles *sum, doubles x) {
