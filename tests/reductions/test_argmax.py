@@ -83,3 +83,20 @@ def test_scalars_and_bad_axes(device):
         ib.zeros((2, 3)).argmax(2)
     with pytest.raises(TypeError, match="one integer"):
         ib.zeros((2, 3)).argmax((0, 1))
+
+
+@pytest.mark.parametrize("latest", [32, 33, 700])
+@pytest.mark.parametrize("dtype", ["bool", "int32", "uint64", "float32", "float64"])
+def test_long_lines_whose_extreme_comes_early(dtype, latest):
+    """The CPU looks no further than the start of the lines, if each has an unbeatable element there."""
+    kind, places = np.dtype(dtype).kind, np.random.default_rng(0).integers(latest, size=50)
+    places[-1] = latest - 1
+    for name, end in (("argmax", "max"), ("argmin", "min")):
+        extreme = end == "max" if kind == "b" else np.nan if kind == "f" else getattr(np.iinfo(dtype), end)
+        x = np.full((50, 700), not extreme if kind == "b" else 5, dtype)
+        x[np.arange(50), places] = x[:, -1] = extreme
+        on_cpu = ib.asarray(x, device="cpu")
+        assert getattr(on_cpu, name)(1).tolist() == getattr(on_cpu.T, name)(0).tolist() == places.tolist()
+        assert getattr(on_cpu[::-1], name)(1).tolist() == places[::-1].tolist()
+        assert getattr(on_cpu[:, ::-1], name)(1).tolist() == [0] * 50
+        assert getattr(on_cpu[:, :-1], name)() == getattr(x[:, :-1], name)()

@@ -120,3 +120,45 @@ def test_products_that_threads_share(dtype, shape):
     want = np.array([rounded(Fraction(int(total)), dtype) for total in matrix @ vector])
     for x in layouts(matrix.astype(dtype)):
         assert_same(x @ on_cpu(vector.astype(dtype)), want)
+
+
+def complex_dot(a, b):
+    parts = dot(a.real, b.real) - dot(a.imag, b.imag), dot(a.real, b.imag) + dot(a.imag, b.real)
+    return complex(*(rounded(part, a.real.dtype) for part in parts))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape", "exponents"),
+    [
+        *((dtype, shape, (-3, 3)) for dtype in FLOATS for shape in [(1, 9001), (7, 6), (39, 21)]),
+        ("float64", (200, 83), (420, 500)),
+    ],
+)
+def test_complex_products(dtype, shape, exponents):
+    matrix, other = (
+        spread((shape[0], 2 * shape[1]), dtype, *exponents, seed).view(np.result_type(dtype, 1j))
+        for seed in (0, 1)
+    )
+    matrix[-1, :] *= len(matrix) == 1  # the estimate cannot prove a float64 zero
+    other[0, 0] = other[0, 1]
+    if len(matrix) > 1:  # nor a sum that cancels, or nearly
+        matrix[-2] = 0
+        matrix[-2, :3] = matrix[0, 0], -matrix[0, 0], 2.0**-100 + 3j * 2.0**-100
+    x, y, checked = on_cpu(matrix), on_cpu(other), slice(-7, None)
+    for got, pairs in [
+        (x @ y[0], ((line, other[0]) for line in matrix[checked])),
+        (y[0] @ x.T, ((line, other[0]) for line in matrix[checked])),
+        (ib.vecdot(y[0], x), ((other[0].conj(), line) for line in matrix[checked])),
+        (ib.vecdot(x, y), zip(matrix[checked].conj(), other[checked], strict=True)),
+        (ib.vecdot(x, x), zip(matrix[checked].conj(), matrix[checked], strict=True)),
+    ]:
+        assert_same(got[checked], np.array([complex_dot(*pair) for pair in pairs], matrix.dtype))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_an_infinity_does_not_cancel_in_a_squared_norm(dtype):
+    x = np.full((2, 20), 1 + 2j, dtype)
+    x[1, 3] = complex(np.inf, 1)
+    assert_same(ib.vecdot(on_cpu(x), on_cpu(x)), np.array([100, complex(np.inf, np.nan)], dtype))
+    x = on_cpu(x)
+    assert_same(ib.vecdot(x, x), np.array([100, complex(np.inf, np.nan)], dtype))

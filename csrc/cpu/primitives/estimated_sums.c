@@ -30,6 +30,8 @@ typedef struct {
     const ib_plan *plan;
     ib_factor a, b; /* b is a if the terms are not products */
     ib_term_form form;
+    ib_pairing pairing;
+    bool cancels; /* as the imaginary part of conj(a) * a does, unless a term is not finite */
     ib_term_layout layout;
     ib_formula formula;
     int size;
@@ -48,46 +50,107 @@ static double element(const estimate_job *job, ib_factor x, int64_t line, int64_
     return job->size == 4 ? *(const float *)at : *(const double *)at;
 }
 
-static bool find_factor(ib_factor *x, const ib_plan *plan, int value) {
-    const int slot = plan->program->code[value].slot, size = ib_size_of(plan->program->code[value].type);
-    *x = (ib_factor){(const char *)plan->address[slot], plan->axis[0].stride[slot],
-                     plan->axis[1].stride[slot], 1};
-    return ((uintptr_t)x->data | (uintptr_t)x->line_stride | (uintptr_t)x->step) % (uintptr_t)size == 0;
+/* A term's argument: a loaded real value, or a part of a loaded complex one, times a sign. */
+typedef struct {
+    const ib_instruction *load; /* NULL if it is neither */
+    bool is_imaginary;
+    double sign;
+} argument;
+
+static argument find_argument(const ib_program *program, const ib_instruction *term, int k) {
+    argument found = {&program->code[term->arg[k]], false, 1};
+    for (; found.load->kind == IB_APPLY; found.load = &program->code[found.load->arg[0]]) {
+        const ib_op op = found.load->op;
+        if (op != IB_OP_negative && op != IB_OP_conjugate && op != IB_OP_real && op != IB_OP_imag) break;
+        if (op != IB_OP_negative && ib_kind_of(ib_value_type(program, found.load->arg[0])) != IB_KIND_COMPLEX)
+            break;
+        found.is_imaginary |= op == IB_OP_imag;
+        if (op == IB_OP_negative || (op == IB_OP_conjugate && found.is_imaginary)) found.sign = -found.sign;
+    }
+    if (found.load->kind != IB_LOAD || ib_dtypes[found.load->type].part != ib_program_sink(program)->type)
+        found.load = NULL;
+    return found;
 }
 
-/* Accepts a sum, a mean, a variance or a sum of products of arrays of the result's type, read as they are. */
+static bool is_real(argument x) {
+    return x.load && ib_kind_of(x.load->type) != IB_KIND_COMPLEX && x.sign == 1;
+}
+
+static ib_factor factor_of(const ib_plan *plan, argument x) {
+    const int slot = x.load->slot;
+    return (ib_factor){
+        (const char *)plan->address[slot], plan->axis[0].stride[slot], plan->axis[1].stride[slot], 1, {1, 1}};
+}
+
+static bool is_aligned(ib_factor x, int size) {
+    return ((uintptr_t)x.data | (uintptr_t)x.line_stride | (uintptr_t)x.step) % (uintptr_t)size == 0;
+}
+
+/* `a` and `b` are the arguments of the first term, and `other` is the second, in the same order if `side` is
+ * 0. */
+static bool pair_parts(estimate_job *job, argument a, argument b, const ib_instruction *other, int side) {
+    if (other->kind != IB_TERM || other->slot != 0 || other->arg_count != 2) return false;
+    const argument c = find_argument(job->plan->program, other, side),
+                   d = find_argument(job->plan->program, other, !side);
+    if (c.load != a.load || d.load != b.load || c.is_imaginary == a.is_imaginary ||
+        d.is_imaginary == b.is_imaginary)
+        return false;
+    if (job->a.step != 2 * job->size || job->b.step != 2 * job->size) return false;
+    job->pairing = a.is_imaginary == b.is_imaginary ? IB_STRAIGHT : IB_CROSSED;
+    job->b.signs[a.is_imaginary] = a.sign * b.sign;
+    job->b.signs[c.is_imaginary] = c.sign * d.sign;
+    job->cancels = job->pairing == IB_CROSSED && job->b.signs[0] != job->b.signs[1] &&
+                   job->a.data == job->b.data && job->a.line_stride == job->b.line_stride;
+    job->a.step = job->b.step = job->size;
+    job->length *= 2;
+    return true;
+}
+
+/* Accepts a sum, a mean, a variance or a sum of products of arrays of the result's type, read as they are.
+ * Only a sum of products may be complex. */
 static bool find_terms(estimate_job *job, const ib_plan *plan) {
     const ib_instruction *sink = ib_program_sink(plan->program), *term = plan->program->code;
     if (sink->kind != IB_SUM || plan->ndim != 2 || plan->kept != 1) return false;
     if (sink->type != IB_f32 && sink->type != IB_f64) return false;
-    while (term->kind == IB_LOAD && term->type == sink->type) term++;
-    if (sink - term != sink->op || sink->op > 2 || term->kind != IB_TERM || term->slot != 0) return false;
-    if (sink->op == 2 && (sink->type != IB_f64 || term[1].kind != IB_TERM || term->arg_count != 2))
-        return false;
-    const int last = term->arg[term->arg_count - 1];
-    const bool vector_first = plan->axis[0].stride[plan->program->code[term->arg[0]].slot] == 0;
-    if (!find_factor(vector_first ? &job->b : &job->a, plan, term->arg[0]) ||
-        !find_factor(vector_first ? &job->a : &job->b, plan, last))
-        return false;
+    while ((term->kind == IB_LOAD || term->kind == IB_APPLY) && !term->checks) term++;
+    if (term->kind != IB_TERM || term->slot != 0 || sink - term > 2) return false;
+    argument a = find_argument(plan->program, term, 0),
+             b = find_argument(plan->program, term, term->arg_count - 1);
+    if (!a.load || !b.load) return false;
+    const bool vector_first = plan->axis[0].stride[a.load->slot] == 0;
+    if (vector_first) {
+        const argument vector = a;
+        a = b;
+        b = vector;
+    }
     const ib_reduce_job *how = plan->job;
     job->plan = plan;
+    job->a = factor_of(plan, a);
+    job->b = factor_of(plan, b);
     job->size = ib_size_of(sink->type);
     job->lines = plan->axis[0].extent;
     job->length = plan->axis[1].extent;
     job->divisor = (double)how->divisor;
     job->formula = (ib_formula){sink->op, true, true, job->size == 4, how->root, how->ddof};
-    job->form = term->arg_count == 1                              ? IB_ALONE
-                : job->b.line_stride == 0 && last != term->arg[0] ? IB_BY_VECTOR
-                                                                  : IB_PAIRED;
-    return !how->root || sink->op == 2;
+    job->form = term->arg_count == 1                          ? IB_ALONE
+                : job->b.line_stride == 0 && a.load != b.load ? IB_BY_VECTOR
+                                                              : IB_PAIRED;
+    if (!is_aligned(job->a, job->size) || !is_aligned(job->b, job->size)) return false;
+    if (sink->op == 2)
+        return job->size == 8 && is_real(a) && is_real(b) && job->form == IB_PAIRED &&
+               term[1].kind == IB_TERM;
+    if (sink->op != 1 || how->root) return false;
+    if (term + 1 == sink) return is_real(a) && is_real(b);
+    return job->form != IB_ALONE && how->divisor == 1 && pair_parts(job, a, b, term + 1, vector_first);
 }
 
 static bool find_layout(estimate_job *job) {
     const ib_factor a = job->a, b = job->b;
     if (a.step == job->size && b.step == job->size && job->length >= SHORT_LINE) {
         job->layout = IB_DENSE_LINES;
-        return job->lines > 1 || job->size == 8;
+        return job->lines > 1 || job->size == 8 || job->pairing != IB_REAL;
     }
+    if (job->pairing != IB_REAL) return false;
     const bool rows_are_dense =
         a.line_stride == job->size && (b.line_stride == job->size || job->form == IB_BY_VECTOR);
     job->layout = rows_are_dense ? IB_DENSE_ROWS : IB_ANY_STRIDES;
@@ -139,7 +202,7 @@ static bool is_worthwhile(estimate_job *job) {
         is_extreme = seen.top - seen.bottom > WIDE_F32;
     }
     job->slack = (double)job->length * underflow_per_term(job);
-    return is_extreme || (job->form == IB_BY_VECTOR && job->lines > 1);
+    return is_extreme || job->pairing != IB_REAL || (job->form == IB_BY_VECTOR && job->lines > 1);
 }
 
 static double *array_of(const estimate_job *job, int task, int array) {
@@ -175,8 +238,12 @@ static void add_stretch(const estimate_job *job, int task, int64_t first, int64_
     if (scales_down(job)) flush_to_zero(true);
     for (int sum = 0; sum < job->formula.sums; sum++) {
         const ib_estimates sums = estimates_of(job, task, sum);
-        ib_simd.sums->estimates->add[job->size == 8][job->layout][sum == 0 ? job->form : IB_ALONE](
-            &sums, &a, &b, lines_in_block(job, first), ib_min(job->stretch, job->length - from));
+        ib_estimate_loop *const *loops =
+            job->pairing == IB_REAL
+                ? ib_simd.sums->estimates->add[job->size == 8][job->layout]
+                : ib_simd.sums->estimates->add_complex[job->size == 8][job->pairing == IB_CROSSED];
+        loops[sum == 0 ? job->form : IB_ALONE](&sums, &a, &b, lines_in_block(job, first),
+                                               ib_min(job->stretch, job->length - from));
     }
     if (scales_down(job)) flush_to_zero(false);
 }
@@ -228,7 +295,10 @@ static double exact_result(estimate_job *job, int64_t line) {
     int64_t i = 0;
     for (; i < job->length && i <= left && !ib_isnan_f64(sums[0].values.hi); i++) {
         const double a = element(job, job->a, line, i);
-        const double b = job->form == IB_ALONE ? 1 : element(job, job->b, line, i);
+        const double b =
+            job->form == IB_ALONE
+                ? 1
+                : job->b.signs[i & 1] * element(job, job->b, line, i ^ (job->pairing == IB_CROSSED));
         if (!ib_isfinite_f64(a) || !ib_isfinite_f64(b)) {
             sums[0].values.hi += a * b;
         } else if (a != 0 && b != 0) {
@@ -268,9 +338,20 @@ static void finish_f64(estimate_job *job, int task, int64_t first, int64_t lines
     }
 }
 
+static void finish_cancelled(estimate_job *job, int task, int64_t first, int64_t lines) {
+    double *results = array_of(job, task, RESULTS);
+    for (int64_t i = 0; i < lines && job->exact_terms_left >= 0; i++) {
+        const double result = ib_isfinite_f64(array_of(job, task, HI)[i]) ? 0 : exact_result(job, first + i);
+        if (job->size == 4)
+            ((float *)results)[i] = ib_canonical_f32((float)result);
+        else
+            results[i] = result;
+    }
+}
+
 static void write_block(estimate_job *job, int task, int64_t first) {
     const int64_t lines = lines_in_block(job, first);
-    (job->size == 4 ? finish_f32 : finish_f64)(job, task, first, lines);
+    (job->cancels ? finish_cancelled : job->size == 4 ? finish_f32 : finish_f64)(job, task, first, lines);
     const int slot = ib_program_sink(job->plan->program)->slot;
     const int64_t stride = job->plan->axis[0].stride[slot];
     const ib_rectangle out = {.data = (char *)job->plan->address[slot] + first * stride,

@@ -10,6 +10,7 @@
 
 #define SHORT_AXIS 24 /* too short for vectors of its own */
 #define LONG_ROW 256  /* is used where it lies, with a tile to itself */
+#define HEAD 32       /* elements at the start of a long line that are looked at one by one */
 
 typedef struct {
     const ib_extreme_loops *loops;
@@ -163,7 +164,38 @@ static unsigned join_stretches(const ib_tiling *tiling, const locate_job *job, i
     return write_indices(tiling, &group, best, lines);
 }
 
+static inline int64_t key_at(const char *x, ib_dtype type, ib_extreme_rule rule) {
+    if (type == IB_b8) return (*x != 0) ^ rule.flip;
+    int32_t narrow;
+    int64_t wide;
+    if (type == IB_i32) return memcpy(&narrow, x, sizeof narrow), ib_extreme_key_i32(narrow, rule);
+    return memcpy(&wide, x, sizeof wide), ib_extreme_key_i64(wide, rule);
+}
+
+/* Nothing beats a true bool or a NaN. If each of many long lines has one near its start, the rest need not be
+ * read. Returns whether that gave every result. */
+static bool locate_in_heads(const ib_plan *plan) {
+    const ib_instruction *load = plan->program->code, *sink = ib_program_sink(plan->program);
+    const ib_extreme_rule rule = *(const ib_extreme_rule *)plan->job;
+    const ib_dtype type = load->type;
+    const ib_axis *lines = &plan->axis[0], *line = &plan->axis[1];
+    const int index = plan->program->code[sink->arg[1]].slot;
+    if (plan->ndim != 2 || line->extent < 16 * HEAD || (type != IB_b8 && type != IB_i32 && type != IB_i64))
+        return false;
+    if (plan->address[index] != 0 || line->stride[index] != 1) return false;
+    const int64_t step = line->stride[load->slot];
+    for (int64_t k = 0; k < lines->extent; k++) {
+        const char *x = (const char *)plan->address[load->slot] + k * lines->stride[load->slot];
+        int64_t i = 0;
+        while (key_at(x + i * step, type, rule) != rule.unbeatable)
+            if (++i == HEAD) return false;
+        *(int64_t *)((char *)plan->address[sink->slot] + k * lines->stride[sink->slot]) = i;
+    }
+    return true;
+}
+
 bool ib_cpu_locate_extremes(const ib_plan *plan, unsigned *faults) {
+    if (locate_in_heads(plan)) return true;
     const ib_dtype type = element_type(plan->program);
     const int64_t capacity = IB_TILE_BYTES / ib_size_of(type);
     const int threads = ib_threads_for(plan, capacity);

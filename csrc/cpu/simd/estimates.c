@@ -7,10 +7,11 @@
 #define SIDE_BY_SIDE 8 /* rows: a core fetches several streams from memory much faster than one */
 #define AHEAD 1024     /* bytes */
 
-/* `size` is that of an element, and like `form` is constant in each loop. */
+/* `size` is that of an element or of a complex one's part. All three are constant in each loop. */
 typedef struct {
     int size;
     ib_term_form form;
+    ib_pairing pairing;
 } term_kind;
 
 typedef struct {
@@ -68,6 +69,18 @@ IB_INLINE void join_lanes(ib_estimates sums, int64_t line, running sum, int size
     for (int k = 0; k < LANES; k++) ib_estimates_join(sums, line, sum.hi[k], sum.lo[k], sum.drift[k]);
 }
 
+/* What each element of a is multiplied by, given those of b in the same places. */
+IB_INLINE doubles partners(doubles y, ib_factor b, ib_pairing pairing) {
+    if (pairing == IB_REAL) return y;
+    doubles moved = y, signs = y;
+#pragma GCC unroll 8
+    for (int k = 0; k < LANES; k++) {
+        moved[k] = y[k ^ (pairing == IB_CROSSED)];
+        signs[k] = b.signs[k & 1];
+    }
+    return moved * signs;
+}
+
 /* Adds to `together` lines from `first` on. */
 IB_INLINE void add_lines_together(ib_estimates sums, ib_factor a, ib_factor b, int64_t first, int together,
                                   int64_t n, term_kind kind) {
@@ -86,14 +99,15 @@ IB_INLINE void add_lines_together(ib_estimates sums, ib_factor a, ib_factor b, i
         for (int k = 0; k < together; k++) {
             if (size == 8 || i % per_cache_line == 0) prefetch(x[k] + i * size);
             add_terms(sum + k, read_dense(x[k] + i * size, a.scale, size),
-                      read_dense(y[k] + i * size, b.scale, size), kind);
+                      partners(read_dense(y[k] + i * size, b.scale, size), b, kind.pairing), kind);
         }
     }
 #pragma GCC unroll 4
     for (int k = 0; k < together; k++) {
         if (i < n)
             add_terms(sum + k, read_strided(x[k] + i * size, size, n - i, a.scale, size),
-                      read_strided(y[k] + i * size, size, n - i, b.scale, size), kind);
+                      partners(read_strided(y[k] + i * size, size, n - i, b.scale, size), b, kind.pairing),
+                      kind);
         join_lanes(sums, first + k, sum[k], size);
     }
 }
@@ -175,24 +189,33 @@ IB_INLINE void add_dense_rows(ib_estimates sums, ib_factor a, ib_factor b, int64
 }
 
 /* With a constant 1, the commonest float64 loops have no multiplications by it. */
-IB_INLINE ib_factor unscaled(ib_factor x) { return (ib_factor){x.data, x.line_stride, x.step, 1}; }
+IB_INLINE ib_factor unscaled(ib_factor x) {
+    x.scale = 1;
+    return x;
+}
 
-#define DEFINE_LOOP(loop, size, form)                                                                        \
-    static void loop##_##size##_##form(const ib_estimates *sums, const ib_factor *a, const ib_factor *b,     \
+#define DEFINE_LOOP(name, loop, size, form, pairing)                                                         \
+    static void name##_##size##_##form(const ib_estimates *sums, const ib_factor *a, const ib_factor *b,     \
                                        int64_t lines, int64_t n) {                                           \
         if (size == 8 && form == IB_BY_VECTOR && a->scale == 1 && b->scale == 1)                             \
-            loop(*sums, unscaled(*a), unscaled(*b), lines, n, (term_kind){size, form});                      \
+            loop(*sums, unscaled(*a), unscaled(*b), lines, n, (term_kind){size, form, pairing});             \
         else                                                                                                 \
-            loop(*sums, *a, *b, lines, n, (term_kind){size, form});                                          \
+            loop(*sums, *a, *b, lines, n, (term_kind){size, form, pairing});                                 \
     }
+#define DEFINE_PRODUCTS(name, loop, size, pairing)                                                           \
+    DEFINE_LOOP(name, loop, size, IB_BY_VECTOR, pairing) DEFINE_LOOP(name, loop, size, IB_PAIRED, pairing)
 #define DEFINE_FORMS(loop, size)                                                                             \
-    DEFINE_LOOP(loop, size, IB_ALONE) DEFINE_LOOP(loop, size, IB_BY_VECTOR) DEFINE_LOOP(loop, size, IB_PAIRED)
+    DEFINE_LOOP(loop, loop, size, IB_ALONE, IB_REAL) DEFINE_PRODUCTS(loop, loop, size, IB_REAL)
 DEFINE_FORMS(add_dense_lines, 4)
 DEFINE_FORMS(add_dense_lines, 8)
 DEFINE_FORMS(add_dense_rows, 4)
 DEFINE_FORMS(add_dense_rows, 8)
 DEFINE_FORMS(add_strided, 4)
 DEFINE_FORMS(add_strided, 8)
+DEFINE_PRODUCTS(add_straight, add_dense_lines, 4, IB_STRAIGHT)
+DEFINE_PRODUCTS(add_straight, add_dense_lines, 8, IB_STRAIGHT)
+DEFINE_PRODUCTS(add_crossed, add_dense_lines, 4, IB_CROSSED)
+DEFINE_PRODUCTS(add_crossed, add_dense_lines, 8, IB_CROSSED)
 
 /* Rounding is monotonic, so a result is certain if both ends of its interval give it. Here the drift is at
  * least about |hi|, so the margin also covers the roundings in double. */
@@ -229,9 +252,13 @@ static bool round_f64(double *out, const ib_estimates *given, int64_t lines, dou
 
 #define FORMS(loop, size)                                                                                    \
     { loop##_##size##_IB_ALONE, loop##_##size##_IB_BY_VECTOR, loop##_##size##_IB_PAIRED }
+#define PRODUCTS(name, size)                                                                                 \
+    { NULL, name##_##size##_IB_BY_VECTOR, name##_##size##_IB_PAIRED }
 const ib_estimate_loops IB_FOR_THIS_ISA(ib_estimates) = {
     .add = {{FORMS(add_dense_lines, 4), FORMS(add_dense_rows, 4), FORMS(add_strided, 4)},
             {FORMS(add_dense_lines, 8), FORMS(add_dense_rows, 8), FORMS(add_strided, 8)}},
+    .add_complex = {{PRODUCTS(add_straight, 4), PRODUCTS(add_crossed, 4)},
+                    {PRODUCTS(add_straight, 8), PRODUCTS(add_crossed, 8)}},
     .round_f32 = round_f32,
     .round_f64 = round_f64,
 };

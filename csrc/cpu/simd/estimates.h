@@ -25,10 +25,15 @@ typedef struct {
     const char *data;
     int64_t line_stride, step;
     double scale;
+    double signs[2]; /* of the second of two complex factors: see ib_pairing */
 } ib_factor;
 
 /* The terms: a, or a * b. With IB_BY_VECTOR, b is the same for every line. */
 typedef enum { IB_ALONE, IB_BY_VECTOR, IB_PAIRED, IB_TERM_FORMS } ib_term_form;
+
+/* A complex line is taken as a real one of twice the length. Part i of a meets part i of b, or if they are
+ * crossed part i ^ 1, and the product gets the sign b.signs[i & 1]. */
+typedef enum { IB_REAL, IB_STRAIGHT, IB_CROSSED } ib_pairing;
 
 typedef enum {
     IB_DENSE_LINES, /* each factor's step is one element */
@@ -43,6 +48,7 @@ typedef void ib_estimate_loop(const ib_estimates *sums, const ib_factor *a, cons
 
 typedef struct ib_estimate_loops {
     ib_estimate_loop *add[2][IB_TERM_LAYOUTS][IB_TERM_FORMS]; /* for float32, then float64 */
+    ib_estimate_loop *add_complex[2][2][IB_TERM_FORMS]; /* dense lines: straight, then crossed; not alone */
     /* These write each sum, rounded, or a NaN if its margin leaves that in doubt, and return whether there is
      * any NaN. The first divides by `divisor`, and the second widens each margin by `slack`. */
     bool (*round_f32)(float *out, const ib_estimates *sums, int64_t lines, double divisor);
