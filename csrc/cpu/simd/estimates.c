@@ -81,16 +81,16 @@ IB_INLINE doubles partners(doubles y, ib_factor b, ib_pairing pairing) {
     return moved * signs;
 }
 
-/* Adds to `together` lines from `first` on. */
-IB_INLINE void add_lines_together(ib_estimates sums, ib_factor a, ib_factor b, int64_t first, int together,
-                                  int64_t n, term_kind kind) {
+/* Adds the kth of `together` lines to the estimate first + k * pitch. */
+IB_INLINE void add_lines_together(ib_estimates sums, int64_t first, int pitch, ib_factor a, ib_factor b,
+                                  int together, int64_t n, term_kind kind) {
     const int size = kind.size, per_cache_line = IB_CACHE_LINE / size;
     running sum[4];
     const char *x[4], *y[4];
 #pragma GCC unroll 4
     for (int k = 0; k < together; k++) {
-        x[k] = a.data + (first + k) * a.line_stride;
-        y[k] = b.data + (kind.form == IB_PAIRED ? (first + k) * b.line_stride : 0);
+        x[k] = a.data + k * a.line_stride;
+        y[k] = b.data + (kind.form == IB_PAIRED ? k * b.line_stride : 0);
         sum[k] = (running){{0}, {0}, {0}};
     }
     int64_t i = 0;
@@ -108,18 +108,32 @@ IB_INLINE void add_lines_together(ib_estimates sums, ib_factor a, ib_factor b, i
             add_terms(sum + k, read_strided(x[k] + i * size, size, n - i, a.scale, size),
                       partners(read_strided(y[k] + i * size, size, n - i, b.scale, size), b, kind.pairing),
                       kind);
-        join_lanes(sums, first + k, sum[k], size);
+        join_lanes(sums, first + k * pitch, sum[k], size);
     }
 }
 
-/* Takes as many lines at a time as the registers hold. */
+IB_INLINE ib_factor from_line(ib_factor x, int64_t line) {
+    x.data += line * x.line_stride;
+    return x;
+}
+
+/* Takes as many lines at a time as the registers hold. Each line that is left over is cut into that many. */
 IB_INLINE void add_dense_lines(ib_estimates sums, ib_factor a, ib_factor b, int64_t lines, int64_t n,
                                term_kind kind) {
-    int64_t first = 0;
-    for (; kind.size == 4 && first + 4 <= lines; first += 4)
-        add_lines_together(sums, a, b, first, 4, n, kind);
-    for (; first + 2 <= lines; first += 2) add_lines_together(sums, a, b, first, 2, n, kind);
-    if (first < lines) add_lines_together(sums, a, b, first, 1, n, kind);
+    const int together = 16 / kind.size;
+    int64_t line = 0;
+    for (; line + together <= lines; line += together)
+        add_lines_together(sums, line, 1, from_line(a, line), from_line(b, line), together, n, kind);
+    const int64_t piece = n / (together * LANES) * LANES, done = together * piece;
+    const term_kind cut = {kind.size, kind.form == IB_ALONE ? IB_ALONE : IB_PAIRED, kind.pairing};
+    for (; line < lines; line++) {
+        ib_factor x = from_line(a, line), y = from_line(b, line);
+        x.line_stride = y.line_stride = piece * kind.size;
+        add_lines_together(sums, line, 0, x, y, together, piece, cut);
+        if (done < n)
+            add_lines_together(sums, line, 0, from_line(x, together), from_line(y, together), 1, n - done,
+                               cut);
+    }
 }
 
 IB_INLINE running load_running(ib_estimates sums, int64_t line) {
