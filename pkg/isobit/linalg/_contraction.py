@@ -49,7 +49,8 @@ def _surely_fits(a: Array, b: Array, length: int, dtype: np.dtype[Any]) -> bool:
 
     if not a.size or not b.size or fits(integer_limits(a.dtype), integer_limits(b.dtype)):
         return True
-    return fits(integer_bounds(a), integer_bounds(b))
+    bounds = integer_bounds(a)
+    return fits(bounds, bounds if b is a else integer_bounds(b))
 
 
 def _contract(
