@@ -10,13 +10,14 @@ from harness import ratio_text
 HEADLINES = [
     "`>f4` from the host, as float32",
     "exact `sum`, float32",
+    "exact `dot`",
     "`a + b`",
     "`exp`, float32",
     "fused calibration",
     "exact `nanstd`, 1% NaN",
     "`standard_normal`, float64",
     "`sigma_clipped_stats`",
-    "`combine` of 16 frames by astropy's rule",
+    "clipped `combine` of 16 frames",
     "`nanmedian` down 16 frames",
 ]
 
@@ -27,7 +28,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     by_title = {row["title"]: row for row in json.loads(arguments.figures.read_text())}
     rows = [by_title[title] for title in HEADLINES]
-    figure, axes = plt.subplots(figsize=(8, 3.4), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 3.7), layout="constrained")
     bars = axes.barh(
         [row["title"].replace("`", "") for row in rows],
         [row["ratio"] - 1 for row in rows],
@@ -39,10 +40,10 @@ if __name__ == "__main__":
     lowest = min(0.9 if row["ratio"] >= 1 else row["ratio"] / 3 for row in rows)
     axes.set(
         xscale="log",
-        xlim=(lowest, 150),
+        xlim=(lowest, 400),
         xlabel="speed-up over the fastest peer, on two CPU cores",
     )
-    axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50], [f"{tick}×" for tick in ticks])
+    axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], [f"{tick}×" for tick in ticks])
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(arguments.picture, dpi=100)

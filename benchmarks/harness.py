@@ -14,6 +14,7 @@ import numpy as np
 ROUNDS = 9
 SLOW, FEW_ROUNDS = 0.3, 3  # a call of more seconds gets fewer rounds
 OUTCLASSED = 3  # a slow peer that takes this many times as long as another is timed only once
+HOPELESS = 8  # seconds; compiling explains little of so long a first call
 SHORTEST_ROUND = 0.01  # seconds; quick calls are repeated until a round takes this long
 
 Work = Callable[[], Any]
@@ -94,15 +95,25 @@ def ratio_text(ratio: float) -> str:
     return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}"
 
 
-def _dissenters(row: Row) -> list[str]:
-    ours, works = to_host(row.ours()), (*row.peers.items(), *row.peers_with_out.items())
-    return [name for name, work in works if not row.agree(ours, to_host(work()))]
+def _check(row: Row) -> tuple[list[str], dict[str, float]]:
+    """The peers that disagree with isobit, and how long each one's first call took."""
+    ours, dissenters, first_calls = to_host(row.ours()), [], {}
+    for name, work in (*row.peers_with_out.items(), *row.peers.items()):
+        start = time.perf_counter()
+        theirs = work()
+        first_calls[name] = time.perf_counter() - start
+        if not row.agree(ours, to_host(theirs)):
+            dissenters.append(name)
+    return dissenters, first_calls
 
 
-def _contenders(peers: Mapping[str, Work]) -> Mapping[str, Work]:
+def _contenders(peers: Mapping[str, Work], first_calls: Mapping[str, float]) -> Mapping[str, Work]:
     if len(peers) == 1:
         return peers
-    times = dict(zip(peers, best_times(list(peers.values()), rounds=1), strict=True))
+    times = {
+        name: first_calls[name] if first_calls[name] > HOPELESS else _seconds(work, 1, lambda: None)
+        for name, work in peers.items()
+    }
     limit = max(SLOW, OUTCLASSED * min(times.values()))
     return {name: work for name, work in peers.items() if times[name] <= limit}
 
@@ -167,10 +178,11 @@ def main(
         for row in suites[name](2**arguments.bits):
             if not any(word in row.title for word in arguments.words or [""]):
                 continue
-            if dissenters := _dissenters(row):
+            dissenters, first_calls = _check(row)
+            if dissenters:
                 failures.append(f"{row.title}: isobit disagrees with {', '.join(dissenters)}")
             else:
-                row.peers = _contenders(row.peers)
+                row.peers = _contenders(row.peers, first_calls)
                 table.append(_summary([_measure(row, buses) for _ in range(arguments.runs)]))
                 print(_line(row, table[-1]), flush=True)
     if arguments.json:
