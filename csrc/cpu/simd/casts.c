@@ -19,5 +19,63 @@
     }
 EACH_PAIR(DEFINE_LOOP)
 
+#if defined(__x86_64__) && !defined(__AVX512DQ__)
+/* These processors have no vector conversion of 64-bit integers. Each half goes into the significand of a
+ * power of two (the magic-number method). Taking the powers away is exact, so only the last sum rounds.
+ * Adding `bias` makes an integer unsigned. */
+IB_INLINE void convert_by_halves(double *out, const uint64_t *x, int64_t n, uint64_t bias) {
+    const double excess = 0x1p84 + 0x1p52 + (double)bias;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++) {
+        const double high = ib_from_bits_f64(ib_bits_f64(0x1p84) | (x[i] ^ bias) >> 32);
+        const double low = ib_from_bits_f64(ib_bits_f64(0x1p52) | (x[i] & 0xffffffff));
+        out[i] = (high - excess) + low;
+    }
+}
+
+static void f64_from_halves_of_i64(void *out, const void *a, const void *b, const void *c, int64_t n) {
+    (void)b, (void)c;
+    convert_by_halves(out, a, n, (uint64_t)1 << 63);
+}
+
+static void f64_from_halves_of_u64(void *out, const void *a, const void *b, const void *c, int64_t n) {
+    (void)b, (void)c;
+    convert_by_halves(out, a, n, 0);
+}
+#define WIDE_ENTRIES [IB_i64][IB_f64] = f64_from_halves_of_i64, [IB_u64][IB_f64] = f64_from_halves_of_u64,
+#else
+#define WIDE_ENTRIES
+#endif
+
+#ifdef __AVX2__
+#include <immintrin.h>
+
+/* Every processor that has AVX2 has these too. */
+#define WITH_F16C __attribute__((target("f16c")))
+
+/* The F16C instructions give the bits that the plain loops give, those of NaNs too. */
+WITH_F16C static void f32_from_f16_by_f16c(void *out, const void *a, const void *b, const void *c,
+                                           int64_t n) {
+    float *to = out;
+    const ib_f16 *from = a;
+    for (; n >= 8; n -= 8, to += 8, from += 8)
+        _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128((const void *)from)));
+    f32_from_f16(to, from, b, c, n);
+}
+
+WITH_F16C static void f16_from_f32_by_f16c(void *out, const void *a, const void *b, const void *c,
+                                           int64_t n) {
+    ib_f16 *to = out;
+    const float *from = a;
+    for (; n >= 8; n -= 8, to += 8, from += 8)
+        _mm_storeu_si128((void *)to, _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
+    f16_from_f32(to, from, b, c, n);
+}
+#define HALF_ENTRIES [IB_f16][IB_f32] = f32_from_f16_by_f16c, [IB_f32][IB_f16] = f16_from_f32_by_f16c,
+#else
+#define HALF_ENTRIES
+#endif
+
+#pragma GCC diagnostic ignored "-Woverride-init"
 #define LOOP_ENTRY(to, part, from) [IB_##from][IB_##to] = to##_from_##from,
-const ib_cast_loops IB_FOR_THIS_ISA(ib_casts) = {{EACH_PAIR(LOOP_ENTRY)}};
+const ib_cast_loops IB_FOR_THIS_ISA(ib_casts) = {{EACH_PAIR(LOOP_ENTRY) WIDE_ENTRIES HALF_ENTRIES}};

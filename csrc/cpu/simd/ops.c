@@ -1,4 +1,6 @@
 /* One loop for each row of math/ops.def and each of its types: add_f32 applies ib_add_f32, and so on. */
+#include <string.h>
+
 #include "cpu/simd/libm_loops.h"
 #include "cpu/simd/simd.h"
 
@@ -47,8 +49,53 @@
 #define EACH_DIVISION(X) IB_EACH_FLOAT(X, floor_divide) IB_EACH_FLOAT(X, remainder) IB_EACH_FLOAT(X, fmod)
 EACH_DIVISION(DEFINE_DIVISION)
 
+/* Quotients by a divisor of at least 2 that serves many times: Granlund and Montgomery, "Division by
+ * invariant integers using multiplication". For bytes, a reciprocal of 16 bits needs no correction. */
+typedef struct {
+    uint32_t multiplier;
+    int shift;
+} reciprocal;
+
+static reciprocal reciprocal_8(uint32_t divisor) { return (reciprocal){65536 / divisor + 1, 0}; }
+
+IB_INLINE uint8_t quotient_8(uint8_t x, reciprocal by) {
+    const uint16_t high = (uint16_t)(x * (uint8_t)(by.multiplier >> 8));
+    const uint16_t low = (uint16_t)(x * (uint8_t)by.multiplier);
+    return (uint8_t)((uint16_t)(high + (low >> 8)) >> 8);
+}
+
+static reciprocal reciprocal_32(uint32_t divisor) {
+    const int bits = 32 - __builtin_clz(divisor - 1);
+    return (reciprocal){(uint32_t)(((((uint64_t)1 << bits) - divisor) << 32) / divisor + 1), bits - 1};
+}
+
+IB_INLINE uint32_t quotient_32(uint32_t x, reciprocal by) {
+    const uint32_t high = (uint32_t)((uint64_t)x * by.multiplier >> 32);
+    return (high + ((x - high) >> 1)) >> by.shift;
+}
+
+/* For a negative x, the floor of x / d is ~(~x / d). */
+#define DEFINE_INVARIANT_DIVISION(tag, bits)                                                                 \
+    static void invariant_floor_divide_##tag(void *out, const void *a, const void *b, const void *c,         \
+                                             int64_t n) {                                                    \
+        const ib_##tag *x = a, *divisors = b;                                                                \
+        if (divisors[0] < 2 || memcmp(divisors, divisors + 1, (size_t)(n - 1) * sizeof *divisors)) {         \
+            floor_divide_##tag(out, a, b, c, n);                                                             \
+            return;                                                                                          \
+        }                                                                                                    \
+        const reciprocal by = reciprocal_##bits((uint32_t)divisors[0]);                                      \
+        IB_INDEPENDENT                                                                                       \
+        for (int64_t i = 0; i < n; i++) {                                                                    \
+            const ib_u##bits sign = (ib_u##bits)(0 - ib_is_negative_##tag(x[i]));                            \
+            ((ib_##tag *)out)[i] = (ib_##tag)(quotient_##bits((ib_u##bits)x[i] ^ sign, by) ^ sign);          \
+        }                                                                                                    \
+    }
+#define EACH_INVARIANT_DIVISION(X) X(i8, 8) X(u8, 8) X(i32, 32) X(u32, 32)
+EACH_INVARIANT_DIVISION(DEFINE_INVARIANT_DIVISION)
+
 #pragma GCC diagnostic ignored "-Woverride-init"
 #define DIVISION_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = short_##name##_##tag,
+#define INVARIANT_ENTRY(tag, bits) [IB_OP_floor_divide][IB_##tag] = invariant_floor_divide_##tag,
 #define LOOP_ENTRY(tag, part, name) [IB_OP_##name][IB_##tag] = name##_##tag,
 
 const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
@@ -57,4 +104,4 @@ const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
 #undef IB_OP
 #define IB_OP(name, arity, types, ...) IB_EACH_##types(IB_LIBM_ENTRY, name)
 #include "math/libm.def"
-    EACH_DIVISION(DIVISION_ENTRY)}};
+    EACH_DIVISION(DIVISION_ENTRY) EACH_INVARIANT_DIVISION(INVARIANT_ENTRY)}};
