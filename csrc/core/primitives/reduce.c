@@ -7,6 +7,7 @@
 
 /* The bound on a mean's divisor that math/exact/rounding.h states. */
 #define MAX_LINE ((int64_t)1 << 50)
+#define LONG_LINE 32 /* costs more to reduce again than a pass that copies its result */
 
 /* Runs the expression with `sink` appended. `output` keeps the reduced axes. */
 static ib_status run_sink(ib_expr *expr, ib_instruction sink, const ib_reduction *how, int64_t line,
@@ -54,9 +55,47 @@ static ib_status fold(ib_expr *expr, int value, const ib_reduction *how, const i
     return run_sink(expr, sink, how, 1, output, err);
 }
 
-/* A complex result is two passes, one for each part. */
+/* Whether this is the plain sum or mean of a complex array whose last axis is dense and is kept. */
+static bool sums_complex_columns(const ib_expr *expr, const ib_reduction *how) {
+    if (expr->program.count != 1 || expr->program.code[0].kind != IB_LOAD || expr->tables) return false;
+    const ib_array *x = expr->inputs[expr->program.code[0].slot];
+    const int last = expr->ndim - 1;
+    return ib_kind_of(x->type) == IB_KIND_COMPLEX && ib_kind_of(how->type) == IB_KIND_COMPLEX &&
+           how->moment != IB_VARIANCE && how->factor == IB_NO_VALUE && how->counted == IB_NO_VALUE &&
+           !how->partial.sums && last >= 0 && !(how->axes >> last & 1) &&
+           ib_broadcast_stride(x, expr->ndim, last) == ib_size_of(x->type);
+}
+
+/* A complex array with a dense last axis, as a real one in which that axis is twice as long. */
+static ib_array interleaved_parts(ib_array array) {
+    array.type = ib_dtypes[array.type].part;
+    array.shape[array.ndim - 1] *= 2;
+    array.strides[array.ndim - 1] = ib_size_of(array.type);
+    return array;
+}
+
+static ib_status sum_complex_columns(ib_expr *expr, const ib_reduction *how, int64_t line,
+                                     const ib_array *output, ib_error *err) {
+    const ib_array x = interleaved_parts(*expr->inputs[expr->program.code[0].slot]);
+    const ib_array sums = interleaved_parts(*output);
+    ib_expr parts;
+    ib_expr_init(&parts, expr->name);
+    int value;
+    IB_TRY(ib_expr_load(&parts, &value, &x, err));
+    parts.ndim = expr->ndim;
+    memcpy(parts.shape, expr->shape, (size_t)expr->ndim * sizeof *expr->shape);
+    parts.shape[parts.ndim - 1] *= 2;
+    const ib_instruction sink = {.kind = IB_SUM,
+                                 .op = (uint8_t)ib_expr_emit_terms(&parts, value, how, false)};
+    const ib_status status = run_sink(&parts, sink, how, line, &sums, err);
+    expr->faults |= parts.faults;
+    return status;
+}
+
+/* Any other complex result is two passes, one for each part. */
 static ib_status sum_exactly(ib_expr *expr, int value, const ib_reduction *how, int64_t line,
                              const ib_array *output, ib_error *err) {
+    if (sums_complex_columns(expr, how)) return sum_complex_columns(expr, how, line, output, err);
     const int shared = expr->program.count, shared_scalars = expr->scalar_count;
     ib_array part = *output;
     part.type = ib_dtypes[output->type].part;
@@ -164,6 +203,56 @@ static ib_status reduce_into(ib_expr *expr, int value, const ib_reduction *how, 
     return sum_exactly(expr, value, how, line, output, err);
 }
 
+/* Whether the expression has one value all along an axis, as a broadcast array has. */
+static bool repeats_along(const ib_expr *expr, int axis) {
+    if (expr->shape[axis] < 2 || expr->tables) return false;
+    for (int k = 0; k < expr->input_count; k++)
+        if (!expr->inputs[k] || ib_broadcast_stride(expr->inputs[k], expr->ndim, axis)) return false;
+    return true;
+}
+
+static bool is_idempotent(ib_op op) {
+    return is_extreme(op) || op == IB_OP_logical_and || op == IB_OP_logical_or || op == IB_OP_bitwise_and ||
+           op == IB_OP_bitwise_or;
+}
+
+static ib_status reduce_and_broadcast(ib_expr *expr, int value, const ib_reduction *how, int64_t line,
+                                      const int64_t *distinct_shape, const ib_array *output, ib_error *err) {
+    ib_array distinct;
+    IB_TRY(ib_array_create(&distinct, output->device, output->type, output->ndim, distinct_shape, NULL, err));
+    ib_expr copy;
+    ib_expr_init(&copy, expr->name);
+    int loaded;
+    ib_status status = reduce_into(expr, value, how, line, &distinct, err);
+    if (status == IB_OK) status = ib_expr_load(&copy, &loaded, &distinct, err);
+    if (status == IB_OK) status = ib_expr_broadcast(&copy, output->ndim, output->shape, err);
+    if (status == IB_OK) status = ib_expr_store(&copy, 1, &loaded, &output, err);
+    ib_array_release(&distinct);
+    return status;
+}
+
+/* Reduces a repeated line only once, and skips the repeats within a line if they cannot change its result. */
+static ib_status reduce_without_repeats(ib_expr *expr, int value, const ib_reduction *how, int64_t line,
+                                        const ib_array *output, ib_error *err) {
+    if (ib_expr_is_empty(expr)) return reduce_into(expr, value, how, line, output, err);
+    int64_t whole_shape[IB_MAX_AXES], distinct_shape[IB_MAX_AXES];
+    memcpy(whole_shape, expr->shape, (size_t)expr->ndim * sizeof *whole_shape);
+    bool lines_repeat = false;
+    for (int a = 0; a < expr->ndim; a++) {
+        const bool reduced = how->axes >> a & 1;
+        if ((reduced ? is_idempotent(how->op) : line >= LONG_LINE) && repeats_along(expr, a)) {
+            expr->shape[a] = 1;
+            lines_repeat |= !reduced;
+        }
+        distinct_shape[a] = reduced ? 1 : expr->shape[a];
+    }
+    const ib_status status = lines_repeat
+                                 ? reduce_and_broadcast(expr, value, how, line, distinct_shape, output, err)
+                                 : reduce_into(expr, value, how, line, output, err);
+    memcpy(expr->shape, whole_shape, (size_t)expr->ndim * sizeof *whole_shape);
+    return status;
+}
+
 static void drop_axes(ib_array *array, ib_axis_set axes) {
     int kept = 0;
     for (int a = 0; a < array->ndim; a++) {
@@ -206,7 +295,7 @@ ib_status ib_expr_reduce(ib_expr *expr, int value, const ib_reduction *how, ib_a
                        ib_ops[how->op].name, ib_format_shape(expr->ndim, expr->shape).text);
     if (how->planes) return export_sum(expr, value, how, shape, line, result, err);
     IB_TRY(ib_array_create(result, expr->device, how->type, expr->ndim, shape, NULL, err));
-    const ib_status status = reduce_into(expr, value, how, line, result, err);
+    const ib_status status = reduce_without_repeats(expr, value, how, line, result, err);
     if (status != IB_OK) ib_array_release(result);
     if (!how->keepdims) drop_axes(result, how->axes);
     return status;
