@@ -1,9 +1,11 @@
 /* The primitives that take arrays, and need no trace. On a small array each is one call from Python. */
-#include "python/binding.h"
+#include "python/arrays.h"
 
 #include "core/primitives/block_scan.h"
 #include "core/primitives/compact.h"
 #include "core/primitives/locate.h"
+#include "core/primitives/reduce.h"
+#include "core/primitives/sorting.h"
 
 /* Starts an expression on the device of `x`. Returns the array, or NULL. */
 static const ib_array *start(ib_expr *expr, PyObject *name, PyObject *x) {
@@ -57,7 +59,7 @@ static PyObject *locate_extreme(PyObject *Py_UNUSED(module), PyObject *const *ar
                ib_expr_locate_extreme(&expr, op, x, axis, keepdims, ib_py_unwrap(r.result), &r.err));
 }
 
-/* Gives `x` the axis that a running sum goes along. Returns false if that takes more than a look. */
+/* Gives `x` the axis that a call works along. Returns false if that takes more than a look. */
 static bool find_plain_axis(ib_array *x, int *axis, PyObject *given) {
     *axis = 0;
     if (given == Py_None)
@@ -84,6 +86,87 @@ static PyObject *plain_cumsum(PyObject *Py_UNUSED(module), PyObject *const *args
     run r;
     if (begin(&r, &expr, &x, ib_py_new_array()) < 0) return NULL;
     return end(&r, &expr, ib_expr_cumsum(&expr, &x, axis, ib_py_unwrap(r.result), &r.err));
+}
+
+static void swap_with_last_axis(ib_array *x, int axis) {
+    const int last = x->ndim - 1;
+    const int64_t extent = x->shape[axis], stride = x->strides[axis];
+    x->shape[axis] = x->shape[last], x->strides[axis] = x->strides[last];
+    x->shape[last] = extent, x->strides[last] = stride;
+}
+
+static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("plain_sort", count, 5, 5)) return NULL;
+    if (!ib_py_is_array(args[1])) Py_RETURN_NONE;
+    ib_expr expr;
+    int axis, value, descending;
+    if (!start(&expr, args[0], args[1]) || (descending = PyObject_IsTrue(args[3])) < 0) return NULL;
+    ib_array x;
+    ib_array_alias(&x, ib_py_unwrap(args[1]));
+    if (ib_kind_of(x.type) == IB_KIND_COMPLEX || !find_plain_axis(&x, &axis, args[2])) Py_RETURN_NONE;
+    swap_with_last_axis(&x, axis);
+    run r;
+    if (ib_py_check(ib_expr_load(&expr, &value, &x, &r.err), &r.err) < 0 ||
+        begin(&r, &expr, &x, ib_py_new_array()) < 0)
+        return NULL;
+    ib_array *sorted = ib_py_unwrap(r.result);
+    if (!end(&r, &expr, ib_expr_sort(&expr, value, descending, args[4] == Py_True, NULL, sorted, &r.err)))
+        return NULL;
+    swap_with_last_axis(sorted, axis);
+    if (!ib_array_is_dense(sorted)) Py_SETREF(r.result, ib_py_copy(r.result, 'C'));
+    return r.result;
+}
+
+static PyObject *plain_dot(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("plain_dot", count, 4, 4)) return NULL;
+    if (!ib_py_is_array(args[1]) || !ib_py_is_array(args[2])) Py_RETURN_NONE;
+    ib_expr expr;
+    const ib_array *a = start(&expr, args[0], args[1]), *b = ib_py_unwrap(args[2]);
+    if (!a || ib_py_read_checks(&expr.checks) < 0) return NULL;
+    const bool lines_up = args[3] == Py_True
+                              ? ib_array_has_shape(a, b->ndim, b->shape)
+                              : b->ndim == 1 && a->ndim && a->shape[a->ndim - 1] == b->shape[0] &&
+                                    (a->ndim == 1 || b->strides[0] == ib_size_of(b->type));
+    if (!lines_up || a->type != b->type || ib_kind_of(a->type) != IB_KIND_FLOAT || a->device != b->device ||
+        expr.checks & IB_FLOAT_FAULTS || a->ndim >= 64)
+        Py_RETURN_NONE;
+    ib_reduction how = {.op = IB_OP_add, .type = a->type, .moment = IB_TOTAL, .counted = IB_NO_VALUE};
+    for (int axis = a->ndim - b->ndim; axis < a->ndim; axis++) how.axes |= (ib_axis_set)1 << axis;
+    int value;
+    ib_error err;
+    if (ib_py_check(ib_expr_load(&expr, &value, a, &err), &err) < 0 ||
+        ib_py_check(ib_expr_load(&expr, &how.factor, b, &err), &err) < 0)
+        return NULL;
+    return ib_py_reduce(&expr, value, &how);
+}
+
+static PyObject *plain_repeat(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("plain_repeat", count, 3, 3)) return NULL;
+    int overflow = 1, axis;
+    const long times = PyLong_CheckExact(args[1]) ? PyLong_AsLongAndOverflow(args[1], &overflow) : 0;
+    if (!ib_py_is_array(args[0]) || overflow || times < 1) Py_RETURN_NONE;
+    ib_array x, place;
+    ib_array_alias(&x, ib_py_unwrap(args[0]));
+    if (x.ndim == IB_MAX_AXES || !ib_array_size(&x) || !find_plain_axis(&x, &axis, args[2])) Py_RETURN_NONE;
+    int64_t shape[IB_MAX_AXES];
+    memcpy(shape, x.shape, (size_t)x.ndim * sizeof *shape);
+    if (__builtin_mul_overflow(x.shape[axis], times, &shape[axis])) Py_RETURN_NONE;
+    PyObject *result = ib_py_allocate(x.device, x.type, x.ndim, shape, NULL);
+    if (!result) return NULL;
+    /* Both get an axis for the copies, along which the source stands still. */
+    for (int a = x.ndim++; a > axis + 1; a--) x.shape[a] = x.shape[a - 1], x.strides[a] = x.strides[a - 1];
+    x.shape[axis + 1] = times, x.strides[axis + 1] = 0;
+    ib_array_wrap(&place, x.device, ib_py_unwrap(result)->data, x.type, x.ndim, x.shape);
+    place.buffer = ib_py_unwrap(result)->buffer;
+    place.readonly = false;
+    ib_expr expr;
+    ib_expr_init(&expr, "repeat");
+    int value;
+    ib_error err;
+    if (ib_py_check(ib_expr_load(&expr, &value, &x, &err), &err) < 0 ||
+        ib_py_fill_new(&expr, value, &place) < 0)
+        Py_CLEAR(result);
+    return result;
 }
 
 bool ib_py_is_mask_for(const ib_array *mask, const ib_array *x) {
@@ -143,6 +226,13 @@ PyMethodDef ib_py_array_primitive_functions[] = {
     {"plain_cumsum", IB_METHOD(plain_cumsum), METH_FASTCALL,
      "The `cumsum` of a real array along an axis. None for a call that needs a copy, a conversion or a "
      "message."},
+    {"plain_sort", IB_METHOD(plain_sort), METH_FASTCALL,
+     "The sorted elements of a real array along an axis, or their order. None as for `plain_cumsum`."},
+    {"plain_dot", IB_METHOD(plain_dot), METH_FASTCALL,
+     "The sum of products of float arrays of one shape, or of each row and a vector. None as for "
+     "`plain_cumsum`."},
+    {"plain_repeat", IB_METHOD(plain_repeat), METH_FASTCALL,
+     "`repeat` by one positive count. None as for `plain_cumsum`."},
     {"compact", IB_METHOD(compact), METH_FASTCALL, "The elements where a mask of the same shape is true."},
     {"where_true", IB_METHOD(where_true), METH_FASTCALL,
      "For each tuple of strides, the sums of coordinates times strides, where the mask is not zero."},

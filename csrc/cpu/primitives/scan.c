@@ -9,7 +9,8 @@
 
 /* Columns of a tile whose lines lie apart. It keeps rows enough for a cache line. */
 #define DISTANT_LINES 32
-#define MIN_SHARE 64 /* columns that are worth a thread */
+#define MIN_SHARE 64       /* columns that are worth a thread */
+#define MIN_PUT_BYTES 4096 /* threads that only copy narrower parts of a row get in each other's way */
 
 static bool has_row_loops(const ib_program *program) {
     for (const ib_instruction *i = program->code; i < program->code + program->count; i++)
@@ -31,8 +32,10 @@ static void choose_tiling(ib_tiling *tiling, const ib_plan *plan, int64_t capaci
                               down->extent};
         return;
     }
+    const ib_instruction *sink = ib_program_sink(plan->program);
+    const int64_t share = sink->kind == IB_PUT ? MIN_PUT_BYTES / ib_size_of(sink->type) : MIN_SHARE;
     const int64_t wanted = distant ? ib_max(DISTANT_LINES, capacity / down->extent)
-                                   : ib_max(MIN_SHARE, ib_divide_up(across->extent, threads));
+                                   : ib_max(share, ib_divide_up(across->extent, threads));
     const int64_t cols = ib_min(ib_min(wanted, across->extent), capacity);
     *tiling = (ib_tiling){plan, row_axis, col_axis, ib_min(down->extent, capacity / cols), cols};
 }

@@ -10,11 +10,27 @@
     IB_EACH_DTYPE(X, c64) IB_EACH_DTYPE(X, c128)
 /* clang-format on */
 
+/* The hardware's conversion is right for all but NaN, whose bits it leaves open. Returns how many elements it
+ * converted before a block that has one. */
+static int64_t widen_until_nan(double *restrict out, const float *x, int64_t n) {
+    enum { BLOCK = 128 };
+    for (int64_t start = 0; start < n; start += BLOCK) {
+        int32_t has_nan = 0;
+        for (int64_t i = start, end = ib_min(start + BLOCK, n); i < end; i++) {
+            out[i] = (double)x[i];
+            has_nan |= -(x[i] != x[i]);
+        }
+        if (has_nan) return start;
+    }
+    return n;
+}
+
 #define DEFINE_LOOP(to, part, from)                                                                          \
     static void to##_from_##from(void *out, const void *a, const void *b, const void *c, int64_t n) {        \
         (void)b, (void)c;                                                                                    \
+        const int64_t done = IB_##from == IB_f32 && IB_##to == IB_f64 ? widen_until_nan(out, a, n) : 0;      \
         IB_INDEPENDENT                                                                                       \
-        for (int64_t i = 0; i < n; i++)                                                                      \
+        for (int64_t i = done; i < n; i++)                                                                   \
             ((ib_##to *)out)[i] = IB_CONVERT(from, to, ((const ib_##from *)a)[i]);                           \
     }
 EACH_PAIR(DEFINE_LOOP)

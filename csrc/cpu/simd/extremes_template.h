@@ -1,5 +1,7 @@
 /* Template: the ib_extreme_loops for real elements of BITS bits, and for complex ones with such parts. */
 
+#include <wchar.h>
+
 #define KEY IB_PASTE(ib_i, BITS)
 #define KEY_OF IB_PASTE(ib_extreme_key_i, BITS)
 #define LEAST IB_PASTE(IB_PASTE(INT, BITS), _MIN)
@@ -29,10 +31,42 @@ IB_INLINE int64_t SIZED(find_first)(const KEY *keys, int64_t n, KEY wanted) {
 #endif
 }
 
+#if BITS == 32
+/* Floats need no keys if none is NaN and the extreme is not a zero, which ties with the other zero. The
+ * extreme is then one of the extremes of their bits as integers. Returns false in the other cases. */
+static bool along_plain_floats(ib_candidate *best, const int32_t *x, int64_t n, int64_t first, int64_t step,
+                               ib_extreme_rule rule) {
+    _Static_assert(sizeof(wchar_t) == sizeof *x, "wmemchr searches the elements");
+    int32_t high = INT32_MIN, low = INT32_MAX;
+    uint32_t unsigned_high = 0;
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < n; i++) {
+        high = x[i] > high ? x[i] : high;
+        low = x[i] < low ? x[i] : low;
+        unsigned_high = (uint32_t)x[i] > unsigned_high ? (uint32_t)x[i] : unsigned_high;
+    }
+    if (ib_max(high & INT32_MAX, unsigned_high & INT32_MAX) > (int64_t)rule.infinity) return false;
+    int32_t bits = high;
+    if (KEY_OF(low, rule) > KEY_OF(bits, rule)) bits = low;
+    if (KEY_OF((int32_t)unsigned_high, rule) > KEY_OF(bits, rule)) bits = (int32_t)unsigned_high;
+    if ((bits & INT32_MAX) == 0) return false;
+    ib_candidate found = {KEY_OF(bits, rule), 0, first};
+    if (!ib_beats(found, *best)) return true;
+    const int32_t *place = (const int32_t *)wmemchr((const wchar_t *)x, (wchar_t)bits, (size_t)n);
+    if (!place) return false; /* another thread has changed the input */
+    found.index += (place - x) * step;
+    if (ib_beats(found, *best)) *best = found;
+    return true;
+}
+#endif
+
 static void SIZED(along)(ib_candidate *best, const void *x, int64_t n, int64_t first, int64_t step,
                          const ib_extreme_rule *given) {
     _Alignas(IB_CACHE_LINE) KEY keys[IB_TILE_BYTES / sizeof(KEY)];
     const ib_extreme_rule rule = *given, of_integers = {.flip = rule.flip};
+#if BITS == 32
+    if (rule.infinity && along_plain_floats(best, x, n, first, step, rule)) return;
+#endif
     const KEY greatest =
         rule.infinity ? SIZED(find_keys)(keys, x, n, rule) : SIZED(find_keys)(keys, x, n, of_integers);
     ib_candidate found = {greatest, 0, first};

@@ -4,6 +4,19 @@
 
 #define CACHED_WORDS (1 << 17) /* a larger table is prefetched */
 
+#define MOSTLY_RUNS 60 /* so many of 64 elements lie in a few long runs */
+
+/* A bit for each of 64 bytes that are 0 or 1. The product gathers eight of them in its top byte. */
+IB_INLINE uint64_t mask_of(const uint8_t *flags) {
+    uint64_t mask = 0;
+    for (int k = 0; k < 64; k += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + k, sizeof eight);
+        mask |= eight * 0x0102040810204080 >> 56 << k;
+    }
+    return mask;
+}
+
 #define BITS 8
 #include "cpu/simd/keys_template.h"
 #define BITS 16

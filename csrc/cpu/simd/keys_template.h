@@ -101,9 +101,29 @@ static void SIZED(count_groups)(int64_t *counts, const ib_sort_job *job, int64_t
                                 int64_t end) {
     const ib_key_rule rule = job->rule;
     const T *x = (const T *)job->x + line * job->length, pivot = KEY(((const T *)job->pivots)[line]);
-    int64_t below = 0, above = 0;
-    for (int64_t i = first; i < end; i++) below += KEY(x[i])<pivot, above += KEY(x[i])> pivot;
-    counts[0] += below, counts[1] += end - first - below - above, counts[2] += above;
+    for (; first < end; first += INT8_MAX + 1) { /* so few that counts as narrow as the elements hold them */
+        const int64_t n = ib_min(INT8_MAX + 1, end - first);
+        T below = 0, above = 0;
+        for (int64_t k = 0; k < n; k++) {
+            const T key = KEY(x[first + k]);
+            below += key < pivot;
+            above += key > pivot;
+        }
+        counts[0] += (int64_t)below, counts[2] += (int64_t)above;
+        counts[1] += n - (int64_t)below - (int64_t)above;
+    }
+}
+
+/* Copies the elements whose bits are set, a run of neighbours at a time. */
+IB_INLINE void SIZED(copy_runs)(T *out, const T *x, uint64_t members) {
+    while (members) {
+        const int start = __builtin_ctzll(members);
+        const uint64_t later = members & (members + (members & -members));
+        const int length = __builtin_popcountll(members ^ later);
+        memcpy(out, x + start, (size_t)length * sizeof *x);
+        out += length;
+        members = later;
+    }
 }
 
 /* The members of each group are read from a bit mask, which saves a branch on every element. */
@@ -115,11 +135,13 @@ static void SIZED(write_groups)(int64_t *places, const ib_sort_job *job, int64_t
     int64_t next[IB_GROUPS] = {places[0], places[1], places[2]};
     for (; first < end; first += 64) {
         const int64_t n = ib_min(64, end - first);
-        uint64_t below = 0, above = 0;
+        uint8_t is_below[64] = {0}, is_above[64] = {0};
         for (int64_t k = 0; k < n; k++) {
-            below |= (uint64_t)(KEY(x[first + k]) < pivot) << k;
-            above |= (uint64_t)(KEY(x[first + k]) > pivot) << k;
+            const T key = KEY(x[first + k]);
+            is_below[k] = key < pivot;
+            is_above[k] = key > pivot;
         }
+        const uint64_t below = mask_of(is_below), above = mask_of(is_above);
         const uint64_t members[IB_GROUPS] = {below, ~(below | above) << (64 - n) >> (64 - n), above};
         for (int group = 0; group < IB_GROUPS; group++) {
             uint64_t left = members[group];
@@ -129,6 +151,8 @@ static void SIZED(write_groups)(int64_t *places, const ib_sort_job *job, int64_t
             if (job->gives_order)
                 for (int64_t *out = job->out; left; left &= left - 1)
                     out[to++] = first + __builtin_ctzll(left);
+            else if (__builtin_popcountll(left) >= MOSTLY_RUNS)
+                SIZED(copy_runs)((T *)job->out + to, x + first, left);
             else
                 for (T *out = job->out; left; left &= left - 1) out[to++] = x[first + __builtin_ctzll(left)];
         }

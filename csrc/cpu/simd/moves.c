@@ -22,18 +22,25 @@ IB_INLINE void copy_line(char *to, int64_t to_step, const char *from, int64_t fr
     for (int64_t i = 0; i < n; i++) memcpy(to + i * to_step, from + i * from_step, (size_t)size);
 }
 
+/* In halves: GCC moves a vector that is wider than the registers in pieces of only 16 bytes. */
+IB_INLINE void copy_cache_line(char *to, const char *from) {
+    typedef char half __attribute__((vector_size(IB_CACHE_LINE / 2), aligned(1), may_alias));
+    const half low = ((const half *)from)[0], high = ((const half *)from)[1];
+    ((half *)to)[0] = low;
+    ((half *)to)[1] = high;
+}
+
 /* For a tile's worth, memmove picks a string instruction, which on AMD's cores can take three times as long.
  */
 IB_INLINE void copy_bytes(char *to, const char *from, int64_t n) {
-    typedef char line __attribute__((vector_size(IB_CACHE_LINE), aligned(1)));
     if (n < IB_CACHE_LINE || n > IB_TILE_BYTES) {
         memmove(to, from, (size_t)n);
         return;
     }
-    *(line *)to = *(const line *)from;
+    copy_cache_line(to, from);
     for (int64_t at = (int64_t)(-(uintptr_t)to % IB_CACHE_LINE); at < n - IB_CACHE_LINE; at += IB_CACHE_LINE)
-        *(line *)(to + at) = *(const line *)(from + at);
-    *(line *)(to + n - IB_CACHE_LINE) = *(const line *)(from + n - IB_CACHE_LINE);
+        copy_cache_line(to + at, from + at);
+    copy_cache_line(to + n - IB_CACHE_LINE, from + n - IB_CACHE_LINE);
 }
 
 IB_INLINE void fill_line(char *to, const char *from, int64_t n, int size) {

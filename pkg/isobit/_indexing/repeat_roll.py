@@ -42,6 +42,10 @@ def roll(a: Operand, shift: int | Sequence[int], axis: int | Sequence[int] | Non
     a = as_array(a, "roll", "a")
     if axis is None:
         return reshape(roll(ravel(a), shift, 0), a.shape)
+    if type(shift) is int and type(axis) is int:
+        axis = normalize_axis_index(axis, a.ndim, "axis")
+        shift %= a.shape[axis] or 1
+        return _rolled(a, [(axis, shift)] if shift else [])
     axes = normalize_axis_tuple(axis, a.ndim, "axis", allow_duplicate=True)
     require_plain(shift, "roll", "shift")
     given = np.array(shift.tolist() if isinstance(shift, Array) else _host_shifts(shift), object, ndmin=1)
@@ -89,6 +93,8 @@ def tile(A: Operand, reps: Shape) -> Array:
 
 def repeat(a: Operand, repeats: Any, axis: int | None = None) -> Array:
     """Each element repeated along an axis, or along the flat array: by one count, or by a count each."""
+    if (result := _core.plain_repeat(a, repeats, axis)) is not None:
+        return result
     a = as_array(a, "repeat", "a")
     if axis is not None:
         a = with_ndim(a, 1)

@@ -121,6 +121,18 @@ def _samples(*arguments: Any) -> tuple[Array, Any]:
         return _core.call_in_ieee_mode(_linspace, *arguments)
 
 
+def _plain_linspace(start: Any, stop: Any, num: int, dtype: np.dtype[Any], device: str) -> Array | None:
+    """`_linspace` from Python numbers to floats, with the endpoint. None if the step is 0 or not finite."""
+    start, stop = float(start), float(stop)
+    step = (stop - start) / (num - 1)
+    if step == 0 or not math.isfinite(step):
+        return None
+    trace = Trace("linspace", (num,), device)
+    index = trace.index()
+    sample = where(index == num - 1, stop, index * step + start)
+    return trace.store(sample, _core.allocate((num,), dtype, device))
+
+
 def linspace(
     start: Operand,
     stop: Operand,
@@ -139,9 +151,14 @@ def linspace(
     """
     device, working = _device_and_dtype("linspace", device, start=start, stop=stop)
     dtype = working if dtype is None else _core.native_dtype(dtype)
-    samples, step = _samples(
-        "linspace", (start, stop), _count(num, "linspace"), endpoint, working, dtype, device
-    )
+    num = _count(num, "linspace")
+    are_numbers = type(start) in (int, float) and type(stop) in (int, float)
+    is_plain = are_numbers and num > 1 and endpoint and not retstep and type(axis) is int and axis == 0
+    if is_plain and dtype.kind == "f" and not _core.checks_floats():
+        plain = _core.call_in_ieee_mode(_plain_linspace, start, stop, num, dtype, device)
+        if plain is not None:
+            return plain
+    samples, step = _samples("linspace", (start, stop), num, endpoint, working, dtype, device)
     samples = samples if type(axis) is int and axis == 0 else moveaxis(samples, 0, axis)
     return (samples, step) if retstep else samples
 

@@ -10,7 +10,7 @@ from .._arrays.axes import with_ndim
 from .._arrays.conversion import asarray
 from .._arrays.creation import full
 from .._arrays.views import ravel
-from .._core import Array, Trace
+from .._core import Array, Trace, plain_sort
 from .order_statistics import at_ranks, restored
 from .sorts import along_axis, in_place, order_by, refuse_fields, sort_lines
 
@@ -53,6 +53,16 @@ def _arranger(function: str, kth: Any, kind: str, order: None, gives_order: bool
     return arrange
 
 
+def _partitioned(
+    function: str, a: Array, kth: Any, axis: int | None, kind: str, order: None, gives_order: bool
+) -> Array:
+    if type(kth) is int and kind == "introselect" and order is None and a.size <= _LONGEST_SORTED:
+        result = plain_sort(function, a, axis, False, gives_order)
+        if result is not None and -(length := result.shape[axis or 0]) <= kth < length:
+            return result
+    return along_axis(function, a, axis, _arranger(function, kth, kind, order, gives_order))
+
+
 def partition(
     a: Array, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
 ) -> Array:
@@ -61,7 +71,7 @@ def partition(
     Unlike in NumPy, the order on each side is the same on every device.
     """
     a = as_array(a, "partition", "a")
-    return along_axis("partition", a, axis, _arranger("partition", kth, kind, order, False))
+    return _partitioned("partition", a, kth, axis, kind, order, False)
 
 
 def argpartition(
@@ -69,7 +79,7 @@ def argpartition(
 ) -> Array:
     """The int64 indices that arrange an array as `partition` does."""
     a = with_ndim(as_array(a, "argpartition", "a"), 1)
-    return along_axis("argpartition", a, axis, _arranger("argpartition", kth, kind, order, True))
+    return _partitioned("argpartition", a, kth, axis, kind, order, True)
 
 
 def partition_in_place(

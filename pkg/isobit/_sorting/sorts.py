@@ -12,7 +12,7 @@ from .._arguments.operands import as_array, require_array
 from .._arrays.axes import with_ndim
 from .._arrays.creation import zeros
 from .._arrays.views import ravel
-from .._core import Array, Trace, allocate
+from .._core import Array, Trace, allocate, plain_sort
 from .._reductions.reductions import any as any_of
 
 
@@ -142,6 +142,8 @@ def sort(
     """
     a = as_array(a, "sort", "a")
     _check_options("sort", kind, order, stable)
+    if (result := plain_sort("sort", a, axis, descending, False)) is not None:
+        return result
     return along_axis("sort", a, axis, lambda lines: sort_lines("sort", lines, descending))
 
 
@@ -160,6 +162,8 @@ def argsort(
     """
     a = with_ndim(as_array(a, "argsort", "a"), 1)
     _check_options("argsort", kind, order, stable)
+    if (result := plain_sort("argsort", a, axis, descending, True)) is not None:
+        return result
     return along_axis("argsort", a, axis, lambda lines: order_by("argsort", [lines], descending))
 
 

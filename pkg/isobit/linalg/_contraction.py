@@ -14,7 +14,7 @@ from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.views import ravel
-from .._core import Array, Trace, check_cast, check_output_cast, checks_floats, native_dtype
+from .._core import Array, Trace, check_cast, check_output_cast, checks_floats, native_dtype, plain_dot
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
 
@@ -76,19 +76,16 @@ def _contract(
     return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=b), a, b)
 
 
-def _plain_product(name: str, a: Any, b: Any, flat: bool = False) -> Array | None:
-    """The product of vectors and matrices, or else None if it takes a check, a cast or a copy.
-
-    With `flat`, arrays of one shape count as vectors.
-    """
+def _plain_product(name: str, a: Any, b: Any) -> Array | None:
+    """The product of vectors and matrices, or else None if it takes a check, a cast or a copy."""
+    if (result := plain_dot(name, a, b, False)) is not None:
+        return result
     if type(a) is not Array or type(b) is not Array or a.dtype is not b.dtype or a.dtype.kind != "f":
         return None
     if a.device != b.device or checks_floats():
         return None
     left, right = a.shape, b.shape
-    if left == right and (flat or len(left) == 1):
-        return Trace(name).reduce(a, u.add, a.dtype, (1 << len(left)) - 1, False, factor=b)
-    if flat or not (0 < len(left) < 3 and 0 < len(right) < 3 and left[-1] == right[0] < _LONG_SUM):
+    if not (0 < len(left) < 3 and 0 < len(right) < 3 and left[-1] == right[0] < _LONG_SUM):
         return None
     if len(left) == len(right):
         return Trace(name).reduce(a[:, None], u.add, a.dtype, 0b100, False, factor=b.T)
@@ -155,7 +152,7 @@ def vdot(a: Operand, b: Operand, /) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
-    if (result := _plain_product("vdot", a, b, flat=True)) is not None:
+    if (result := plain_dot("vdot", a, b, True)) is not None:
         return result
     a, b = as_arrays("vdot", {"a": a, "b": b})
     a, b = (a, b) if a.shape == b.shape else (ravel(a), ravel(b))
