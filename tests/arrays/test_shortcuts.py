@@ -56,10 +56,12 @@ def test_widening_goes_on_past_a_nan(place):
     assert_same(ib.asarray(host, device="cpu").astype("float64"), host.astype("float64"))
 
 
-def test_places_of_extremes_among_any_signs():
+@pytest.mark.parametrize("width", [64, 65, 97, 547])
+def test_places_of_extremes_among_any_signs(width):
     values = np.float32([-np.inf, -2, -1, -0.0, 0, 1, 2, np.inf, np.nan, -np.nan])
     sets = np.array(list(itertools.product(values, repeat=3)))
-    host = np.take_along_axis(sets, np.random.default_rng(0).integers(3, size=(len(sets), 43)), 1)
+    host = np.take_along_axis(sets, np.random.default_rng(0).integers(3, size=(len(sets), width)), 1)
+    host = np.concatenate([host, np.eye(width, dtype=np.float32) + 1, -np.eye(width, dtype=np.float32) - 1])
     for name in ("argmax", "argmin"):
         assert_same(getattr(ib, name)(ib.asarray(host, device="cpu"), 1), getattr(np, name)(host, 1))
 

@@ -9,7 +9,7 @@
 #include "cpu/simd/rows.h"
 
 #define SHORT_AXIS 24 /* too short for vectors of its own */
-#define LONG_ROW 256  /* is used where it lies, with a tile to itself */
+#define LONG_ROW 256  /* is used where it lies, with a tile to itself unless the next one touches it */
 #define HEAD 32       /* elements at the start of a long line that are looked at one by one */
 
 typedef struct {
@@ -39,7 +39,9 @@ static void choose_tiling(ib_tiling *tiling, locate_job *job, const ib_plan *pla
         const int row_axis = last == kept ? beside : inner == last ? last - 1 : last;
         const int64_t cols = ib_min(down->extent, capacity);
         const int64_t rows = ib_min(plan->axis[row_axis].extent, ib_min(capacity / cols, IB_MAX_COLUMNS));
-        *tiling = (ib_tiling){plan, row_axis, inner, cols >= LONG_ROW && inner == last ? 1 : rows, cols};
+        const bool rows_touch = plan->axis[row_axis].stride[plan->lead] == cols * down->stride[plan->lead];
+        const bool alone = cols >= LONG_ROW && inner == last && !rows_touch;
+        *tiling = (ib_tiling){plan, row_axis, inner, alone ? 1 : rows, cols};
         return;
     }
     const int64_t room = lines_are_closer ? capacity / down->extent : capacity;

@@ -32,18 +32,28 @@ IB_INLINE int64_t SIZED(find_first)(const KEY *keys, int64_t n, KEY wanted) {
 }
 
 #if BITS == 32
+IB_INLINE int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
+IB_INLINE int32_t smaller(int32_t a, int32_t b) { return a < b ? a : b; }
+IB_INLINE uint32_t larger_unsigned(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
 /* Floats need no keys if none is NaN and the extreme is not a zero, which ties with the other zero. The
- * extreme is then one of the extremes of their bits as integers. Returns false in the other cases. */
+ * extreme is then one of the extremes of their bits as integers. Returns false in the other cases, and for
+ * short rows. */
 static bool along_plain_floats(ib_candidate *best, const int32_t *x, int64_t n, int64_t first, int64_t step,
                                ib_extreme_rule rule) {
     _Static_assert(sizeof(wchar_t) == sizeof *x, "wmemchr searches the elements");
+    enum { PARTS = 4 }; /* are read side by side, so that one maximum need not wait for the one before */
+    if (n < 16 * PARTS) return false;
+    const int64_t part = ib_divide_up(n, 8 * PARTS) * 8; /* whole vectors, so the parts may overlap */
+    const int32_t *a = x, *b = x + part, *c = x + n - 2 * part, *d = x + n - part;
     int32_t high = INT32_MIN, low = INT32_MAX;
     uint32_t unsigned_high = 0;
-#pragma GCC unroll 2
-    for (int64_t i = 0; i < n; i++) {
-        high = x[i] > high ? x[i] : high;
-        low = x[i] < low ? x[i] : low;
-        unsigned_high = (uint32_t)x[i] > unsigned_high ? (uint32_t)x[i] : unsigned_high;
+    for (int64_t i = 0; i < part; i++) {
+        high = larger(high, larger(larger(a[i], b[i]), larger(c[i], d[i])));
+        low = smaller(low, smaller(smaller(a[i], b[i]), smaller(c[i], d[i])));
+        const uint32_t own = larger_unsigned(larger_unsigned((uint32_t)a[i], (uint32_t)b[i]),
+                                             larger_unsigned((uint32_t)c[i], (uint32_t)d[i]));
+        unsigned_high = larger_unsigned(unsigned_high, own);
     }
     if (ib_max(high & INT32_MAX, unsigned_high & INT32_MAX) > (int64_t)rule.infinity) return false;
     int32_t bits = high;

@@ -4,7 +4,7 @@
 
 #define CACHED_WORDS (1 << 17) /* a larger table is prefetched */
 
-#define MOSTLY_RUNS 60 /* so many of 64 elements lie in a few long runs */
+#define MOSTLY_RUNS 56 /* so many of 64 elements lie in a few long runs */
 
 /* A bit for each of 64 bytes that are 0 or 1. The product gathers eight of them in its top byte. */
 IB_INLINE uint64_t mask_of(const uint8_t *flags) {

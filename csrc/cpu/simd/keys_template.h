@@ -120,7 +120,7 @@ IB_INLINE void SIZED(copy_runs)(T *out, const T *x, uint64_t members) {
         const int start = __builtin_ctzll(members);
         const uint64_t later = members & (members + (members & -members));
         const int length = __builtin_popcountll(members ^ later);
-        memcpy(out, x + start, (size_t)length * sizeof *x);
+        memmove(out, x + start, (size_t)length * sizeof *x); /* memcpy becomes a slow string instruction */
         out += length;
         members = later;
     }
