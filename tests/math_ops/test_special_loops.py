@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 
-@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("dtype", ["uint32", "int64", "uint64"])
 def test_wide_integers_are_rounded_once(dtype):
     limits = np.iinfo(dtype)
     steps = (0, 1, 2, 3, 511, 512, 513, 1023, 1024, 1025, 3072, 2**32 - 1)

@@ -1,6 +1,8 @@
-"""Reductions that skip repeated values, or that sum both parts of complex columns in one pass."""
+"""Reductions that skip repeated values or zeros, or that sum both parts of complex columns in one pass."""
 
 import math
+import statistics
+from fractions import Fraction
 
 import isobit as ib
 import numpy as np
@@ -27,3 +29,16 @@ def test_complex_columns_are_summed_exactly(device):
     np.testing.assert_array_equal(ib.sum(x, axis=0).get().view(float), sums)
     np.testing.assert_array_equal(ib.mean(x, axis=0).get().view(float), sums / 64)
     np.testing.assert_array_equal(ib.sum(x[::-1, 1:5], axis=0).get().view(float), sums[2:10])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("width", [3, 130])
+def test_moments_of_integers_whose_high_halves_come_and_go(device, dtype, width):
+    limits, rng = np.iinfo(dtype), np.random.default_rng(2)
+    x = rng.integers(0, min(limits.max, 2**32 - 1), (700, width), dtype, endpoint=True)
+    x[:5], x[400, 0], x[401, 0], x[690, 1] = 0, limits.min, limits.max, limits.max
+    for values, axis in ((x, 0), (x.T.copy(), 1)):
+        ours = ib.asarray(values, device=device)
+        columns = [[Fraction(n) for n in column] for column in x.T[:3].tolist()]
+        assert ib.mean(ours, axis=axis).get()[:3].tolist() == [float(statistics.mean(c)) for c in columns]
+        assert ib.var(ours, axis=axis).get()[:3].tolist() == [float(statistics.pvariance(c)) for c in columns]

@@ -22,9 +22,9 @@ static pieces pieces_of(ib_expr *expr, int value, bool imaginary) {
     const ib_dtype type = ib_expr_type(expr, value);
     if (!ib_is_integer(type) || ib_size_of(type) < 8)
         return (pieces){1, {ib_expr_cast(expr, value, ib_casts_safely(type, IB_f32) ? IB_f32 : IB_f64)}};
-    const int low = ib_expr_binary(expr, IB_OP_bitwise_and, value, ib_expr_integer(expr, type, 0xffffffff));
-    const int high = ib_expr_cast(expr, ib_expr_binary(expr, IB_OP_subtract, value, low), IB_f64);
-    return (pieces){2, {high, ib_expr_cast(expr, low, IB_f64)}};
+    const int upper_bits = ib_expr_integer(expr, type, -((int64_t)1 << 32));
+    const int high = ib_expr_cast(expr, ib_expr_binary(expr, IB_OP_bitwise_and, value, upper_bits), IB_f64);
+    return (pieces){2, {high, ib_expr_cast(expr, ib_expr_convert(expr, value, IB_u32), IB_f64)}};
 }
 
 static void add_term(term_list *list, int sum, int arg_count, int a, int b) {

@@ -197,13 +197,17 @@ static void add_along(ib_accumulator *acc, int dd, ib_summands x, int64_t length
         add_row(acc, dd, col, ib_summands_from(x, col * length), length, top);
 }
 
+static bool are_zeros(const double *x, int64_t n) {
+    return x[0] == 0 && memcmp(x, x + 1, (size_t)(n - 1) * sizeof *x) == 0;
+}
+
 /* The tile's elements go to the slots in turn. */
 static void add_across(ib_accumulator *acc, int dd, ib_summands x, int64_t n) {
     if (x.kind == IB_F64_PRODUCTS) {
         const double *a = x.a, *b = x.b;
         const bool has_extremes = ib_simd.sums->split_products(acc->results, acc->errors, a, b, n);
         add_across(acc, 0, ib_f64_summands(acc->results), n);
-        add_across(acc, 1, ib_f64_summands(acc->errors), n);
+        if (!are_zeros(acc->errors, n)) add_across(acc, 1, ib_f64_summands(acc->errors), n);
         for (int64_t i = 0; has_extremes && i < n; i++)
             if (ib_product_is_extreme(a[i], b[i])) add_extreme_product(acc, column_of(acc, i, n), a[i], b[i]);
         return;
@@ -260,6 +264,37 @@ static ib_summands summands_of(const ib_accumulator *acc, const ib_instruction *
                          bytes_ahead(acc, a), bytes_ahead(acc, b)};
 }
 
+/* The size of the integer type from which a float64 value was cast, or else 0. */
+static int integer_size(const ib_accumulator *acc, int value) {
+    const ib_program *program = plan_of(acc)->program;
+    const ib_instruction *cast = &program->code[value];
+    if (cast->kind != IB_CAST || cast->type != IB_f64) return 0;
+    const ib_dtype from = ib_value_type(program, cast->arg[0]);
+    return ib_is_integer(from) ? ib_size_of(from) : 0;
+}
+
+/* The high half of a 64-bit integer is usually zero. A sum's last term never vanishes, so that something
+ * starts the sum. */
+static bool vanishes(const ib_accumulator *acc, const ib_instruction *term, int64_t n) {
+    const int a = term->arg[0], b = term->arg[term->arg_count - 1];
+    return term[1].kind == IB_TERM && term[1].slot == term->slot && integer_size(acc, a) &&
+           integer_size(acc, b) &&
+           (are_zeros(acc->interpreter.value[a], n) || are_zeros(acc->interpreter.value[b], n));
+}
+
+/* Integers of up to 32 bits add up exactly in plain doubles. Returns whether it has added the term so. */
+static bool add_integers_across(ib_accumulator *acc, const ib_instruction *term, int64_t n) {
+    const int bits = 8 * integer_size(acc, term->arg[0]);
+    if (term->kind != IB_TERM || term->arg_count != 1 || bits == 0 || bits > 32 ||
+        !ib_sums_make_plain_room(acc, term->slot, (ib_exponents){bits, 0, true}, ib_divide_up(n, acc->slots)))
+        return false;
+    const double *x = acc->interpreter.value[term->arg[0]];
+    double *sums = acc->plain[term->slot];
+    for (int64_t done = 0; done < n; done += acc->slots)
+        ib_simd.ops->op[IB_OP_add][IB_f64](sums, sums, x + done, NULL, ib_min(acc->slots, n - done));
+    return true;
+}
+
 void ib_sums_add(ib_accumulator *acc, int64_t n) {
     const ib_instruction *code = plan_of(acc)->program->code;
     for (int i = acc->interpreter.count; code + i < acc->sink; i++) {
@@ -269,11 +304,11 @@ void ib_sums_add(ib_accumulator *acc, int64_t n) {
             add_counts(acc, acc->interpreter.value[term->arg[0]], n);
         else if (term->kind == IB_ENTRY)
             add_entries(acc, term->slot, acc->interpreter.value[term->arg[0]], n);
-        else if (term->kind == IB_EXPORT)
+        else if (term->kind == IB_EXPORT || vanishes(acc, term, n))
             continue;
         else if (runs_along(acc))
             add_along(acc, dd, summands_of(acc, term), n / acc->cols, &acc->top_guess[i]);
-        else
+        else if (!add_integers_across(acc, term, n))
             add_across(acc, dd, summands_of(acc, term), n);
     }
 }

@@ -36,9 +36,9 @@ static int64_t widen_until_nan(double *restrict out, const float *x, int64_t n) 
 EACH_PAIR(DEFINE_LOOP)
 
 #if defined(__x86_64__) && !defined(__AVX512DQ__)
-/* These processors have no vector conversion of 64-bit integers. Each half goes into the significand of a
- * power of two (the magic-number method). Taking the powers away is exact, so only the last sum rounds.
- * Adding `bias` makes an integer unsigned. */
+/* These processors have no vector conversion of 64-bit or unsigned integers. Each half goes into the
+ * significand of a power of two (the magic-number method). Taking the powers away is exact, so only the last
+ * sum rounds. Adding `bias` makes an integer unsigned. */
 IB_INLINE void convert_by_halves(double *out, const uint64_t *x, int64_t n, uint64_t bias) {
     const double excess = 0x1p84 + 0x1p52 + (double)bias;
     IB_INDEPENDENT
@@ -58,7 +58,17 @@ static void f64_from_halves_of_u64(void *out, const void *a, const void *b, cons
     (void)b, (void)c;
     convert_by_halves(out, a, n, 0);
 }
-#define WIDE_ENTRIES [IB_i64][IB_f64] = f64_from_halves_of_i64, [IB_u64][IB_f64] = f64_from_halves_of_u64,
+
+static void f64_from_bits_of_u32(void *out, const void *a, const void *b, const void *c, int64_t n) {
+    (void)b, (void)c;
+    const uint32_t *x = a;
+    IB_INDEPENDENT
+    for (int64_t i = 0; i < n; i++)
+        ((double *)out)[i] = ib_from_bits_f64(ib_bits_f64(0x1p52) | x[i]) - 0x1p52;
+}
+#define WIDE_ENTRIES                                                                                         \
+    [IB_u32][IB_f64] = f64_from_bits_of_u32, [IB_i64][IB_f64] = f64_from_halves_of_i64,                      \
+    [IB_u64][IB_f64] = f64_from_halves_of_u64,
 #else
 #define WIDE_ENTRIES
 #endif
