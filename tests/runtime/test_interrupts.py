@@ -47,6 +47,11 @@ def repeated(rows, length):
     return ib.broadcast_to(noise(length), (rows, length))
 
 
+def windows(rows, length):
+    """Rows that take little memory and yet differ, so that a reduction cannot skip any."""
+    return ib.sliding_window_view(noise(rows + length - 1), length)
+
+
 @ib.fuse
 def costly(x):
     for _ in range(30):
@@ -63,8 +68,8 @@ def indexed_sums():
 WORK = {
     "map": lambda: partial(costly, repeated(2**14, 2**12)),
     "reduce to one": lambda: partial(ib.sum, repeated(VAST >> 12, 2**12)),
-    "reduce to many": lambda: partial(ib.max, repeated(2**20, 2**20), axis=1),
-    "matmul": lambda: partial(ib.matmul, repeated(2**10, 2**20), repeated(2**20, 2**10)),
+    "reduce to many": lambda: partial(ib.max, windows(2**20, 2**20), axis=1),
+    "matmul": lambda: partial(ib.matmul, windows(2**10, 2**20), repeated(2**20, 2**10)),
     "scatter": indexed_sums,
     "lines": lambda: partial(ib.median, repeated(2**25, 2**8), axis=1),
     "select in one line": lambda: partial(ib.median, repeated(VAST >> 20, 2**14)),
