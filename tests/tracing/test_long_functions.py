@@ -3,6 +3,7 @@
 import isobit as ib
 import numpy as np
 import pytest
+from isobit._runtime import kernel_cache
 from support import assert_same
 
 # Bytes in and out make the packs longest, and each step is as much code as a step can be.
@@ -25,9 +26,16 @@ def chain(dtype, count):
 
 @pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(("dtype", "count"), [("float64", 240), ("complex128", 240), ("int64", 60)])
-def test_the_longest_functions_run(device, dtype, count):
+def test_the_longest_functions_make_small_kernels(device, dtype, count, monkeypatch):
+    """Compile time follows the code's size, which would be many megabytes if every op were inlined."""
+    find_cubin, cubins = kernel_cache.find_cubin, []
+    monkeypatch.setattr(
+        kernel_cache, "find_cubin", lambda *key: cubins.append(find_cubin(*key)) or cubins[-1]
+    )
     hosts = np.arange(1, 41, dtype=np.uint8), np.arange(40, dtype=np.uint8) % 3 + 1
     got = ib.fuse(chain(dtype, count))(*map(ib.asarray, hosts))
+    assert bool(cubins) == (device != "cpu")
+    assert sum(map(len, cubins)) < 2**21, [len(cubin) for cubin in cubins]
     assert_same(got, chain(dtype, count)(*(ib.asarray(host, device="cpu") for host in hosts)))
 
 
