@@ -88,11 +88,13 @@ static PyObject *plain_cumsum(PyObject *Py_UNUSED(module), PyObject *const *args
     return end(&r, &expr, ib_expr_cumsum(&expr, &x, axis, ib_py_unwrap(r.result), &r.err));
 }
 
-static void swap_with_last_axis(ib_array *x, int axis) {
-    const int last = x->ndim - 1;
-    const int64_t extent = x->shape[axis], stride = x->strides[axis];
-    x->shape[axis] = x->shape[last], x->strides[axis] = x->strides[last];
-    x->shape[last] = extent, x->strides[last] = stride;
+/* The other axes keep their order. */
+static void move_axis(ib_array *x, int from, int to) {
+    const int64_t extent = x->shape[from], stride = x->strides[from];
+    const int step = from < to ? 1 : -1;
+    for (int a = from; a != to; a += step)
+        x->shape[a] = x->shape[a + step], x->strides[a] = x->strides[a + step];
+    x->shape[to] = extent, x->strides[to] = stride;
 }
 
 static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -104,7 +106,7 @@ static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, 
     ib_array x;
     ib_array_alias(&x, ib_py_unwrap(args[1]));
     if (ib_kind_of(x.type) == IB_KIND_COMPLEX || !find_plain_axis(&x, &axis, args[2])) Py_RETURN_NONE;
-    swap_with_last_axis(&x, axis);
+    move_axis(&x, axis, x.ndim - 1);
     run r;
     if (ib_py_check(ib_expr_load(&expr, &value, &x, &r.err), &r.err) < 0 ||
         begin(&r, &expr, &x, ib_py_new_array()) < 0)
@@ -112,7 +114,7 @@ static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, 
     ib_array *sorted = ib_py_unwrap(r.result);
     if (!end(&r, &expr, ib_expr_sort(&expr, value, descending, args[4] == Py_True, NULL, sorted, &r.err)))
         return NULL;
-    swap_with_last_axis(sorted, axis);
+    move_axis(sorted, x.ndim - 1, axis);
     if (!ib_array_is_dense(sorted)) Py_SETREF(r.result, ib_py_copy(r.result, 'C'));
     return r.result;
 }

@@ -82,3 +82,13 @@ def test_the_last_of_repeated_wide_rows_stays(dtype, width):
     want[rows] = values
     got[ib.asarray(rows, device="cpu")] = ib.asarray(values, device="cpu")
     assert_same(got, want)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 2), (3, 0, 3), (2, 3, 4), (2, 1, 3, 2)])
+def test_a_plain_sort_has_the_strides_of_the_general_one(device, shape):
+    host = np.random.default_rng(0).integers(0, 9, shape)
+    x = ib.asarray(host, device=device)
+    for axis in range(x.ndim):
+        plain, general = ib.sort(x, axis), ib.sort(x, np.int64(axis))
+        assert plain.strides == general.strides
+        assert plain.tolist() == np.sort(host, axis).tolist()
