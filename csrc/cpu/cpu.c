@@ -1,6 +1,9 @@
 #include "cpu/cpu.h"
 
 #include <stdlib.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "cpu/simd/simd.h"
 #include "cpu/runtime/threads.h"
@@ -43,7 +46,9 @@ int ib_usable_isas(ib_isa *isas) {
     int count = 0;
     isas[count++] = IB_ISA_LOOPS(baseline);
 #ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return count;
+    unsigned eax, ebx, ecx, edx; /* older clangs' __builtin_cpu_supports does not know F16C */
+    const bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c) return count;
     isas[count++] = IB_ISA_LOOPS(avx2);
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))

@@ -207,6 +207,7 @@ def in_new_process(
     """Run Python code, with this module's names at hand, under the given GPUSIM_* settings."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GPUSIM_")}
     environment = inherited | {f"GPUSIM_{name.upper()}": value for name, value in settings.items()}
-    environment |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHON": sys.executable}
+    search_path = filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
+    environment |= {"PYTHONPATH": os.pathsep.join(search_path), "PYTHON": sys.executable}
     command = [*wrapper, sys.executable, "-c", "from gpusim.harness import *\n" + textwrap.dedent(code)]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300, check=False)

@@ -191,9 +191,10 @@ def test_a_gpu_without_a_pool_reuses_its_blocks(settings):
         assert info.used == x.nbytes < info.cached == control.counters().live_bytes - 2**14
         del x
         ib.free_cached_memory()
-        assert ib.memory_info()[:3] == (0, 0, info.total)
+        info = ib.memory_info()  # only the loaded kernels' constants are left
+        assert (info.used, info.cached, control.counters().live_bytes) == (0, 0, 0)
 
-        for size in (3 << 20, 5 << 20, info.total - 512):  # each fits only once the pool is trimmed
+        for size in (3 << 20, 5 << 20, info.free - 512):  # each fits only once the pool is trimmed
             assert ib.ones(size // 8)[-1].item() == 1
         try:
             ib.ones(1 << 19), ib.ones(1 << 19)

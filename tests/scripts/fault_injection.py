@@ -124,8 +124,14 @@ def driver_calls(start):
     failed = ctypes.CDLL("libcuda.so.1").gpusim_take_failed
     failed.restype = ctypes.c_char_p
 
+    def live_allocations():
+        """A warm GPU keeps a fault word, unless it has just run short of memory."""
+        if start == "warm":
+            ib.ones(1, np.int8) + ib.ones(1, np.int8)
+        return control.counters().live_allocations
+
     def attempt(job, n):
-        before = control.counters().live_allocations
+        before = live_allocations()
         with control.failing("*", nth=n):
             outcome = outcome_of(job, (ib.DeviceError, MemoryError, BufferError), "cuda:0|CUDA")
         if not (function := failed()):
@@ -134,7 +140,7 @@ def driver_calls(start):
         if start == "cold":  # the GPU may be left without a pool, and then keeps blocks of its own
             ib.free_cached_memory()
         assert ib.memory_info().used == 0
-        assert control.counters().live_allocations == before, function
+        assert live_allocations() == before, function
         assert not control.claim_reports(), function
         return outcome
 

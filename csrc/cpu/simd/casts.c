@@ -76,7 +76,7 @@ static void f64_from_bits_of_u32(void *out, const void *a, const void *b, const 
 #ifdef __AVX2__
 #include <immintrin.h>
 
-/* Every processor that has AVX2 has these too. */
+/* ib_usable_isas asks for these along with AVX2. */
 #define WITH_F16C __attribute__((target("f16c")))
 
 /* The F16C instructions give the bits that the plain loops give, those of NaNs too. */

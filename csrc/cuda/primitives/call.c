@@ -72,12 +72,12 @@ static ib_status lay_out(ib_call *call, ib_kernel_shape shape, size_t own_bytes,
     return IB_OK;
 }
 
-/* A word that a run left at 0 is kept for the next, which then needs no allocation and no clearing. */
+/* A run's word is kept at 0 for the next, which then needs no allocation and no clearing. */
 static ib_status take_fault_word(ib_call *call, ib_error *err) {
     ib_gpu *gpu = call->gpu;
     CUdeviceptr word = atomic_exchange(&gpu->spare_fault_word, 0);
     const bool is_new = !word;
-    if (is_new) IB_TRY(ib_gpu_allocate(gpu, &word, sizeof(uint32_t), err));
+    if (is_new) IB_TRY(ib_gpu_allocate(gpu, &word, IB_FAULT_WORD_BYTES, err));
     call->launch.faults = (uint32_t *)(uintptr_t)word;
     return is_new ? IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream) : IB_OK;
 }
@@ -154,7 +154,9 @@ static ib_status run(ib_gpu *gpu, const ib_plan *plan, unsigned *faults, ib_erro
     unsigned met = 0;
     if (status == IB_OK) status = ib_gpu_read_flags(gpu, &met, word, err);
     *faults |= met;
-    ib_gpu_free(gpu, status == IB_OK && !met ? atomic_exchange(&gpu->spare_fault_word, word) : word);
+    if (status == IB_OK && met)
+        status = IB_CUDA(gpu, err, cuMemsetD8Async, word, 0, sizeof(uint32_t), gpu->stream);
+    ib_gpu_free(gpu, status == IB_OK ? atomic_exchange(&gpu->spare_fault_word, word) : word);
     return status;
 }
 

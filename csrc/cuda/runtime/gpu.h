@@ -12,6 +12,7 @@
 #define IB_KERNEL_BUCKETS 1024
 #define IB_BLOCK_BUCKETS 4096
 #define IB_MAX_FFT_PLANS 16
+#define IB_FAULT_WORD_BYTES 512 /* the least that an allocation takes */
 
 #define IB_FORK_HINT "use multiprocessing's 'spawn' start method, or device='cpu'"
 

@@ -88,7 +88,8 @@ static ib_status measure(ib_gpu *gpu, ib_memory_info *info, ib_error *err) {
     }
     info->used = gpu->used_bytes;
     info->cached = reserved > taken ? reserved - taken : 0; /* another thread may allocate between the two */
-    info->cached += gpu->free_block_bytes + gpu->deferred_bytes;
+    info->cached +=
+        gpu->free_block_bytes + gpu->deferred_bytes + (gpu->spare_fault_word ? IB_FAULT_WORD_BYTES : 0);
     return IB_CUDA(gpu, err, cuMemGetInfo_v2, &info->free, &info->total);
 }
 
