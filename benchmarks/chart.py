@@ -10,7 +10,7 @@ from harness import ratio_text
 HEADLINES = [
     "`>f4` from the host, as float32",
     "exact `sum`, float32",
-    "exact `dot`",
+    "exact `sum` of each row",
     "`a + b`",
     "`exp`, float32",
     "fused calibration",
@@ -40,7 +40,7 @@ if __name__ == "__main__":
     lowest = min(0.9 if row["ratio"] >= 1 else row["ratio"] / 3 for row in rows)
     axes.set(
         xscale="log",
-        xlim=(lowest, 400),
+        xlim=(lowest, 500),
         xlabel="speed-up over the fastest peer, on two CPU cores",
     )
     axes.set_xticks(ticks := [1, 2, 5, 10, 20, 50, 100], [f"{tick}×" for tick in ticks])

@@ -24,7 +24,7 @@ DRAWS: dict[str, Callable[[Any, int], Any]] = {
 }
 
 
-# Each takes a key and a shape.
+# Each takes a key and a shape. JAX's rejection samplers are left out, since they take minutes.
 JAX_DRAWS: dict[str, Callable[[Any, tuple[int]], Any]] = {
     "`random`, float32": partial(jax.random.uniform, dtype=np.float32),
     "`random`, float64": jax.random.uniform,
@@ -32,22 +32,20 @@ JAX_DRAWS: dict[str, Callable[[Any, tuple[int]], Any]] = {
     "`standard_normal`, float32": partial(jax.random.normal, dtype=np.float32),
     "`standard_normal`, float64": jax.random.normal,
     "`standard_exponential`": jax.random.exponential,
-    "`gamma(3)`": lambda key, shape: jax.random.gamma(key, 3, shape),
-    "`beta(2, 3)`": lambda key, shape: jax.random.beta(key, 2, 3, shape),
-    "`binomial(1000, 0.3)`": lambda key, shape: jax.random.binomial(key, 1000, 0.3, shape).astype(np.int64),
-    "`poisson(100)`": lambda key, shape: jax.random.poisson(key, 100, shape),
 }
 
 
-def _in_jax(draw: Callable[..., Any], *hosts: Any) -> dict[str, Work]:
+def _in_jax(draw: Callable[..., Any]) -> dict[str, Work]:
     """The seed is an operand, so that the compiler cannot draw the values itself."""
-    return jitted(lambda xp, seed, *operands: draw(jax.random.key(seed), *operands), np.int64(1), *hosts)
+    return jitted(lambda xp, seed: draw(jax.random.key(seed)), np.int64(1))
 
 
 def rows(n: int) -> Iterator[Row]:
     ours, theirs = ib.random.default_rng(1), np.random.default_rng(1)
     for title, draw in DRAWS.items():
-        peers = {"NumPy": partial(draw, theirs, n)} | _in_jax(partial(JAX_DRAWS[title], shape=(n,)))
+        peers: dict[str, Work] = {"NumPy": partial(draw, theirs, n)}
+        if title in JAX_DRAWS:
+            peers |= _in_jax(partial(JAX_DRAWS[title], shape=(n,)))
         row = Row(title, partial(draw, ours, n), peers, alike)
         if title.startswith(("`random`", "`standard_")):
             out = draw(theirs, n)
@@ -60,6 +58,6 @@ def rows(n: int) -> Iterator[Row]:
         yield Row(
             f"`poisson`, a rate from {low} to {high} for each pixel",
             partial(ours.poisson, ib.asarray(scene)),
-            {"NumPy": partial(theirs.poisson, scene)} | _in_jax(jax.random.poisson, scene),
+            {"NumPy": partial(theirs.poisson, scene)},
             alike,
         )
