@@ -81,7 +81,7 @@ LIMITS = {
     "`sort`": SINGLY | {"moved": 7.1, "sectors": 8.5, "instructions": 410, "span": 53_000, "launches": 8},
     "`sort` of rows of 2048": SINGLY | {"moved": 1.5, "sectors": 5, "instructions": 440},
     "`histogram`, 256 bins": {"moved": 4.1, "sectors": 8.3, "wide": 0.49, "instructions": 80}
-    | {"span": 12_000, "launches": 7, "waits": 2},
+    | {"span": 12_000, "launches": 7, "waits": 1},
     "`a[indices] = b`": SINGLY
     | {"moved": 5.4, "sectors": 15, "instructions": 370, "launches": 3, "waits": 1},
     "`maximum.at`, 1 bin": SINGLY
