@@ -89,7 +89,7 @@ class Build(build_ext):
                 )
             return str(target)
 
-        simd = list(map(str, files("cpu/simd/*.c")))
+        simd = list(map(str, files("cpu/simd/**/*.c")))
         jobs: list[tuple[str, str | None]] = [(source, isa) for source in simd for isa in INSTRUCTION_SETS]
         jobs += [(source, None) for source in ext.sources if source not in simd]
         jobs.append((self.write_if_changed("kernel_files.c", embed_kernel_files()), None))

@@ -14,7 +14,16 @@ from unittest import mock
 
 import pytest
 
-OPTIONAL = ("astropy", "dask", "distributed", "nbclient", "nbformat")
+OPTIONAL = (
+    "astropy",
+    "dask",
+    "distributed",
+    "nbclient",
+    "nbformat",
+    "photutils",
+    "reproject",
+    "astroscrappy",
+)
 ABSENT = [name for name in OPTIONAL if not importlib.util.find_spec(name)]
 ROOT = Path(__file__).parent.parent
 IMPORTERS = (f"{ROOT}/tests/", f"{ROOT}/tools/")

@@ -266,6 +266,10 @@ PyObject *ib_py_compact(const char *name, const ib_array *x, const ib_array *mas
 /* The byte offsets of those elements in `x`. */
 PyObject *ib_py_masked_offsets(const char *name, const ib_array *x, const ib_array *mask);
 
+/* tasks.c */
+
+extern PyMethodDef ib_py_task_functions[];
+
 /* constants.c */
 
 int ib_py_constants_init(PyObject *module);

@@ -76,6 +76,7 @@ static PyMethodDef *const other_functions[] = {
     ib_py_joining_functions,  ib_py_advanced_indexing_functions,
     ib_py_layout_functions,   ib_py_operand_functions,
     ib_py_sharing_functions,  ib_py_array_primitive_functions,
+    ib_py_task_functions,
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isobit._core", .m_size = -1,

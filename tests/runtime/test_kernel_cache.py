@@ -1,6 +1,7 @@
 """The disk cache of kernels. It needs NVRTC, but no GPU."""
 
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -57,7 +58,6 @@ def test_the_key_covers_source_options_architecture_and_compiler(compiles, monke
         True,
     ]
     assert changed(kernel_cache, "OPTIONS", ("--fmad=true",))
-    assert changed(ib._core, "kernel_files", lambda: {"math/types.h": b"edited"})
     library = tmp_path / "libnvrtc.so"
     library.write_text("one patch level")
     nvrtc = nvidia_libraries.nvrtc()._replace(path=str(library))
@@ -65,6 +65,27 @@ def test_the_key_covers_source_options_architecture_and_compiler(compiles, monke
     assert changed(nvidia_libraries, "nvrtc", lambda: nvrtc._replace(version=(99, 0)))
     library.write_text("the next patch level")
     assert changed(nvidia_libraries, "nvrtc", nvidia_libraries.nvrtc)
+
+
+def test_the_key_covers_the_files_that_a_kernel_reaches_and_no_others(compiles, monkeypatch, request):
+    files = ib._core.kernel_files()
+    request.addfinalizer(kernel_cache._kernel_files.cache_clear)
+
+    def compiles_after_editing(name):
+        files[name] += b" "
+        kernel_cache._kernel_files.cache_clear()
+        return compiles('#include "cuda/kernels/search.h"')
+
+    monkeypatch.setattr(ib._core, "kernel_files", lambda: files)
+    assert compiles_after_editing("cuda/kernels/search.h")
+    assert compiles_after_editing("math/types.h")  # included by way of two other files
+    assert not compiles_after_editing("cuda/kernels/sort.cu")
+
+
+def test_kernel_files_include_each_other_only_in_the_way_that_the_key_follows():
+    for name, text in ib._core.kernel_files().items():
+        lines = [line for line in text.decode().splitlines() if re.match(r"\s*#\s*include(?! <)", line)]
+        assert all(kernel_cache.INCLUDE.search(line) for line in lines), name
 
 
 def test_the_key_covers_curands_header(compiles, monkeypatch, tmp_path):

@@ -105,18 +105,11 @@ ib_status ib_call_try_to_prepare(ib_call *call, const ib_kernel_file *file, int 
     return take_fault_word(call, err);
 }
 
-ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_urgency urgency,
-                                   ib_error *err) {
-    const ib_program nothing = {1, {{.kind = IB_STORE}}};
+ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_instruction which,
+                                   ib_urgency urgency, ib_error *err) {
+    const ib_program program = {1, {which}};
     call->runs_program = false;
-    return find_kernel(call, &nothing, (ib_kernel_shape){.file = file}, urgency, err);
-}
-
-ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size, ib_error *err) {
-    const ib_dtype type = key_size == 1 ? IB_u8 : key_size == 2 ? IB_u16 : key_size == 4 ? IB_u32 : IB_u64;
-    const ib_program program = {1, {{.kind = IB_STORE, .type = type}}};
-    call->runs_program = false;
-    return find_kernel(call, &program, (ib_kernel_shape){.file = file}, IB_COMPILE_NOW, err);
+    return find_kernel(call, &program, (ib_kernel_shape){.file = file}, urgency, err);
 }
 
 ib_status ib_call_launch(ib_call *call, const void *own, ib_grid grid, ib_error *err) {

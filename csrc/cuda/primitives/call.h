@@ -41,13 +41,18 @@ static inline ib_status ib_call_prepare(ib_call *call, const ib_kernel_file *fil
     return ib_call_try_to_prepare(call, file, variant, own_bytes, IB_COMPILE_NOW, err);
 }
 
-/* Finds a kernel that runs no program and depends on no type. It has its own argument alone. */
-ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_urgency urgency,
-                                   ib_error *err);
+/* Finds a kernel that runs no program, and so has its own argument alone. `which` tells the file's kernels
+ * apart: its type is IB_RESULT_TAG, and the file's write_definitions may read the rest. */
+ib_status ib_call_try_fixed_kernel(ib_call *call, const ib_kernel_file *file, ib_instruction which,
+                                   ib_urgency urgency, ib_error *err);
 
-/* Likewise a kernel that depends on the size of its keys, and waits for it. Its IB_RESULT_TAG is that of
- * unsigned integers of `key_size` bytes. */
-ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size, ib_error *err);
+/* Waits for such a kernel, for the unsigned integers of `key_size` bytes. */
+static inline ib_status ib_call_prepare_keys(ib_call *call, const ib_kernel_file *file, int key_size,
+                                             ib_error *err) {
+    const ib_dtype type = key_size == 1 ? IB_u8 : key_size == 2 ? IB_u16 : key_size == 4 ? IB_u32 : IB_u64;
+    return ib_call_try_fixed_kernel(call, file, (ib_instruction){.kind = IB_STORE, .type = type},
+                                    IB_COMPILE_NOW, err);
+}
 
 typedef struct {
     int64_t blocks;

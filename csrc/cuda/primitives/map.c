@@ -59,8 +59,8 @@ static ib_status try_to_interpret(ib_call *call, bool *done, bool always, ib_err
     if (would_wait || own.elements > MOST_INTERPRETED / plan->program->count ||
         plan->ndim > IB_INTERPRETER_AXES || !ib_write_bytecode(&own, plan))
         return IB_OK;
-    IB_TRY(ib_call_try_fixed_kernel(call, &ib_interpreter_kernel, always ? IB_COMPILE_NOW : IB_COMPILE_LATER,
-                                    err));
+    IB_TRY(ib_call_try_fixed_kernel(call, &ib_interpreter_kernel, (ib_instruction){.kind = IB_STORE},
+                                    always ? IB_COMPILE_NOW : IB_COMPILE_LATER, err));
     if (!call->kernel.function) return IB_OK;
     if (!always) {
         /* Asking runs Python, where Ctrl-C can arrive, and so must come before anything is written. */

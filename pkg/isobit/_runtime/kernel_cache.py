@@ -28,6 +28,7 @@ FIRST_NVRTC_WITH_A_CACHE = (12, 9)
 DEFAULT_BYTES = 1 << 30
 SHARES = 16  # files share the room by their first digit, so that saving one need look at few others
 CHECKSUM_BYTES = 32
+INCLUDE = re.compile(r'#\s*include "((?:math|cuda)/[^"]+)"')
 
 
 def folder() -> Path:
@@ -48,14 +49,30 @@ def _most_bytes() -> int:
 
 @functools.cache
 def _compiler() -> str:
-    """A digest of NVRTC and the included files. NVRTC's patch level shows only in its own file.
+    """A digest of NVRTC, whose patch level shows only in its own file.
 
     That file's time counts in whole seconds, which is all that a container's image keeps.
     """
     nvrtc = nvidia_libraries.nvrtc()
     library = os.stat(nvrtc.path)
-    identity = (nvrtc, library.st_size, int(library.st_mtime), _core.kernel_files())
-    return hashlib.sha256(repr(identity).encode()).hexdigest()
+    return hashlib.sha256(repr((nvrtc, library.st_size, int(library.st_mtime))).encode()).hexdigest()
+
+
+@functools.cache
+def _kernel_files() -> dict[str, tuple[bytes, list[str]]]:
+    """Each of our files' digest, and the files that it includes."""
+    return {
+        name: (hashlib.sha256(text).digest(), INCLUDE.findall(text.decode()))
+        for name, text in _core.kernel_files().items()
+    }
+
+
+def _included(source: str) -> bytes:
+    """The digests of the files that the source can reach. A change to any other file keeps its kernel."""
+    files, reached = _kernel_files(), INCLUDE.findall(source)
+    for name in reached:
+        reached += [other for other in files[name][1] if other not in reached]
+    return b"".join(files[name][0] for name in reached)
 
 
 def _checksum(path: Path, cubin: bytes) -> bytes:
@@ -114,7 +131,7 @@ def _entry(source: str, architecture: int) -> tuple[Path, tuple[str, ...]]:
     if "draw.cuh" in source:
         options += tuple(f"-I{headers}" for headers in nvidia_libraries.curand_headers())
         philox = Path(nvidia_libraries.curand_headers()[0], "curand_philox4x32_x.h").read_bytes()
-    key = hashlib.sha256(repr((source, options, _compiler())).encode() + philox)
+    key = hashlib.sha256(repr((source, options, _compiler())).encode() + _included(source) + philox)
     return folder() / f"{key.hexdigest()}.cubin", options
 
 
