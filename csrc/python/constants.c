@@ -4,6 +4,7 @@
 #include "core/primitives/reduce.h"
 #include "core/primitives/statistics.h"
 #include "cuda/cuda.h"
+#include "math/image/boundary.h"
 #include "math/scan_order.h"
 
 int ib_py_constants_init(PyObject *module) {
@@ -45,6 +46,11 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_MANY_ABOVE),
         CONSTANT(IB_LEAN),
         CONSTANT(IB_LIMIT_COUNT),
+        CONSTANT(IB_BOUNDARY_CONSTANT),
+        CONSTANT(IB_BOUNDARY_NEAREST),
+        CONSTANT(IB_BOUNDARY_REFLECT),
+        CONSTANT(IB_BOUNDARY_MIRROR),
+        CONSTANT(IB_BOUNDARY_WRAP),
     };
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (PyModule_AddIntConstant(module, constants[k].name, constants[k].value) < 0) return -1;

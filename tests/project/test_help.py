@@ -91,7 +91,7 @@ OUR_OWN = [
     for case in PUBLIC
     if inspect.isfunction(case.values[0])
     and (
-        case.id.split(".")[1] in ("stats", "image", "fits", "dask", *SETTINGS)
+        case.id.split(".")[1] in ("stats", "image", "astro", "fits", "dask", *SETTINGS)
         or case.id.endswith((".fuse", ".strict_transfers", ".unchecked_integers", ".error_bound"))
     )
 ]

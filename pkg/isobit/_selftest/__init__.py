@@ -17,7 +17,7 @@ import isobit as ib
 from .._cli import report
 from .._runtime.devices import interpreter_use
 from . import cases
-from .cases import Case
+from .case import Case
 from .inputs import Host
 
 _MOST_SHOWN = 10  # failures of one family

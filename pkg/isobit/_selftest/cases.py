@@ -2,38 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 import isobit as ib
 
 from . import inputs
+from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
 LONG = 70_001  # enough for several threads, and for three levels of a scan
-
-# Takes a namespace and arrays, and gives one array or several. The tests pass their oracles as the namespace.
-Work = Callable[..., Any]
-
-
-class Case(NamedTuple):
-    subject: str
-    dtype: str
-    work: Work
-    hosts: tuple[Host, ...] = ()
-    # Only for a transform, which has no digest: how far it may be from NumPy's in long double.
-    tolerance: float | None = None
-
-    @property
-    def name(self) -> str:
-        return f"{self.subject} {self.dtype}"
-
-
-def _call(name: str, *last: object, **options: object) -> Work:
-    return lambda xp, *arrays: attrgetter(name)(xp)(*arrays, *last, **options)
 
 
 def _takes(ufunc: Any, hosts: tuple[Host, ...]) -> bool:
@@ -51,16 +31,16 @@ def _elementwise() -> Iterator[Case]:
             b = np.maximum(b, 0)
         hosts = {1: (inputs.awkward(dtype),), 2: (a, b), 3: (np.roll(a, 700), a, b)}[ufunc.nin]
         if _takes(ufunc, hosts):
-            yield Case(name, dtype, _call(name), hosts)
+            yield Case(name, dtype, call(name), hosts)
 
 
 def _casts() -> Iterator[Case]:
     for source, target in itertools.product(DTYPES, repeat=2):
         if np.dtype(source).kind != "c" or np.dtype(target).kind in "bc":
-            yield Case(f"cast to {target} from", source, _call("astype", target), (inputs.awkward(source),))
+            yield Case(f"cast to {target} from", source, call("astype", target), (inputs.awkward(source),))
     for dtype in DTYPES:
         swapped = inputs.any_bits(dtype, LONG).view(np.dtype(dtype).newbyteorder())
-        yield Case("big-endian, strided", dtype, _call("asarray"), (swapped[::-2],))
+        yield Case("big-endian, strided", dtype, call("asarray"), (swapped[::-2],))
 
 
 def _verdicts(work: Work) -> Work:
@@ -84,15 +64,15 @@ def _checks() -> Iterator[Case]:
         values = inputs.specials(dtype)
         a, b = np.repeat(values, len(values)), np.tile(values, len(values))
         for name in "add", "subtract", "multiply", "floor_divide", "lcm":
-            yield Case(f"checked {name}", dtype, _verdicts(_call(name)), (a, b))
-        yield Case("checked power", dtype, _verdicts(_call("power")), (a, np.maximum(b, 0)))
+            yield Case(f"checked {name}", dtype, _verdicts(call(name)), (a, b))
+        yield Case("checked power", dtype, _verdicts(call("power")), (a, np.maximum(b, 0)))
         for name in "negative", "absolute":
-            yield Case(f"checked {name}", dtype, _verdicts(_call(name)), (values,))
+            yield Case(f"checked {name}", dtype, _verdicts(call(name)), (values,))
         for source in "int64", "uint32", "float32":
             yield Case(
                 f"checked cast from {source} to",
                 dtype,
-                _verdicts(_call("astype", dtype)),
+                _verdicts(call("astype", dtype)),
                 (inputs.specials(source),),
             )
 
@@ -116,13 +96,13 @@ def _formulas() -> Iterator[Case]:
     for dtype in FLOATS:
         tiny, pairs = float(np.finfo(dtype).smallest_subnormal), inputs.awkward_pairs(dtype, dtype)
         yield Case("fuse", dtype, _calibrate, pairs)
-        yield Case("tiny scalar", dtype, _call("add", tiny), (inputs.awkward(dtype),))
-        yield Case("tiny list", dtype, _call("asarray", [tiny, 0.1], dtype))
-        yield Case("isclose", dtype, _call("isclose", atol=tiny), pairs)
-        yield Case("arange", dtype, _call("arange", 0.1, 9, 0.7, dtype))
-        yield Case("linspace", dtype, _call("linspace", 0.1, 9, 77, dtype=dtype))
+        yield Case("tiny scalar", dtype, call("add", tiny), (inputs.awkward(dtype),))
+        yield Case("tiny list", dtype, call("asarray", [tiny, 0.1], dtype))
+        yield Case("isclose", dtype, call("isclose", atol=tiny), pairs)
+        yield Case("arange", dtype, call("arange", 0.1, 9, 0.7, dtype))
+        yield Case("linspace", dtype, call("linspace", 0.1, 9, 77, dtype=dtype))
         for name, step in itertools.product(["fftfreq", "rfftfreq"], [0.1, 1e41, 1e305]):
-            yield Case(f"{name} {step}", dtype, _call(f"fft.{name}", 1001, step, dtype=dtype))
+            yield Case(f"{name} {step}", dtype, call(f"fft.{name}", 1001, step, dtype=dtype))
 
 
 def _assign(xp: Any, x: Any, places: Any) -> Any:
@@ -152,7 +132,7 @@ def _indexing() -> Iterator[Case]:
         )
         yield Case("mask", dtype, lambda xp, x, mask: x[mask], (x, mask))
         yield Case("transposed copy", dtype, lambda xp, x: x[1:].reshape(250, -1).T.copy(), (x,))
-        yield Case("nonzero", dtype, _call("nonzero"), (x,))
+        yield Case("nonzero", dtype, call("nonzero"), (x,))
         yield Case("assign", dtype, _assign, (x, places))
         yield Case("add.at", dtype, _add_at, (inputs.ordinary(dtype, LONG), places))
 
@@ -164,23 +144,23 @@ def _reductions() -> Iterator[Case]:
         tame = inputs.ordinary(dtype, size).reshape(shape)
         wild = inputs.finite(inputs.any_bits(dtype, size)).reshape(shape)
         for name in ["sum", "mean", "nanstd", "cumsum"]:
-            yield Case(f"{name} axis={axis} tame", dtype, _call(name, axis=axis), (tame,))
+            yield Case(f"{name} axis={axis} tame", dtype, call(name, axis=axis), (tame,))
         for name in ["sum", "mean", "nanstd", "min", "max", "argmax"]:
-            yield Case(f"{name} axis={axis} wild", dtype, _call(name, axis=axis), (wild,))
-        yield Case(f"any axis={axis}", dtype, _call("any", axis=axis), (tame * (tame[0] == 0) * tame[::-1],))
+            yield Case(f"{name} axis={axis} wild", dtype, call(name, axis=axis), (wild,))
+        yield Case(f"any axis={axis}", dtype, call("any", axis=axis), (tame * (tame[0] == 0) * tame[::-1],))
         factors = 1 + tame / 1024 if dtype in FLOATS + COMPLEXES else wild | wild.dtype.type(1)
-        yield Case(f"prod axis={axis}", dtype, _call("prod", axis=axis), (factors,))
+        yield Case(f"prod axis={axis}", dtype, call("prod", axis=axis), (factors,))
     for dtype in INTEGERS + FLOATS:
         a, b = (inputs.ordinary(dtype, 2700, seed).reshape(9, 300) for seed in (1, 2))
-        yield Case("matmul", dtype, _call("matmul"), (a, b.T))
+        yield Case("matmul", dtype, call("matmul"), (a, b.T))
 
 
 def _statistics() -> Iterator[Case]:
     works = {
-        "nanmedian": _call("nanmedian", axis=0),
-        "nanquantile": _call("nanquantile", [0.1, 0.7], axis=0),
-        "sigma_clipped_stats": _call("stats.sigma_clipped_stats", sigma=1.7, axis=0),
-        "sigma_clip": _call("stats.sigma_clip", 2, stdfunc="mad_std", axis=0, return_bounds=True),
+        "nanmedian": call("nanmedian", axis=0),
+        "nanquantile": call("nanquantile", [0.1, 0.7], axis=0),
+        "sigma_clipped_stats": call("stats.sigma_clipped_stats", sigma=1.7, axis=0),
+        "sigma_clip": call("stats.sigma_clip", 2, stdfunc="mad_std", axis=0, return_bounds=True),
     }
     # Lines of each length take another way to their order statistics.
     for dtype, length in itertools.product(FLOATS, [7, 16, 100, 17_000]):
@@ -188,28 +168,28 @@ def _statistics() -> Iterator[Case]:
         for name, work in works.items():
             yield Case(f"{name} of {length}", dtype, work, (stack,))
         if length <= 100:
-            work = _call("stats.combine", sigma=2, weights=range(1, length + 1), stdfunc="std")
+            work = call("stats.combine", sigma=2, weights=range(1, length + 1), stdfunc="std")
             yield Case(f"combine of {length}", dtype, work, (stack,))
-            work = _call("stats.combine", sigma=2, weights=range(1, length + 1))
+            work = call("stats.combine", sigma=2, weights=range(1, length + 1))
             yield Case(f"forward search of {length}", dtype, work, (stack[:, : 2000 // length],))
     for dtype, size in itertools.product([*FLOATS, "int16"], [3, 9]):
         image = inputs.repeating(dtype, 1200).reshape(30, 40)
-        yield Case(f"median_filter of {size}", dtype, _call("image.median_filter", size), (image,))
+        yield Case(f"median_filter of {size}", dtype, call("image.median_filter", size), (image,))
 
 
 def _sorting() -> Iterator[Case]:
     for dtype in DTYPES:
         long, short = inputs.repeating(dtype, LONG), inputs.repeating(dtype, 6500).reshape(50, 130)
         for name in ("sort", "argsort"):
-            yield Case(f"{name} long", dtype, _call(name), (long,))
-            yield Case(f"{name} short", dtype, _call(name, descending=True), (short,))
-        yield Case("partition", dtype, _call("partition", 30_000), (long,))
-        yield Case("searchsorted", dtype, _call("searchsorted"), (inputs.in_order(long[:999]), short))
-        yield Case("unique_all", dtype, _call("unique_all"), (short,))
-        yield Case("isin", dtype, _call("isin"), (short, long[:300]))
+            yield Case(f"{name} long", dtype, call(name), (long,))
+            yield Case(f"{name} short", dtype, call(name, descending=True), (short,))
+        yield Case("partition", dtype, call("partition", 30_000), (long,))
+        yield Case("searchsorted", dtype, call("searchsorted"), (inputs.in_order(long[:999]), short))
+        yield Case("unique_all", dtype, call("unique_all"), (short,))
+        yield Case("isin", dtype, call("isin"), (short, long[:300]))
     for dtype in FLOATS:
         x = inputs.ordinary(dtype, LONG)
-        yield Case("interp", dtype, _call("interp"), (x, inputs.in_order(x[:300]), x[300:600]))
+        yield Case("interp", dtype, call("interp"), (x, inputs.in_order(x[:300]), x[300:600]))
 
 
 def _weighted_histogram(xp: Any, x: Any, weights: Any) -> Any:
@@ -218,15 +198,15 @@ def _weighted_histogram(xp: Any, x: Any, weights: Any) -> Any:
 
 def _counts() -> Iterator[Case]:
     places = inputs.below(5000, LONG)
-    yield Case("bincount", "int64", _call("bincount"), (places,))
+    yield Case("bincount", "int64", call("bincount"), (places,))
     for dtype in FLOATS:
         x, weights = inputs.ordinary(dtype, LONG), inputs.finite(inputs.repeating(dtype, LONG))
         tiny = abs(x) * np.finfo(dtype).smallest_subnormal
-        yield Case("weighted bincount", dtype, _call("bincount"), (places, weights))
+        yield Case("weighted bincount", dtype, call("bincount"), (places, weights))
         yield Case("weighted histogram", dtype, _weighted_histogram, (x, weights))
-        yield Case("histogram", dtype, _call("histogram", 17, density=True), (x,))
-        yield Case("tiny histogram", dtype, _call("histogram", 3), (tiny,))
-        yield Case("histogram2d", dtype, _call("histogram2d"), (x, x[::-1]))
+        yield Case("histogram", dtype, call("histogram", 17, density=True), (x,))
+        yield Case("tiny histogram", dtype, call("histogram", 3), (tiny,))
+        yield Case("histogram2d", dtype, call("histogram2d"), (x, x[::-1]))
 
 
 def _draw(name: str, *last: object, **options: object) -> Work:
@@ -258,7 +238,7 @@ def _transforms() -> Iterator[Case]:
         for name in ["rfftn"] if dtype in FLOATS else ["fftn", "irfftn"]:
             # These are the terms of error_bound, for one transform against the true one.
             tolerance = ib.fft.error_bound(on_cpu) / (1 if name == "irfftn" else 2)
-            work = _call(f"fft.{name}", shape, axes, "forward" if name == "irfftn" else "backward")
+            work = call(f"fft.{name}", shape, axes, "forward" if name == "irfftn" else "backward")
             yield Case(f"{name} {'x'.join(map(str, shape))}", dtype, work, (x,), tolerance)
 
 
