@@ -9,7 +9,8 @@ from ._convolution import convolve_fft
 from ._median_filter import median_filter
 from ._registration import register
 from ._shifting import shift
+from ._structures import generate_binary_structure
 
-__all__ = ["convolve_fft", "median_filter", "register", "shift"]
+__all__ = ["convolve_fft", "generate_binary_structure", "median_filter", "register", "shift"]
 
 publish(__name__)
