@@ -6,6 +6,9 @@
 
 #include "core/gather.h"
 #include "core/primitives/scatter.h"
+#include "cpu/simd/simd.h"
+
+#define FEW_ROWS 256
 
 static bool holds_indices(const ib_array *key, const ib_array *array) {
     return ib_is_integer(key->type) && key->device == array->device && key->ndim > 0 &&
@@ -27,14 +30,6 @@ static void describe_first_row(ib_array *row, const ib_array *array) {
 static void append_axis(ib_array *array, int64_t extent, int64_t stride) {
     array->shape[array->ndim] = extent;
     array->strides[array->ndim++] = stride;
-}
-
-/* Starts an expression with the checked byte offsets of the rows that `key` names. */
-static int row_offsets(ib_expr *expr, int *offset, const ib_array *array, const ib_array *key) {
-    ib_error err;
-    if (ib_py_check(ib_expr_load(expr, offset, key, &err), &err) < 0) return -1;
-    *offset = ib_expr_offset(expr, *offset, 0, (ib_table_axis){array->shape[0], array->strides[0]}, true);
-    return 0;
 }
 
 static ib_py_outcome outcome_of(const PyObject *result) {
@@ -169,6 +164,25 @@ static ib_py_outcome set_masked(const ib_array *array, const ib_array *mask, PyO
     return outcome;
 }
 
+/* The checked byte offsets of the rows that `key` names. Those of a few on the CPU need no pass. */
+static PyObject *row_offsets(const char *name, const ib_array *array, const ib_array *key) {
+    const ib_table_axis rows = {array->shape[0], array->strides[0]};
+    if (key->device == &ib_host && key->shape[0] <= FEW_ROWS && ib_array_is_dense(key) &&
+        (uintptr_t)key->data % sizeof(int64_t) == 0) {
+        PyObject *offsets = ib_py_allocate(&ib_host, IB_i64, 1, key->shape, NULL);
+        if (!offsets || !ib_simd.moves->offsets[key->type]((int64_t *)ib_py_unwrap(offsets)->data, key->data,
+                                                           rows, key->shape[0]))
+            return offsets;
+        Py_DECREF(offsets);
+    }
+    ib_expr expr;
+    ib_expr_init(&expr, name);
+    int index;
+    ib_error err;
+    if (ib_py_check(ib_expr_load(&expr, &index, key, &err), &err) < 0) return NULL;
+    return ib_py_evaluate(&expr, ib_expr_offset(&expr, index, 0, rows, true), true);
+}
+
 /* Combines the rows with the source by `op`, which cannot fail, or replaces them. */
 static ib_py_outcome update_rows(const char *name, ib_op op, const ib_array *array, const ib_array *key,
                                  PyObject *source) {
@@ -181,19 +195,17 @@ static ib_py_outcome update_rows(const char *name, ib_op op, const ib_array *arr
         (ib_py_is_array(source) && !line_up(&values, ib_py_unwrap(source), array, count)))
         return IB_PY_DECLINED;
 
-    ib_expr expr, checking;
+    ib_expr expr;
     ib_expr_init(&expr, name);
-    ib_expr_init(&checking, name);
     expr.device = array->device;
-    int value, offset;
+    int value;
     ib_error err;
     if (has_axes ? ib_py_read_checks(&expr.checks) < 0 ||
                        ib_py_check(ib_expr_load(&expr, &value, &values, &err), &err) < 0
                  : ib_py_value(&expr, &value, source, "value", &array->type) < 0)
         return IB_PY_FAILED;
     value = ib_expr_cast(&expr, value, array->type);
-    if (row_offsets(&checking, &offset, array, key) < 0) return IB_PY_FAILED;
-    PyObject *offsets = ib_py_evaluate(&checking, offset, true);
+    PyObject *offsets = row_offsets(name, array, key);
     if (!offsets) return outcome_of(NULL);
 
     const bool order_matters = op != IB_REPLACE || (has_axes && ib_array_size(&values) > 1 && count > 1);

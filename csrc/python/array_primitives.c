@@ -119,27 +119,92 @@ static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, 
     return r.result;
 }
 
+static ib_axis_set every_axis(const ib_array *x) { return ((ib_axis_set)1 << x->ndim) - 1; }
+
+/* Makes views that broadcast to the terms of a @ b, with the summed axis last. Returns false if the shapes
+ * are not those of vectors and matrices, or a copy might pay. */
+static bool line_up_product(ib_array *a, ib_array *b) {
+    if (!a->ndim || !b->ndim || b->ndim > 2 || a->shape[a->ndim - 1] != b->shape[0]) return false;
+    const bool is_short = b->shape[0] < IB_LONG_SUM;
+    if (b->ndim == 1) return is_short || a->ndim == 1 || b->strides[0] == ib_size_of(b->type);
+    if (!is_short || a->ndim > 2) return false;
+    move_axis(b, 0, 1);
+    if (a->ndim == 1) return true;
+    a->ndim = 3, a->shape[2] = 1, a->strides[2] = 0;
+    move_axis(a, 2, 1);
+    return true;
+}
+
 static PyObject *plain_dot(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     if (!ib_py_takes("plain_dot", count, 4, 4)) return NULL;
     if (!ib_py_is_array(args[1]) || !ib_py_is_array(args[2])) Py_RETURN_NONE;
     ib_expr expr;
-    const ib_array *a = start(&expr, args[0], args[1]), *b = ib_py_unwrap(args[2]);
-    if (!a || ib_py_read_checks(&expr.checks) < 0) return NULL;
-    const bool lines_up = args[3] == Py_True
-                              ? ib_array_has_shape(a, b->ndim, b->shape)
-                              : b->ndim == 1 && a->ndim && a->shape[a->ndim - 1] == b->shape[0] &&
-                                    (a->ndim == 1 || b->strides[0] == ib_size_of(b->type));
-    if (!lines_up || a->type != b->type || ib_kind_of(a->type) != IB_KIND_FLOAT || a->device != b->device ||
-        expr.checks & IB_FLOAT_FAULTS || a->ndim >= 64)
+    if (!start(&expr, args[0], args[1]) || ib_py_read_checks(&expr.checks) < 0) return NULL;
+    ib_array a, b;
+    ib_array_alias(&a, ib_py_unwrap(args[1]));
+    ib_array_alias(&b, ib_py_unwrap(args[2]));
+    const bool is_flat = args[3] == Py_True;
+    if (!(is_flat ? ib_array_has_shape(&a, b.ndim, b.shape) : line_up_product(&a, &b)) || a.type != b.type ||
+        ib_kind_of(a.type) != IB_KIND_FLOAT || a.device != b.device || expr.checks & IB_FLOAT_FAULTS ||
+        a.ndim >= 64)
         Py_RETURN_NONE;
-    ib_reduction how = {.op = IB_OP_add, .type = a->type, .moment = IB_TOTAL, .counted = IB_NO_VALUE};
-    for (int axis = a->ndim - b->ndim; axis < a->ndim; axis++) how.axes |= (ib_axis_set)1 << axis;
+    ib_reduction how = {.op = IB_OP_add, .type = a.type, .moment = IB_TOTAL, .counted = IB_NO_VALUE};
     int value;
     ib_error err;
-    if (ib_py_check(ib_expr_load(&expr, &value, a, &err), &err) < 0 ||
-        ib_py_check(ib_expr_load(&expr, &how.factor, b, &err), &err) < 0)
+    if (ib_py_check(ib_expr_load(&expr, &value, &a, &err), &err) < 0 ||
+        ib_py_check(ib_expr_load(&expr, &how.factor, &b, &err), &err) < 0)
         return NULL;
+    how.axes = is_flat ? every_axis(&a) : ib_last_axis(&expr);
     return ib_py_reduce(&expr, value, &how);
+}
+
+/* Over all axes of an array that has under 64. */
+static PyObject *reduce_whole(ib_expr *expr, const ib_array *x, ib_op op, ib_dtype type) {
+    const ib_reduction how = {
+        .op = op, .type = type, .axes = every_axis(x), .factor = IB_NO_VALUE, .counted = IB_NO_VALUE};
+    int value;
+    ib_error err;
+    return ib_py_check(ib_expr_load(expr, &value, x, &err), &err) < 0 ? NULL
+                                                                      : ib_py_reduce(expr, value, &how);
+}
+
+static PyObject *plain_count(PyObject *Py_UNUSED(module), PyObject *object) {
+    if (!ib_py_is_array(object)) Py_RETURN_NONE;
+    const ib_array *mask = ib_py_unwrap(object);
+    if (mask->type != IB_b8 || mask->ndim >= 64) Py_RETURN_NONE;
+    ib_expr expr;
+    ib_expr_init(&expr, "count_nonzero");
+    expr.device = mask->device;
+    return reduce_whole(&expr, mask, IB_OP_add, IB_i64);
+}
+
+static PyObject *plain_bincount(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("plain_bincount", count, 2, 2)) return NULL;
+    int overflow = 1;
+    const long long least = PyLong_CheckExact(args[1]) ? PyLong_AsLongLongAndOverflow(args[1], &overflow) : 0;
+    if (!ib_py_is_array(args[0]) || overflow || least < 0) Py_RETURN_NONE;
+    ib_array x;
+    ib_array_alias(&x, ib_py_unwrap(args[0]));
+    if (x.type != IB_i64 || x.ndim != 1 || !x.shape[0]) Py_RETURN_NONE;
+    x.type = IB_u64; /* so that a negative element is the largest */
+    ib_expr expr;
+    ib_expr_init(&expr, "bincount");
+    expr.device = x.device;
+    PyObject *largest = reduce_whole(&expr, &x, IB_OP_maximum, IB_u64);
+    if (largest) Py_SETREF(largest, ib_py_item(largest, NULL));
+    if (!largest) return NULL;
+    const uint64_t last_bin = PyLong_AsUnsignedLongLong(largest);
+    Py_DECREF(largest);
+    if ((last_bin | (uint64_t)least) >> 59) Py_RETURN_NONE;
+
+    ib_expr_init(&expr, "bincount");
+    const ib_histogram how = {.bins = ib_max((int64_t)last_bin + 1, least)};
+    int value;
+    run r;
+    if (ib_py_check(ib_expr_load(&expr, &value, &x, &r.err), &r.err) < 0 ||
+        begin(&r, &expr, &x, ib_py_new_array()) < 0)
+        return NULL;
+    return end(&r, &expr, ib_expr_histogram(&expr, value, &how, ib_py_unwrap(r.result), &r.err));
 }
 
 static PyObject *plain_repeat(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -231,8 +296,12 @@ PyMethodDef ib_py_array_primitive_functions[] = {
     {"plain_sort", IB_METHOD(plain_sort), METH_FASTCALL,
      "The sorted elements of a real array along an axis, or their order. None as for `plain_cumsum`."},
     {"plain_dot", IB_METHOD(plain_dot), METH_FASTCALL,
-     "The sum of products of float arrays of one shape, or of each row and a vector. None as for "
+     "The sum of products of float arrays of one shape, or their matrix product. None as for "
      "`plain_cumsum`."},
+    {"plain_count", plain_count, METH_O,
+     "The number of true elements of a bool array. None for anything else."},
+    {"plain_bincount", IB_METHOD(plain_bincount), METH_FASTCALL,
+     "`bincount` of int64 values, with no weights. None as for `plain_cumsum`."},
     {"plain_repeat", IB_METHOD(plain_repeat), METH_FASTCALL,
      "`repeat` by one positive count. None as for `plain_cumsum`."},
     {"compact", IB_METHOD(compact), METH_FASTCALL, "The elements where a mask of the same shape is true."},

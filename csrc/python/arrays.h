@@ -59,6 +59,10 @@ ib_py_outcome ib_py_get_selection(PyObject **result, const ib_array *array, int 
                                   int count);
 ib_py_outcome ib_py_set_selection(PyObject *self, PyObject *key, PyObject *source);
 
+/* array_primitives.c */
+
+#define IB_LONG_SUM 24 /* terms. For longer sums of products, _contraction.py may first copy an operand */
+
 /* scalars.c: the one element of an array, as a Python number. */
 
 PyObject *ib_py_item(PyObject *self, PyObject *unused);

@@ -5,6 +5,7 @@
 #include "core/primitives/statistics.h"
 #include "cuda/cuda.h"
 #include "math/image/boundary.h"
+#include "math/order/interp.h"
 #include "math/scan_order.h"
 
 int ib_py_constants_init(PyObject *module) {
@@ -17,6 +18,7 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_MAX_AXES),
         CONSTANT(IB_MANY_WRITES),
         CONSTANT(IB_SHORT_ROW),
+        CONSTANT(IB_LONG_SUM),
         CONSTANT(IB_MAX_KEYS),
         CONSTANT(IB_SMALL_GATHER),
         CONSTANT(IB_LOOK_ONLY),
@@ -28,6 +30,9 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_DD_PLANES),
         CONSTANT(IB_LIMBS),
         CONSTANT(IB_SCAN_BLOCK),
+        CONSTANT(IB_FLOAT_COORDINATES),
+        CONSTANT(IB_SIGNED_COORDINATES),
+        CONSTANT(IB_UNSIGNED_COORDINATES),
         CONSTANT(IB_MEDIAN),
         CONSTANT(IB_AT_RANK),
         CONSTANT(IB_AFTER_RANK),

@@ -135,7 +135,13 @@ static PyObject *spans_overlap(PyObject *Py_UNUSED(module), PyObject *args) {
     return PyBool_FromLong(ib_arrays_may_overlap(ib_py_unwrap(a), ib_py_unwrap(b)));
 }
 
+static PyObject *is_dense_array(PyObject *Py_UNUSED(module), PyObject *object) {
+    return PyBool_FromLong(ib_py_is_array(object) && ib_py_unwrap(object)->ndim &&
+                           ib_array_is_dense(ib_py_unwrap(object)));
+}
+
 PyMethodDef ib_py_layout_functions[] = {
+    {"is_dense_array", is_dense_array, METH_O, "Whether it is an array in C order, with at least one axis."},
     {"allocate", IB_METHOD(allocate), METH_FASTCALL,
      "An uncleared array in C order. Write every element before a user sees it."},
     {"allocate_for", IB_METHOD(allocate_for), METH_FASTCALL,

@@ -92,3 +92,29 @@ def test_a_plain_sort_has_the_strides_of_the_general_one(device, shape):
         plain, general = ib.sort(x, axis), ib.sort(x, np.int64(axis))
         assert plain.strides == general.strides
         assert plain.tolist() == np.sort(host, axis).tolist()
+
+
+def test_counts_of_bools_and_of_int64(device):
+    host = np.random.default_rng(0).integers(0, 9, 41)
+    x = ib.asarray(host, device=device)
+    assert_same(ib.count_nonzero(x[1:].reshape(5, 8).T > 4), np.count_nonzero(host[1:] > 4))
+    for minlength in (0, 30):
+        assert_same(ib.bincount(x[::-2], minlength=minlength), np.bincount(host[::-2], minlength=minlength))
+    with pytest.raises(ValueError, match="one is -1"):
+        ib.bincount(x - 1)
+
+
+@pytest.mark.parametrize("count", [7, 8, 45, 70_001])
+@pytest.mark.parametrize("points", [2, 3, 100, 90_000])
+def test_interp_of_sorted_and_of_scattered_values(count, points):
+    rng = np.random.default_rng(count)
+    xp, fp = np.sort(rng.integers(0, points, points)).astype(float), rng.normal(size=points)
+    x = rng.integers(-4, 4 * points + 4, count) / 4
+    for values in (x, np.sort(x)):
+        arrays = [ib.asarray(host, device="cpu") for host in (values, xp, fp)]
+        assert_same(ib.interp(*arrays, -7, 9), np.interp(values, xp, fp, -7, 9))
+    for place in (0, points // 2, points - 1):
+        spoiled = arrays[1].copy()
+        spoiled[place] = np.nan
+        with pytest.raises(ValueError, match="with no NaN"):
+            ib.interp(arrays[0], spoiled, arrays[2])

@@ -43,6 +43,22 @@ def test_matrix_times_vector(dtype, shape):
     assert_exact_products(spread(shape, dtype, -3, 3), spread(shape[1], dtype, -3, 3, seed=1))
 
 
+@pytest.mark.parametrize(
+    "shape", [(10, 10, 10), (2, 1, 4), (5, 23, 3), (3, 13, 37), (2, 5, 1100), (7, 40, 9)]
+)
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_small_products_of_matrices(dtype, shape):
+    rows, length, columns = shape
+    a, b = spread((rows, length), dtype, -30, 30), spread((length, columns), dtype, -30, 30, seed=1)
+    a[0], b[:, 1], b[-1, 2] = 1, 0, 0
+    b[-1, 2] = -b[:, 2].sum()  # so that some estimates are in doubt
+    want = np.array([[rounded(dot(row, column), a.dtype) for column in b.T] for row in a])
+    for x in layouts(a):
+        for y in layouts(b):
+            assert_same(x @ y, want)
+            assert_same(y.T @ x.T, want.T)
+
+
 @pytest.mark.parametrize("hard_lines", [1, 3, 600])
 @pytest.mark.parametrize("length", [7, 45])
 @pytest.mark.parametrize("dtype", FLOATS)

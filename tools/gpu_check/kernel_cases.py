@@ -90,6 +90,7 @@ CASES: dict[str, Callable[[], Any]] = {
     "sort, a partition": lambda: ib.partition(noise(70_001), 301),
     "short_sort": lambda: ib.sort(noise(37, 131)),
     "search": lambda: ib.searchsorted(ib.asarray(np.linspace(80, 120, 301, dtype="f4")), noise(5001)),
+    "task, interp": lambda: ib.interp(noise(5001), ib.asarray(np.linspace(90, 110, 301)), noise(301)),
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
     "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),

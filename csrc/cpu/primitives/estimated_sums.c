@@ -16,6 +16,7 @@
 #define STRETCH 16384  /* terms of each line between two checks for Ctrl-C */
 #define SHORT_LINE 12  /* too short for vectors of its own */
 #define FEW_LINES 16   /* too few to fill vectors side by side */
+#define FEW_COLUMNS 4  /* of a small product: those of one vector */
 #define SAMPLES 64
 #define WORTH_SAMPLING 32768 /* elements */
 #define WIDE_F32 64          /* a range of exponents */
@@ -28,6 +29,9 @@ enum { HI, LO, DRIFT, SECOND_HI, SECOND_LO, SECOND_DRIFT, RESULTS, OTHER_END, DO
 
 typedef struct {
     const ib_plan *plan;
+    const ib_axis *axis; /* of the lines, and then of their terms */
+    int slots[2];        /* of a and b */
+    char *out;
     ib_factor a, b; /* b is a if the terms are not products */
     ib_term_form form;
     ib_pairing pairing;
@@ -76,10 +80,13 @@ static bool is_real(argument x) {
     return x.load && ib_kind_of(x.load->type) != IB_KIND_COMPLEX && x.sign == 1;
 }
 
-static ib_factor factor_of(const ib_plan *plan, argument x) {
+static ib_factor factor_of(const estimate_job *job, argument x) {
     const int slot = x.load->slot;
-    return (ib_factor){
-        (const char *)plan->address[slot], plan->axis[0].stride[slot], plan->axis[1].stride[slot], 1, {1, 1}};
+    return (ib_factor){(const char *)job->plan->address[slot],
+                       job->axis[0].stride[slot],
+                       job->axis[1].stride[slot],
+                       1,
+                       {1, 1}};
 }
 
 static bool is_aligned(ib_factor x, int size) {
@@ -110,26 +117,29 @@ static bool pair_parts(estimate_job *job, argument a, argument b, const ib_instr
  * Only a sum of products may be complex. */
 static bool find_terms(estimate_job *job, const ib_plan *plan) {
     const ib_instruction *sink = ib_program_sink(plan->program), *term = plan->program->code;
-    if (sink->kind != IB_SUM || plan->ndim != 2 || plan->kept != 1) return false;
+    if (sink->kind != IB_SUM || plan->ndim > 3 || plan->kept != plan->ndim - 1) return false;
+    job->plan = plan;
+    job->axis = plan->axis + plan->ndim - 2;
     if (sink->type != IB_f32 && sink->type != IB_f64) return false;
     while ((term->kind == IB_LOAD || term->kind == IB_APPLY) && !term->checks) term++;
     if (term->kind != IB_TERM || term->slot != 0 || sink - term > 2) return false;
     argument a = find_argument(plan->program, term, 0),
              b = find_argument(plan->program, term, term->arg_count - 1);
     if (!a.load || !b.load) return false;
-    const bool vector_first = plan->axis[0].stride[a.load->slot] == 0;
+    const bool vector_first = job->axis[0].stride[a.load->slot] == 0;
     if (vector_first) {
         const argument vector = a;
         a = b;
         b = vector;
     }
     const ib_reduce_job *how = plan->job;
-    job->plan = plan;
-    job->a = factor_of(plan, a);
-    job->b = factor_of(plan, b);
+    job->slots[0] = a.load->slot, job->slots[1] = b.load->slot;
+    job->a = factor_of(job, a);
+    job->b = factor_of(job, b);
+    job->out = (char *)plan->address[sink->slot];
     job->size = ib_size_of(sink->type);
-    job->lines = plan->axis[0].extent;
-    job->length = plan->axis[1].extent;
+    job->lines = job->axis[0].extent;
+    job->length = job->axis[1].extent;
     job->divisor = (double)how->divisor;
     job->formula = (ib_formula){sink->op, true, true, job->size == 4, how->root, how->ddof};
     job->form = term->arg_count == 1                          ? IB_ALONE
@@ -154,7 +164,7 @@ static bool find_layout(estimate_job *job) {
     const bool rows_are_dense =
         a.line_stride == job->size && (b.line_stride == job->size || job->form == IB_BY_VECTOR);
     job->layout = rows_are_dense ? IB_DENSE_ROWS : IB_ANY_STRIDES;
-    return job->lines >= FEW_LINES && (rows_are_dense || job->length < SHORT_LINE);
+    return (job->lines >= FEW_LINES || job->plan->ndim == 3) && (rows_are_dense || job->length < SHORT_LINE);
 }
 
 /* The exponents of some finite elements other than zero. They only guide the choice of method. */
@@ -353,9 +363,8 @@ static void write_block(estimate_job *job, int task, int64_t first) {
     const int64_t lines = lines_in_block(job, first);
     (job->cancels ? finish_cancelled : job->size == 4 ? finish_f32 : finish_f64)(job, task, first, lines);
     const int slot = ib_program_sink(job->plan->program)->slot;
-    const int64_t stride = job->plan->axis[0].stride[slot];
-    const ib_rectangle out = {.data = (char *)job->plan->address[slot] + first * stride,
-                              .col_stride = stride};
+    const int64_t stride = job->axis[0].stride[slot];
+    const ib_rectangle out = {.data = job->out + first * stride, .col_stride = stride};
     ib_simd.moves->copy(out, ib_dense_rectangle(array_of(job, task, RESULTS), lines, job->size), 1, lines,
                         job->size);
 }
@@ -395,9 +404,34 @@ static void share_each_block(estimate_job *job, int threads) {
     }
 }
 
+/* A small product of matrices is a matrix times a vector for each place along the plan's first axis. */
+static bool is_small_product(const estimate_job *job, int threads) {
+    const int64_t *strides = job->plan->axis[0].stride;
+    return threads == 1 && job->form == IB_BY_VECTOR && job->pairing == IB_REAL &&
+           job->lines >= FEW_COLUMNS && ib_plan_size(job->plan, 0, 3) < WORTH_SAMPLING &&
+           (strides[job->slots[0]] | strides[job->slots[1]]) % job->size == 0;
+}
+
+static void take_each_vector(estimate_job *job) {
+    const ib_axis *axis = job->plan->axis;
+    const ib_factor a = job->a, b = job->b;
+    const int out = ib_program_sink(job->plan->program)->slot;
+    for (int64_t k = 0; k < axis->extent && job->exact_terms_left >= 0; k++) {
+        job->a.data = a.data + k * axis->stride[job->slots[0]];
+        job->b.data = b.data + k * axis->stride[job->slots[1]];
+        job->out = (char *)job->plan->address[out] + k * axis->stride[out];
+        for (int64_t first = 0; first < job->lines; first += job->block) {
+            clear_estimates(job, 0);
+            add_stretch(job, 0, first, 0);
+            write_block(job, 0, first);
+        }
+    }
+}
+
 bool ib_sum_by_estimates(const ib_plan *plan, int threads) {
     estimate_job job = {0};
-    if (!find_terms(&job, plan) || !find_layout(&job) || !is_worthwhile(&job)) return false;
+    if (!find_terms(&job, plan) || (plan->ndim == 3 && !is_small_product(&job, threads))) return false;
+    if (!find_layout(&job) || !is_worthwhile(&job)) return false;
     /* Small blocks of dense lines share out well, and soon show if too many results are in doubt. */
     const int64_t longest = job.layout == IB_DENSE_LINES ? 4 * ib_divide_up(STRETCH, job.length) : MAX_BLOCK;
     job.block = ib_min(job.lines, ib_min(longest, MAX_BLOCK));
@@ -409,7 +443,9 @@ bool ib_sum_by_estimates(const ib_plan *plan, int threads) {
     job.exact_terms_left = job.lines * job.length / EXACT_SHARE + 256;
     job.workspaces = ib_cpu_quick_scratch((size_t)(threads * job.spacing) * ARRAYS * sizeof(double));
     if (!job.workspaces) return false;
-    if (shares_blocks)
+    if (plan->ndim == 3)
+        take_each_vector(&job);
+    else if (shares_blocks)
         share_each_block(&job, threads);
     else
         ib_parallel(threads, take_blocks, &job);

@@ -1,6 +1,6 @@
-/* A first attempt at the sums that are slowest to take exactly: a matrix times a vector, complex products,
- * and values near the ends of their type's range. As in Ziv's strategy, it estimates each result with a bound
- * on the error, which nearly always proves the rounded result. */
+/* A first attempt at the sums that are slowest to take exactly: a matrix times a vector or a small matrix,
+ * complex products, and values near the ends of their type's range. As in Ziv's strategy, it estimates each
+ * result with a bound on the error, which nearly always proves the rounded result. */
 #ifndef IB_CPU_PRIMITIVES_ESTIMATED_SUMS_H
 #define IB_CPU_PRIMITIVES_ESTIMATED_SUMS_H
 

@@ -219,7 +219,7 @@ def asanyarray(
 
 def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
     """`asarray` in C order, with at least one axis."""
-    if type(a) is Array and dtype is device is None and a._is_c_contiguous and a.ndim:
+    if dtype is device is None and _core.is_dense_array(a):
         return a
     return array(a, dtype, device=device, copy=None, order="C", ndmin=1)
 

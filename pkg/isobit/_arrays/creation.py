@@ -3,7 +3,7 @@
 import functools
 import math
 import sys
-from typing import Any, TypeGuard, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -180,22 +180,26 @@ def _drifts(start: float, second: float, step: float, length: int, dtype: np.dty
     return error > abs(step) / 2**16 and error > 4 * epsilon * max(abs(start), abs(start + length * step))
 
 
-def _is_plain(bound: object) -> TypeGuard[float]:
-    """Whether it is a Python number that float64 holds, as it does its sum with another."""
-    return type(bound) is float or (type(bound) is int and -(2**52) < bound < 2**52)
+_PLAIN = (float, int)
+_EXACT = 2.0**52  # float64 holds each smaller integer, and its sum with another
 
 
-def _float64_range(start: float, stop: float, step: float, device: str | None) -> Array | None:
+def _float64_range(start: Any, stop: Any, step: Any, device: str | None) -> Array | None:
     """What `_arange` gives, if one formula serves the first two elements too. Else None."""
-    length, second = _arange_length(start, stop, step), start + step
-    gap = second - start
-    if length < 3 or start + gap != second or (start == 0 and math.copysign(1, start) < 0):
+    if not (-_EXACT < start < _EXACT and -_EXACT < stop < _EXACT and -_EXACT < step < _EXACT and step):
         return None
+    steps, second = (stop - start) / step, start + step
+    gap = second - start
+    if not 2 < steps < _EXACT or start + gap != second:
+        return None
+    if type(start) is float and start == 0 and math.copysign(1, start) < 0:
+        return None
+    length = math.ceil(steps)
     if gap != step and _drifts(start, second, step, length, _FLOAT64):
         return None
     trace = Trace("arange", length, device).unchecked()
-    steps = trace.index() * float(gap)
-    return trace.evaluate(steps if start == 0 < gap else steps + float(start))
+    offsets = trace.index() * float(gap)
+    return trace.evaluate(offsets if start == 0 < gap else offsets + float(start))
 
 
 def _arange(bounds: dict[str, Any], dtype: DType | None, device: str | None) -> Array:
@@ -271,7 +275,7 @@ def arange(
     result = None
     if type(start) is int and type(stop) is int and type(step) is int:
         result = _exact_range(start, stop, step, dtype, device)
-    elif dtype is None and _is_plain(start) and _is_plain(stop) and _is_plain(step):
+    elif dtype is None and type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN:
         result = _core.call_in_ieee_mode(_float64_range, start, stop, step, device)
     if result is not None:
         return result

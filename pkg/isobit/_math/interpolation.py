@@ -1,21 +1,20 @@
-"""Piecewise linear interpolation, by NumPy's steps and so with its bits."""
+"""`interp`: the checks around the task of csrc/math/order/interp.h."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from .. import _ufuncs as u
+from .. import _core
 from .._arguments.array_arguments import array_on, as_arrays
 from .._arguments.operands import host_number, require_real
 from .._arrays.joining import concatenate
-from .._core import Array, Trace, Traced, allocate
-from .._sorting.searching import is_sorted, places
-from .._sorting.sorts import byte_offsets, dense, order_by, picked
-from .._tracing.wide_integers import difference, is_wide, require_exact
+from .._core import Array
+from .._sorting.sorts import dense, order_by, picked
+from .._tracing.wide_integers import is_wide, require_exact
 from .._typing import Operand
 
-_FLOAT = np.dtype(np.float64)
+_FLOAT, _COMPLEX, _FLAG = map(np.dtype, (np.float64, np.complex128, np.int32))
 
 
 def _one_period(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
@@ -26,57 +25,35 @@ def _one_period(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
     return concatenate([xp[-1:] - period, xp, xp[:1] + period]), concatenate([fp[-1:], fp, fp[:1]])
 
 
-def _coordinates(x: Array) -> np.dtype[Any]:
-    """The dtype in which coordinates are compared and subtracted."""
-    return x.dtype if is_wide(x.dtype) else _FLOAT
+def _coordinates(x: Array) -> tuple[Array, int]:
+    """`x` in the dtype in which it is compared and subtracted, and that dtype's name in C."""
+    if x.dtype is _FLOAT or not is_wide(x.dtype):
+        return dense(x, _FLOAT), _core.IB_FLOAT_COORDINATES
+    return dense(x), _core.IB_SIGNED_COORDINATES if x.dtype.kind == "i" else _core.IB_UNSIGNED_COORDINATES
 
 
-def _ascending(xp: Array, fp: Array) -> tuple[Array, Array]:
-    """The points in ascending order of `xp`, which must be monotonic."""
-    if not is_sorted("interp", xp):
-        xp, fp = xp[::-1], fp[::-1]
-        if not is_sorted("interp", xp):
-            raise ValueError(
-                "interp: xp must rise throughout or fall throughout, with no NaN. "
-                "Sort the points first: order = xp.argsort(), then xp[order] and fp[order]"
-            )
-    if xp.dtype.kind == "f" and math.isnan(xp.item(-1)):
-        raise ValueError("interp: xp holds NaN, which is no place. Leave those points out")
-    return dense(xp, _coordinates(xp)), fp
+def _fill(out: Array, x: Array, xp: Array, fp: Array, left: Array | None, right: Array | None) -> bool:
+    """Returns whether `xp` is in ascending order, without which `out` means nothing."""
+    (x, x_kind), (xp, xp_kind) = _coordinates(x), _coordinates(xp)
+    is_out_of_order = _core.full("interp", (), 0, _FLAG, "C", x.device)
+    count, points = x.size, xp.size
+    _core.run_task(
+        "interp",
+        count if count > points else points,
+        *(x, xp, dense(fp, out.dtype), left, right, out, is_out_of_order),
+        *(count, points, x_kind, xp_kind, out.itemsize // 8),
+        cost=16,
+    )
+    return not is_out_of_order._item()
 
 
-def _ends(trace: Trace, points: Array, offsets: Array) -> tuple[Traced, Traced]:
-    """The values at both ends of each element's segment. A lone point is both."""
-    return trace.gather(points[0, ...], offsets), trace.gather(points[min(1, points.size - 1), ...], offsets)
-
-
-def _fill(out: Array, x: Array, offsets: Array, xp: Array, fp: Array, beyond: Any, part: str | None) -> None:
-    """One real result, or one part of a complex one, for which NumPy multiplies by a reciprocal."""
-    trace = Trace("interp")
-    at = trace.value(x, "x", _coordinates(x))
-    (x0, x1), (y0, y1) = _ends(trace, xp, offsets), _ends(trace, fp, offsets)
-    width, past_first, past_second = difference(x1, x0), difference(at, x0), difference(at, x1)
-    slope = (y1 - y0) * (1 / width) if part else (y1 - y0) / width
-    y = slope * past_first + y0
-    # An infinite end gives NaN from one side, and may not from the other.
-    y = u.where(u.isnan(y), slope * past_second + y1, y)
-    y = u.where(u.isnan(y) & (y0 == y1), y0, y)
-    # At an infinite end itself the distance is NaN, so neither comparison holds.
-    y = u.where(~(past_second < 0), y1, u.where(~(past_first > 0), y0, y))
-    y = u.where(u.isnan(at), 0.0 if part == "imag" else math.nan, y)
-    for outside, value in zip((past_first < 0, past_second > 0), beyond, strict=True):
-        if value is not None:
-            y = u.where(outside, trace.value(value, "left", np.float64), y)
-    trace.store(y, out)
-
-
-def _bound(value: Operand | None, fp: Array, argument: str) -> Array | None:
-    if value is None:
-        return None
+def _bound(value: Operand, fp: Array, argument: str) -> Array:
     bound = array_on(fp.device, value, "interp", argument)
     if bound.ndim:
         raise TypeError(f"interp: argument '{argument}' must be a scalar, but has shape {bound.shape}")
-    return bound.astype(fp.dtype) if fp.dtype.kind == "c" else require_real(bound, "interp", argument)
+    if fp.dtype.kind == "c":
+        return dense(bound, _COMPLEX)
+    return dense(require_real(bound, "interp", argument), _FLOAT)
 
 
 def interp(
@@ -95,26 +72,25 @@ def interp(
     Unlike in NumPy, `xp` may also fall throughout, and one that is not monotonic or holds NaN is a
     ValueError.
     """
-    x, xp, fp = as_arrays("interp", {"x": x, "xp": xp, "fp": fp})
-    beyond = [_bound(left, fp, "left"), _bound(right, fp, "right")]
+    if not _core.on_one_device([x, xp, fp]):
+        x, xp, fp = as_arrays("interp", {"x": x, "xp": xp, "fp": fp})
+    below = None if left is None else _bound(left, fp, "left")
+    above = None if right is None else _bound(right, fp, "right")
     if xp.ndim != 1 or fp.shape != xp.shape:
         raise ValueError(f"interp: xp and fp must be 1-D and of one length, not {xp.shape} and {fp.shape}")
-    x, xp = require_real(x, "interp", "x"), require_real(xp, "interp", "xp")
-    result = allocate(x.shape, np.complex128 if fp.dtype.kind == "c" else np.float64, x.device)
+    x, xp = require_real(cast(Array, x), "interp", "x"), require_real(xp, "interp", "xp")
+    result = _core.allocate(x.shape, _COMPLEX if fp.dtype.kind == "c" else _FLOAT, x.device)
     if period is not None and (period := math.fabs(host_number(period, "interp", "period"))) == 0:
         raise ValueError("interp: period must be a non-zero value")
     if not xp.size:
         raise ValueError("interp: the array of sample points is empty")
     if period is not None:
         x, xp = (require_exact(a, _FLOAT, "interp").astype(_FLOAT, copy=False) for a in (x, xp))
-        x, beyond = x % period, [None, None]
+        x, below, above = x % period, None, None
         xp, fp = _one_period(xp, fp, period)
-    xp, fp = _ascending(xp, fp)
-    offsets = byte_offsets(places("interp", xp[1:-1], x, True), xp.itemsize)
-    if fp.dtype.kind != "c":
-        _fill(result, x, offsets, xp, dense(fp, _FLOAT), beyond, None)
+    if _fill(result, x, xp, fp, below, above) or _fill(result, x, xp[::-1], fp[::-1], below, above):
         return result
-    for part in ("real", "imag"):
-        ends = [None if bound is None else getattr(bound, part) for bound in beyond]
-        _fill(getattr(result, part), x, offsets, xp, dense(getattr(fp, part), _FLOAT), ends, part)
-    return result
+    raise ValueError(
+        "interp: xp must rise throughout or fall throughout, with no NaN. Leave out any NaN, and "
+        "sort the points first: order = xp.argsort(), then xp[order] and fp[order]"
+    )

@@ -17,7 +17,7 @@ from .._arrays.axes import axis_last
 from .._arrays.broadcasting import broadcast_to
 from .._arrays.creation import full
 from .._arrays.joining import concatenate
-from .._core import Array, Trace, Traced, ufunc
+from .._core import Array, Trace, Traced, plain_count, ufunc
 from .._runtime.error_modes import heed_errstate
 from .._tracing.passes import Pass
 from .._typing import Axes, DType, Operand
@@ -321,6 +321,8 @@ def all(
 
 def count_nonzero(a: Operand, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of non-zero elements, as int64."""
+    if axis is None and not keepdims and (count := plain_count(a)) is not None:
+        return count
     if type(a) is Array:
         trace = Trace("count_nonzero")
         is_set = a if a.dtype is _BOOL else trace.value(a, "a", _BOOL)

@@ -9,7 +9,7 @@ from .._arguments.array_arguments import array_on
 from .._arguments.operands import as_array, host_integer, require_real
 from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
-from .._core import Array, Trace, allocate, ufunc
+from .._core import Array, Trace, allocate, plain_bincount, ufunc
 from .._reductions.integer_totals import halves, joined
 from .._runtime.error_modes import integer_limits
 from .._sorting.sorts import dense
@@ -113,6 +113,8 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
     With `weights` it is the float64 total of each one's weights. Unlike NumPy's, that is the exact sum,
     rounded once.
     """
+    if weights is None and (counts := plain_bincount(x, minlength)) is not None:
+        return counts
     x = as_array(x, "bincount", "x")
     if weights is not None:
         weights = require_real(array_on(x.device, weights, "bincount", "weights"), "bincount", "weights")

@@ -14,13 +14,21 @@ from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import deliver
 from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.views import ravel
-from .._core import Array, Trace, check_cast, check_output_cast, checks_floats, native_dtype, plain_dot
+from .._core import (
+    IB_LONG_SUM,
+    Array,
+    Trace,
+    check_cast,
+    check_output_cast,
+    native_dtype,
+    plain_dot,
+)
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
-_LONG_SUM, _MANY_TIMES = 24, 4
+_MANY_TIMES = 4
 
 
 def _deliver(result: Array, out: Array | None, name: str) -> Array:
@@ -31,7 +39,7 @@ def _deliver(result: Array, out: Array | None, name: str) -> Array:
 
 def _for_reuse(x: Array, other: Array, count: int) -> Array:
     """A CPU sums fastest along memory, so an operand that it will read many times is first laid out so."""
-    if x.device != "cpu" or not count or x.shape[-1] < _LONG_SUM or x.strides[-1] == x.itemsize:
+    if x.device != "cpu" or not count or x.shape[-1] < IB_LONG_SUM or x.strides[-1] == x.itemsize:
         return x
     span = x.itemsize + sum(abs(stride) * (n - 1) for n, stride in zip(x.shape, x.strides, strict=True))
     if x.nbytes > span:  # a copy of a broadcast or of sliding windows could be of any size
@@ -76,22 +84,6 @@ def _contract(
     return heed_errstate(name, trace.reduce(x, u.add, dtype, bits, False, factor=b), a, b)
 
 
-def _plain_product(name: str, a: Any, b: Any) -> Array | None:
-    """The product of vectors and matrices, or else None if it takes a check, a cast or a copy."""
-    if (result := plain_dot(name, a, b, False)) is not None:
-        return result
-    if type(a) is not Array or type(b) is not Array or a.dtype is not b.dtype or a.dtype.kind != "f":
-        return None
-    if a.device != b.device or checks_floats():
-        return None
-    left, right = a.shape, b.shape
-    if not (0 < len(left) < 3 and 0 < len(right) < 3 and left[-1] == right[0] < _LONG_SUM):
-        return None
-    if len(left) == len(right):
-        return Trace(name).reduce(a[:, None], u.add, a.dtype, 0b100, False, factor=b.T)
-    return Trace(name).reduce(a, u.add, a.dtype, 0b10, False, factor=b if len(right) == 1 else b.T)
-
-
 def _every_pair(name: str, a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:
     """The result has the other axes of `a`, then those of `b`."""
     count = len(a_axes)
@@ -126,7 +118,7 @@ def dot(a: Operand, b: Operand, out: Array | None = None) -> Array:
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
-    if out is None and (result := _plain_product("dot", a, b)) is not None:
+    if out is None and (result := plain_dot("dot", a, b, False)) is not None:
         return result
     a, b = as_arrays("dot", {"a": a, "b": b})
     if a.ndim and b.ndim == 1:
@@ -192,7 +184,7 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError. That makes it far slower than BLAS. There is no `axes` argument.
     """
-    if out is None and dtype is None and (result := _plain_product("matmul", x1, x2)) is not None:
+    if out is None and dtype is None and (result := plain_dot("matmul", x1, x2, False)) is not None:
         return result
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
