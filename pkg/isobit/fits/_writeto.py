@@ -1,30 +1,27 @@
-"""An array as a FITS file."""
+"""Images and tables as a FITS file."""
 
 import bz2
-import copy
+import contextlib
 import gzip
 import io
 import lzma
 import os
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arguments.operands import require_array
 from .._core import Array
-from ._boxes import Host
-from ._cards import ScalingCards, remove_scaling
-from ._extra import Header, astropy_fits, warn_of_header
+from ._boxes import as_index, cut, strides_of, whole
+from ._extensions import Cards, Extension, extensions_of
+from ._extra import Header, astropy_fits
 from ._files import errors_naming, is_path, name_of
-from ._hdus import STORED
+from ._hdus import BLOCK
+from ._new_headers import image_header, own_cards, stored_as
+from ._new_tables import binary_table
 from ._saving import require_room, save_to_object, save_to_path, target_of, unbuffered
-from ._scaling import integer_dtype, storage_of, stored_blanks
 
-# These describe the bytes that the header came with.
-STALE_SCALING = ("BSCALE", "BZERO", "BLANK", "ZBLANK", "ZSCALE", "ZZERO")
-STALE_SUMS = ("CHECKSUM", "DATASUM", "ZHECKSUM", "ZDATASUM")
+SLAB_BYTES = 8 << 20  # of an image, which is all that is on the host at a time
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys([".gz", ".gzip", ".ftz"], gzip.open),
@@ -63,112 +60,58 @@ def _compression_for(name: str) -> _Compression:
     return _Compression((stem if compressor else name.lower()).endswith(".fz"), compressor)
 
 
-def _repaired(card: Any, name: str) -> Any:
-    """A copy that can be written. What astropy cannot mend is kept as a comment."""
-    fits, text = astropy_fits(), card._image  # as it was read, if it was
-    try:
-        card = copy.copy(card)
-        card.verify("fix")
-    except (fits.VerifyError, ValueError):
-        if not text:
-            raise
-        text = re.sub("[^ -~]", "?", text).rstrip()
-        warn_of_header(f"{name}: the card {text!r} cannot be mended, and is written as a COMMENT")
-        return fits.Card("COMMENT", text)
-    return card
+def _stored_slabs(data: Array) -> Iterator[Any]:
+    stored, zero = stored_as(data.dtype)
+    for part in cut(whole(data.shape), strides_of(data.shape, data.itemsize), SLAB_BYTES):
+        host = data[as_index(part)].get()
+        host = (host ^ zero).view(stored) if zero else host
+        yield np.ascontiguousarray(host, stored.newbyteorder(">")).reshape(-1).view(np.uint8).data
 
 
-def _blank(header: Header, pixels: Host) -> int | None:
-    """The stored number to write as BLANK. The header may have come with an image of another dtype."""
-    cards, (own, own_zero) = ScalingCards(header), storage_of(pixels.dtype)
-    if pixels.dtype.kind not in "iu" or not cards.text("BLANK") or cards.number("BSCALE", 1) != 1:
-        return None  # scaled values are floats, whose blanks are NaN
-    blank, zero = cards.integer("BLANK"), cards.number("BZERO", 0)
-    says_type = header.get("BITPIX") in (8, 16, 32, 64)
-    stored = np.dtype(STORED[header["BITPIX"]]) if says_type else own
-    if (described := integer_dtype(stored, 1, zero)) is None:
-        return None
-    as_written = next(iter(stored_blanks(blank, own, 1, own_zero)), None)
-    # The physical values that the card marks in these pixels, and by the header's own scaling.
-    here = set() if as_written is None else {as_written + own_zero}
-    there = {number + zero for number in stored_blanks(blank, stored, 1, zero)}
-    if there <= here:
-        return as_written
-    if held := [value for value in sorted(there | here if says_type else there) if (pixels == value).any()]:
-        raise ValueError(
-            f"the header's BLANK = {blank} is for {described} pixels, and it is unclear whether it marks the "
-            f"value {held[0]} in these {pixels.dtype} ones. If that is data, delete the card. If it is "
-            "missing, write floats with NaN there"
-        )
-    return None if says_type else as_written
-
-
-def _header_for(
-    pixels: Host, given: Header | Mapping[str, Any] | None, keeps_blank: bool, name: str
-) -> Header:
-    fits = astropy_fits()
-    if isinstance(given, fits.Header):
-        header = fits.Header([copy.copy(card) for card in given.cards])
-    else:
-        header = fits.Header()
-        header.update(given or {})
-    blank = _blank(header, pixels) if keeps_blank else None
-    remove_scaling(header, STALE_SCALING)
-    for keyword in STALE_SUMS:
-        header.remove(keyword, ignore_missing=True, remove_all=True)
-    header = fits.Header([_repaired(card, name) for card in header.cards])
-    if blank is not None:
-        header["BLANK"] = blank
-    return header
-
-
-def _in_tiles(pixels: Host, header: Header) -> Any:
-    """Lossless: astropy's default would quantize floats, and Rice takes no 64-bit integers."""
-    fits, (stored, zero) = astropy_fits(), storage_of(pixels.dtype)
-    if zero:  # not every release of astropy shifts every dtype
-        pixels = (pixels ^ zero).view(stored)
+def _in_tiles(data: Array, header: Header) -> tuple[Header, Any]:
+    fits, (stored, zero) = astropy_fits(), stored_as(data.dtype)
+    pixels = (data.get() ^ zero).view(stored) if zero else data.get().astype(stored)
     codec = "RICE_1" if stored.kind != "f" and stored.itemsize < 8 else "GZIP_2"
     tiles = fits.CompImageHDU(pixels, header, compression_type=codec, quantize_level=0)
     if zero:
         tiles.header["BZERO"] = zero
-    return fits.HDUList([fits.PrimaryHDU(), tiles])
+    fits.HDUList([fits.PrimaryHDU(), tiles]).writeto(file := io.BytesIO(), output_verify="fix")
+    file.seek(BLOCK)
+    return fits.Header.fromfile(file), [file.read()]
 
 
-def _serialise(pixels: Host, header: Header, compression: _Compression, file: Any) -> None:
-    hdu = _in_tiles(pixels, header) if compression.has_tiles else astropy_fits().PrimaryHDU(pixels, header)
-    if compression.compressor is None:
-        hdu.writeto(file, output_verify="fix")
-        return
-    hdu.writeto(plain := io.BytesIO(), output_verify="fix")
-    with compression.compressor(file, "wb") as packed:
-        packed.write(plain.getbuffer())
+def _serialise(extensions: list[Extension], compression: _Compression, name: str, file: Any) -> None:
+    if compression.has_tiles and extensions[0].data is not None:  # a primary HDU cannot hold tiles
+        extensions = [Extension(None, None), *extensions]
+    all_cards = [own_cards(extension, name) for extension in extensions]
+    packer = compression.compressor
+    with packer(file, "wb") if packer else contextlib.nullcontext(file) as stream:
+        for number, ((data, *_), cards) in enumerate(zip(extensions, all_cards, strict=True)):
+            if data is not None and not isinstance(data, Array):
+                header, pieces = binary_table(data, cards)
+            elif data is not None and compression.has_tiles and data.size:
+                header, pieces = _in_tiles(data, cards)
+            else:
+                header = image_header(data, cards, number == 0, len(extensions) > 1)
+                pieces = [] if data is None else _stored_slabs(data)
+            stream.write(header.tostring().encode("ascii"))
+            stream.write(bytes(-sum(map(stream.write, pieces)) % BLOCK))
 
 
-def _require_writable(path: Any, data: Array, header: object, name: str) -> None:
-    if not (is_path(path) or hasattr(path, "write")) or isinstance(path, io.TextIOBase):
-        raise TypeError(f"writeto: expected a path or a binary file object, not {type(path).__name__}")
-    if not (header is None or isinstance(header, astropy_fits().Header | Mapping)):
-        raise TypeError(f"writeto: `header` must be an astropy Header or a dict, not {type(header).__name__}")
-    if data.dtype.kind == "c" or data.dtype == "float16":
-        advice = "Write .real and .imag" if data.dtype.kind == "c" else "Use .astype(ib.float32)"
-        raise TypeError(f"{name} cannot be written: a FITS image has no {data.dtype}. {advice}")
-    if data.ndim == 0:
-        raise ValueError(f"{name} cannot be written: a FITS image cannot be 0-d. Use .reshape(1)")
-
-
-def writeto(
-    path: Any, data: Array, header: Header | Mapping[str, Any] | None = None, overwrite: bool = False
-) -> None:
-    """Write an image that reads back unchanged. A failure leaves the old file whole.
+def writeto(path: Any, data: Any, header: Cards = None, overwrite: bool = False) -> None:
+    """Write images and tables that read back unchanged. A failure leaves the old file whole.
 
     Parameters
     ----------
     path : path or binary file object
         A name that ends in .gz, .bz2, .xz or .fz, in either case, is compressed without loss.
-    data : Array
-        Integers, float32 or float64. bool is written as uint8.
+    data : Array, table or dict
+        An image holds integers, float32 or float64, and bool is written as uint8. A dict gives an extension
+        for each name or (name, version). Its values are images, tables, or pairs of either and a header. A
+        table is a source catalogue or an astropy Table or, within the dict, any mapping of device columns.
     header : Header or dict, optional
-        It is not changed. Its BSCALE, BZERO and checksum cards are left out, and BLANK is kept for integers.
+        With a dict, that of the primary HDU. No header is changed. BSCALE, BZERO and checksum cards are left
+        out, and BLANK is kept for integers.
     overwrite : bool, optional
         Whether to replace a file that has content. Without it, only one of several writers succeeds.
 
@@ -178,9 +121,15 @@ def writeto(
     >>> ib.fits.writeto(file := io.BytesIO(), ib.ones((2, 3), ib.uint16), {"EXPTIME": 30})
     >>> ib.fits.getdata(file, header=True)[1]["EXPTIME"]
     30
+    >>> sky, stars = (ib.ones((2, 3)), {"BUNIT": "adu"}), {"flux": ib.asarray([7.5, 2.0])}
+    >>> ib.fits.writeto(file := io.BytesIO(), {"SCI": sky, "STARS": stars})
+    >>> ib.fits.gettable(file, "STARS")["flux"].tolist()
+    [7.5, 2.0]
     """
-    name, data = name_of(path), require_array(data, "writeto", "data")
-    _require_writable(path, data, header, name)
+    name = name_of(path)
+    extensions = extensions_of(data, header, name)
+    if not (is_path(path) or hasattr(path, "write")) or isinstance(path, io.TextIOBase):
+        raise TypeError(f"writeto: expected a path or a binary file object, not {type(path).__name__}")
     is_on_disk = isinstance(unbuffered(path), io.FileIO)  # other file objects compress for themselves
     compression = _compression_for(name) if is_path(path) or is_on_disk else _Compression()
     target = None
@@ -188,13 +137,11 @@ def writeto(
         target = target_of(name)
         compression = compression if any(compression) else _compression_for(target.name)
         require_room(target, name, overwrite)
-    pixels = (data.astype("uint8") if data.dtype == bool else data).get()
     with errors_naming(name, "cannot be written"):
-        cards = _header_for(pixels, header, data.dtype != bool, name)
         if target:
             save_to_path(
-                target, name, overwrite, lambda temporary: _serialise(pixels, cards, compression, temporary)
+                target, name, overwrite, lambda file: _serialise(extensions, compression, name, file)
             )
         else:
-            _serialise(pixels, cards, compression, content := io.BytesIO())
+            _serialise(extensions, compression, name, content := io.BytesIO())
             save_to_object(path, name, overwrite, content.getvalue())
