@@ -5,7 +5,8 @@ device.
 """
 
 from .._publishing import publish
+from ._detection import detect_sources
 
-__all__: list[str] = []
+__all__ = ["detect_sources"]
 
 publish(__name__)

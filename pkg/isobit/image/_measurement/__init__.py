@@ -1,0 +1,1 @@
+"""Labelling the regions of an image, and measuring them."""
