@@ -174,11 +174,40 @@ IB_INLINE void count_from_the_end(const ib_batch *batch, unsigned request, int *
     }
 }
 
+/* As ib_lines_order, for the median of the values that are not missing. Each missing one moves a line's two
+ * middle rows down, so few rows are read. Returns whether any line is empty. */
+IB_INLINE bool take_median(const ib_batch *batch, ib_batch_results results) {
+    const int length = batch->length;
+    key_row lower, upper;
+    int any_missing = true;
+    IB_EACH_LANE lower[w] = ib_key_in_row(batch, (length - 1) >> 1, w),
+                 upper[w] = ib_key_in_row(batch, length >> 1, w);
+    for (int last = length - 1; last > 0 && any_missing; last -= 3) {
+        UNROLLED
+        for (int k = 0; k < 3; k++) { /* at once, since a branch for each would be mispredicted */
+            const int count = IB_LARGER(last - k, 1);
+            IB_EACH_LANE {
+                const bool is_missing = ib_key_in_row(batch, count, w) == IB_MISSING;
+                lower[w] = ib_either(is_missing, lower[w], ib_key_in_row(batch, (count - 1) >> 1, w));
+                upper[w] = ib_either(is_missing, upper[w], ib_key_in_row(batch, count >> 1, w));
+            }
+        }
+        any_missing = false;
+        for (int w = 0; w < IB_WIDTH; w++)
+            any_missing |= ib_key_in_row(batch, IB_LARGER(last - 3, 0), w) == IB_MISSING;
+    }
+    IB_EACH_LANE results[IB_MEDIAN][w] = ib_median_word(lower[w], upper[w]);
+    int any_empty = false;
+    for (int w = 0; any_missing && w < IB_WIDTH; w++) any_empty |= lower[w] == IB_MISSING;
+    return any_empty;
+}
+
 /* These two work on copies, which the compiler knows that no store changes. */
 static bool order(const ib_batch *given, const ib_line_rule *given_rule, unsigned request,
                   const int64_t *ranks, ib_batch_results results) {
     const ib_batch batch = *given;
     const ib_line_rule rule = *given_rule;
+    if (ib_asks_for(request, IB_MEDIAN) && rule.skips_nan) return take_median(&batch, results);
     int count[IB_WIDTH], empty = false;
     count_from_the_end(&batch, request, count);
     if (ib_asks_for(request, IB_MEDIAN))

@@ -186,11 +186,11 @@ _EXACT = 2.0**52  # float64 holds each smaller integer, and its sum with another
 
 def _float64_range(start: Any, stop: Any, step: Any, device: str | None) -> Array | None:
     """What `_arange` gives, if one formula serves the first two elements too. Else None."""
-    if not (-_EXACT < start < _EXACT and -_EXACT < stop < _EXACT and -_EXACT < step < _EXACT and step):
+    if not (step and math.hypot(start, stop, step) < _EXACT):
         return None
     steps, second = (stop - start) / step, start + step
     gap = second - start
-    if not 2 < steps < _EXACT or start + gap != second:
+    if not 2.0 < steps < _EXACT or start + gap != second:
         return None
     if type(start) is float and start == 0 and math.copysign(1, start) < 0:
         return None
