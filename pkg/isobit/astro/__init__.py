@@ -5,8 +5,10 @@ device.
 """
 
 from .._publishing import publish
+from ._catalog import Catalog
 from ._detection import detect_sources
+from ._source_catalog import source_catalog
 
-__all__ = ["detect_sources"]
+__all__ = ["Catalog", "detect_sources", "source_catalog"]
 
 publish(__name__)
