@@ -11,6 +11,7 @@ import harness
 import image_workloads
 import isobit as ib
 import jax
+import label_workloads
 import numpy as np
 import random_workloads
 import sorting_workloads
@@ -25,6 +26,7 @@ SUITES = {
     "statistics": statistics_workloads.rows,
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
+    "labels": label_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,
 }

@@ -9,14 +9,15 @@ from ... import _core
 from ... import _ufuncs as u
 from ..._arguments.operands import host_number, require_array, require_real
 from ..._arrays.creation import arange
-from ..._core import Array, Trace, Traced
+from ..._core import Array, Trace
 from ..._reductions.scans import accumulate
+from ..._runtime.error_modes import unchecked_integers
 from ..._tracing.passes import anywhere
 from .._pixels import one_for_each_axis
 from .labelling import foreground
 
 _NAME = "distance_transform_edt"
-_LONGEST_SIDE = 2**31 - 1  # indices are int32
+_LONGEST_SIDE = 2**30  # indices are int32, and twice a side must fit too
 _LONGEST_LINE = 2**16  # that one thread should walk
 _CPU_LINES_EACH = 32  # which share one stack
 
@@ -45,17 +46,17 @@ def _first_axis(pixels: Array, axis: int, spacing: float, wants_nearest: bool) -
     """Two scans give the nearest background before and after each pixel, however long the lines are."""
     length, places, int32 = pixels.shape[axis], _places(pixels, axis), np.dtype(np.int32)
     backwards = (slice(None),) * axis + (slice(None, None, -1),)
-    last = accumulate(_NAME, u.maximum, u.where(pixels, -1, places), axis, int32, None)
-    coming = accumulate(_NAME, u.minimum, u.where(pixels, length, places)[backwards], axis, int32, None)
+    # Where there is none, it is taken to be at least `length` away.
+    last = accumulate(_NAME, u.maximum, u.where(pixels, -length, places), axis, int32, None)
+    coming = accumulate(
+        _NAME, u.minimum, u.where(pixels, 2 * length - 1, places)[backwards], axis, int32, None
+    )
     trace = Trace(_NAME)
     here, before, after = (trace.value(x, "input") for x in (places, last, coming[backwards]))
-
-    def gap(place: Traced, none: int) -> Traced:
-        steps = trace.value(place, "input", np.float64) - trace.value(here, "input", np.float64)
-        return u.where(place == none, math.inf, abs(steps))
-
-    behind, ahead = gap(before, -1), gap(after, length)
-    distance = u.minimum(behind, ahead) * spacing
+    with unchecked_integers():
+        behind, ahead = here - before, after - here
+    steps = u.minimum(behind, ahead)
+    distance = u.where(steps < length, steps * spacing, math.inf)
     squares = _core.allocate(pixels.shape, np.float64, pixels.device)
     if not wants_nearest:
         return trace.store(distance * distance, squares), None
