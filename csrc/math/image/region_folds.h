@@ -16,16 +16,16 @@ IB_INLINE int64_t ib_owner_of(const int64_t *offsets, int64_t count, int64_t ite
     return owner;
 }
 
-/* Run k has the consecutive pixels from origins[k] on. They go to pixels[offsets[k]..offsets[k + 1]). */
+/* Numbers the pixels of runs. pixels[offsets[k]..offsets[k + 1]) counts from origins[k], by `step`. */
 typedef struct {
     const int64_t *origins, *offsets;
-    int64_t runs;
+    int64_t runs, step;
     int64_t *pixels;
 } ib_run_list;
 
 IB_INLINE void ib_list_pixels(const ib_run_list *list, int64_t item) {
     const int64_t run = ib_owner_of(list->offsets, list->runs, item);
-    list->pixels[item] = list->origins[run] + (item - list->offsets[run]);
+    list->pixels[item] = list->origins[run] + (item - list->offsets[run]) * list->step;
 }
 
 /* One level of a fold. An item takes a piece of up to `width` consecutive elements of one region, and writes

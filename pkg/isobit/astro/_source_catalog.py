@@ -12,7 +12,7 @@ from .._arrays.creation import full
 from .._core import Array
 from .._sorting.sorts import dense
 from .._tracing.fusion import fuse
-from ..image._measurement.region_folds import Regions
+from ..image._measurement.region_folds import RegionPixels
 from ..image._measurement.sums import float_sums, summand_dtype
 from ._catalog import Catalog
 
@@ -174,7 +174,7 @@ def source_catalog(
     if wcs is not None:
         _check_wcs(wcs)
 
-    regions = Regions.of(labels, lambda label: label != 0)
+    regions = RegionPixels.of(labels, lambda label: label != 0)
     if regions.count and (least := regions.labels[0].item()) < 0:
         raise ValueError(f"{_NAME}: `labels` must not be negative, but one is {least}")
     columns = _measure(
@@ -195,7 +195,7 @@ def source_catalog(
 
 
 def _measure(
-    regions: Regions,
+    regions: RegionPixels,
     data: Array,
     mask: Array | None,
     error: Array | float | None,
@@ -209,7 +209,7 @@ def _measure(
         if isinstance(image, Array):
             values = regions.values(image, dtype)
         else:
-            values = full(regions.pixels.size, image, dtype, device=data.device)
+            values = full(regions.size, image, dtype, device=data.device)
         return values if is_masked is None else u.where(is_masked, 0, values)
 
     values = unmasked(data, summand_dtype(data.dtype))

@@ -8,19 +8,43 @@ from .._publishing import publish
 from ._convolution import convolve_fft
 from ._measurement.distances import distance_transform_edt
 from ._measurement.labelling import label
+from ._measurement.positions import (
+    center_of_mass,
+    extrema,
+    find_objects,
+    maximum,
+    maximum_position,
+    minimum,
+    minimum_position,
+)
+from ._measurement.statistics import histogram, mean, median, standard_deviation, sum, sum_labels, variance
 from ._median_filter import median_filter
 from ._registration import register
 from ._shifting import shift
 from ._structures import generate_binary_structure
 
 __all__ = [
+    "center_of_mass",
     "convolve_fft",
     "distance_transform_edt",
+    "extrema",
+    "find_objects",
     "generate_binary_structure",
+    "histogram",
     "label",
+    "maximum",
+    "maximum_position",
+    "mean",
+    "median",
     "median_filter",
+    "minimum",
+    "minimum_position",
     "register",
     "shift",
+    "standard_deviation",
+    "sum",
+    "sum_labels",
+    "variance",
 ]
 
 publish(__name__)

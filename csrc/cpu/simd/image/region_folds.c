@@ -12,9 +12,9 @@ _Static_assert(sizeof(ib_long_sums) == 8 * (4 + 2 * IB_LIMBS), "see _measurement
 static void list_pixels(const void *args, int64_t first, int64_t end) {
     const ib_run_list list = *(const ib_run_list *)args;
     for (int64_t run = ib_owner_of(list.offsets, list.runs, first); first < end; run++) {
-        const int64_t shift = list.origins[run] - list.offsets[run],
-                      stop = ib_min(list.offsets[run + 1], end);
-        for (; first < stop; first++) list.pixels[first] = first + shift;
+        const int64_t stop = ib_min(list.offsets[run + 1], end);
+        int64_t number = list.origins[run] + (first - list.offsets[run]) * list.step;
+        for (; first < stop; first++, number += list.step) list.pixels[first] = number;
     }
 }
 

@@ -5,6 +5,7 @@ label, which lists each region's pixels together and in C order. A task then fol
 short pieces, so the work is shared evenly whether there is one huge region or many small ones.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -12,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ... import _ufuncs as u
-from ..._arrays.creation import full, zeros
-from ..._arrays.joining import concatenate
+from ..._arrays.creation import arange, full_like, zeros
 from ..._core import Array, Trace, allocate, run_task
 from ..._indexing.coordinates import flatnonzero
+from ..._indexing.repeat_roll import repeat
 from ..._reductions.scans import cumulative_sum
 from ..._sorting.sorts import dense, order_by
 from ..._typing import DType
@@ -78,11 +79,11 @@ class Fold:
         return states
 
 
-class Regions:
+class RegionPixels:
     """Groups of runs of pixels. None is empty.
 
-    Run k starts at the flat index `origins[k]`, and has `lengths[k]` pixels. Region r has the label
-    `labels[r]`, and the runs from `run_offsets[r]` up to `run_offsets[r + 1]`.
+    Run k starts at the flat index `origins[k]`, and has `lengths[k]` pixels of one row. Region r has the
+    label `labels[r]`, and the runs from `run_offsets[r]` up to `run_offsets[r + 1]`.
     """
 
     def __init__(self, labels: Array, origins: Array, lengths: Array, run_offsets: Array) -> None:
@@ -90,7 +91,9 @@ class Regions:
         self.count, self.device = labels.size, labels.device
 
     @classmethod
-    def of(cls, labels: Array, is_wanted: Callable[[Array], Array], *, merged: bool = False) -> "Regions":
+    def of(
+        cls, labels: Array, is_wanted: Callable[[Array], Array], *, merged: bool = False
+    ) -> "RegionPixels":
         """One region for each wanted label, in ascending order, or all of those merged into one.
 
         `labels` has at least one axis.
@@ -109,6 +112,14 @@ class Regions:
             taken(run_labels, run_offsets[:-1]), origins, taken(starts[1:], runs) - origins, run_offsets
         )
 
+    @classmethod
+    def whole(cls, image: Array) -> "RegionPixels":
+        """All of an image as one region, unless it is empty."""
+        width = max(image.shape[-1], 1) if image.ndim else 1
+        origins = arange(0, image.size, width, device=image.device)
+        ends = arange(min(image.size, 1) + 1, device=image.device)
+        return cls(ends[1:], origins, full_like(origins, width), ends * origins.size)
+
     @cached_property
     def _pixel_offsets(self) -> Array:
         return offsets_of(self.lengths)
@@ -125,9 +136,23 @@ class Regions:
     @cached_property
     def pixels(self) -> Array:
         """The flat indices of all the regions' pixels."""
-        pixels = allocate((self.offsets[-1].item(),), np.int64, self.device)
-        run_task("list_pixels", pixels.size, self.origins, self._pixel_offsets, self.origins.size, pixels)
-        return pixels
+        return self._listed(self.origins, 1)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of pixels."""
+        return int(self.offsets[-1].item())
+
+    def _listed(self, starts: Array, step: int) -> Array:
+        """A number for each pixel: that of its run's start, plus `step` for each pixel since."""
+        numbers = allocate((self.size,), np.int64, self.device)
+        run_task("list_pixels", self.size, starts, self._pixel_offsets, starts.size, step, numbers)
+        return numbers
+
+    def numbers(self) -> Array:
+        """The region of each of `pixels`."""
+        of_runs = repeat(arange(self.count, device=self.device), self.run_offsets[1:] - self.run_offsets[:-1])
+        return self._listed(of_runs, 0)
 
     @cached_property
     def fold(self) -> Fold:
@@ -135,10 +160,12 @@ class Regions:
         return Fold(self.offsets[:-1], self.offsets[1:])
 
     def values(self, image: Array, dtype: DType | None = None) -> Array:
-        """The image's values at `pixels`."""
+        """The image's values at `pixels`, which may be a view of it."""
+        if self.count == 1 and self.size == image.size:
+            return dense(image, None if dtype is None else np.dtype(dtype)).reshape(-1)
         return taken(image, self.pixels, dtype)
 
-
-def padded(results: Array, value: float) -> Array:
-    """The regions' results, and after them the one for a label that has no pixels."""
-    return concatenate([results, full(1, value, results.dtype, device=results.device)])
+    def coordinates(self, shape: tuple[int, ...], axis: int) -> Array:
+        """The float64 positions of `pixels` along one axis. Only the runs need a division."""
+        starts = self.origins // max(math.prod(shape[axis + 1 :]), 1) % max(shape[axis], 1)
+        return self._listed(starts, axis == len(shape) - 1).astype(np.float64)

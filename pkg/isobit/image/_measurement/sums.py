@@ -8,7 +8,7 @@ from ..._reductions.integer_totals import halves, joined
 from ..._reductions.scans import cumulative_sum
 from ..._sorting.sorts import dense
 from ..._tracing.wide_integers import is_wide, split
-from .region_folds import Fold, Regions, taken
+from .region_folds import Fold, RegionPixels, taken
 
 _SHORT_WORDS, _LONG_WORDS = 13, 4 + 2 * IB_LIMBS
 # Superaccumulators are large, so few regions have them at a time, and each takes many pixels but few others.
@@ -21,7 +21,7 @@ def summand_dtype(dtype: np.dtype[np.generic]) -> np.dtype[np.generic]:
 
 
 def float_sums(
-    regions: Regions,
+    regions: RegionPixels,
     values: Array,
     factors: Array | None = None,
     *,
@@ -48,7 +48,7 @@ def float_sums(
     return results
 
 
-def integer_sums(regions: Regions, values: Array, function: str) -> Array:
+def integer_sums(regions: RegionPixels, values: Array, function: str) -> Array:
     """Each region's sum as int64, or as uint64 if the values are. One that does not fit is an error."""
 
     def totals(terms: Array) -> Array:
