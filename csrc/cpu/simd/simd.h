@@ -86,6 +86,7 @@ typedef struct {
     const ib_draw_loops *draws;
     const ib_order_loops *order32, *order64;
     const struct ib_task_loop *const *tasks;
+    const struct ib_stencil_loops *stencils;
 } ib_isa;
 
 /* The set in use. */
@@ -107,11 +108,12 @@ int ib_usable_isas(ib_isa *isas);
     extern const struct ib_sum_loops ib_sums_##isa;                                                          \
     extern const ib_order_loops ib_order32_##isa, ib_order64_##isa;                                          \
     extern const struct ib_task_loop *const ib_task_loops_##isa[];                                           \
+    extern const struct ib_stencil_loops ib_stencil_loops_##isa;                                             \
     extern const ib_draw_loops ib_draws_##isa
 #define IB_ISA_LOOPS(isa)                                                                                    \
     ((ib_isa){#isa, &ib_ops_##isa, &ib_casts_##isa, &ib_checked_##isa, &ib_moves_##isa, ib_keys_##isa,       \
               ib_words_##isa, &ib_rows_##isa, &ib_sums_##isa, &ib_draws_##isa, &ib_order32_##isa,            \
-              &ib_order64_##isa, ib_task_loops_##isa})
+              &ib_order64_##isa, ib_task_loops_##isa, &ib_stencil_loops_##isa})
 
 /* Before a loop in which no iteration depends on another. */
 #ifdef __clang__

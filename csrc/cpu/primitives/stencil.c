@@ -1,0 +1,122 @@
+/* The stencil primitive. Threads take tiles until none is left. Each copies its tile, with the halo, to a
+ * buffer whose rows do not compete for the same sets of the cache, as those of an image often do. */
+#include "core/primitives/stencil.h"
+
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "cpu/runtime/threads.h"
+#include "cpu/simd/stencil_loops.h"
+
+#define ROW_BYTES 2048        /* of a tile: long enough for the hardware's prefetcher */
+#define TILE_BYTES (64 << 10) /* without the halo: well inside the L2 cache */
+#define MOST_TILE_ROWS 512
+#define TAPS_FOR_A_THREAD 500000 /* fewer do not pay for waking it */
+
+typedef struct {
+    const ib_stencil_job *job;
+    ib_stencil_image image;
+    int size, pitch;                 /* of a pixel in bytes; of a tile's row in pixels */
+    size_t tile_bytes, thread_bytes; /* with the halo; with the scratch too */
+    char *memory;
+    atomic_llong next;
+} shared_tiles;
+
+IB_INLINE void copy_pixel(char *to, const void *from, int size) {
+    switch (size) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    default: memcpy(to, from, 8);
+    }
+}
+
+/* Pixels `first` to `end` of a padded row, one by one. `row` is NULL for one that is all constant. */
+static void load_margin(char *to, const char *row, const shared_tiles *shared, int64_t left, int first,
+                        int end) {
+    const int size = shared->size;
+    for (int x = first; x < end; x++) {
+        const int64_t col = row ? ib_index_in_tile(&shared->image.x, left, x) : -1;
+        copy_pixel(to + x * size, col < 0 ? (const void *)&shared->image.constant : row + col * size, size);
+    }
+}
+
+/* Returns whether it may hold a NaN. */
+static bool load_tile(char *to, const shared_tiles *shared, ib_tile_place place) {
+    const ib_stencil_image *image = &shared->image;
+    const int size = shared->size, rows = place.rows + image->y.size - 1,
+              cols = place.cols + image->x.size - 1;
+    const int64_t left = place.left - image->x.before;
+    const int first = (int)ib_max(-left, 0), end = (int)ib_min(cols, image->x.length - left);
+    bool (*const has_nan)(const void *, int) =
+        ib_simd.stencils->has_nan[ib_stencils[shared->job->stencil].pixel];
+    bool met_nan = false;
+    for (int y = 0; y < rows; y++, to += shared->pitch * size) {
+        const int64_t index = ib_index_in_tile(&image->y, place.top, y);
+        if (index < 0) {
+            load_margin(to, NULL, shared, place.left, 0, cols);
+        } else {
+            const char *row = (const char *)image->pixels +
+                              (place.plane * image->y.length + index) * image->x.length * size;
+            memcpy(to + first * size, row + (left + first) * size, (size_t)(end - first) * (size_t)size);
+            load_margin(to, row, shared, place.left, 0, first);
+            load_margin(to, row, shared, place.left, end, cols);
+        }
+        met_nan = met_nan || (has_nan && has_nan(to, cols));
+    }
+    return met_nan;
+}
+
+static void take_tiles(void *context, int thread) {
+    shared_tiles *shared = context;
+    const ib_stencil_image *image = &shared->image;
+    char *buffer = shared->memory + (size_t)thread * shared->thread_bytes;
+    memset(buffer, 0, shared->tile_bytes); /* spare lanes that hold subnormals would be slow */
+    const int64_t tiles = ib_tile_count(image);
+    for (int64_t k; (k = atomic_fetch_add(&shared->next, 1)) < tiles && !ib_interrupted();) {
+        const ib_tile_place place = ib_place_of_tile(image, k);
+        const ib_window window = {.rows = image->y.size,
+                                  .cols = image->x.size,
+                                  .pitch = shared->pitch,
+                                  .may_hold_nan = load_tile(buffer, shared, place),
+                                  .pixel = (place.plane * image->y.length + place.top) * image->x.length +
+                                           place.left};
+        const ib_stencil_tile tile = {buffer,     window,          place.rows,
+                                      place.cols, image->x.length, buffer + shared->tile_bytes};
+        ib_simd.stencils->of[shared->job->stencil]->run(shared->job->args.words, &tile);
+    }
+}
+
+static void choose_tile(ib_stencil_axis *y, ib_stencil_axis *x, int size) {
+    const int64_t row_bytes = y->length == 1 ? 8 * ROW_BYTES : ROW_BYTES;
+    x->tile = (int32_t)ib_min(x->length, row_bytes / size);
+    const int64_t rows = ib_min(ib_max(TILE_BYTES / (x->tile * size), 2 * y->size), MOST_TILE_ROWS);
+    y->tile = (int32_t)ib_min(y->length, rows);
+}
+
+bool ib_cpu_stencil(const ib_plan *plan, unsigned *faults) {
+    (void)faults;
+    const ib_stencil_job *job = plan->job;
+    shared_tiles shared = {
+        .job = job, .image = job->args.image, .size = ib_size_of(ib_stencils[job->stencil].pixel)};
+    ib_stencil_axis *y = &shared.image.y, *x = &shared.image.x;
+    choose_tile(y, x, shared.size);
+    /* An odd number of lines spreads a column over all of the cache's sets. */
+    const int64_t lines =
+        (ib_divide_up((int64_t)(x->tile + x->size - 1) * shared.size, IB_CACHE_LINE) + 1) | 1;
+    const int64_t taps = (int64_t)y->size * x->size;
+    shared.pitch = (int)(lines * IB_CACHE_LINE / shared.size);
+    shared.tile_bytes = (size_t)(lines * IB_CACHE_LINE * (y->tile + y->size - 1));
+    shared.thread_bytes = (1 + IB_SCRATCH_TILES) * shared.tile_bytes +
+                          (size_t)ib_divide_up(taps * IB_SCRATCH_BYTES_A_TAP, IB_CACHE_LINE) * IB_CACHE_LINE;
+
+    const int64_t pixels = shared.image.planes * y->length * x->length;
+    const int64_t worthwhile =
+        ib_min(ib_divide_up(pixels, ib_divide_up(TAPS_FOR_A_THREAD, taps)), ib_tile_count(&shared.image));
+    const int threads = (int)ib_min(worthwhile, ib_thread_count());
+    shared.memory = ib_cpu_scratch((size_t)threads * shared.thread_bytes);
+    if (!shared.memory) return false;
+    ib_parallel(threads, take_tiles, &shared);
+    free(shared.memory);
+    return true;
+}

@@ -1,0 +1,40 @@
+/* The CPU's loop over a stencil's tile. A file of this folder defines one for each row of core/stencils.def.
+ */
+#ifndef IB_CPU_SIMD_STENCIL_LOOPS_H
+#define IB_CPU_SIMD_STENCIL_LOOPS_H
+
+#include "cpu/simd/simd.h"
+#include "math/image/window.h"
+
+#define IB_SCRATCH_TILES 5
+#define IB_SCRATCH_BYTES_A_TAP 16
+
+/* A tile in cache. The window of its pixel (y, x) starts at corner[y * window.pitch + x], and that pixel's
+ * flat index is window.pixel + y * width + x. Each row starts on a cache line, and ends in a spare one of
+ * arbitrary values, so a loop may read whole vectors. It must store only its own pixels' results. */
+typedef struct {
+    const void *corner;
+    ib_window window;
+    int rows, cols; /* without the halo */
+    int64_t width;  /* of the image */
+    /* On a cache line, and not cleared. It has room for IB_SCRATCH_TILES tiles with their halos, and
+     * IB_SCRATCH_BYTES_A_TAP more for each pixel of the window. */
+    void *scratch;
+} ib_stencil_tile;
+
+typedef struct {
+    void (*run)(const void *args, const ib_stencil_tile *tile);
+    size_t args_bytes;
+} ib_stencil_loop;
+
+typedef struct ib_stencil_loops {
+    const ib_stencil_loop *const *of;                      /* by ib_stencil */
+    bool (*has_nan[IB_DTYPE_COUNT])(const void *x, int n); /* NULL but for float32 and float64 */
+} ib_stencil_loops;
+
+/* Names a function `void run(const void *args, const ib_stencil_tile *)` as the stencil's loop. It must give
+ * the same bits as the stencil's own functions. */
+#define IB_TUNED_STENCIL_LOOP(name, type, run)                                                               \
+    const ib_stencil_loop IB_FOR_THIS_ISA(ib_stencil_##name) = {run, sizeof(type)}
+
+#endif

@@ -1,0 +1,1 @@
+"""Filters: each result comes from a window around its pixel."""
