@@ -6,6 +6,15 @@ NaN marks a missing pixel. What is built on the FFT is within its error bound on
 
 from .._publishing import publish
 from ._convolution import convolve_fft
+from ._filters.correlation import convolve, convolve1d, correlate, correlate1d
+from ._filters.edges import laplace, prewitt, sobel
+from ._filters.gaussian import (
+    gaussian_filter,
+    gaussian_filter1d,
+    gaussian_gradient_magnitude,
+    gaussian_laplace,
+)
+from ._filters.uniform import uniform_filter, uniform_filter1d
 from ._measurement.distances import distance_transform_edt
 from ._measurement.labelling import label
 from ._measurement.positions import (
@@ -25,13 +34,22 @@ from ._structures import generate_binary_structure
 
 __all__ = [
     "center_of_mass",
+    "convolve",
+    "convolve1d",
     "convolve_fft",
+    "correlate",
+    "correlate1d",
     "distance_transform_edt",
     "extrema",
     "find_objects",
+    "gaussian_filter",
+    "gaussian_filter1d",
+    "gaussian_gradient_magnitude",
+    "gaussian_laplace",
     "generate_binary_structure",
     "histogram",
     "label",
+    "laplace",
     "maximum",
     "maximum_position",
     "mean",
@@ -39,11 +57,15 @@ __all__ = [
     "median_filter",
     "minimum",
     "minimum_position",
+    "prewitt",
     "register",
     "shift",
+    "sobel",
     "standard_deviation",
     "sum",
     "sum_labels",
+    "uniform_filter",
+    "uniform_filter1d",
     "variance",
 ]
 
