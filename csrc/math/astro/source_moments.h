@@ -57,32 +57,48 @@ IB_INLINE void ib_outline_merge(ib_source_outline *outline, const ib_source_outl
     outline->greatest_pixel = is_greater ? later->greatest_pixel : outline->greatest_pixel;
 }
 
-IB_INLINE void ib_note_neighbour(ib_source_outline *outline, const ib_source_args *args, int64_t pixel) {
-    const bool is_masked = args->mask && args->mask[pixel];
-    const bool is_finite = args->narrow_image ? ib_isfinite_f32(args->narrow_image[pixel])
-                                              : !args->wide_image || ib_isfinite_f64(args->wide_image[pixel]);
-    outline->borders_masked |= is_masked;
-    outline->borders_missing |= !is_masked & !is_finite;
+/* Looks for masked and for missing pixels from `first` up to `end`. */
+IB_INLINE void ib_note_neighbours(ib_source_outline *outline, const ib_source_args *args, int64_t first,
+                                  int64_t end) {
+    int masked = 0, missing = 0;
+    for (int64_t pixel = first; pixel < end; pixel++) {
+        const bool is_masked = args->mask && args->mask[pixel];
+        const bool is_finite = args->narrow_image
+                                   ? ib_isfinite_f32(args->narrow_image[pixel])
+                                   : !args->wide_image || ib_isfinite_f64(args->wide_image[pixel]);
+        masked |= is_masked;
+        missing |= !is_masked & !is_finite;
+    }
+    outline->borders_masked |= masked;
+    outline->borders_missing |= missing;
 }
 
+/* Goes run by run. */
 IB_INLINE void ib_outline_add_pixels(ib_source_outline *outline, const ib_source_args *args, ib_piece piece) {
     const int64_t width = args->width;
     ib_row_cursor row = {0, 0};
-    for (int64_t k = piece.first; k < piece.end; k++) {
-        const int64_t pixel = args->pixels[k], x = ib_column_of(&row, pixel, width), y = row.y;
-        const double value = args->values[k], inf = ib_inf_f64();
-        const bool is_masked = args->mask && args->mask[pixel], counts = !is_masked && ib_isfinite_f64(value);
-        const ib_source_outline one = {
-            x, x, y, y, counts, is_masked, 0, 0, pixel, pixel, counts ? value : inf, counts ? value : -inf};
-        ib_outline_merge(outline, &one);
-        /* Along a run, only the right-hand column of the 3 x 3 neighbourhood is new. */
-        const bool follows = k > piece.first && x > 0 && args->pixels[k - 1] == pixel - 1;
-        const int64_t up = y > 0 ? width : 0, down = y + 1 < args->height ? width : 0;
-        for (int64_t at = pixel + (follows ? 1 : x > 0 ? -1 : 0); at <= pixel + (x + 1 < width); at++) {
-            ib_note_neighbour(outline, args, at - up);
-            ib_note_neighbour(outline, args, at);
-            ib_note_neighbour(outline, args, at + down);
-        }
+    for (int64_t k = piece.first; k < piece.end;) {
+        const int64_t start = args->pixels[k], x = ib_column_of(&row, start, width), y = row.y;
+        ib_source_outline run = {x, x, y, y, 0, 0, 0, 0, 0, 0, ib_inf_f64(), -ib_inf_f64()};
+        int64_t pixel = start;
+        do {
+            const double value = args->values[k];
+            const bool is_masked = args->mask && args->mask[pixel];
+            run.masked += is_masked;
+            if (!is_masked && ib_isfinite_f64(value)) {
+                run.area++;
+                run.least_pixel = value < run.least ? pixel : run.least_pixel;
+                run.greatest_pixel = value > run.greatest ? pixel : run.greatest_pixel;
+                run.least = value < run.least ? value : run.least;
+                run.greatest = value > run.greatest ? value : run.greatest;
+            }
+            pixel++;
+        } while (++k < piece.end && args->pixels[k] == pixel && pixel < row.row_start + width);
+        run.x_max += pixel - start - 1;
+        const int64_t left = start - (x > 0), right = pixel + (run.x_max + 1 < width);
+        for (int64_t dy = y > 0 ? -1 : 0; dy <= (y + 1 < args->height); dy++)
+            ib_note_neighbours(&run, args, left + dy * width, right + dy * width);
+        ib_outline_merge(outline, &run);
     }
 }
 
@@ -117,7 +133,8 @@ IB_INLINE void ib_source_sums_add_pixels(ib_source_sums *sums, const ib_source_a
     ib_row_cursor row = {0, 0};
     for (int64_t k = piece.first; k < piece.end; k++) {
         const double x = (double)(ib_column_of(&row, args->pixels[k], args->width) - peak_x);
-        const double y = (double)(row.y - peak_y), w = args->values[k] > 0 ? args->values[k] * scale : 0;
+        const uint64_t bits = ib_bits_f64(args->values[k]); /* a branch on noise would be mispredicted */
+        const double y = (double)(row.y - peak_y), w = ib_from_bits_f64(bits & ((bits >> 63) - 1)) * scale;
         const ib_source_sums one = {w, w * x, w * y, w * x * x, w * x * y, w * y * y};
         ib_source_sums_merge(sums, one);
     }

@@ -98,12 +98,12 @@ IB_INLINE void ib_short_finish(ib_short_sums *state, ib_formula formula) {
     state->is_in_doubt = doubt != 0 || (margin > 0 && lower != state->result);
 }
 
-/* Adds the rest of a piece to a state, and stores that. */
-IB_INLINE void ib_short_complete(ib_short_sums state, const ib_region_sums_args *args, ib_piece rest,
-                                 int64_t item) {
+IB_INLINE void ib_region_sums(const ib_region_sums_args *args, int64_t item) {
+    const ib_piece piece = ib_piece_of(&args->fold, item);
     const ib_short_sums *parts = (const ib_short_sums *)args->fold.parts;
+    ib_short_sums state = {0};
     IB_NO_UNROLL
-    for (int64_t k = rest.first; k < rest.end; k++) {
+    for (int64_t k = piece.first; k < piece.end; k++) {
         if (parts)
             ib_short_add_part(&state, parts + k);
         else
@@ -111,11 +111,6 @@ IB_INLINE void ib_short_complete(ib_short_sums state, const ib_region_sums_args 
     }
     if (!args->fold.slots) ib_short_finish(&state, ib_region_formula(args));
     ((ib_short_sums *)args->fold.states)[item] = state;
-}
-
-IB_INLINE void ib_region_sums(const ib_region_sums_args *args, int64_t item) {
-    const ib_short_sums zero = {0};
-    ib_short_complete(zero, args, ib_piece_of(&args->fold, item), item);
 }
 
 /* `result` is set at the last level. */

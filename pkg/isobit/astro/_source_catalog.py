@@ -128,7 +128,7 @@ def source_catalog(
     Sums are exact, and rounded once. Centroids and shapes count negative pixels as 0.
 
     A pixel that is NaN or infinite is missing. A source that borders on one has a flux of NaN, since the
-    pixel may have been part of it. If its own segment holds one, its centroid, shape and extremes are NaN too.
+    pixel may have been part of it. If its segment holds one, its centroid, shape and extremes are NaN too.
 
     Parameters
     ----------
@@ -139,7 +139,7 @@ def source_catalog(
     error : Array or float, optional
         Each pixel's total standard error. Without it, `segment_flux_err` is NaN.
     wcs : astropy.wcs.WCS, optional
-        Adds the columns `ra` and `dec`, in ICRS degrees, and `sky_centroid`. astropy computes them on the host.
+        Adds the columns `ra` and `dec`, in ICRS degrees, and `sky_centroid`. astropy computes them.
     mask : Array of bool, optional
         Pixels to leave out. Sources are measured on the rest, and flagged.
     background : Array or float, optional
