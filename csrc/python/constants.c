@@ -6,6 +6,7 @@
 #include "cuda/cuda.h"
 #include "math/image/boundary.h"
 #include "math/order/interp.h"
+#include "math/image/resampling/maps.h"
 #include "math/scan_order.h"
 
 int ib_py_constants_init(PyObject *module) {
@@ -56,6 +57,16 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_BOUNDARY_REFLECT),
         CONSTANT(IB_BOUNDARY_MIRROR),
         CONSTANT(IB_BOUNDARY_WRAP),
+        CONSTANT(IB_BEYOND_EXTEND),
+        CONSTANT(IB_BEYOND_CUT),
+        CONSTANT(IB_BEYOND_RIM),
+        CONSTANT(IB_BEYOND_CYCLE),
+        CONSTANT(IB_MAP_AFFINE),
+        CONSTANT(IB_MAP_FLOAT32),
+        CONSTANT(IB_MAP_FLOAT64),
+        CONSTANT(IB_MAP_GRID),
+        CONSTANT(IB_MAX_MAPPED_AXES),
+        CONSTANT(IB_FARTHEST_BITS),
     };
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (PyModule_AddIntConstant(module, constants[k].name, constants[k].value) < 0) return -1;

@@ -5,6 +5,7 @@ NaN marks a missing pixel. What is built on the FFT is within its error bound on
 """
 
 from .._publishing import publish
+from ._blocks import block_reduce, block_replicate
 from ._convolution import convolve_fft
 from ._filters.correlation import convolve, convolve1d, correlate, correlate1d
 from ._filters.edges import laplace, prewitt, sobel
@@ -29,10 +30,15 @@ from ._measurement.positions import (
 from ._measurement.statistics import histogram, mean, median, standard_deviation, sum, sum_labels, variance
 from ._median_filter import median_filter
 from ._registration import register
+from ._resampling.splines import spline_filter, spline_filter1d
+from ._resampling.transforms import affine_transform, map_coordinates, rotate, zoom
 from ._shifting import shift
 from ._structures import generate_binary_structure
 
 __all__ = [
+    "affine_transform",
+    "block_reduce",
+    "block_replicate",
     "center_of_mass",
     "convolve",
     "convolve1d",
@@ -50,6 +56,7 @@ __all__ = [
     "histogram",
     "label",
     "laplace",
+    "map_coordinates",
     "maximum",
     "maximum_position",
     "mean",
@@ -59,14 +66,18 @@ __all__ = [
     "minimum_position",
     "prewitt",
     "register",
+    "rotate",
     "shift",
     "sobel",
+    "spline_filter",
+    "spline_filter1d",
     "standard_deviation",
     "sum",
     "sum_labels",
     "uniform_filter",
     "uniform_filter1d",
     "variance",
+    "zoom",
 ]
 
 publish(__name__)

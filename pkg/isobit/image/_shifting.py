@@ -11,8 +11,11 @@ from .._arrays.creation import full_like
 from .._arrays.padding import pad
 from .._core import Array, Trace, call_in_ieee_mode
 from .._indexing.repeat_roll import roll
-from ..fft._fourier import precision_of
+from ._conventions import Output, check_output, deliver_output, working_float
 from ._pixels import has_holes, one_for_each_axis, require_image
+from ._resampling.maps import AffineMap
+from ._resampling.sampling import Order, require_input
+from ._resampling.transforms import exact_numbers, transformed
 
 _NAME = "shift"
 _NODES = range(-3, 5)  # the pixels that a point between 0 and 1 is interpolated from
@@ -91,6 +94,11 @@ def shift(
     *,
     boundary: Literal["fill", "wrap"] = "fill",
     fill_value: float = math.nan,
+    output: Output = None,
+    order: Order | None = None,
+    mode: str | None = None,
+    cval: complex | None = None,
+    prefilter: bool = True,
 ) -> Array:
     """Move an image by `offset`, such as the (dy, dx) from `register`, towards higher indices.
 
@@ -107,6 +115,11 @@ def shift(
         Whether a pixel from beyond an edge is `fill_value`, or comes from the other side.
     fill_value : float
         By default NaN, which marks a missing pixel.
+    output : Array or dtype, optional
+        Where the result goes, or its dtype.
+    order, mode, cval, prefilter : optional
+        Naming any of these gives SciPy's shift instead, as in `map_coordinates`, by a cubic spline unless
+        `order` says otherwise. They cannot be combined with `boundary` or `fill_value`.
 
     Returns
     -------
@@ -119,7 +132,19 @@ def shift(
     >>> ib.image.shift(ib.asarray([0.0, 10, 20, 30]), 1.5).round(9).tolist()
     [nan, nan, 5.0, 15.0]
     """
+    if order is not None or mode is not None or cval is not None or not prefilter:
+        if boundary != "fill" or not math.isnan(host_number(fill_value, _NAME, "fill_value")):
+            raise TypeError(
+                f"{_NAME}: `boundary` and `fill_value` do not go with SciPy's shift: use `mode` and `cval`"
+            )
+        image = require_input(image, _NAME, "image")
+        starts = [-distance for distance in exact_numbers(offset, image.ndim, _NAME, "offset")]
+        mapping = AffineMap.diagonal([1] * image.ndim, starts, image.shape)
+        return transformed(
+            _NAME, image, mapping, output, 3 if order is None else order, mode, cval, prefilter
+        )
     image = require_image(image, _NAME, "image")
+    check_output(output, image, image.shape, _NAME)
     offsets = [
         host_number(d, _NAME, "offset") for d in one_for_each_axis(offset, image.ndim, _NAME, "offset")
     ]
@@ -127,9 +152,11 @@ def shift(
         raise ValueError(f"{_NAME}: `offset` must be finite, but is {offset!r}")
     require_choice(_NAME, boundary, "boundary", "fill", "wrap")
     fill_value, wraps = host_number(fill_value, _NAME, "fill_value"), boundary == "wrap"
-    image = image.astype(precision_of(image.dtype), copy=False)
+    image = image.astype(working_float(image.dtype, output), copy=False)
     # Filling comes last, so that what is filled in is not interpolated.
     image = _by_fractions(image, [distance - math.trunc(distance) for distance in offsets], wraps)
     if wraps:
-        return roll(image, [math.trunc(distance) for distance in offsets], range(image.ndim))
-    return _by_pixels(image, offsets, fill_value)
+        image = roll(image, [math.trunc(distance) for distance in offsets], range(image.ndim))
+    else:
+        image = _by_pixels(image, offsets, fill_value)
+    return deliver_output(image, output, _NAME)

@@ -1,0 +1,1 @@
+"""Interpolation: `map_coordinates`, `affine_transform`, `rotate`, `zoom` and the spline filters."""

@@ -1,0 +1,122 @@
+"""Resampling through any map of coordinates. The public functions, reprojection and stacking all end here."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ... import _core
+from ... import _ufuncs as u
+from ..._arrays.conversion import ascontiguousarray
+from ..._arrays.creation import full
+from ..._core import Array
+from .._pixel_keys import bits_of
+from .maps import AffineMap, CoordinateMap, overshoot
+from .sampling import Order, Sampling, by_parts, samplings_of
+from .separable import resample_separably, source_axes
+from .splines import needs_margin, prefiltered, widest_margin
+
+_TILE_BITS = 11
+_TILE_COLUMN_BITS = 6  # TILE_WIDTH in csrc/cpu/simd/image/resampling.c
+
+
+def _require_a_fill_value(shape: Sequence[int], mapping: CoordinateMap, sampling: Sampling) -> None:
+    """Integers have no NaN for what is outside or unknown."""
+    name, distance = sampling.function, overshoot(mapping.extents(), shape)
+    if distance == math.inf:
+        raise ValueError(
+            f"{name}: a coordinate is NaN, infinite or huge, and {sampling.dtype} has no NaN to give"
+        )
+    rim = Fraction(1, 2) if sampling.beyond == _core.IB_BEYOND_RIM else 0
+    if sampling.fill is None and (distance > rim + mapping.tolerance(shape) or 0 in shape):
+        raise ValueError(
+            f"{name}: part of the result lies outside the image, and {sampling.dtype} has no NaN for it: "
+            "name a `mode` or `cval`, or a float `output`"
+        )
+
+
+def _margin(shape: Sequence[int], mapping: CoordinateMap, sampling: Sampling) -> int:
+    if not needs_margin(sampling):
+        return 0
+    widest = widest_margin(sampling)
+    if math.prod(length + 2 * widest for length in shape) < 2 * math.prod(shape) + 2**16:
+        return widest
+    return math.ceil(min(overshoot(mapping.extents(), shape) + sampling.taps, widest))
+
+
+def _run_task(
+    image: Array, mapping: CoordinateMap, sampling: Sampling, planes: int, variance: Array | None
+) -> Array:
+    """The first `planes` axes of the image are not mapped, and lead the result."""
+    shape = image.shape[planes:]
+    if (
+        max(len(shape), len(mapping.shape) if isinstance(mapping, AffineMap) else 0)
+        > _core.IB_MAX_MAPPED_AXES
+    ):
+        raise ValueError(
+            f"{sampling.function}: `input` and `output_shape` may have at most "
+            f"{_core.IB_MAX_MAPPED_AXES} axes, unless the map keeps the axes apart"
+        )
+    result = _core.allocate((*image.shape[:planes], *mapping.shape), sampling.dtype, image.device)
+    tolerance, margin = mapping.tolerance(shape), _margin(shape, mapping, sampling)
+    image, pixels = ascontiguousarray(image, sampling.dtype), None
+    if sampling.prefilter:
+        pixels, image = prefiltered(image, range(planes, image.ndim), sampling, margin)
+        shape = image.shape[planes:]
+    rows, width = math.prod(mapping.shape[:-1]), mapping.shape[-1]
+    column_bits = min((width - 1).bit_length(), _TILE_COLUMN_BITS)
+    row_bits = min((rows - 1).bit_length(), _TILE_BITS - column_bits)
+    tiles = math.prod(image.shape[:planes]) * -(-rows >> row_bits) * -(-width >> column_bits)
+    _core.run_task(
+        "resample_nearest" if sampling.taps == 1 else f"resample_f{8 * image.itemsize}",
+        tiles << row_bits + column_bits, image, pixels, result, variance, image.itemsize,
+        bits_of(sampling.fill or 0, image.dtype), len(shape), shape,
+        (math.prod(shape), rows, width, row_bits, column_bits), sampling.fields(margin, tolerance),
+        *mapping.fields(), cost=sampling.taps ** len(shape),
+    )  # fmt: skip
+    return result
+
+
+def _resample_real(image: Array, mapping: CoordinateMap, sampling: Sampling, planes: int) -> Array:
+    shape = (*image.shape[:planes], *mapping.shape)
+    if 0 in shape:
+        return _core.allocate(shape, sampling.dtype, image.device)
+    if sampling.dtype.kind != "f":
+        _require_a_fill_value(image.shape[planes:], mapping, sampling)
+    if not image.size:
+        if not sampling.fills:
+            raise ValueError(f"{sampling.function}: `input` is empty, so `mode` has no pixel to repeat")
+        return full(shape, sampling.fill, sampling.dtype, device=image.device)
+    if isinstance(mapping, AffineMap) and (
+        axes := source_axes(whole := mapping.after_planes(image.shape[:planes]))
+    ):
+        return resample_separably(image, whole, axes, sampling)
+    return _run_task(image, mapping, sampling, planes, None)
+
+
+def resample(image: Array, mapping: CoordinateMap, samplings: Sequence[Sampling], planes: int = 0) -> Array:
+    """A new array of `mapping.shape`, after the image's first `planes` axes, which are not mapped."""
+    return by_parts(image, lambda part, k: _resample_real(part, mapping, samplings[k], planes))
+
+
+def warp(function: str, image: Array, mapping: CoordinateMap, order: Order, *, rim: bool = False) -> Array:
+    """Resamples the last two axes, with NaN from outside. With `rim`, the outer half pixel is the edge's."""
+    return resample(
+        image, mapping, samplings_of(function, image, None, order, None, None, True, rim), image.ndim - 2
+    )
+
+
+def warp_with_variance(
+    function: str, image: Array, mapping: CoordinateMap, order: Order, *, rim: bool = False
+) -> tuple[Array, Array]:
+    """`warp` of a real float image, and the factor by which it scales the variance of white noise.
+
+    That is the sum of the squared weights of the pixels. It means nothing where the result is NaN.
+    """
+    (sampling,) = samplings_of(function, image, None, order, None, None, True, rim)
+    if sampling.prefilter:
+        raise ValueError(f"{function}: `order` must be 0, 1 or a Lanczos kernel for the noise to be known")
+    if sampling.taps == 1 or not image.size or 0 in mapping.shape:
+        result = resample(image, mapping, [sampling], image.ndim - 2)
+        return result, u.isfinite(result).astype(result.dtype)
+    variance = _core.allocate((*image.shape[:-2], *mapping.shape), sampling.dtype, image.device)
+    return _run_task(image, mapping, sampling, image.ndim - 2, variance), variance
