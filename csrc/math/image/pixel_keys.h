@@ -13,17 +13,23 @@ typedef struct {
     int64_t greatest; /* the pixel whose key is the greatest integer: np.nan for floats */
 } ib_key_rule;
 
-#define IB_GREATEST_KEY(bits) ((ib_i##bits)(~0ull >> (65 - bits)))
+#define IB_GREATEST_KEY(bits) ((IB_PASTE(ib_i, bits))(~0ull >> (65 - bits)))
 
+/* The choices are masks, since gcc makes branches of `?:` here, and then does not vectorise.
+ * ib_number_of_key gives a NaN of other bits than ib_pixel_of_key does, and is quicker. */
 #define IB_DEFINE_PIXEL_KEYS(bits)                                                                           \
     IB_INLINE ib_i##bits ib_key_of_pixel_i##bits(ib_i##bits x, ib_key_rule rule) {                           \
-        const ib_i##bits size = x & IB_GREATEST_KEY(bits), fold = x < 0 ? (ib_i##bits)rule.fold : 0;         \
-        const ib_i##bits key = x ^ fold ^ (ib_i##bits)rule.flip;                                             \
-        return size > (ib_i##bits)rule.infinity ? IB_GREATEST_KEY(bits) : key;                               \
+        const ib_i##bits size = x & IB_GREATEST_KEY(bits), is_nan = -(size > (ib_i##bits)rule.infinity);     \
+        const ib_i##bits key = x ^ (x >> (bits - 1) & (ib_i##bits)rule.fold) ^ (ib_i##bits)rule.flip;        \
+        return key ^ ((key ^ IB_GREATEST_KEY(bits)) & is_nan);                                               \
+    }                                                                                                        \
+    IB_INLINE ib_i##bits ib_number_of_key_i##bits(ib_i##bits key, ib_key_rule rule) {                        \
+        const ib_i##bits x = key ^ (ib_i##bits)rule.flip;                                                    \
+        return x ^ (x >> (bits - 1) & (ib_i##bits)rule.fold);                                                \
     }                                                                                                        \
     IB_INLINE ib_i##bits ib_pixel_of_key_i##bits(ib_i##bits key, ib_key_rule rule) {                         \
-        const ib_i##bits x = key ^ (ib_i##bits)rule.flip, fold = x < 0 ? (ib_i##bits)rule.fold : 0;          \
-        return key == IB_GREATEST_KEY(bits) ? (ib_i##bits)rule.greatest : (ib_i##bits)(x ^ fold);            \
+        const ib_i##bits x = ib_number_of_key_i##bits(key, rule), is_last = -(key == IB_GREATEST_KEY(bits)); \
+        return x ^ ((x ^ (ib_i##bits)rule.greatest) & is_last);                                              \
     }
 IB_DEFINE_PIXEL_KEYS(8)
 IB_DEFINE_PIXEL_KEYS(16)

@@ -41,13 +41,17 @@ def statistics(value: Traced, axes: tuple[int, ...], wanted: Mapping[int, DType]
     return [result.reshape(shape) if ranks is None else result for result in results.values()]
 
 
+def rankable(value: Traced) -> Traced:
+    """In a dtype that `statistics` ranks, and that `restored` takes back."""
+    trace = value.trace.unchecked()
+    if value.dtype == np.uint64:
+        return trace.value(value, "a", np.int64) ^ -(2**63)
+    return trace.value(value, "a", value.dtype if value.dtype == np.int64 else working_dtype(value.dtype))
+
+
 def at_ranks(name: str, a: Array, axes: tuple[int, ...], ranks: Array, **rule: bool) -> list[Array]:
     """The values at the ranks and after them, in a dtype that `restored` takes back to that of `a`."""
-    trace = Trace(name).unchecked()
-    if a.dtype == np.uint64:
-        value = trace.value(a, "a", np.int64) ^ -(2**63)
-    else:
-        value = trace.value(a, "a", a.dtype if a.dtype == np.int64 else working_dtype(a.dtype))
+    value = rankable(Trace(name).value(a, "a"))
     wanted = dict.fromkeys([_core.IB_AT_RANK, _core.IB_AFTER_RANK], value.dtype)
     return statistics(value, axes, wanted, ranks=ranks, **rule)
 

@@ -28,7 +28,25 @@ from ._measurement.positions import (
     minimum_position,
 )
 from ._measurement.statistics import histogram, mean, median, standard_deviation, sum, sum_labels, variance
-from ._median_filter import median_filter
+from ._morphology.binary import (
+    binary_closing,
+    binary_dilation,
+    binary_erosion,
+    binary_opening,
+    iterate_structure,
+)
+from ._morphology.extremes import maximum_filter, maximum_filter1d, minimum_filter, minimum_filter1d
+from ._morphology.grey import (
+    black_tophat,
+    grey_closing,
+    grey_dilation,
+    grey_erosion,
+    grey_opening,
+    morphological_gradient,
+    morphological_laplace,
+    white_tophat,
+)
+from ._morphology.ranks import median_filter, percentile_filter, rank_filter
 from ._registration import register
 from ._resampling.splines import spline_filter, spline_filter1d
 from ._resampling.transforms import affine_transform, map_coordinates, rotate, zoom
@@ -37,6 +55,11 @@ from ._structures import generate_binary_structure
 
 __all__ = [
     "affine_transform",
+    "binary_closing",
+    "binary_dilation",
+    "binary_erosion",
+    "binary_opening",
+    "black_tophat",
     "block_reduce",
     "block_replicate",
     "center_of_mass",
@@ -53,18 +76,31 @@ __all__ = [
     "gaussian_gradient_magnitude",
     "gaussian_laplace",
     "generate_binary_structure",
+    "grey_closing",
+    "grey_dilation",
+    "grey_erosion",
+    "grey_opening",
     "histogram",
+    "iterate_structure",
     "label",
     "laplace",
     "map_coordinates",
     "maximum",
+    "maximum_filter",
+    "maximum_filter1d",
     "maximum_position",
     "mean",
     "median",
     "median_filter",
     "minimum",
+    "minimum_filter",
+    "minimum_filter1d",
     "minimum_position",
+    "morphological_gradient",
+    "morphological_laplace",
+    "percentile_filter",
     "prewitt",
+    "rank_filter",
     "register",
     "rotate",
     "shift",
@@ -77,6 +113,7 @@ __all__ = [
     "uniform_filter",
     "uniform_filter1d",
     "variance",
+    "white_tophat",
     "zoom",
 ]
 

@@ -12,7 +12,7 @@ from .._core import Array, Trace
 from .._sorting.order_statistics import working_dtype
 from .._statistics.quantiles import median_of
 from .._tracing.fusion import fuse
-from ._median_filter import median_filter
+from ._morphology.ranks import median_filter
 from ._pixels import has_holes, unit_of
 
 _SPIKE_HEIGHT = 5  # in median absolute deviations from the local median

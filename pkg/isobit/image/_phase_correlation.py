@@ -13,7 +13,7 @@ from .._reductions.extremes import argmax
 from .._statistics.quantiles import median
 from .._tracing.fusion import fuse
 from ._frame_cleaning import SKY_BLUR, blurred, require_features, smoothed
-from ._median_filter import median_filter
+from ._morphology.ranks import median_filter
 from ._shifting import shift
 
 _WHITENED_ABOVE = 1000  # times the median cross power, which is that of the noise

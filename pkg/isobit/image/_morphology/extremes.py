@@ -1,0 +1,234 @@
+"""Minimum and maximum filters."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ... import _ufuncs as u
+from ..._arrays.conversion import asarray
+from ..._core import Array, Traced
+from ..._reductions.reductions import axis_bits
+from .._conventions import Axes, Output, deliver_output
+from .._pixel_keys import bits_of, key_rule
+from .._running import running_extreme
+from .._stencils import apply_stencil, dense, fits_stencil, plane_window, spanned_axes
+from .._windows import Extent, Integers, Modes, one_axis
+from .footprints import Element, Footprint, footprint_of, margin_value, real_image
+from .window_views import reduce_windows
+
+Filter = Callable[[Array], Array]
+
+_SMALL_BOX = 25  # pixels. A larger box is taken an axis at a time
+_SHORT_LINE = 48  # pixels. Along a longer one the window runs
+
+
+def _by_stencil(like: Array, footprint: Footprint, cval: float, greatest: bool) -> Filter:
+    dtype, tag, window = like.dtype, f"i{like.itemsize}", footprint.window
+    plane = [extent.size for extent in plane_window(like.shape, window)]
+    places = np.argwhere(np.ones(plane, bool) if footprint.mask is None else footprint.mask.reshape(plane))
+    taps = asarray(np.ascontiguousarray(places, np.int32), device=like.device)
+    fields = dtype, taps, len(places), key_rule(dtype, greatest)
+    name, constant = f"least_i{8 * like.itemsize}", bits_of(cval, dtype)
+    return lambda image: apply_stencil(name, image.view(tag), window, constant, *fields)
+
+
+def _axis_by_axis(like: Array, footprint: Footprint, cval: float, greatest: bool) -> Filter:
+    def along(axis: int) -> Filter:
+        extent = footprint.window[axis]
+        if extent.size <= _SHORT_LINE:
+            line = tuple(extent if k == axis else Extent() for k in range(like.ndim))
+            return _by_stencil(like, Footprint(line), cval, greatest)
+        reach = extent.before, extent.size - 1 - extent.before
+        return lambda image: running_extreme(image, axis, *reach, extent.boundary, cval, greatest)
+
+    steps = [along(axis) for axis in spanned_axes(footprint.window)]
+
+    def apply(image: Array) -> Array:
+        for step in steps:
+            image = step(image)
+        return dense(image)
+
+    return apply
+
+
+def _by_reduction(like: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Filter:
+    heights = None if footprint.heights is None else asarray(footprint.heights, device=like.device)
+
+    def extreme(pixels: Callable[[], Traced], axes: tuple[int, ...]) -> Array:
+        value = pixels()
+        if heights is not None:
+            value = value + heights if greatest else value - heights
+        return value.trace.reduce(value, u.fmax if greatest else u.fmin, like.dtype, axis_bits(axes), False)
+
+    return lambda image: reduce_windows(image, footprint, cval, extreme, function)
+
+
+def extreme_filter(like: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Filter:
+    """The filter for images `like` this one. It makes a new array, in which a bool may be any byte that the
+    image has. Heights are of the image's dtype, and are added for a maximum and subtracted for a minimum.
+    """
+    if not like.size:
+        return lambda image: image.copy()
+    if footprint.heights is None:
+        fits = fits_stencil(f"least_i{8 * like.itemsize}", like.shape, footprint.window)
+        if fits and (footprint.mask is not None or footprint.pixels <= _SMALL_BOX):
+            return _by_stencil(like, footprint, cval, greatest)
+        if footprint.mask is None:
+            return _axis_by_axis(like, footprint, cval, greatest)
+    return _by_reduction(like, footprint, cval, greatest, function)
+
+
+def extremes(image: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Array:
+    """A new array of the extreme under each footprint. `cval` is the caller's."""
+    cval = margin_value(cval, footprint.window, image.dtype, function)
+    if image.dtype.kind == "b":
+        image = u.not_equal(image, False)
+    return extreme_filter(image, footprint, cval, greatest, function)(image)
+
+
+def _filter(
+    function: str,
+    input: Array,
+    size: Integers | None,
+    footprint: Element,
+    output: Output,
+    mode: Modes,
+    cval: float,
+    origin: Integers,
+    axes: Axes,
+) -> Array:
+    image = real_image(input, output, function)
+    under = footprint_of(size, footprint, None, mode, origin, axes, image.ndim, function)
+    return deliver_output(
+        extremes(image, under, cval, function.startswith("max"), function), output, function
+    )
+
+
+def minimum_filter(
+    input: Array,
+    size: Integers | None = None,
+    footprint: Element = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Axes = None,
+) -> Array:
+    """The least value in a window around each pixel, as `scipy.ndimage.minimum_filter` gives it.
+
+    NaN is left out, so the result is NaN only where a window holds nothing else. A box takes about the same
+    time however large it is.
+
+    Parameters
+    ----------
+    input : Array
+        Real values.
+    size : int or sequence of int, optional
+        The sides of a box: one for all filtered axes, or one for each.
+    footprint : array_like, optional
+        In place of `size`, a window that is not 0 at the pixels that count.
+    output : Array or dtype, optional
+        Where to put the result, or its dtype. By default, that of `input`.
+    mode : {"reflect", "mirror", "nearest", "wrap", "constant"} or a sequence of them
+        What lies beyond the edges.
+    cval : float
+        The value there with "constant". NaN leaves the outside out.
+    origin : int or sequence of int
+        Moves the window by this many pixels towards lower indices.
+    axes : int or sequence of int, optional
+        The axes to filter. By default, all.
+
+    Returns
+    -------
+    Array
+        With the shape of `input`.
+
+    Examples
+    --------
+    >>> ib.image.minimum_filter(ib.asarray([4, 2, np.nan, 7, 9]), 3).tolist()
+    [2.0, 2.0, 2.0, 7.0, 7.0]
+    """
+    return _filter("minimum_filter", input, size, footprint, output, mode, cval, origin, axes)
+
+
+def maximum_filter(
+    input: Array,
+    size: Integers | None = None,
+    footprint: Element = None,
+    output: Output = None,
+    mode: Modes = "reflect",
+    cval: float = 0.0,
+    origin: Integers = 0,
+    *,
+    axes: Axes = None,
+) -> Array:
+    """The greatest value in a window around each pixel, leaving out NaN.
+
+    Parameters
+    ----------
+    input, size, footprint, output, mode, cval, origin, axes
+        As for `minimum_filter`.
+
+    Examples
+    --------
+    >>> ib.image.maximum_filter(ib.asarray([4, 2, 0, 7, 9]), footprint=[1, 0, 1]).tolist()
+    [4, 4, 7, 9, 9]
+    """
+    return _filter("maximum_filter", input, size, footprint, output, mode, cval, origin, axes)
+
+
+def minimum_filter1d(
+    input: Array,
+    size: int,
+    axis: int = -1,
+    output: Output = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Array:
+    """The least value in a window along one axis, leaving out NaN.
+
+    Parameters
+    ----------
+    input, size, output, mode, cval, origin
+        As for `minimum_filter`.
+    axis : int
+        The axis to filter.
+
+    Examples
+    --------
+    >>> ib.image.minimum_filter1d(ib.asarray([4, 2, 0, 7, 9]), 3).tolist()
+    [2, 0, 0, 0, 7]
+    """
+    name = "minimum_filter1d"
+    axis = one_axis(axis, real_image(input, None, name).ndim, name)
+    return _filter(name, input, size, None, output, mode, cval, origin, axis)
+
+
+def maximum_filter1d(
+    input: Array,
+    size: int,
+    axis: int = -1,
+    output: Output = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Array:
+    """The greatest value in a window along one axis, leaving out NaN.
+
+    Parameters
+    ----------
+    input, size, output, mode, cval, origin
+        As for `minimum_filter`.
+    axis : int
+        The axis to filter.
+
+    Examples
+    --------
+    >>> ib.image.maximum_filter1d(ib.asarray([4, 2, 0, 7, 9]), 3).tolist()
+    [4, 4, 7, 9, 9]
+    """
+    name = "maximum_filter1d"
+    axis = one_axis(axis, real_image(input, None, name).ndim, name)
+    return _filter(name, input, size, None, output, mode, cval, origin, axis)
