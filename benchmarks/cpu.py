@@ -12,6 +12,7 @@ import image_workloads
 import isobit as ib
 import jax
 import label_workloads
+import measurement_workloads
 import numpy as np
 import random_workloads
 import sorting_workloads
@@ -27,6 +28,7 @@ SUITES = {
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
     "labels": label_workloads.rows,
+    "measurements": measurement_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,
 }

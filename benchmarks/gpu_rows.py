@@ -253,6 +253,25 @@ def median_filter(size: int) -> Row:
     return Row(f"`median_filter`, size {size}", work, NOISY_IMAGE, torch=None)
 
 
+def by_label(name: str, box: int) -> Row:
+    """Square regions of `box` pixels a side, which cover a quarter of the image."""
+
+    def labels(n: int) -> Any:
+        y, x = np.indices(NOISY_IMAGE(n).shape, np.int32, sparse=True)
+        columns = x.size // (2 * box) + 1
+        is_inside = (y % (2 * box) < box) & (x % (2 * box) < box)
+        return is_inside * (1 + y // (2 * box) * columns + x // (2 * box))
+
+    def work(xp: Any, image: Any, labels: Any, index: Any) -> Any:
+        if name == "source_catalog":
+            return ib.astro.source_catalog(image, labels)["x_centroid"]
+        return getattr(ib.image if xp is ib else _cupyx("ndimage"), name)(image, labels, index)
+
+    inputs = NOISY_IMAGE, labels, made(lambda x: np.unique(x[:: 2 * box, :: 2 * box]), labels)
+    cupy = None if name == "source_catalog" else SAME
+    return Row(f"`{name}`, regions of {box}²", work, *inputs, cupy=cupy, torch=None, agree=close, bus="read")
+
+
 # fmt: off
 # ruff: noqa: E501
 
@@ -335,6 +354,9 @@ OTHERS: list[list[Row]] = [
         Row("`shift` with wrap", shift, smooth_image, torch=None, uses_fft=True),
         median_filter(3),
         median_filter(5),
+        by_label("sum_labels", 8),
+        by_label("variance", 4096),
+        by_label("source_catalog", 8),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),
         sampler("poisson", 100),

@@ -45,7 +45,7 @@ def catalog_of(data, labels, **options):
 def assert_like_photutils(data, labels, **options):
     ours = catalog_of(data, labels, **options)
     theirs = SourceCatalog(data.astype(float), SegmentationImage(labels), **options)
-    # Rounding decides whether photutils has a shape for a source on a diagonal, and which way a round one points.
+    # Rounding decides whether a diagonal has a shape in photutils, and which way a round source points.
     has_shape = np.isfinite(theirs.fwhm) | np.isnan(theirs.x_centroid)
     assert has_shape.mean() > 0.9
     for name in set(ours) - {"flags"}:
@@ -60,7 +60,7 @@ def assert_like_photutils(data, labels, **options):
     return ours, theirs
 
 
-@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", [(60, 90), (1, 200), (200, 1)])
 def test_every_column(device, shape):
     data, labels = field(shape)
@@ -117,7 +117,8 @@ def test_shapes_do_not_depend_on_the_scale(device, scale):
 def test_a_diagonal_has_the_width_of_a_pixel(device):
     catalog = catalog_of(np.diag(np.random.default_rng(1).random(30)), np.eye(30, dtype=int), error=2)
     assert catalog.semiminor_axis.item() == pytest.approx(math.sqrt(1 / 12), 1e-10)
-    assert catalog.orientation.item() == 45 and catalog.segment_flux_err.item() == math.sqrt(120)
+    assert catalog.orientation.item() == 45
+    assert catalog.segment_flux_err.item() == math.sqrt(120)
 
 
 @pytest.mark.slow_on_gpu
@@ -168,7 +169,8 @@ def test_sky_positions_tables_rows_and_pickles(device, tmp_path):
     table.write(tmp_path / "sources.ecsv")
     assert QTable.read(tmp_path / "sources.ecsv")["ra"].unit == units.deg
     rows = theirs.max_value > 25
-    assert 0 < bright.n_labels < ours.n_labels and bright.label.tolist() == theirs.labels[rows].tolist()
+    assert 0 < bright.n_labels < ours.n_labels
+    assert bright.label.tolist() == theirs.labels[rows].tolist()
     assert bright.sky_centroid.separation(theirs.sky_centroid[rows]).deg.max() < 1e-12
     assert copy.deepcopy(ours)[[2, 0]].to_table("label")["label"].tolist() == [9, 3]
 
@@ -183,7 +185,8 @@ def test_an_empty_field(device, shape):
     )
     assert {name: x.dtype for name, x in empty.items()} == {name: x.dtype for name, x in one.items()}
     assert empty.n_labels == len(empty.to_table()) == 0
-    assert "0 sources" in repr(empty) and "0 sources" in empty._repr_html_()
+    assert "0 sources" in repr(empty)
+    assert "0 sources" in empty._repr_html_()
 
 
 def test_display_is_short_and_escaped():
@@ -202,7 +205,8 @@ def test_display_is_short_and_escaped():
         "998",
         "999",
     ]
-    assert "<th>&lt;b&gt;</th>" in catalog._repr_html_() and catalog._repr_html_().count("<tr>") == 13
+    assert "<th>&lt;b&gt;</th>" in catalog._repr_html_()
+    assert catalog._repr_html_().count("<tr>") == 13
 
 
 def test_bad_arguments_are_named():
@@ -237,4 +241,5 @@ def test_the_bits_are_the_cpus(gpu):
     with ib.default_device("cpu"):
         expected = catalog_of(data, labels, error=abs(data))
     for name, column in catalog_of(data, labels, error=abs(data)).items():
-        assert column.device == gpu and column.get().tobytes() == expected[name].get().tobytes(), name
+        assert column.device == gpu
+        assert column.get().tobytes() == expected[name].get().tobytes(), name

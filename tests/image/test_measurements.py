@@ -56,7 +56,7 @@ def scene(shape, count=6, seed=0):
     return (1 + rng.permutation(size) + rng.random(size) / 2).reshape(shape), labels.reshape(shape)
 
 
-@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", [(1,), (700,), (1, 40), (40, 1), (37, 61), (5, 6, 7), (2, 3, 2, 3, 2)])
 def test_every_form_of_index_matches_scipy(device, shape, sample):
     image, labels = scene(shape)
@@ -152,10 +152,10 @@ HARD = {
 }
 
 
-@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("kind", HARD)
 def test_sums_means_and_variances_are_rounded_once(device, kind):
-    labels = np.repeat(np.arange(8), [8, 1, 2, 31, 40, 256, 257, 1100])
+    labels = np.repeat(np.arange(8), [8, 1, 2, 31, 40, 128, 129, 1100])
     assert_exact(HARD[kind](np.random.default_rng(2), labels.size), labels)
 
 
@@ -253,7 +253,7 @@ def test_ties_go_to_the_first_pixel(device):
     assert ib.image.extrema(ib.asarray(5.0))[2] == ()
 
 
-@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", [(), (50,), (1, 9), (300, 7), (4, 5, 6)])
 def test_find_objects(device, shape):
     labels = np.array([0, 1, 3, -2, *range(5, 40)])[scene(shape, 39)[1]] if shape else np.array(2)

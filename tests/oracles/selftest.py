@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import astropy.stats
 import numpy as np
+from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import random_stream
+from oracles import measurements, random_stream
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
 from support import rounded, with_plain_nans
@@ -220,7 +221,15 @@ def _median_filter(x, size):
 
 
 stats = SimpleNamespace(sigma_clip=_sigma_clip, sigma_clipped_stats=_sigma_clipped_stats, combine=_combine)
-image = SimpleNamespace(median_filter=_median_filter)
+image = SimpleNamespace(median_filter=_median_filter, **measurements.IMAGE)
+
+
+def _source_catalog(image, labels):
+    columns = measurements.source_columns(image, labels, CATALOG_COLUMNS)
+    return {name: Near(column, 1e-10 * abs(column)) for name, column in columns.items()}
+
+
+astro = SimpleNamespace(source_catalog=_source_catalog)
 
 
 def argsort(x, descending=False):

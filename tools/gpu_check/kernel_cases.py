@@ -91,6 +91,12 @@ CASES: dict[str, Callable[[], Any]] = {
     "short_sort": lambda: ib.sort(noise(37, 131)),
     "search": lambda: ib.searchsorted(ib.asarray(np.linspace(80, 120, 301, dtype="f4")), noise(5001)),
     "task, interp": lambda: ib.interp(noise(5001), ib.asarray(np.linspace(90, 110, 301)), noise(301)),
+    "task, region sums": lambda: ib.image.variance(noise(3001), below(5, 3001), [4, 0, 7]),
+    "task, region long sums": lambda: ib.image.sum_labels(ib.concatenate([wild(1501), -wild(1501)])),
+    "task, region extremes": lambda: ib.image.extrema(noise(37, 41), below(5, 41), [1, 2]),
+    "task, source moments": lambda: tuple(
+        ib.astro.source_catalog(noise(37, 41), below(5, 37 * 41).reshape(37, 41)).values()
+    ),
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
     "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),

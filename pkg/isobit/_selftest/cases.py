@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs
+from . import inputs, measurements
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -252,6 +252,7 @@ FAMILIES = {
     "statistics": _statistics,
     "sorting": _sorting,
     "counts": _counts,
+    "measurements": measurements.cases,
     "random": _random,
     "transforms": _transforms,
 }

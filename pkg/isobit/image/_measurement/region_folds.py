@@ -21,7 +21,7 @@ from ..._reductions.scans import cumulative_sum
 from ..._sorting.sorts import dense, order_by
 from ..._typing import DType
 
-_PIECE = 256  # the most elements that one item folds
+_PIECE = 128  # the most elements that one item folds
 
 
 def taken(table: Array, places: Array, dtype: DType | None = None) -> Array:

@@ -182,7 +182,8 @@ def median(input: Array, labels: Array | None = None, index: Any = None) -> Arra
     Returns
     -------
     Array
-        In the shape of `index`. Floats keep their dtype, and integers give float64. NaN where no pixel is left.
+        In the shape of `index`. Floats keep their dtype, and integers give float64.
+        NaN where no pixel is left.
 
     Examples
     --------
