@@ -5,10 +5,22 @@ device.
 """
 
 from .._publishing import publish
+from ._apertures import ApertureFlag, sum_circann, sum_circle, sum_ellipann, sum_ellipse
 from ._catalog import Catalog
 from ._detection import detect_sources
+from ._local_background import local_background
 from ._source_catalog import source_catalog
 
-__all__ = ["Catalog", "detect_sources", "source_catalog"]
+__all__ = [
+    "ApertureFlag",
+    "Catalog",
+    "detect_sources",
+    "local_background",
+    "source_catalog",
+    "sum_circann",
+    "sum_circle",
+    "sum_ellipann",
+    "sum_ellipse",
+]
 
 publish(__name__)

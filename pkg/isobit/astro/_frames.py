@@ -1,0 +1,23 @@
+"""The checks of a frame, and of the arrays that go with it pixel by pixel."""
+
+from .._arguments.array_arguments import array_on
+from .._arguments.operands import require_array, require_real
+from .._arrays.broadcasting import stretched
+from .._core import Array
+
+
+def require_frame(data: object, function: str, argument: str = "data") -> Array:
+    frame = require_real(require_array(data, function, argument), function, argument)
+    if frame.ndim != 2:
+        raise ValueError(f"{function}: `{argument}` must have 2 axes, but has shape {frame.shape}")
+    return frame
+
+
+def for_each_pixel(value: object, frame: Array, function: str, argument: str) -> Array:
+    """Real values on the frame's device, broadcast to its shape."""
+    values = require_real(array_on(frame.device, value, function, argument), function, argument)
+    return stretched(values, frame.shape, f"{function}: `{argument}`")
+
+
+def pixel_mask(mask: object, frame: Array, function: str, argument: str = "mask") -> Array | None:
+    return None if mask is None else for_each_pixel(mask, frame, function, argument)
