@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .._arguments.operands import require_plain
+from .._core import Array
 
 Host: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Piece: TypeAlias = Host | Array  # stored numbers, which are on a GPU already if it has decoded them
 Box: TypeAlias = tuple[range, ...]  # a rising range for each axis
 
 PIECE_BYTES = 2 << 20  # outweighs the cost of its calls, and stays in cache between read and conversion

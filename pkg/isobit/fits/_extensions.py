@@ -87,8 +87,8 @@ def extensions_of(data: Any, header: Cards, file: str) -> list[Extension]:
         raise ValueError(f"{file} cannot be written: `data` is empty")
     if _may_be_columns(data):
         raise ValueError(
-            f"{file} cannot be written: `data` could be images or a table's columns. For a table, name it, as "
-            'in {"CATALOG": data}. For images, give each as (image, header) or (image, None)'
+            f"{file} cannot be written: `data` could be images or a table's columns. For a table, name it, "
+            'as in {"CATALOG": data}. For images, give each as (image, header) or (image, None)'
         )
     extensions = [_named(key, value, file) for key, value in data.items()]
     seen = set()

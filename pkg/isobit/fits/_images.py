@@ -25,6 +25,7 @@ from ._scaling import (
     storage_of,
     stored_blanks,
 )
+from ._tiles.reading import CODECS, RiceTiles
 
 IMAGE_SCALING = ("BSCALE", "BZERO", "BLANK")
 
@@ -50,7 +51,7 @@ def _require_decodable(header: Header, cards: ScalingCards) -> None:
     raise ValueError(f"{problem}, which astropy does not decode. Unpack the file with funpack")
 
 
-def _tiles(hdu: Stored, cards: ScalingCards) -> tuple[Tiles, Header]:
+def _tiles(hdu: Stored, cards: ScalingCards) -> tuple[Pixels, Header, Scaling]:
     shape, rows = shape_in(hdu.header, "Z"), hdu.header["NAXIS2"]
     tile = tuple(
         count_in(hdu.header, f"ZTILE{k}", 1 if k > 1 else shape[-1]) for k in range(len(shape), 0, -1)
@@ -60,13 +61,19 @@ def _tiles(hdu: Stored, cards: ScalingCards) -> tuple[Tiles, Header]:
     _require_decodable(hdu.header, cards)
     with hdu.in_astropy() as decoder:
         header = decoder.header
+    dtype = np.dtype(STORED[header["BITPIX"]])
+    scaling = image_scaling(cards, dtype)
+    if "BLANK" in header and "BLANK" not in cards and "ZBLANK" not in cards:  # chosen for a ZBLANK column
+        scaling = image_scaling(ScalingCards(header), dtype)
+    if hdu.header["ZCMPTYPE"] in CODECS:
+        return RiceTiles(hdu, cards, shape, dtype, tile, min(scaling.blanks, default=None)), header, scaling
     # PLIO has no negative numbers, so CFITSIO packs an unsigned image's physical values.
     is_physical = (hdu.header["ZCMPTYPE"], header["BITPIX"], cards.number("BZERO", 0)) == (
         "PLIO_1",
         16,
         2**15,
     )
-    return Tiles(hdu, shape, np.dtype(STORED[header["BITPIX"]]), tile, 2**15 * is_physical), header
+    return Tiles(hdu, shape, dtype, tile, 2**15 * is_physical), header, scaling
 
 
 def _warn_of_two_layouts(hdu: Stored) -> None:
@@ -132,14 +139,12 @@ def _describe(hdu: Stored | Loaded) -> tuple[Image, Header]:
     pixels: Pixels
     header, cards = hdu.header, ScalingCards(hdu.header)
     if hdu.kind == "tiles":
-        pixels, header = _tiles(hdu, cards)
+        pixels, header, scaling = _tiles(hdu, cards)
     else:
         pixels = Flat(hdu.file, hdu.start, shape_in(header), np.dtype(STORED[header["BITPIX"]]))
+        scaling = image_scaling(cards, pixels.dtype)
     if len(pixels.shape) >= IB_MAX_AXES:
         raise ValueError(f"its header claims {len(pixels.shape)} axes, and the limit is {IB_MAX_AXES - 1}")
-    scaling = image_scaling(cards, pixels.dtype)
-    if "BLANK" in header and "BLANK" not in cards and "ZBLANK" not in cards:  # chosen for a ZBLANK column
-        scaling = image_scaling(ScalingCards(header), pixels.dtype)
     header = header if hdu.edited is None else hdu.edited.copy()
     _restate(header, cards, scaling)
     return Image(hdu.name, pixels, scaling), header

@@ -16,16 +16,19 @@ from .. import _core
 from .. import _ufuncs as u
 from .._arrays.conversion import asarray
 from .._core import Array, Trace, Traced
+from .._runtime.memory import memory_info
 from .._typing import DType
-from ._boxes import Box, Host, Section, shape_of, whole, within
+from ._boxes import Box, Host, Piece, Section, shape_of, whole, within
 from ._images import Image, allocate, common_dtype
 from ._pixels import Run
 from ._scaling import holds_nan, with_nan
+from ._tiles.reading import ROOM, RiceTiles
 
 Job: TypeAlias = tuple[Run, Callable[[Box, Host], None]]  # pieces, and what to do with each
 Advance: TypeAlias = Callable[[int], object]  # is told of each piece's number of elements
 
 MAX_READERS = 8
+AMPLE_ROOM = 64 << 20  # a GPU has a thread for each tile of a piece, and needs thousands
 
 
 def reader_count() -> int:
@@ -92,31 +95,47 @@ def run_jobs(jobs: Iterable[Job], advance: Advance = int) -> None:
         futures.wait([other for other in others if not other.cancel()])
 
 
-def _send(host: Host, device: str) -> Traced:
+def _send(host: Piece, device: str) -> Traced:
     """A piece as a value on the device. The CPU has it already, and swaps it in the pass that scales it."""
     trace = Trace("fits")
-    if device != "cpu" or not host.flags.aligned:
+    if isinstance(host, Array) or device != "cpu" or not host.flags.aligned:
         return trace.value(asarray(host, device=device), "pixels")
     value = trace.value(asarray(host.view(host.dtype.newbyteorder("=")), device=device, copy=False), "pixels")
     return value if host.dtype.isnative else cast(Traced, _core.hidden_ufuncs["byteswap"](value))
 
 
-def _masked(mask: Image, host: Host) -> Host:
+def _masked(mask: Image, piece: Piece) -> Piece:
     """Where the physical value is not 0."""
     scale, zero = mask.scaling.scale, mask.scaling.zero
-    return cast(Host, host != (-zero if scale == 1 else -zero / scale))
+    return cast(Piece, piece != (-zero if scale == 1 else -zero / scale))
+
+
+def _runs(image: Image, box: Box, device: str, has_budget: bool) -> Iterator[Run]:
+    if not isinstance(image.pixels, RiceTiles):
+        return image.pixels.runs(box)
+    room = ROOM
+    if device != "cpu" and not has_budget:
+        info = memory_info(device)
+        room = max(room, min(AMPLE_ROOM, (info.free + info.cached) // (4 * MAX_READERS)))
+    return image.pixels.runs(box, device, room)
 
 
 def load(
-    images: Iterable[tuple[Image, Array]], box: Box, advance: Advance = int, *, may_round: bool = False
+    images: Iterable[tuple[Image, Array]],
+    box: Box,
+    advance: Advance = int,
+    *,
+    may_round: bool = False,
+    has_budget: bool = True,
 ) -> str | None:
     """Fill each array, which has the shape of the box, from its image, with NaN where it has no value.
 
     Where an array cannot hold such a NaN, the work stops, and the result says which image has what.
+    With `has_budget`, a reader takes no more memory than two plain pieces do, or than its tiles need.
     """
     images, missing = list(images), list[str]()
 
-    def store(image: Image, out: Array, part: Box, host: Host) -> None:
+    def store(image: Image, out: Array, part: Box, host: Piece) -> None:
         scaling = image.scaling
         if not holds_nan(out.dtype) and scaling.has_blanks(host):
             missing.append(f"{image.name} has BLANK pixels")
@@ -127,8 +146,8 @@ def load(
         except FloatingPointError as error:
             raise type(error)(f"{image.name}: {error}") from None
 
-    def apply_mask(mask: Image, out: Array, part: Box, host: Host) -> None:
-        if not (masked := _masked(mask, host)).any():
+    def apply_mask(mask: Image, out: Array, part: Box, host: Piece) -> None:
+        if not (masked := _masked(mask, host)).any().item():
             return
         if not holds_nan(out.dtype):
             missing.append(f"{mask.name}, a MASK extension, masks pixels")
@@ -137,7 +156,11 @@ def load(
         flags.trace.store(u.where(flags, np.nan, piece), piece)
 
     def jobs(deliver: Callable[..., None], pairs: Iterable[tuple[Image, Array]]) -> Iterator[Job]:
-        every = ((run, functools.partial(deliver, x, out)) for x, out in pairs for run in x.pixels.runs(box))
+        every = (
+            (run, functools.partial(deliver, x, out))
+            for x, out in pairs
+            for run in _runs(x, box, out.device, has_budget)
+        )
         return itertools.takewhile(lambda _: not missing, every)
 
     run_jobs(jobs(store, images), advance)
@@ -182,7 +205,13 @@ def read(
         out = allocate(images[0].name, shape, kind, device)
         planes = out.reshape(len(images), *shape_of(section.box))[:, *section.flips]
         advance = int if bar is None else bar.update
-        missing = load(zip(images, planes, strict=True), section.box, advance, may_round=dtype is not None)
+        missing = load(
+            zip(images, planes, strict=True),
+            section.box,
+            advance,
+            may_round=dtype is not None,
+            has_budget=False,
+        )
         if dtype is not None:
             refuse_missing(missing, kind)
         return None if missing else out

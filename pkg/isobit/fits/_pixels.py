@@ -10,7 +10,8 @@ from ._boxes import PIECE_BYTES, Box, Host, as_index, cut, shape_of, span, strid
 from ._files import File
 from ._hdus import Stored
 
-Run: TypeAlias = Generator[tuple[Box, Host], None, None]  # pieces that one thread reads in turn
+# Pieces that one thread reads in turn. They are host arrays, unless Rice tiles are decoded on a GPU.
+Run: TypeAlias = Generator[tuple[Box, Any], None, None]
 
 
 class Pixels(Protocol):
@@ -58,7 +59,7 @@ class Flat(NamedTuple):
 
 
 class Tiles(NamedTuple):
-    """A tile-compressed image, which astropy decodes."""
+    """A tile-compressed image of another codec than Rice, which astropy decodes."""
 
     hdu: Stored
     shape: tuple[int, ...]

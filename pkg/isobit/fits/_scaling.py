@@ -7,7 +7,7 @@ import numpy as np
 from .. import _ufuncs as u
 from .._core import Array, Traced
 from .._reductions.integer_totals import halves
-from ._boxes import Host
+from ._boxes import Piece
 from ._cards import ScalingCards, to_number
 
 DType: TypeAlias = np.dtype[Any]
@@ -33,9 +33,11 @@ class Scaling(NamedTuple):
     blanks: tuple[int, ...] = ()  # the stored numbers that mean no value
     ambiguous: AmbiguousValue | None = None
 
-    def view(self, host: Host) -> Host:
+    def view(self, piece: Piece) -> Piece:
         """The stored numbers as `store` takes them."""
-        return host if self.integers is None else host.view(self.integers.newbyteorder(host.dtype.byteorder))
+        return (
+            piece if self.integers is None else piece.view(self.integers.newbyteorder(piece.dtype.byteorder))
+        )
 
     def store(self, stored: Traced, out: Array) -> None:
         """Write the physical values, cast to `out`'s dtype. Blanks are NaN in any float."""
@@ -70,18 +72,18 @@ class Scaling(NamedTuple):
     def _is_wide_offset(self, stored: DType) -> bool:
         return stored.kind in "iu" and stored.itemsize == 8 and self.scale == 1 and isinstance(self.zero, int)
 
-    def has_blanks(self, host: Host) -> bool:
-        return any((host == blank).any() for blank in self.blanks)
+    def has_blanks(self, piece: Piece) -> bool:
+        return any((piece == blank).any().item() for blank in self.blanks)
 
-    def check(self, host: Host, dtype: DType, may_round: bool, name: str, advice: str) -> None:
+    def check(self, piece: Piece, dtype: DType, may_round: bool, name: str, advice: str) -> None:
         """Refuse stored numbers that would not be right in `dtype`. `advice` is for those it would round."""
-        if self.ambiguous and (host == self.ambiguous.number).any():
+        if self.ambiguous and (piece == self.ambiguous.number).any().item():
             raise ValueError(f"{name} {self.ambiguous.cause}")
         rounds = not may_round if holds_nan(dtype) else self.integers is None
-        if rounds and self._is_wide_offset(host.dtype):
-            require_exact(
-                host[~np.isin(host, np.array(self.blanks, host.dtype))], int(self.zero), name, advice
-            )
+        if rounds and self._is_wide_offset(piece.dtype):
+            for blank in self.blanks:
+                piece = piece[piece != blank]
+            require_exact(piece, int(self.zero), name, advice)
 
 
 def holds_nan(dtype: DType) -> bool:
@@ -93,8 +95,8 @@ def with_nan(dtype: DType) -> DType:
     return np.promote_types(dtype, np.float32)
 
 
-def require_exact(integers: Host, zero: int, name: str, advice: str) -> None:
-    for extreme in (int(integers.min()), int(integers.max())) if integers.size else ():
+def require_exact(integers: Piece, zero: int, name: str, advice: str) -> None:
+    for extreme in (integers.min().item(), integers.max().item()) if integers.size else ():
         if abs(extreme + zero) > EXACT_IN_FLOAT64:
             raise ValueError(
                 f"{name} must be read as floats, for missing values, an offset or a mix of dtypes, "

@@ -6,7 +6,7 @@ import gzip
 import io
 import lzma
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ import numpy as np
 from .._core import Array
 from ._boxes import as_index, cut, strides_of, whole
 from ._extensions import Cards, Extension, extensions_of
-from ._extra import Header, astropy_fits
 from ._files import errors_naming, is_path, name_of
 from ._hdus import BLOCK
 from ._new_headers import image_header, own_cards, stored_as
 from ._new_tables import binary_table
 from ._saving import require_room, save_to_object, save_to_path, target_of, unbuffered
+from ._tiles.writing import tile_table
 
 SLAB_BYTES = 8 << 20  # of an image, which is all that is on the host at a time
 
@@ -68,29 +68,18 @@ def _stored_slabs(data: Array) -> Iterator[Any]:
         yield np.ascontiguousarray(host, stored.newbyteorder(">")).reshape(-1).view(np.uint8).data
 
 
-def _in_tiles(data: Array, header: Header) -> tuple[Header, Any]:
-    fits, (stored, zero) = astropy_fits(), stored_as(data.dtype)
-    pixels = (data.get() ^ zero).view(stored) if zero else data.get().astype(stored)
-    codec = "RICE_1" if stored.kind != "f" and stored.itemsize < 8 else "GZIP_2"
-    tiles = fits.CompImageHDU(pixels, header, compression_type=codec, quantize_level=0)
-    if zero:
-        tiles.header["BZERO"] = zero
-    fits.HDUList([fits.PrimaryHDU(), tiles]).writeto(file := io.BytesIO(), output_verify="fix")
-    file.seek(BLOCK)
-    return fits.Header.fromfile(file), [file.read()]
-
-
 def _serialise(extensions: list[Extension], compression: _Compression, name: str, file: Any) -> None:
     if compression.has_tiles and extensions[0].data is not None:  # a primary HDU cannot hold tiles
         extensions = [Extension(None, None), *extensions]
     all_cards = [own_cards(extension, name) for extension in extensions]
     packer = compression.compressor
     with packer(file, "wb") if packer else contextlib.nullcontext(file) as stream:
+        pieces: Iterable[Any]
         for number, ((data, *_), cards) in enumerate(zip(extensions, all_cards, strict=True)):
             if data is not None and not isinstance(data, Array):
                 header, pieces = binary_table(data, cards)
             elif data is not None and compression.has_tiles and data.size:
-                header, pieces = _in_tiles(data, cards)
+                header, pieces = tile_table(data, cards, name)
             else:
                 header = image_header(data, cards, number == 0, len(extensions) > 1)
                 pieces = [] if data is None else _stored_slabs(data)
