@@ -8,8 +8,8 @@ import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
-from isobit.fits import _files
-from isobit.fits._tiles import reading, rice, writing
+from isobit.fits import _files, _new_tiles
+from isobit.fits._tiles import reading, rice
 from support import assert_same, random_bits
 from support.fits_files import patch, pixels
 from support.rice_files import frame, packed, rice_code, settings, write_table
@@ -324,7 +324,7 @@ def test_mutated_tables_and_headers_give_an_image_or_an_error_that_names_the_fil
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "u2", "i4", "u4", "bool"])
 def test_written_tiles_are_astropys_byte_for_byte(device, path, monkeypatch, dtype):
-    monkeypatch.setattr(writing, "SLAB_BYTES", 2000)
+    monkeypatch.setattr(_new_tiles, "SLAB_BYTES", 2000)
     for shape in [(2, 5, 333), (3, 1), (64,)]:
         host = frame("u1", shape) > 80 if dtype == "bool" else frame(dtype, shape)
         with ib.strict_transfers():
@@ -343,13 +343,20 @@ def test_a_spike_among_equal_pixels_takes_a_long_code(device, path):
     assert_same(ib.fits.getdata(path), host)
 
 
-@pytest.mark.parametrize("dtype", ["i2", "f4", "u8"])
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
 def test_a_large_heap_gets_64_bit_descriptors(path, monkeypatch, dtype):
-    monkeypatch.setattr(writing, "LONGEST_P_HEAP", 100)
+    monkeypatch.setattr(_new_tiles, "LONGEST_P_HEAP", 100)
     ib.fits.writeto(path, ib.asarray(host := random_bits(dtype, 600).reshape(20, 30)))
     assert fits.getval(path, "TFORM1", 1, disable_image_compression=True).startswith("1QB")
     assert_same(ib.asarray(fits.getdata(path)), host)
     assert_same(ib.fits.getdata(path), host)
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_64_bit_integers_stay_plain_since_cfitsio_reads_no_such_tiles(path, dtype):
+    ib.fits.writeto(path, ib.asarray(host := random_bits(dtype, 600)))
+    assert fits.getval(path, "XTENSION", 1, disable_image_compression=True) == "IMAGE"
+    assert_same(ib.asarray(fits.getdata(path)), host)
 
 
 def test_a_header_cannot_misdescribe_the_tiles_that_are_written(path):

@@ -32,7 +32,7 @@ def rice_code(values, bytepix, block=32, rng=None):
 
 
 def write_table(path, shape, tile, bitpix, columns, descriptor="P", gap=0, **cards):
-    """A column is an array of numbers, or a list of each tile's bytes or array. The heap is in reverse order."""
+    """A column is an array of numbers, or a list of each tile's bytes or array. The heap runs backwards."""
     letters = {"u1": "B", "i2": "I", "i4": "J", "f4": "E", "f8": "D"}
     fields, layout, heap = {}, {}, b""
     for k, (label, column) in enumerate(columns.items(), 1):

@@ -18,8 +18,8 @@ from ._files import errors_naming, is_path, name_of
 from ._hdus import BLOCK
 from ._new_headers import image_header, own_cards, stored_as
 from ._new_tables import binary_table
+from ._new_tiles import has_tiles, tile_table
 from ._saving import require_room, save_to_object, save_to_path, target_of, unbuffered
-from ._tiles.writing import tile_table
 
 SLAB_BYTES = 8 << 20  # of an image, which is all that is on the host at a time
 
@@ -78,7 +78,7 @@ def _serialise(extensions: list[Extension], compression: _Compression, name: str
         for number, ((data, *_), cards) in enumerate(zip(extensions, all_cards, strict=True)):
             if data is not None and not isinstance(data, Array):
                 header, pieces = binary_table(data, cards)
-            elif data is not None and compression.has_tiles and data.size:
+            elif data is not None and compression.has_tiles and has_tiles(data):
                 header, pieces = tile_table(data, cards, name)
             else:
                 header = image_header(data, cards, number == 0, len(extensions) > 1)

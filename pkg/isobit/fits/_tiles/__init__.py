@@ -1,1 +1,1 @@
-"""Tile-compressed images, as in section 10 of the FITS Standard 4.0."""
+"""Rice-compressed tiles, as in section 10 of the FITS Standard 4.0."""

@@ -10,7 +10,7 @@ import numpy as np
 from ... import _core
 from ..._core import Array
 from .._boxes import PIECE_BYTES, Box, Host, cut, size_of, span, strides_of, whole
-from .._cards import ScalingCards
+from .._cards import ScalingCards, to_number
 from .._extra import Header
 from .._files import FileError
 from .._hdus import MAX_COUNT, Stored, count_in
@@ -84,8 +84,8 @@ class RiceTiles:
             )
         if math.prod(self._tile) > MAX_TILE:
             raise ValueError(f"its header claims tiles of {self._tile}, and the limit is {MAX_TILE} pixels")
-        code = cards.integer("ZBLANK" if cards.text("ZBLANK") else "BLANK")
-        self._blank_code = code if code is not None and abs(code) < rice.NO_CODE else rice.NO_CODE
+        code = to_number(cards.text("ZBLANK") or cards.text("BLANK"))
+        self._blank_code = code if isinstance(code, int) and abs(code) < rice.NO_CODE else rice.NO_CODE
         self._blank = rice.NO_CODE if blank is None else blank
         self._method = self._seed = 0
         if dtype.kind == "f":
@@ -107,7 +107,7 @@ class RiceTiles:
         return self._table.hdu.file.size is None or reach > PIECE_BYTES
 
     def runs(self, box: Box, device: str = "cpu", room: int = ROOM) -> Iterator[Run]:
-        """A GPU's pieces are its own arrays. The checksum is verified once a whole image has been asked for."""
+        """A GPU's pieces are its own arrays. The checksum is verified once a whole image is asked for."""
         self._asked += size_of(box)
         verifies = not self._is_verified and self._asked >= math.prod(self.shape)
         parts = self._parts(box, room)

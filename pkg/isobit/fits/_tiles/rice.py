@@ -73,7 +73,7 @@ def require_sound(is_damaged: Host, cause: str) -> None:
 
 
 def require_plausible(sizes: Host, pixels: Host, bytepix: int, block: int) -> None:
-    """Bounds memory and time before either is spent. An encoder takes about a bit a pixel over raw at worst."""
+    """Bounds memory and time before either is spent. At worst an encoder takes a bit over raw."""
     least_bits = 8 * bytepix + -(-pixels // block) * (2 + bytepix.bit_length())
     require_sound((pixels > 0) & (8 * sizes < least_bits), "has too few bytes for its pixels")
     require_sound(sizes > (2 * bytepix + 1) * pixels + 64, "has too many bytes for its pixels")
