@@ -5,17 +5,22 @@ device.
 """
 
 from .._publishing import publish
+from ._alignment.transform import Transform, find_transform
 from ._apertures import ApertureFlag, sum_circann, sum_circle, sum_ellipann, sum_ellipse
 from ._catalog import Catalog
 from ._detection import detect_sources
 from ._local_background import local_background
+from ._reprojection.reproject import reproject
 from ._source_catalog import source_catalog
 
 __all__ = [
     "ApertureFlag",
     "Catalog",
+    "Transform",
     "detect_sources",
+    "find_transform",
     "local_background",
+    "reproject",
     "source_catalog",
     "sum_circann",
     "sum_circle",

@@ -1,0 +1,233 @@
+"""Finds the stars of one frame, in a few passes and with no model of its sky.
+
+The frame is binned 2 by 2 in a way that drops spikes. Peaks of a difference of Gaussians of that are the
+candidates, and a Gaussian is fitted to each in the frame itself. See csrc/math/astro/star_finding.h.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ... import _ufuncs as u
+from ..._arguments.operands import host_array, require_array, require_real
+from ..._arrays.conversion import asarray, ascontiguousarray
+from ..._arrays.joining import stack
+from ..._core import Array
+from ..._tracing.fusion import fuse
+from ...image import gaussian_filter
+from ...image._frame_cleaning import data_median
+from ...stats import sigma_clipped_stats
+from .points import Values, close_pairs, middle
+
+_FWHM = 2.3548200450309493  # in sigmas
+_NARROW, _WIDE = 0.8, 2.2  # the sigmas of the Gaussians, in binned pixels
+_THRESHOLD = 4 * 1.4826  # in median magnitudes of their difference
+_SAMPLES = 128  # along each axis, for the sky and its noise
+_LEAST_SIDE = 16
+_LEAST_CELL, _MOST_CELLS = 4, 128  # a cell gives one peak: its side, and the cells along an axis
+_BRIGHTEST, _MOST_FITS = 250, 700
+_TILES = 12  # along each axis. They share evenly the fits that the brightest leave
+_MOST_BINNING = 8
+_WIDE_STARS = 6.0  # the FWHM above which a binned frame serves better
+_SAMPLED_WIDTH = 2.5  # in pixels
+_LEAST_STARS, _FEW_STARS = 4, 20
+_LEAST_VARIANCE = 2.5e-5  # of a position, in square pixels
+_LEAST_WIDTH = 0.55  # of the median star's
+_MOST_POINTS = 3000
+_FARTHEST = 1e12
+
+
+class Stars(NamedTuple):
+    """A frame's stars on the host, the brightest first."""
+
+    points: Values
+    variances: Values  # of each coordinate. 0 where that is not known
+    widths: Values  # the FWHM of each. 0 where that is not known
+    box: Values  # the frame's least and greatest corner, as columns
+    found: int = 0  # how many stars the frame shows, of which only some hundreds are listed
+    fwhm: float = math.nan  # the median, in pixels
+    sky: float = math.nan  # the median pixel, from a sample
+    noise: float = math.nan  # the standard deviation of a pixel of sky, from a sample
+
+    @property
+    def size(self) -> int:
+        return self.variances.size
+
+    def chosen(self, places: Values) -> "Stars":
+        return self._replace(
+            points=self.points[:, places], variances=self.variances[places], widths=self.widths[places]
+        )
+
+
+def _sampled(image: Array) -> Array:
+    """Odd steps visit every colour of a Bayer matrix."""
+    return image[:: image.shape[0] // _SAMPLES | 1, :: image.shape[1] // _SAMPLES | 1]
+
+
+@fuse
+def _finite(pixel: Array) -> Array:
+    return u.where(u.isfinite(pixel), pixel, math.nan).astype(np.float64)
+
+
+@fuse
+def _roughness(*corners: Array) -> Array:
+    """Has the noise of one pixel, and nothing of a slope. A flat area is padding or saturated, not sky."""
+    nw, ne, sw, se = (corner.astype(np.float64) for corner in corners)
+    difference = (nw - ne + (se - sw)) / 2
+    return u.where(u.isfinite(difference) & ((nw != ne) | (nw != sw) | (nw != se)), difference, math.nan)
+
+
+def sky_and_noise(frame: Array) -> tuple[float, float]:
+    """The median of a sample of the pixels, and the clipped scatter between near ones, if any, or 0."""
+    sky = data_median(_finite(_sampled(frame)))
+    rough = _roughness(*map(_sampled, (frame[:-2, :-2], frame[:-2, 2:], frame[2:, :-2], frame[2:, 2:])))
+    typical = data_median(abs(rough)).item() if rough.size else math.nan
+    if math.isnan(typical):
+        return sky.item(), 0.0
+    level, noise = stack([sky, sigma_clipped_stats(rough, sigma=3.5, maxiters=20)[2]]).tolist()
+    return level, noise
+
+
+def _binned(frame: Array, lower_share: float) -> Array:
+    binned = _core.allocate((frame.shape[0] // 2, frame.shape[1] // 2), np.float32, frame.device)
+    _core.run_task(
+        "bin_without_spikes", binned.size, frame, binned, frame.shape[1], binned.shape[1], lower_share, cost=2
+    )
+    return binned
+
+
+@fuse
+def _mean_of_data(*pixels: Array) -> Any:
+    count = sum((~u.isnan(pixel)).astype(np.float32) for pixel in pixels)
+    return sum(u.where(u.isnan(pixel), 0, pixel / 4) for pixel in pixels) / (count / 4)
+
+
+def _halved(frame: Array) -> Array:
+    """Binned by the mean, which is less noisy, for a frame that has lost its spikes."""
+    rows, columns = (n - n % 2 for n in frame.shape)
+    return ascontiguousarray(_mean_of_data(*(frame[y:rows:2, x:columns:2] for y in (0, 1) for x in (0, 1))))
+
+
+@fuse
+def _contrast(narrow: Array, wide: Array) -> Array:
+    return abs(narrow - wide)
+
+
+def _peaks(narrow: Array, wide: Array, noise: float) -> Values:
+    """The (y, x) of the peaks that stand clear of the noise, the strongest first."""
+    typical = data_median(_contrast(_sampled(narrow), _sampled(wide))).item()
+    threshold = max(0.4 * noise, _THRESHOLD * typical)
+    cell = max(_LEAST_CELL, math.isqrt(narrow.size) // _MOST_CELLS)
+    shape = [-(-(n - 2) // cell) for n in narrow.shape]
+    heights, places = (
+        _core.allocate(math.prod(shape), kind, narrow.device) for kind in (np.float32, np.int32)
+    )
+    fields = narrow, wide, heights, places, *narrow.shape, cell, shape[1], threshold
+    _core.run_task("strongest_peak", heights.size, *fields, cost=2 * cell * cell)
+    strengths, within = heights.get(), places.get()
+    cells = np.flatnonzero(within >= 0)
+    cells = cells[np.argsort(-strengths[cells], kind="stable")]
+    peaks: Values = 1 + np.array(np.divmod(cells, shape[1])) * cell + np.divmod(within[cells], cell)
+    return peaks
+
+
+def _spread_out(peaks: Values, shape: tuple[int, ...]) -> Values:
+    """The brightest, and then the best of each tile, so that a cluster does not leave the corners bare."""
+    tiles = peaks[0] * _TILES // shape[0] * _TILES + peaks[1] * _TILES // shape[1]
+    order = np.argsort(tiles, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(order.size) - np.searchsorted(tiles[order], tiles[order])
+    ranks[:_BRIGHTEST] = 0
+    return peaks[:, np.sort(np.argsort(ranks, kind="stable")[:_MOST_FITS])]
+
+
+def _fitted_stars(frame: Array, binned: Array, noise: float, box: Values) -> tuple[Stars, int]:
+    """The stars of a dense float32 frame in its own pixels, and the number of sources that were too wide."""
+    narrow, wide = (
+        gaussian_filter(binned, sigma, mode="nearest", truncate=2.7) for sigma in (_NARROW, _WIDE)
+    )
+    candidates = _peaks(narrow, wide, noise)
+    peaks = _spread_out(candidates, binned.shape)
+    places = asarray(np.ascontiguousarray(peaks.T), np.int64, device=frame.device)
+    results = _core.allocate((len(places), 5), np.float32, frame.device)
+    _core.run_task(
+        "fit_star", len(places), frame, narrow, wide, places, results, *frame.shape, noise, cost=10_000
+    )
+    y, x, variances, sigmas, fluxes = results.get().T.astype(np.float64)
+    stars = Stars(2 * peaks + np.array([y, x]), variances + _LEAST_VARIANCE, _FWHM * sigmas, box)
+    order = np.argsort(-fluxes, kind="stable")
+    stars, too_wide = stars.chosen(order[np.isfinite(variances[order])]), int(np.isinf(variances).sum())
+    if not stars.size:
+        return stars, too_wide
+    fwhm = middle(stars.widths)
+    is_star = stars.widths > _LEAST_WIDTH * fwhm
+    brighter, fainter, _ = close_pairs(stars.points, stars.points, max(fwhm / 2, 1))
+    is_star[fainter[brighter < fainter]] = False  # two peaks of one saturated star
+    stars = stars.chosen(np.flatnonzero(is_star))
+    return stars._replace(found=stars.size * candidates.shape[1] // len(places), fwhm=fwhm), too_wide
+
+
+@fuse
+def _rescaled(frame: Array, sky: float, unit: float) -> Array:
+    return ((frame.astype(np.float64) - sky) / unit).astype(np.float32)
+
+
+def _find_stars(image: Array) -> Stars:
+    box = np.array([[-0.5, n - 0.5] for n in image.shape])
+    sky, noise = sky_and_noise(image) if image.size else (math.nan, 0.0)
+    best = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
+    if np.can_cast(image.dtype, np.float32):
+        frame, unit = ascontiguousarray(image, np.float32), 1.0
+    else:  # float32 might not hold the values, or their differences
+        unit = max(noise, 1e-12 * abs(sky)) or 1.0
+        frame = ascontiguousarray(_rescaled(image, sky, unit))
+    binning = 1
+    while min(frame.shape) >= _LEAST_SIDE:
+        level_noise = noise / unit if binning == 1 else sky_and_noise(frame)[1]
+        binned = _binned(frame, 1.0) if binning == 1 else _halved(frame)
+        stars, too_wide = _fitted_stars(frame, binned, level_noise, box)
+        # Binning makes stars of cosmic rays, but narrow ones.
+        if stars.size > 0.8 * best.size and (stars.fwhm > _SAMPLED_WIDTH or best.size < _LEAST_STARS):
+            points, variances = (stars.points + 0.5) * binning - 0.5, stars.variances * (binning * binning)
+            best = Stars(points, variances, stars.widths * binning, box, stars.found, stars.fwhm * binning)
+        is_sharp = stars.size >= max(_FEW_STARS, too_wide) and stars.fwhm <= _WIDE_STARS
+        if is_sharp or binning == _MOST_BINNING:
+            break
+        frame, binning = _binned(frame, 0.5) if binning == 1 else binned, 2 * binning
+    return best._replace(sky=sky, noise=noise)
+
+
+def find_stars(image: Array) -> Stars:
+    """The stars of a real 2-D image, with its sky and noise. A frame without stars gives an empty list."""
+    with np.errstate(all="ignore"):
+        return _core.call_in_ieee_mode(_find_stars, image)
+
+
+def _listed(rows: Values, argument: str) -> Stars:
+    if rows.dtype.kind not in "iuf":
+        raise TypeError(f"find_transform: `{argument}` must hold real numbers, not {rows.dtype}")
+    rows = rows.astype(np.float64)
+    points = rows[np.isfinite(rows).all(1)][:_MOST_POINTS].T
+    if abs(points).max(initial=0) > _FARTHEST:
+        raise ValueError(f"find_transform: `{argument}` has a position beyond {_FARTHEST:g} pixels")
+    points = points[
+        :, np.sort(np.unique(points, axis=1, return_index=True)[1])
+    ]  # a repeat is no more evidence
+    box = np.array([points.min(1) - 0.5, points.max(1) + 0.5]).T if points.size else np.zeros((2, 2))
+    return Stars(points, np.zeros(points.shape[1]), np.zeros(points.shape[1]), box, points.shape[1])
+
+
+def stars_of(value: Any, argument: str) -> Stars:
+    """An argument of `find_transform`: an image, or rows of (y, x)."""
+    rows = host_array(value, "find_transform", argument) if isinstance(value, list | tuple) else value
+    shape = getattr(rows, "shape", ())
+    if len(shape) == 2 and shape[1] == 2:
+        return _core.call_in_ieee_mode(_listed, host_array(rows, "find_transform", argument), argument)
+    image = require_real(require_array(value, "find_transform", argument), "find_transform", argument)
+    if image.ndim != 2:
+        raise ValueError(
+            f"find_transform: `{argument}` must be a 2-D image or rows of (y, x), but has shape {image.shape}"
+        )
+    return find_stars(image)

@@ -1,0 +1,1 @@
+"""Resamples an image from one WCS onto another."""
