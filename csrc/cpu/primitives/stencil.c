@@ -19,6 +19,7 @@ typedef struct {
     int size, pitch;                 /* of a pixel in bytes; of a tile's row in pixels */
     size_t tile_bytes, thread_bytes; /* with the halo; with the scratch too */
     char *memory;
+    int64_t tiles;
     atomic_llong next;
 } shared_tiles;
 
@@ -67,13 +68,23 @@ static bool load_tile(char *to, const shared_tiles *shared, ib_tile_place place)
     return met_nan;
 }
 
+/* Its upper rows were read not long ago, as the halo of the tile above. */
+static void point_to_next(ib_stencil_tile *tile, const shared_tiles *shared, ib_tile_place next) {
+    const ib_stencil_image *image = &shared->image;
+    const int64_t top = ib_min(next.top + image->y.size - 1 - image->y.before, image->y.length - 1);
+    tile->next.step = image->x.length * shared->size;
+    tile->next.first = (const char *)image->pixels + (next.plane * image->y.length + top) * tile->next.step +
+                       next.left * shared->size;
+    tile->next.row_bytes = next.cols * shared->size;
+    tile->next.rows = (int)ib_min(next.rows, image->y.length - top);
+}
+
 static void take_tiles(void *context, int thread) {
     shared_tiles *shared = context;
     const ib_stencil_image *image = &shared->image;
     char *buffer = shared->memory + (size_t)thread * shared->thread_bytes;
     memset(buffer, 0, shared->tile_bytes); /* spare lanes that hold subnormals would be slow */
-    const int64_t tiles = ib_tile_count(image);
-    for (int64_t k; (k = atomic_fetch_add(&shared->next, 1)) < tiles && !ib_interrupted();) {
+    for (int64_t k = thread; k < shared->tiles && !ib_interrupted();) {
         const ib_tile_place place = ib_place_of_tile(image, k);
         const ib_window window = {.rows = image->y.size,
                                   .cols = image->x.size,
@@ -81,8 +92,14 @@ static void take_tiles(void *context, int thread) {
                                   .may_hold_nan = load_tile(buffer, shared, place),
                                   .pixel = (place.plane * image->y.length + place.top) * image->x.length +
                                            place.left};
-        const ib_stencil_tile tile = {buffer,     window,          place.rows,
-                                      place.cols, image->x.length, buffer + shared->tile_bytes};
+        ib_stencil_tile tile = {.corner = buffer,
+                                .window = window,
+                                .rows = place.rows,
+                                .cols = place.cols,
+                                .width = image->x.length,
+                                .scratch = buffer + shared->tile_bytes};
+        k = atomic_fetch_add(&shared->next, 1);
+        if (k < shared->tiles) point_to_next(&tile, shared, ib_place_of_tile(image, k));
         ib_simd.stencils->of[shared->job->stencil]->run(shared->job->args.words, &tile);
     }
 }
@@ -101,6 +118,7 @@ bool ib_cpu_stencil(const ib_plan *plan, unsigned *faults) {
         .job = job, .image = job->args.image, .size = ib_size_of(ib_stencils[job->stencil].pixel)};
     ib_stencil_axis *y = &shared.image.y, *x = &shared.image.x;
     choose_tile(y, x, shared.size);
+    shared.tiles = ib_count_tiles(&shared.image);
     /* An odd number of lines spreads a column over all of the cache's sets. */
     const int64_t lines =
         (ib_divide_up((int64_t)(x->tile + x->size - 1) * shared.size, IB_CACHE_LINE) + 1) | 1;
@@ -112,8 +130,9 @@ bool ib_cpu_stencil(const ib_plan *plan, unsigned *faults) {
 
     const int64_t pixels = shared.image.planes * y->length * x->length;
     const int64_t worthwhile =
-        ib_min(ib_divide_up(pixels, ib_divide_up(TAPS_FOR_A_THREAD, taps)), ib_tile_count(&shared.image));
+        ib_min(ib_divide_up(pixels, ib_divide_up(TAPS_FOR_A_THREAD, taps)), shared.tiles);
     const int threads = (int)ib_min(worthwhile, ib_thread_count());
+    shared.next = threads; /* each starts with the tile of its own number */
     shared.memory = ib_cpu_scratch((size_t)threads * shared.thread_bytes);
     if (!shared.memory) return false;
     ib_parallel(threads, take_tiles, &shared);

@@ -20,7 +20,20 @@ typedef struct {
     /* On a cache line, and not cleared. It has room for IB_SCRATCH_TILES tiles with their halos, and
      * IB_SCRATCH_BYTES_A_TAP more for each pixel of the window. */
     void *scratch;
+    /* The part of the image that this thread will copy next: see ib_prefetch_next_tile. */
+    struct {
+        const char *first;
+        int64_t step; /* in bytes, like the next */
+        int row_bytes, rows;
+    } next;
 } ib_stencil_tile;
+
+/* A loop may call this as it starts on row y, so that memory is read while it computes. */
+IB_INLINE void ib_prefetch_next_tile(const ib_stencil_tile *tile, int y) {
+    if (y >= tile->next.rows) return;
+    for (int k = 0; k < tile->next.row_bytes; k += IB_CACHE_LINE)
+        __builtin_prefetch(tile->next.first + y * tile->next.step + k, 0, 2);
+}
 
 typedef struct {
     void (*run)(const void *args, const ib_stencil_tile *tile);

@@ -11,16 +11,20 @@ struct ib_stencil_args {
     IB_STENCIL_STRUCT own;
 };
 
-/* Calls visit(y, x) for this thread's share of a rectangle, with no division at each step. */
-template <typename Visit> IB_INLINE void ib_share_out(int rows, int cols, Visit visit) {
-    const int down = IB_BLOCK / (unsigned)cols, across = IB_BLOCK - down * cols;
-    int y = threadIdx.x / (unsigned)cols, x = threadIdx.x - y * cols;
-    while (y < rows) {
-        visit(y, x);
+/* A thread's place in a rectangle whose pixels the block's threads take in turn. It steps without dividing.
+ */
+struct ib_cursor {
+    int cols, down, across, y, x;
+    __device__ explicit ib_cursor(int width)
+        : cols(width), down(IB_BLOCK / (unsigned)width), across(IB_BLOCK - down * width),
+          y(threadIdx.x / (unsigned)width), x(threadIdx.x - y * width) {}
+    __device__ void step() {
         x += across, y += down;
         if (x >= cols) x -= cols, y++;
     }
-}
+};
+
+#define IB_LOADS_IN_FLIGHT 4 /* of each thread, to hide the memory's latency */
 
 /* Returns whether this thread met a NaN. */
 IB_INLINE bool ib_load_tile(ib_pixel *tile, const ib_stencil_image &image, const ib_tile_place &place,
@@ -28,20 +32,27 @@ IB_INLINE bool ib_load_tile(ib_pixel *tile, const ib_stencil_image &image, const
     const ib_pixel *plane = (const ib_pixel *)image.pixels + place.plane * image.y.length * image.x.length;
     const int64_t top = place.top - image.y.before, left = place.left - image.x.before;
     bool met_nan = false;
-    const auto put = [&](int y, int x, ib_pixel value) {
-        tile[y * cols + x] = value;
+    int next = threadIdx.x;
+    const auto put = [&](ib_pixel value) {
+        tile[next] = value;
+        next += IB_BLOCK;
         if (IB_PIXELS_ARE_FLOATS) met_nan |= value != value;
     };
+    ib_cursor at(cols);
     if (top >= 0 && left >= 0 && top + rows <= image.y.length && left + cols <= image.x.length) {
         const ib_pixel *corner = plane + top * image.x.length + left;
-        ib_share_out(rows, cols, [&](int y, int x) { put(y, x, corner[y * image.x.length + x]); });
-    } else {
-        const ib_pixel constant = *(const ib_pixel *)&image.constant;
-        ib_share_out(rows, cols, [&](int y, int x) {
-            const int64_t row = ib_index_in_tile(&image.y, place.top, y);
-            const int64_t col = ib_index_in_tile(&image.x, place.left, x);
-            put(y, x, row < 0 || col < 0 ? constant : plane[row * image.x.length + col]);
-        });
+        IB_NO_UNROLL
+        while (next + (IB_LOADS_IN_FLIGHT - 1) * IB_BLOCK < rows * cols) {
+            ib_pixel values[IB_LOADS_IN_FLIGHT];
+            for (ib_pixel &value : values) value = corner[at.y * image.x.length + at.x], at.step();
+            for (ib_pixel value : values) put(value);
+        }
+    }
+    IB_NO_UNROLL
+    for (; at.y < rows; at.step()) {
+        const int64_t row = ib_index_in_tile(&image.y, place.top, at.y);
+        const int64_t col = ib_index_in_tile(&image.x, place.left, at.x);
+        put((row | col) < 0 ? *(const ib_pixel *)&image.constant : plane[row * image.x.length + col]);
     }
     return met_nan;
 }
@@ -52,7 +63,8 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK)
     const ib_stencil_image &image = args.image;
     const ib_tile_place place = ib_place_of_tile(&image, blockIdx.x);
     ib_window window;
-    window.rows = image.y.size, window.cols = image.x.size;
+    window.rows = IB_FIXED_SIDE ? IB_FIXED_SIDE : image.y.size;
+    window.cols = IB_FIXED_SIDE ? IB_FIXED_SIDE : image.x.size;
     window.pitch = place.cols + window.cols - 1;
     window.plane = place.rows * window.pitch;
     const int padded_rows = place.rows + window.rows - 1;
@@ -60,17 +72,17 @@ extern "C" __global__ void __launch_bounds__(IB_BLOCK)
 
     ib_pixel *columns = tile + padded_rows * window.pitch;
 #if IB_HAS_COLUMN_FUNCTION
-    ib_share_out(place.rows, window.pitch, [&](int y, int x) {
-        const int at = y * window.pitch + x;
-        IB_PASTE(IB_STENCIL_FUNCTION, _column)(&args.own, tile + at, &window, columns + at);
-    });
+    IB_NO_UNROLL
+    for (int k = threadIdx.x; k < window.plane; k += IB_BLOCK)
+        IB_PASTE(IB_STENCIL_FUNCTION, _column)(&args.own, tile + k, &window, columns + k);
     __syncthreads();
 #endif
     const int64_t first = (place.plane * image.y.length + place.top) * image.x.length + place.left;
-    ib_share_out(place.rows, place.cols, [&](int y, int x) {
-        const int at = y * window.pitch + x;
-        window.pixel = first + y * image.x.length + x;
-        window.columns = columns + at;
-        IB_STENCIL_FUNCTION(&args.own, tile + at, &window);
-    });
+    IB_NO_UNROLL
+    for (ib_cursor at(place.cols); at.y < place.rows; at.step()) {
+        const int k = at.y * window.pitch + at.x;
+        window.pixel = first + at.y * image.x.length + at.x;
+        window.columns = columns + k;
+        IB_STENCIL_FUNCTION(&args.own, tile + k, &window);
+    }
 }

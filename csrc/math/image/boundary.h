@@ -17,8 +17,10 @@ IB_INLINE int64_t ib_index_within(int64_t index, int64_t length, ib_boundary bou
     if ((uint64_t)index < (uint64_t)length) return index;
     if (boundary == IB_BOUNDARY_CONSTANT) return -1;
     if (boundary == IB_BOUNDARY_NEAREST || length == 1) return index < 0 ? 0 : length - 1;
-    const int64_t period = boundary == IB_BOUNDARY_WRAP ? length : 2 * length - 2 * (boundary == IB_BOUNDARY_MIRROR);
-    int64_t place = index % period;
+    const int64_t period =
+        boundary == IB_BOUNDARY_WRAP ? length : 2 * length - 2 * (boundary == IB_BOUNDARY_MIRROR);
+    int64_t place = index < period ? index : index - period; /* near an edge, that spares a division */
+    if (place < -period || place >= period) place %= period;
     if (place < 0) place += period;
     return place < length ? place : period - place - (boundary == IB_BOUNDARY_REFLECT);
 }

@@ -6,6 +6,9 @@
 #include "math/image/window.h"
 #include "math/intrinsics.h"
 
+/* So many weights fit among a stencil's arguments, which a GPU reads fastest and which need no upload. */
+#define IB_FEW_WEIGHTS 128
+
 /* The words of each axis in `axes` of ib_correlate_nd_args. */
 enum { IB_AXIS_LENGTH, IB_AXIS_SIZE, IB_AXIS_BEFORE, IB_AXIS_BOUNDARY, IB_AXIS_WORDS };
 

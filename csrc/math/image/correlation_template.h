@@ -17,15 +17,23 @@ IB_INLINE T TYPED(ib_add_taps)(T sum, const T *weights, int count, const T *pixe
 /* A stencil with a weight for each pixel of its window. */
 typedef struct {
     T *out;
-    const T *weights;
+    const T *many; /* the weights, if there are more than IB_FEW_WEIGHTS */
+    T few[IB_FEW_WEIGHTS];
 } TYPED(ib_correlate_args);
+
+IB_INLINE T TYPED(ib_add_window)(const T *weights, const T *corner, const ib_window *window) {
+    T sum = 0;
+    for (int y = 0; y < window->rows; y++)
+        sum =
+            TYPED(ib_add_taps)(sum, weights + y * window->cols, window->cols, corner + y * window->pitch, 1);
+    return sum;
+}
 
 IB_INLINE void TYPED(ib_correlate)(const TYPED(ib_correlate_args) * args, const T *corner,
                                    const ib_window *window) {
-    T sum = 0;
-    for (int y = 0; y < window->rows; y++)
-        sum = TYPED(ib_add_taps)(sum, args->weights + y * window->cols, window->cols,
-                                 corner + y * window->pitch, 1);
+    const T sum = window->rows * window->cols > IB_FEW_WEIGHTS
+                      ? TYPED(ib_add_window)(args->many, corner, window)
+                      : TYPED(ib_add_window)(args->few, corner, window);
     args->out[window->pixel] = TYPED(ib_filter_result)(sum);
 }
 
@@ -36,8 +44,8 @@ IB_INLINE void TYPED(ib_correlate)(const TYPED(ib_correlate_args) * args, const 
  * that divisor for a window without NaN, so that a tile without NaN need not compute it. */
 typedef struct {
     T *out;
-    const T *weights; /* one for each row, and then one for each column */
-    double total;     /* 0 for a plain sum */
+    double total;              /* 0 for a plain sum */
+    T weights[IB_FEW_WEIGHTS]; /* one for each row, and then one for each column */
 } TYPED(ib_separable_args);
 
 IB_INLINE void IB_PASTE(TYPED(ib_separable), _column)(const TYPED(ib_separable_args) * args, const T *top,

@@ -26,7 +26,8 @@ typedef struct {
     int64_t length;       /* of the image */
     int32_t size, before; /* of the window, and of its part ahead of the pixel */
     int32_t boundary;     /* an ib_boundary */
-    int32_t tile;         /* the pixels of a tile, without its halo. The back end chooses it */
+    int32_t tile;         /* the pixels of a tile, without its halo. The back end chooses it, and counts */
+    int64_t tiles;
 } ib_stencil_axis;
 
 /* Dense planes, each of which is filtered by itself. */
@@ -43,17 +44,16 @@ typedef struct {
     int rows, cols;
 } ib_tile_place;
 
-IB_INLINE int64_t ib_tiles_along(const ib_stencil_axis *axis) {
-    return (axis->length + axis->tile - 1) / axis->tile;
-}
-
-IB_INLINE int64_t ib_tile_count(const ib_stencil_image *image) {
-    return image->planes * ib_tiles_along(&image->y) * ib_tiles_along(&image->x);
+/* Returns how many the image has. */
+IB_INLINE int64_t ib_count_tiles(ib_stencil_image *image) {
+    image->y.tiles = (image->y.length + image->y.tile - 1) / image->y.tile;
+    image->x.tiles = (image->x.length + image->x.tile - 1) / image->x.tile;
+    return image->planes * image->y.tiles * image->x.tiles;
 }
 
 /* Tiles are numbered in C order. */
 IB_INLINE ib_tile_place ib_place_of_tile(const ib_stencil_image *image, int64_t tile) {
-    const int64_t across = ib_tiles_along(&image->x), down = ib_tiles_along(&image->y), band = tile / across;
+    const int64_t across = image->x.tiles, down = image->y.tiles, band = tile / across;
     ib_tile_place place;
     place.plane = band / down;
     place.top = (band - place.plane * down) * image->y.tile;

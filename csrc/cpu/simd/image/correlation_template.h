@@ -10,18 +10,37 @@ _Static_assert(sizeof(tap) <= IB_SCRATCH_BYTES_A_TAP, "a tile's scratch holds it
 static void correlate(const void *own, const ib_stencil_tile *tile) {
     const FOR_REAL(ib_correlate_args) *args = own;
     const ib_window *window = &tile->window;
+    const real *weights = args->many ? args->many : args->few;
     tap *taps = tile->scratch;
     int count = 0;
     for (int y = 0; y < window->rows; y++)
-        count = list_taps(taps, count, args->weights + y * window->cols, window->cols,
+        count = list_taps(taps, count, weights + y * window->cols, window->cols,
                           (const real *)tile->corner + y * window->pitch, 1);
-    for (int y = 0; y < tile->rows; y++)
-        sum_row(args->out + window->pixel + y * tile->width, (tap_sum){.taps = taps, .count = count},
-                y * window->pitch, tile->cols, FINISH);
+    const tap_sum sum = {.taps = taps, .count = count};
+    const tap_rows rows = {window->cols, window->pitch, tile->width};
+    real *out = args->out + window->pixel;
+    int y = 0;
+    for (; window->rows > 1 && count == window->rows * window->cols && y + 1 < tile->rows; y += 2) {
+        ib_prefetch_next_tile(tile, y);
+        ib_prefetch_next_tile(tile, y + 1);
+        sum_two_rows(out + y * tile->width, sum, rows, y * window->pitch, tile->cols, FINISH);
+    }
+    for (; y < tile->rows; y++) {
+        ib_prefetch_next_tile(tile, y);
+        sum_row(out + y * tile->width, sum, y * window->pitch, tile->cols, FINISH);
+    }
 }
 
 static void sum_intermediate(real *out, tap_sum sum, int64_t shift, int64_t n) {
     sum_row(out, sum, shift, n, KEEP);
+}
+
+/* For one row or two, which lie `pitch` apart in `out` too. */
+static void sum_columns(real *out, tap_sum down, int64_t shift, int64_t n, int rows, int64_t pitch) {
+    if (rows == 2)
+        sum_two_rows(out, down, (tap_rows){1, pitch, pitch}, shift, n, KEEP);
+    else
+        sum_intermediate(out, down, shift, n);
 }
 
 /* Puts 0 in place of each NaN in `filled`, and 1 for each other pixel in `valid`. */
@@ -32,39 +51,45 @@ static void split_missing(real *restrict filled, real *restrict valid, const rea
     }
 }
 
-/* Takes each row through both passes, so the sums of its columns stay in the L1 cache. */
+/* Takes a row or two through both passes, so the sums of their columns stay in the L1 cache. */
 static void separable(const void *own, const ib_stencil_tile *tile) {
     const FOR_REAL(ib_separable_args) *args = own;
     const ib_window *window = &tile->window;
     const int64_t pitch = window->pitch, padded = (tile->rows + window->rows - 1) * pitch;
     const int padded_cols = tile->cols + window->cols - 1;
     const bool leaves_out = args->total != 0 && window->may_hold_nan;
-    real *columns = tile->scratch, *totals = columns + pitch, *filled = totals + pitch;
+    const int64_t room = ib_min(tile->rows, 2) * pitch;
+    real *columns = tile->scratch, *totals = columns + room, *filled = totals + room;
     tap *taps = (tap *)(filled + 2 * padded);
     if (leaves_out) split_missing(filled, filled + padded, tile->corner, padded);
-    memset(columns, 0, (size_t)pitch * sizeof *columns);
+    memset(columns, 0, (size_t)room * sizeof *columns);
 
     const real *pixels = leaves_out ? filled : tile->corner;
     const tap_sum down = {.taps = taps,
                           .count = list_taps(taps, 0, args->weights, window->rows, pixels, pitch)};
-    const tap_sum across = {
+    tap_sum across = {
         .taps = taps + down.count,
         .count = list_taps(taps + down.count, 0, args->weights + window->rows, window->cols, columns, 1),
-        .total = leaves_out ? FOR_REAL(ib_least_weight)() : (real)args->total,
-        .totals = totals};
-    for (int y = 0; y < tile->rows; y++) {
-        real *out = args->out + window->pixel + y * tile->width;
+        .total = leaves_out ? FOR_REAL(ib_least_weight)() : (real)args->total};
+    for (int y = 0, rows; y < tile->rows; y += rows) {
+        rows = down.count == window->rows && y + 1 < tile->rows ? 2 : 1;
         if (leaves_out) {
-            sum_intermediate(columns, down, padded + y * pitch, padded_cols);
-            sum_intermediate(totals, across, 0, tile->cols);
+            sum_columns(columns, down, padded + y * pitch, padded_cols, rows, pitch);
+            for (int k = 0; k < rows; k++)
+                sum_intermediate(totals + k * pitch, across, k * pitch, tile->cols);
         }
-        sum_intermediate(columns, down, y * pitch, padded_cols);
-        if (leaves_out)
-            sum_row(out, across, 0, tile->cols, DIVIDE_EACH);
-        else if (args->total != 0)
-            sum_row(out, across, 0, tile->cols, DIVIDE);
-        else
-            sum_row(out, across, 0, tile->cols, FINISH);
+        sum_columns(columns, down, y * pitch, padded_cols, rows, pitch);
+        for (int k = 0; k < rows; k++) {
+            real *out = args->out + window->pixel + (y + k) * tile->width;
+            across.totals = totals + k * pitch;
+            ib_prefetch_next_tile(tile, y + k);
+            if (leaves_out)
+                sum_row(out, across, k * pitch, tile->cols, DIVIDE_EACH);
+            else if (args->total != 0)
+                sum_row(out, across, k * pitch, tile->cols, DIVIDE);
+            else
+                sum_row(out, across, k * pitch, tile->cols, FINISH);
+        }
     }
 }
 

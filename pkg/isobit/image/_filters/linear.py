@@ -17,6 +17,8 @@ from .._windows import Extent, HostArray, Window, shape_of
 
 MOST_FLOAT32_TAPS = 1024  # the rounding errors of a longer sum could add up to more than 2**-14
 
+FEW_WEIGHTS = 128  # as in csrc/math/image/correlation.h
+
 _TAPS_A_LAUNCH = 2**33  # a display's watchdog ends a kernel that takes seconds
 _MOST_TASK_AXES = 32
 _SHORT_LINE = 16
@@ -81,8 +83,16 @@ def on_host(function: Callable[..., Any], *args: Any) -> Any:
         return _core.call_in_ieee_mode(function, *args)
 
 
-def weights_for(image: Array, weights: HostArray) -> Array:
+def _on_device(weights: HostArray, image: Array) -> Array:
     return asarray(on_host(weights.astype, image.dtype).ravel(), device=image.device)
+
+
+def as_words(weights: HostArray, dtype: np.dtype[Any]) -> list[int]:
+    """A few weights as a stencil's last field."""
+    padded = np.zeros(weights.size + weights.size % 2, dtype)
+    on_host(np.copyto, padded[: weights.size], weights.ravel())
+    words: list[int] = padded.view(np.int64).tolist()
+    return words
 
 
 def _merged_axes(shape: Sequence[int], window: Window) -> list[tuple[int, Extent]]:
@@ -120,7 +130,9 @@ def _correlate_any_window(image: Array, weights: Array, window: Window, cval: fl
 
 def correlated(image: Array, weights: HostArray, window: Window, cval: float) -> Array:
     """The sums of a dense float image's weighted windows. Both ways of adding them give the same bits."""
-    name, on_device = tagged("correlate", image.dtype), weights_for(image, weights)
-    if fits_stencil(name, image.shape, window):
-        return apply_stencil(name, image, window, cval, image.dtype, on_device)
-    return _correlate_any_window(image, on_device, window, cval)
+    name = tagged("correlate", image.dtype)
+    if not fits_stencil(name, image.shape, window):
+        return _correlate_any_window(image, _on_device(weights, image), window, cval)
+    if weights.size > FEW_WEIGHTS:
+        return apply_stencil(name, image, window, cval, image.dtype, _on_device(weights, image), ())
+    return apply_stencil(name, image, window, cval, image.dtype, None, as_words(weights, image.dtype))

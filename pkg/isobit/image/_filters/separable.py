@@ -15,7 +15,16 @@ from ..._tracing.fusion import fuse
 from .._conventions import Output
 from .._stencils import apply_stencil, fits_stencil, plane_window
 from .._windows import Extent, HostArray, Window
-from .linear import correlated, deliver_parts, on_host, precision_for, real_parts, tagged, weights_for
+from .linear import (
+    FEW_WEIGHTS,
+    as_words,
+    correlated,
+    deliver_parts,
+    on_host,
+    precision_for,
+    real_parts,
+    tagged,
+)
 
 _MOST_FUSED_TAPS = 49  # along either axis. With more, the halo costs more than a pass through memory
 _LEAST_FLOAT32_WEIGHT = 2.0**-50
@@ -42,7 +51,7 @@ def _in_axis_order(factors: Iterable[Factor]) -> list[Factor]:
 def _fit_one_stencil(image: Array, factors: Sequence[Factor]) -> bool:
     """Whether the factors, which are in the order of their axes, are all applied within a tile."""
     sizes = [factor.extent.size for factor in factors]
-    if not factors or min(sizes) == 1 or (len(sizes) > 1 and max(sizes) > _MOST_FUSED_TAPS):
+    if not factors or min(sizes) == 1 or max(sizes) > (_MOST_FUSED_TAPS if sizes[1:] else FEW_WEIGHTS - 1):
         return False
     return fits_stencil(tagged("separable", image.dtype), image.shape, window_of_factors(factors, image.ndim))
 
@@ -51,8 +60,8 @@ def _in_one_stencil(image: Array, factors: Sequence[Factor], cval: float, total:
     window, rows = window_of_factors(factors, image.ndim), [factor.weights for factor in factors]
     if len(rows) == 1:
         rows.insert(int(plane_window(image.shape, window)[0].size > 1), np.ones(1))
-    weights = weights_for(image, np.concatenate(rows))
-    return apply_stencil(tagged("separable", image.dtype), image, window, cval, image.dtype, weights, total)
+    weights = as_words(np.concatenate(rows), image.dtype)
+    return apply_stencil(tagged("separable", image.dtype), image, window, cval, image.dtype, total, weights)
 
 
 def _along_one_axis(image: Array, factor: Factor, cval: float) -> Array:
