@@ -16,6 +16,7 @@
 typedef struct {
     const ib_stencil_job *job;
     ib_stencil_image image;
+    ib_dtype type;
     int size, pitch;                 /* of a pixel in bytes; of a tile's row in pixels */
     size_t tile_bytes, thread_bytes; /* with the halo; with the scratch too */
     char *memory;
@@ -23,47 +24,53 @@ typedef struct {
     atomic_llong next;
 } shared_tiles;
 
-IB_INLINE void copy_pixel(char *to, const void *from, int size) {
+/* This and the next three return whether they met a NaN. */
+IB_INLINE bool copy_pixel(char *to, const void *from, ib_dtype type, int size) {
     switch (size) {
-    case 1: memcpy(to, from, 1); break;
-    case 2: memcpy(to, from, 2); break;
-    case 4: memcpy(to, from, 4); break;
-    default: memcpy(to, from, 8);
+    case 1: memcpy(to, from, 1); return false;
+    case 2: memcpy(to, from, 2); return false;
+    case 4: memcpy(to, from, 4); return type == IB_f32 && isnan(*(float *)to);
+    default: memcpy(to, from, 8); return type == IB_f64 && isnan(*(double *)to);
     }
+}
+
+static bool copy_run(char *to, const void *from, int n, const shared_tiles *shared) {
+    if (ib_simd.stencils->copy[shared->type]) return ib_simd.stencils->copy[shared->type](to, from, n);
+    memcpy(to, from, (size_t)n * (size_t)shared->size);
+    return false;
 }
 
 /* Pixels `first` to `end` of a padded row, one by one. `row` is NULL for one that is all constant. */
-static void load_margin(char *to, const char *row, const shared_tiles *shared, int64_t left, int first,
+static bool load_margin(char *to, const char *row, const shared_tiles *shared, int64_t left, int first,
                         int end) {
     const int size = shared->size;
+    bool met_nan = false;
     for (int x = first; x < end; x++) {
         const int64_t col = row ? ib_index_in_tile(&shared->image.x, left, x) : -1;
-        copy_pixel(to + x * size, col < 0 ? (const void *)&shared->image.constant : row + col * size, size);
+        const void *from = col < 0 ? (const void *)&shared->image.constant : row + col * size;
+        met_nan |= copy_pixel(to + x * size, from, shared->type, size);
     }
+    return met_nan;
 }
 
-/* Returns whether it may hold a NaN. */
 static bool load_tile(char *to, const shared_tiles *shared, ib_tile_place place) {
     const ib_stencil_image *image = &shared->image;
-    const int size = shared->size, rows = place.rows + image->y.size - 1,
-              cols = place.cols + image->x.size - 1;
+    const int size = shared->size;
+    const int rows = place.rows + image->y.size - 1, cols = place.cols + image->x.size - 1;
     const int64_t left = place.left - image->x.before;
     const int first = (int)ib_max(-left, 0), end = (int)ib_min(cols, image->x.length - left);
-    bool (*const has_nan)(const void *, int) =
-        ib_simd.stencils->has_nan[ib_stencils[shared->job->stencil].pixel];
     bool met_nan = false;
     for (int y = 0; y < rows; y++, to += shared->pitch * size) {
         const int64_t index = ib_index_in_tile(&image->y, place.top, y);
         if (index < 0) {
-            load_margin(to, NULL, shared, place.left, 0, cols);
-        } else {
-            const char *row = (const char *)image->pixels +
-                              (place.plane * image->y.length + index) * image->x.length * size;
-            memcpy(to + first * size, row + (left + first) * size, (size_t)(end - first) * (size_t)size);
-            load_margin(to, row, shared, place.left, 0, first);
-            load_margin(to, row, shared, place.left, end, cols);
+            met_nan |= load_margin(to, NULL, shared, place.left, 0, cols);
+            continue;
         }
-        met_nan = met_nan || (has_nan && has_nan(to, cols));
+        const char *row =
+            (const char *)image->pixels + (place.plane * image->y.length + index) * image->x.length * size;
+        met_nan |= copy_run(to + first * size, row + (left + first) * size, end - first, shared);
+        met_nan |= load_margin(to, row, shared, place.left, 0, first);
+        met_nan |= load_margin(to, row, shared, place.left, end, cols);
     }
     return met_nan;
 }
@@ -114,8 +121,8 @@ static void choose_tile(ib_stencil_axis *y, ib_stencil_axis *x, int size) {
 bool ib_cpu_stencil(const ib_plan *plan, unsigned *faults) {
     (void)faults;
     const ib_stencil_job *job = plan->job;
-    shared_tiles shared = {
-        .job = job, .image = job->args.image, .size = ib_size_of(ib_stencils[job->stencil].pixel)};
+    const ib_dtype type = ib_stencils[job->stencil].pixel;
+    shared_tiles shared = {.job = job, .image = job->args.image, .type = type, .size = ib_size_of(type)};
     ib_stencil_axis *y = &shared.image.y, *x = &shared.image.x;
     choose_tile(y, x, shared.size);
     shared.tiles = ib_count_tiles(&shared.image);

@@ -41,8 +41,9 @@ typedef struct {
 } ib_stencil_loop;
 
 typedef struct ib_stencil_loops {
-    const ib_stencil_loop *const *of;                      /* by ib_stencil */
-    bool (*has_nan[IB_DTYPE_COUNT])(const void *x, int n); /* NULL but for float32 and float64 */
+    const ib_stencil_loop *const *of; /* by ib_stencil */
+    /* Copies n floats, and returns whether any is NaN. NULL but for float32 and float64. */
+    bool (*copy[IB_DTYPE_COUNT])(void *to, const void *from, int n);
 } ib_stencil_loops;
 
 /* Names a function `void run(const void *args, const ib_stencil_tile *)` as the stencil's loop. It must give
