@@ -23,12 +23,17 @@ def _star_field(side: int) -> Any:
     return ndimage.gaussian_filter(stars, 1.5) + rng.standard_normal(stars.shape, np.float32)
 
 
+@np.errstate(invalid="ignore")  # it takes the mean of label 0 too, which may have no pixels
+def _scipy(name: str, *arguments: Any) -> Any:
+    return np.asarray(getattr(ndimage, name)(*arguments))
+
+
 def _by_label(name: str, title: str, image: Any, labels: Any) -> Row:
     index = np.arange(1, labels.max() + 1)
     return Row(
         f"`{name}`, {len(image)}² float32, {title}",
         partial(getattr(ib.image, name), *map(ib.asarray, (image, labels, index))),
-        {"scipy.ndimage": lambda: np.asarray(getattr(ndimage, name)(image, labels, index))},
+        {"scipy.ndimage": partial(_scipy, name, image, labels, index)},
         close,
     )
 

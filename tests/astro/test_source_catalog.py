@@ -38,7 +38,7 @@ def field(shape=(60, 90), seed=0):
 
 def catalog_of(data, labels, **options):
     options = {name: ib.asarray(x) if isinstance(x, np.ndarray) else x for name, x in options.items()}
-    with ib.strict_transfers():
+    with ib.strict_transfers(), np.errstate(all="raise"):
         return ib.astro.source_catalog(ib.asarray(data), ib.asarray(labels), **options)
 
 
@@ -215,6 +215,9 @@ def test_bad_arguments_are_named():
         for changed, error, message in [
             ({"data": data[0]}, ValueError, "`data` must have 2 axes"),
             ({"data": data * 1j}, TypeError, "'data' must be real"),
+            ({"data": data.get()}, TypeError, "'data' is a host array"),
+            ({"labels": labels.get()}, TypeError, "'labels' is a host array"),
+            ({"background": data.get()}, TypeError, "'background' is a host array"),
             ({"labels": labels > 0}, TypeError, "`labels` must be integers"),
             ({"labels": -labels}, ValueError, "must not be negative"),
             ({"labels": (labels, 1)}, TypeError, "unpack it"),

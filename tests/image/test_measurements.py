@@ -19,7 +19,7 @@ def host(result):
 
 def measure(name, image, labels=None, index=None):
     arrays = ib.asarray(image), None if labels is None else ib.asarray(labels)
-    with ib.strict_transfers():
+    with ib.strict_transfers(), np.errstate(all="raise"):
         return host(getattr(ib.image, name)(*arrays, index))
 
 

@@ -102,7 +102,7 @@ def test_our_own_functions_explain_each_argument_and_show_a_call(function):
     doc = inspect.getdoc(function)
     section = doc.partition("Parameters\n---")[2].partition("\n\n")[0]
     named = re.findall(r"\w+", " ".join(re.findall(r"^[\w*][^:\n]*", section, re.MULTILINE)))
-    assert set(named) == inspect.signature(function).parameters.keys()
+    assert set(named) == inspect.signature(function).parameters.keys() - {"self"}
     assert "Examples\n--------\n>>> " in doc
     assert ("Returns\n-------\n" in doc) == (function.__name__ not in WITH_NO_RESULT)
 

@@ -18,6 +18,7 @@ from ._catalog import Catalog
 
 _NAME = "source_catalog"
 _PIXEL_VARIANCE = 1 / 12  # of a uniformly lit pixel, along one axis
+_LEAST_DETERMINANT = 1 / 144
 _FOUR_LOG_2 = 2.772588722239781
 _ON_EDGE, _MISSING, _MASKED = 1, 2, 4
 _MOMENT_WORDS = 6
@@ -67,7 +68,7 @@ def _flags(on_edge: Array, missing: Array, masked: Array) -> Array:
 
 @fuse
 def _central_moments(
-    weight: Array, x: Array, y: Array, xx: Array, xy: Array, yy: Array, peak_x: Array, peak_y: Array
+    peak_x: Array, peak_y: Array, weight: Array, x: Array, y: Array, xx: Array, xy: Array, yy: Array
 ) -> tuple[Array, ...]:
     """The centroid and the covariance, from sums about the brightest pixel.
 
@@ -75,7 +76,7 @@ def _central_moments(
     """
     x, y = x / weight, y / weight
     xx, xy, yy = xx / weight - x * x, xy / weight - x * y, yy / weight - y * y
-    extra = u.where(xx * yy - xy * xy < _PIXEL_VARIANCE * _PIXEL_VARIANCE, _PIXEL_VARIANCE, 0.0)
+    extra = u.where(xx * yy - xy * xy < _LEAST_DETERMINANT, _PIXEL_VARIANCE, 0.0)
     return peak_x + x, peak_y + y, xx + extra, xy, yy + extra
 
 
@@ -85,7 +86,7 @@ def _ellipse(xx: Array, xy: Array, yy: Array) -> tuple[Array, ...]:
     half_gap = u.hypot((xx - yy) / 2, xy)
     major = (xx + yy) / 2 + half_gap
     a, b = u.sqrt(major), u.sqrt(u.minimum((xx * yy - xy * xy) / major, major))
-    angle = u.arctan2(2 * xy, xx - yy) * (90 / math.pi)
+    angle = u.rad2deg(u.arctan2(2 * xy, xx - yy)) / 2
     orientation = u.where(angle < 0, angle + 360, angle + 0.0)
     return (
         a,
@@ -228,7 +229,7 @@ def _measure(
 
     peak_y, peak_x = divmod(outline.greatest_pixel, max(width, 1))
     weight, *sums = moments.T
-    x, y, xx, xy, yy = _central_moments(known(weight), *sums, peak_x, peak_y)
+    x, y, xx, xy, yy = _central_moments(peak_x, peak_y, known(weight), *sums)
     a, b, orientation, eccentricity, ellipticity, elongation, fwhm = _ellipse(xx, xy, yy)
     area = known(outline.area, outline.area > 0)
     errors = None if error is None else unmasked(error)

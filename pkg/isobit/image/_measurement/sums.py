@@ -60,4 +60,6 @@ def integer_sums(regions: RegionPixels, values: Array, function: str) -> Array:
     trace = Trace(function)
     high, low = map(totals, trace.evaluate_all(*halves(trace.value(values, "input"))))
     trace = Trace(function)
-    return trace.evaluate(joined(*(trace.value(half, "input", values.dtype) for half in (high, low))))
+    return trace.evaluate(
+        joined(trace.value(high, "input", values.dtype), trace.value(low, "input", values.dtype))
+    )
