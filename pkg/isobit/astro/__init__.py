@@ -7,6 +7,7 @@ device.
 from .._publishing import publish
 from ._alignment.transform import Transform, find_transform
 from ._apertures import ApertureFlag, sum_circann, sum_circle, sum_ellipann, sum_ellipse
+from ._background import background
 from ._catalog import Catalog
 from ._detection import detect_sources
 from ._local_background import local_background
@@ -17,6 +18,7 @@ __all__ = [
     "ApertureFlag",
     "Catalog",
     "Transform",
+    "background",
     "detect_sources",
     "find_transform",
     "local_background",

@@ -14,13 +14,12 @@ IB_TASK_LOOP(finish_aperture, ib_aperture_finishing);
 #define PATCHES_AHEAD 2
 
 #ifdef __clang__
-#define EACH_LANE(k, first) for (int k = first; k < first + LANES; k++)
+#define EACH_LANE(k) for (int64_t k = 0; k < LANES; k++)
 #else /* gcc would unroll so short a loop before it tries to vectorise it */
-#define EACH_LANE(k, first) _Pragma("omp simd simdlen(4)") for (int k = first; k < first + LANES; k++)
+#define EACH_LANE(k) _Pragma("omp simd simdlen(4)") for (int64_t k = 0; k < LANES; k++)
 #endif
-/* Rounds the count up to whole vectors. */
-#define EACH_OF(k, count)                                                                                    \
-    for (int first = 0; first < (count); first += LANES) EACH_LANE(k, first)
+/* Rounds the count up to whole vectors, so that the loop has no scalar remainder. */
+#define EACH_OF(k, count) IB_INDEPENDENT for (size_t k = 0; k < ((size_t)(count) + LANES - 1) / LANES * LANES; k++)
 
 typedef double table[IB_PATCH_SIDE + 1][LINES];
 
@@ -32,11 +31,11 @@ typedef struct {
     double reach_low[LINES], reach_high[LINES], cover_low[LINES], cover_high[LINES];
 } columns;
 
-IB_INLINE ib_chord chord_in(const chords *c, int k) {
+IB_INLINE ib_chord chord_in(const chords *c, size_t k) {
     return (ib_chord){c->at[k], c->end[k], c->length[k], c->angle[k]};
 }
 
-IB_INLINE ib_column column_in(const columns *c, int k) {
+IB_INLINE ib_column column_in(const columns *c, size_t k) {
     return (ib_column){c->reach_low[k], c->reach_high[k], c->cover_low[k], c->cover_high[k]};
 }
 
@@ -111,7 +110,7 @@ IB_INLINE double add_up(const ib_patch *patch, table weights, const void *image,
             double values[LANES];
             for (int k = 0; k < LANES; k++) values[k] = ib_float_at(pixels, is_wide, k);
             const double *in_row = weights ? weights[row] + first : NULL;
-            EACH_LANE(k, 0) {
+            EACH_LANE(k) {
                 const double weight = in_row ? in_row[k] : 1,
                              term = squares ? ib_variance_of(values[k]) : values[k];
                 sums[k] = ib_fma_f64(weight, weight == 0 ? 0 : term, sums[k]);
