@@ -13,7 +13,7 @@ EXTRAS_test := test,$(CUDA)
 EXTRAS_bench := bench
 EXTRAS_lint := lint
 
-.PHONY: demo test test-slow test-all sanitize differential bench cliffs growth small-calls
+.PHONY: demo test test-slow test-all sanitize fuzz differential bench cliffs growth small-calls
 .PHONY: lint stubs docs digests installs aarch64
 .PHONY: gpu-verify gpu-bench gpu-sanitize gpu-check gpu-rehearsal
 .PRECIOUS: .venv/%/installed .venv/%/bin/uv
@@ -56,6 +56,14 @@ test test-slow test-all: .venv/test/installed
 sanitize: .venv/test/installed
 	PYTHON=.venv/test/bin/python tests/sanitize thread .venv/test/bin/pytest -q tests/runtime/test_thread_pool.py
 	PYTHON=.venv/test/bin/python tests/sanitize address .venv/test/bin/pytest -q -n auto -m "not gpu and not no_asan"
+
+# Needs clang and its runtime libraries.
+FUZZ_SECONDS ?= 60
+fuzz:
+	mkdir -p build/fuzz/corpus
+	clang -O2 -g -w -march=native -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -DIB_ISA=baseline \
+		-I csrc tests/scripts/fuzz_rice.c -o build/fuzz/rice
+	cd build/fuzz && ./rice -max_total_time=$(FUZZ_SECONDS) -max_len=2000 -timeout=5 corpus
 
 SEED ?= 10000
 DIFFERENTIAL := PYTHONPATH=tests .venv/test/bin/python -m differential --seed $(SEED)

@@ -22,13 +22,23 @@ from harness import Row, close, equal
 FRAMES = 32
 
 
+def sky(rng: np.random.Generator, side: int) -> Any:
+    """Noise with cosmic rays."""
+    frame = rng.standard_normal((side, side), np.float32) * 30 + 1000
+    frame.flat[rng.integers(frame.size, size=frame.size // 1000)] = 40_000
+    return frame
+
+
+def write_tiles(path: Path, side: int, dtype: Any) -> Path:
+    """A row to a tile, as fpack makes them."""
+    fits.CompImageHDU(sky(np.random.default_rng(0), side).astype(dtype), quantize_method=1).writeto(path)
+    return path
+
+
 def write_frames(folder: Path, side: int) -> list[str]:
-    """Sky noise with cosmic rays."""
     rng, paths = np.random.default_rng(0), [str(folder / f"frame{k}.fits") for k in range(FRAMES)]
     for path in paths:
-        frame = rng.standard_normal((side, side), np.float32) * 30 + 1000
-        frame.flat[rng.integers(frame.size, size=frame.size // 1000)] = 40_000
-        fits.writeto(path, frame.astype(np.uint16))
+        fits.writeto(path, sky(rng, side).astype(np.uint16))
     return paths
 
 
@@ -64,6 +74,17 @@ def rows(n: int) -> Iterator[Row]:
             title, ours = f"`fits.getdata`, {side}² {title}", partial(ib.fits.getdata, path)
             peers = {"astropy": partial(with_astropy, path), "fitsio": partial(with_fitsio, path)}
             yield Row(title, ours, peers, close if "BSCALE" in cards else equal)  # fitsio scales in float64
+
+        for title, dtype in (("uint16", np.uint16), ("dithered float32", np.float32)):
+            tiles = cache(partial(write_tiles, folder / f"{title}.fz", side, dtype))
+            yield Row(
+                f"`fits.getdata`, {side}² {title}, Rice",
+                lambda tiles=tiles: ib.fits.getdata(tiles()),
+                {
+                    "astropy": lambda tiles=tiles: with_astropy(tiles()),
+                    "fitsio": lambda tiles=tiles: with_fitsio(tiles()),
+                },
+            )
 
         paths = cache(partial(write_frames, folder, side // 2))  # only if a row runs
         yield Row(

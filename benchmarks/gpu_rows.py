@@ -15,6 +15,8 @@ import isobit as ib
 import numpy as np
 from common_work import fused_calibration, nearly_all_close, sky
 from harness import alike, close, each_close
+from isobit._selftest import tiles
+from isobit.fits._tiles import rice
 
 Work = Callable[..., Any]  # takes a library's namespace, then the inputs
 Input = Callable[[int], Any]
@@ -272,6 +274,24 @@ def by_label(name: str, box: int) -> Row:
     return Row(f"`{name}`, regions of {box}²", work, *inputs, cupy=cupy, torch=None, agree=close, bus="read")
 
 
+def rice_tiles(dtype: str) -> Row:
+    """From the host's compressed rows to pixels on the device: counts, or floats that are dithered."""
+
+    def coded(n: int) -> Any:
+        rows = (NOISY_IMAGE(n // 4) * 30 + 1000).astype("i2" if dtype == "int16" else "i4")
+        heap, sizes = rice.encode(ib.asarray(rows, device="cpu"))
+        pixels = np.full(len(rows), rows.shape[1])
+        return np.pad(heap, (0, -len(heap) % 4)), np.cumsum(sizes) - sizes, sizes, pixels, rows.itemsize
+
+    def work(xp: Any, fields: Any, on_device: Any) -> Any:
+        codes = rice.decode(*fields, rice.BLOCK, on_device.device)
+        if codes.shape[1] != fields[3][0]:
+            codes = codes[:, : fields[3][0]].copy()
+        return codes if dtype == "int16" else tiles.unquantized(codes, dtype)
+
+    return Row(f"Rice tiles from the host, n/4 {dtype}", work, coded, EIGHT, cupy=None, torch=None)
+
+
 # fmt: off
 # ruff: noqa: E501
 
@@ -357,6 +377,8 @@ OTHERS: list[list[Row]] = [
         by_label("sum_labels", 8),
         by_label("variance", 4096),
         by_label("source_catalog", 8),
+        rice_tiles("int16"),
+        rice_tiles("float32"),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),
         sampler("poisson", 100),

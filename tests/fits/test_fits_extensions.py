@@ -82,6 +82,15 @@ def test_a_table_keeps_its_units_masks_and_coordinates(path):
     assert (table["small"].dtype, table.meta["B"]) == (np.int8, 2)
 
 
+def test_a_source_catalogue_by_itself_and_by_name(path):
+    image = ib.asarray([[1.0, 0, 0, 5], [3, 0, 0, 0]])
+    catalog = ib.astro.source_catalog(image, ib.asarray([[1, 0, 0, 2], [1, 0, 0, 0]]))
+    for data in (catalog, {"SCI": image, "CAT": catalog}):
+        ib.fits.writeto(path, data, overwrite=True)
+        back = Table.read(path)
+        assert (back.colnames, back["segment_flux"].tolist()) == (list(catalog), [4, 5])
+
+
 def test_another_tables_header_does_not_rescale_or_relabel_columns(path):
     old = [fits.Column("a", "I", "m", bzero=5, null=1), fits.Column("b", "E", "s")]
     header = fits.BinTableHDU.from_columns(old).header

@@ -3,6 +3,7 @@
 import gzip
 import io
 import warnings
+from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -14,6 +15,7 @@ from support import assert_same, random_bits
 from support.fits_files import patch, pixels
 from support.rice_files import frame, packed, rice_code, settings, write_table
 
+REAL_FRAMES = Path(__file__).parents[3] / "shared" / "fits"
 s = np.s_
 
 
@@ -82,6 +84,13 @@ def test_quantized_floats_have_astropys_bits(device, path, dtype, method):
     assert_same(ib.fits.getdata(path, section=s[1:, 9000::7]), want[1:, 9000::7])
 
 
+@pytest.mark.parametrize("name", ["m13_rice", "compressed_with_nan", "k4m_160319_075112_ooi_zd_ls9.CCD3"])
+def test_real_frames(device, name):
+    if not (path := REAL_FRAMES / f"{name}.fits").exists():
+        pytest.skip("needs real frames")
+    assert_same(ib.fits.getdata(path), fits.getdata(path))
+
+
 def test_blank_columns_and_uncompressed_tiles(device, path):
     codes, plain = frame("i4", (3, 40)), np.float32([-0.0, np.inf, *range(38)])
     columns = {
@@ -140,9 +149,10 @@ def test_only_the_tiles_that_are_needed_are_read(path, monkeypatch):
         counts = []
         assert_same(ib.fits.getdata(path, section=section), want[section])
         assert 3200 * tiles < sum(counts) < 3400 * tiles + 1024
+    fits.CompImageHDU(want).writeto(path, overwrite=True)
     counts = []
-    assert_same(ib.fits.combine([path], memory=40_000).image, want.astype("f4"))
-    assert sum(counts) < 50 * want.nbytes
+    assert_same(ib.fits.combine([path], memory=2e6).image, want.astype("f4"))
+    assert (max(counts) < want.nbytes / 10, sum(counts) < 1.1 * want.nbytes) == (True, True)
 
 
 @pytest.mark.parametrize("tile", [(1, 60), (7, 9), (30, 60)])

@@ -16,6 +16,7 @@ from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
 from oracles import measurements, random_stream
+from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
 from support import rounded, with_plain_nans

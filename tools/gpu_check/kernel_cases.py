@@ -10,6 +10,7 @@ from typing import Any
 import isobit as ib
 import numpy as np
 from isobit._runtime.devices import interpreter_use
+from isobit._selftest import tiles
 
 from . import DEVICE
 
@@ -97,6 +98,8 @@ CASES: dict[str, Callable[[], Any]] = {
     "task, source moments": lambda: tuple(
         ib.astro.source_catalog(noise(37, 41), below(5, 37 * 41).reshape(37, 41)).values()
     ),
+    "task, Rice tiles coded and decoded": lambda: tiles.round_trip(noise(37, 131, dtype="i2")),
+    "task, quantized tiles": lambda: tiles.unquantized(noise(37, 131, dtype="i4"), "f4"),
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
     "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),

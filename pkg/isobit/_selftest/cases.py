@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, measurements
+from . import inputs, measurements, tiles
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -253,6 +253,7 @@ FAMILIES = {
     "sorting": _sorting,
     "counts": _counts,
     "measurements": measurements.cases,
+    "tiles": tiles.cases,
     "random": _random,
     "transforms": _transforms,
 }
