@@ -3,35 +3,16 @@
 #define INTS TYPED(ints)
 #define MASK TYPED(mask)
 
-#ifndef __AVX2__
-IB_INLINE W WEIGHTED(ib_fma)(W a, W b, W c) {
-    for (int lane = 0; lane < LANES; lane++) c[lane] = TYPED(ib_fma)(a[lane], b[lane], c[lane]);
-    return c;
-}
-
-IB_INLINE int TYPED(true_lanes)(INTS mask) {
-    int bits = 0;
-    for (int lane = 0; lane < LANES; lane++) bits |= mask[lane] & 1 << lane;
-    return bits;
-}
-
-IB_INLINE void TYPED(load_two)(const T *row, const uint32_t *offsets, W *taps) {
-    T each[2][LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        for (int k = 0; k < 2; k++) each[k][lane] = row[offsets[lane] + k];
-    memcpy(taps, each, sizeof each);
-}
-
-IB_INLINE void TYPED(load_four)(const T *row, const uint32_t *offsets, W *taps) {
-    TYPED(load_two)(row, offsets, taps);
-    TYPED(load_two)(row + 2, offsets, taps + 2);
-}
-#endif
-
 #include "math/image/resampling/weights_template.h"
 
 IB_INLINE W TYPED(add_taps)(W sum, W weights, W values) {
     return WEIGHTED(ib_fma)(weights, (W)((MASK)values & (MASK)(weights != 0)), sum);
+}
+
+/* Only the last weight of a B-spline can be 0. */
+IB_INLINE W TYPED(add_tap_of)(W sum, const W *weights, int k, int count, bool is_lanczos, W values) {
+    return is_lanczos || k == count - 1 ? TYPED(add_taps)(sum, weights[k], values)
+                                        : WEIGHTED(ib_fma)(weights[k], values, sum);
 }
 
 IB_INLINE W TYPED(finish_taps)(W sum) {
@@ -41,14 +22,15 @@ IB_INLINE W TYPED(finish_taps)(W sum) {
 }
 
 /* One row of taps for each lane. An odd count reads its last but one twice, and nothing beyond the last. */
-IB_INLINE W TYPED(sum_row)(const T *row, const uint32_t *offsets, int count, const W *weights) {
+IB_INLINE W TYPED(sum_row)(const T *row, const uint32_t *offsets, int count, bool is_lanczos,
+                           const W *weights) {
     W taps[IB_MAX_TAPS], sum = {0};
     IB_UNROLL_TAPS
     for (int k = 0; k + 4 <= count; k += 4) TYPED(load_four)(row + k, offsets, taps + k);
     if (count % 4 >= 2) TYPED(load_two)(row + count / 4 * 4, offsets, taps + count / 4 * 4);
     if (count % 2) TYPED(load_two)(row + count - 2, offsets, taps + count - 2);
     IB_UNROLL_TAPS
-    for (int k = 0; k < count; k++) sum = TYPED(add_taps)(sum, weights[k], taps[k]);
+    for (int k = 0; k < count; k++) sum = TYPED(add_tap_of)(sum, weights, k, count, is_lanczos, taps[k]);
     return sum;
 }
 
@@ -60,99 +42,136 @@ IB_RARE void TYPED(resample_lanes_anywhere)(const ib_resample_args *args, ib_res
     }
 }
 
-/* One row of a tile. Returns a bit for each pixel that is left to do. */
-IB_INLINE uint64_t TYPED(resample_row)(const ib_resample_args *args, const T *image,
-                                       int32_t (*firsts)[TILE_WIDTH], T (*t)[TILE_WIDTH], int columns,
-                                       int axes, int count, bool is_lanczos, T *restrict results,
-                                       T *restrict variances) {
-    const W zero = {0}, fill = TYPED(ib_finish_taps)(TYPED(ib_fill)(args)) - zero;
+/* The lanes in which every phase is that of a pixel's centre. */
+IB_INLINE int TYPED(centred_lanes)(T (*t)[TILE_WIDTH], int c, int axes, int count) {
+    MASK centred = ~(MASK){0};
+    for (int axis = 0; axis < axes; axis++)
+        centred &= (MASK)(*(const W *)(t[axis] + c) == (T)0.5 * (T)(count % 2));
+    return TYPED(true_lanes)(__builtin_convertvector(centred, INTS));
+}
+
+/* The pixels of a tile's row whose taps are inside. It gives the others the fill value, or any number. */
+IB_INLINE void TYPED(resample_row)(const ib_resample_args *args, const T *image, const row_places *row,
+                                   T (*t)[TILE_WIDTH], int columns, int axes, int count, bool is_lanczos,
+                                   T *restrict results, T *restrict variances) {
+    const W zero = {0};
     const int64_t width = args->shape[axes - 1], height = axes > 1 ? args->shape[axes - 2] : 1;
-    const int beyond = (int)args->sampling.beyond, all = (1 << LANES) - 1;
-    const bool cuts = beyond == IB_BEYOND_CUT || beyond == IB_BEYOND_RIM;
-    /* Only an affine map has no unknown positions, which give NaN. */
-    const bool skips = cuts && (args->map.kind == IB_MAP_AFFINE || fill[0] != fill[0]);
-    uint64_t left = 0;
-    for (int c = 0; c < columns; c += LANES) {
-        INTS inside = ~(INTS){0}, outside = {0};
-        TYPED(naturals) places = {0};
-        MASK on_a_pixel = ~(MASK){0};
-        for (int axis = 0; axis < axes; axis++) {
-            const INTS first = *(const INTS *)(firsts[axis] + c);
-            const int32_t length = (int32_t)args->shape[axis];
-            inside &= (first >= 0) & (first <= length - count);
-            places = places * (uint32_t)length + (TYPED(naturals))first;
-        }
-        int done = TYPED(true_lanes)(inside);
-        if (!done) {
-            for (int axis = 0; axis < axes; axis++) {
-                const INTS first = *(const INTS *)(firsts[axis] + c);
-                outside |= ((first < -count) & (first != UNKNOWN)) | (first > (int32_t)args->shape[axis]);
-            }
-            *(W *)(results + c) = fill;
-            if (variances) *(W *)(variances + c) = TYPED(ib_nan)() - zero;
-            left |= (uint64_t)(skips ? all & ~TYPED(true_lanes)(outside) : all) << c;
-            continue;
-        }
-        uint32_t offsets[LANES];
-        *(INTS *)offsets = (INTS)places & inside;
-        __asm__("" : "+m"(offsets)); /* loading a lane costs less than extracting it */
+    uint64_t inside = row->inside;
+    for (int c = 0; c < columns; c += LANES, inside >>= LANES) {
+        if (!(inside % (1 << LANES))) continue;
+        const uint32_t *offsets = row->offsets + c;
         W weights[VECTOR_AXES][IB_MAX_TAPS], total = zero;
-        _Pragma("GCC unroll 2") for (int axis = 0; axis < axes; axis++) {
-            const W phase = *(const W *)(t[axis] + c);
-            WEIGHTED(ib_tap_weights)(phase, count, is_lanczos, weights[axis]);
-            on_a_pixel &= (MASK)(phase == (T)0.5 * (T)(count % 2));
-        }
-        if (axes == 1) total = TYPED(sum_row)(image, offsets, count, weights[0]);
+        _Pragma("GCC unroll 2") for (int axis = 0; axis < axes; axis++)
+            WEIGHTED(ib_tap_weights)(*(const W *)(t[axis] + c), count, is_lanczos, weights[axis]);
+        if (axes == 1) total = TYPED(sum_row)(image, offsets, count, is_lanczos, weights[0]);
         for (int plane = 0; axes > 1 && plane < (axes == 3 ? count : 1); plane++) {
             W sum = zero;
             _Pragma("GCC unroll 2") for (int j = 0; j < count; j++) {
-                const T *row = image + (plane * height + j) * width;
-                sum = TYPED(add_taps)(sum, weights[axes - 2][j],
-                                      TYPED(sum_row)(row, offsets, count, weights[axes - 1]));
+                const W along = TYPED(sum_row)(image + (plane * height + j) * width, offsets, count,
+                                               is_lanczos, weights[axes - 1]);
+                sum = TYPED(add_tap_of)(sum, weights[axes - 2], j, count, is_lanczos, along);
             }
             total = axes == 3 ? TYPED(add_taps)(total, weights[0][plane], sum) : sum;
         }
         *(W *)(results + c) = TYPED(finish_taps)(total);
-        if (variances) {
-            W product = zero + 1;
-            for (int axis = axes - 1; axis >= 0; axis--) {
-                W squares = zero;
-                for (int k = 0; k < count; k++)
-                    squares = WEIGHTED(ib_fma)(weights[axis][k], weights[axis][k], squares);
-                product *= squares;
-            }
-            *(W *)(variances + c) = product;
+        if (!variances) continue;
+        W product = zero + 1;
+        for (int axis = axes - 1; axis >= 0; axis--) {
+            W squares = zero;
+            for (int k = 0; k < count; k++)
+                squares = WEIGHTED(ib_fma)(weights[axis][k], weights[axis][k], squares);
+            product *= squares;
         }
-        if (count > 2 && args->pixels) done &= ~TYPED(true_lanes)(__builtin_convertvector(on_a_pixel, INTS));
-        left |= (uint64_t)(all & ~done) << c;
+        *(W *)(variances + c) = product;
     }
-    return left;
+}
+
+/* Pixels of a plane whose taps follow the boundary, and are loaded one by one. Returns those that it did. */
+static uint64_t TYPED(resample_beyond)(const ib_resample_args *args, const T *image,
+                                       int32_t (*firsts)[TILE_WIDTH], T (*t)[TILE_WIDTH], uint64_t wanted,
+                                       T *restrict results) {
+    const ib_sampling sampling = args->sampling;
+    const int count = (int)sampling.taps;
+    const T fill = TYPED(ib_fill)(args);
+    uint64_t done = 0;
+    for (int c = 0; c < TILE_WIDTH; c += LANES) {
+        const INTS unknown =
+            (*(const INTS *)(firsts[0] + c) == UNKNOWN) | (*(const INTS *)(firsts[1] + c) == UNKNOWN);
+        if (!((wanted >> c) % (1 << LANES)) || TYPED(true_lanes)(unknown)) continue;
+        int32_t indices[2][IB_MAX_TAPS][LANES];
+        W weights[2][IB_MAX_TAPS], sum = {0};
+        for (int axis = 0; axis < 2; axis++) {
+            WEIGHTED(ib_tap_weights)(*(const W *)(t[axis] + c), count, sampling.is_lanczos, weights[axis]);
+            for (int k = 0; k < count; k++)
+                for (int lane = 0; lane < LANES; lane++)
+                    indices[axis][k][lane] =
+                        (int32_t)ib_tap_index(firsts[axis][c + lane] + k, args->shape[axis], &sampling);
+        }
+        for (int j = 0; j < count; j++) {
+            W along = {0};
+            for (int k = 0; k < count; k++) {
+                W values = {0};
+                for (int lane = 0; lane < LANES; lane++) {
+                    const int32_t y = indices[0][j][lane], x = indices[1][k][lane];
+                    values[lane] = (y | x) < 0 ? fill : image[y * args->shape[1] + x];
+                }
+                along = TYPED(add_taps)(along, weights[1][k], values);
+            }
+            sum = TYPED(add_taps)(sum, weights[0][j], along);
+        }
+        *(W *)(results + c) = TYPED(finish_taps)(sum);
+        done |= (uint64_t)((1 << LANES) - 1) << c;
+    }
+    return done;
+}
+
+IB_INLINE void TYPED(fill_lanes)(T *values, uint64_t which, T value) {
+    if (!~which)
+        for (int c = 0; c < TILE_WIDTH; c++) values[c] = value;
+    else
+        for (; which; which &= which - 1) values[__builtin_ctzll(which)] = value;
 }
 
 IB_INLINE void TYPED(resample_tile)(const ib_resample_args *args, tile at, int axes, int count,
                                     bool is_lanczos) {
     const T *image = (const T *)args->image + at.corner.plane * args->plane_size;
+    const uint64_t all = UINT64_MAX >> (TILE_WIDTH - at.columns);
     const bool is_ragged = at.columns % LANES != 0;
+    const bool extends = axes == 2 && args->sampling.beyond == IB_BEYOND_EXTEND && !args->variance;
     affine_columns tables[VECTOR_AXES];
-    for (int axis = 0; axis < axes; axis++) tabulate_columns(args, at, axis, sizeof(T) == 4, tables + axis);
+    for (int axis = 0; axis < axes; axis++) tabulate_columns(args, at, axis, tables + axis);
+    const bool interior = sizeof(T) == 4 && axes == 2 && is_interior(args, at, tables);
     for (ib_result_pixel start = at.corner; start.row < at.corner.row + at.rows; start.row++) {
         int32_t firsts[VECTOR_AXES][TILE_WIDTH];
         T t[VECTOR_AXES][TILE_WIDTH], spare[2][TILE_WIDTH];
-        for (int axis = 0; axis < axes; axis++)
-            TYPED(locate)(args, start, at.columns, axis, tables + axis, firsts[axis], t[axis]);
-        T *results = (T *)args->result + ib_result_offset(args, start);
-        T *variances = args->variance ? (T *)args->variance + ib_result_offset(args, start) : NULL;
-        const uint64_t left = TYPED(resample_row)(args, image, firsts, t, at.columns, axes, count, is_lanczos,
-                                                  is_ragged ? spare[0] : results,
-                                                  is_ragged && variances ? spare[1] : variances);
-        if (is_ragged) memcpy(results, spare[0], (size_t)at.columns * sizeof(T));
-        if (is_ragged && variances) memcpy(variances, spare[1], (size_t)at.columns * sizeof(T));
-        if (left) TYPED(resample_lanes_anywhere)(args, start, left & UINT64_MAX >> (64 - at.columns));
+        row_places row;
+        if (interior) {
+            place_interior_row(args, start.row, tables, count, (void *)t, &row);
+        } else {
+            for (int axis = 0; axis < axes; axis++)
+                TYPED(locate)(args, start, at.columns, axis, tables + axis, firsts[axis], t[axis]);
+            place_row(args, firsts, axes, count, 0, &row);
+        }
+        prefetch_next_tile(args, start, &row, sizeof(T));
+        const int64_t to = ib_result_offset(args, start);
+        T *results = is_ragged ? spare[0] : (T *)args->result + to;
+        T *variances = !args->variance ? NULL : is_ragged ? spare[1] : (T *)args->variance + to;
+        TYPED(resample_row)(args, image, &row, t, at.columns, axes, count, is_lanczos, results, variances);
+        TYPED(fill_lanes)(results, row.outside & all, TYPED(ib_finish_taps)(TYPED(ib_fill)(args)));
+        if (variances) TYPED(fill_lanes)(variances, row.outside & all, TYPED(ib_nan)());
+        uint64_t left = all & ~(row.inside | row.outside);
+        if (left && extends) left &= ~TYPED(resample_beyond)(args, image, firsts, t, left, results);
+        for (int c = 0; args->pixels && c < at.columns; c += LANES)
+            left |= (uint64_t)TYPED(centred_lanes)(t, c, axes, count) << c & all;
+        if (is_ragged) memcpy((T *)args->result + to, results, (size_t)at.columns * sizeof(T));
+        if (is_ragged && variances)
+            memcpy((T *)args->variance + to, variances, (size_t)at.columns * sizeof(T));
+        if (left) TYPED(resample_lanes_anywhere)(args, start, left);
     }
 }
 
 static void TYPED(run_resample)(const void *untyped, int64_t first, int64_t end) {
-    const ib_resample_args own = *(const ib_resample_args *)untyped, *args = &own;
+    const ib_resample_args *args = untyped;
     const int axes = (int)args->axes, count = (int)args->sampling.taps;
     const bool is_lanczos = args->sampling.is_lanczos;
     for (int64_t number = tiles_before(args, first); number < tiles_before(args, end); number++) {
@@ -195,7 +214,7 @@ IB_INLINE void TYPED(resample_line)(const ib_resample_axis_args *args, const T *
         IB_UNROLL_TAPS
         for (int k = 0; k < count; k++)
             weights[k] = *(const W *)((const T *)args->weights + k * args->count + place);
-        *(W *)(results + place) = TYPED(finish_taps)(TYPED(sum_row)(line, offsets, count, weights));
+        *(W *)(results + place) = TYPED(finish_taps)(TYPED(sum_row)(line, offsets, count, true, weights));
     }
     for (; place < stop; place++) results[place] = TYPED(ib_apply_taps)(args, line, place);
 }
@@ -251,13 +270,26 @@ static void TYPED(run_axis)(const void *untyped, int64_t first, int64_t end) {
         TYPED(resample_stretch)(&args, first, end, (int)args.taps);
 }
 
+/* Whether LANES pixels, and all that lie within reach of them in memory, are holes. */
+IB_INLINE bool TYPED(amid_holes)(const ib_bridge_holes_args *args, int64_t first) {
+    const int64_t span = args->reach * args->inner;
+    if (args->wraps || first < span || first + LANES + span > args->size) return false;
+    MASK finite = {0};
+    for (int64_t at = first - span; at <= first + span; at += args->inner) {
+        const W pixels = *(const W *)((const T *)args->image + at);
+        finite |= (MASK)(pixels - pixels == 0);
+    }
+    return !TYPED(true_lanes)(__builtin_convertvector(finite, INTS));
+}
+
 static void TYPED(run_bridge)(const void *untyped, int64_t first, int64_t end) {
     const ib_bridge_holes_args args = *(const ib_bridge_holes_args *)untyped;
     for (; first + LANES <= end; first += LANES) {
         const W pixels = *(const W *)((const T *)args.image + first);
-        *(W *)((T *)args.result + first) = pixels;
-        const INTS is_hole = __builtin_convertvector(pixels - pixels != 0, INTS);
-        for (int holes = TYPED(true_lanes)(is_hole); holes; holes &= holes - 1)
+        int holes = TYPED(true_lanes)(__builtin_convertvector(pixels - pixels != 0, INTS));
+        const bool unfelt = holes == (1 << LANES) - 1 && TYPED(amid_holes)(&args, first);
+        *(W *)((T *)args.result + first) = unfelt ? (W){0} : pixels;
+        for (; holes && !unfelt; holes &= holes - 1)
             TYPED(ib_bridge_holes)(&args, first + __builtin_ctz((unsigned)holes));
     }
     for (; first < end; first++) TYPED(ib_bridge_holes)(&args, first);

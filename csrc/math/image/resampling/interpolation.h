@@ -40,13 +40,13 @@ typedef struct {
 typedef struct {
     const void *image;
     void *result;
-    int64_t length, inner;
+    int64_t size, length, inner;
     int64_t reach; /* the prefilter's. A hole with no pixel this near is never felt, and becomes 0 */
     int64_t wraps;
 } ib_bridge_holes_args;
 
 IB_INLINE float ib_phase_f32(uint64_t phase) { return (float)(int32_t)(phase >> 40) * 0x1p-24f; }
-IB_INLINE double ib_phase_f64(uint64_t phase) { return (double)(int64_t)(phase >> 11) * 0x1p-53; }
+IB_INLINE double ib_phase_f64(uint64_t phase) { return ib_from_bits_f64(ib_bits_f64(1) | phase >> 12) - 1; }
 IB_INLINE float ib_fill_f32(const ib_resample_args *args) { return ib_from_bits_f32((uint32_t)args->fill); }
 IB_INLINE double ib_fill_f64(const ib_resample_args *args) { return ib_from_bits_f64(args->fill); }
 

@@ -55,8 +55,14 @@ def prefilter_weights(order: int, dtype: np.dtype[Any]) -> tuple[float, ...]:
 
 def _bridged(image: Array, axis: int, reach: int, boundary: int) -> Array:
     result = _core.allocate(image.shape, image.dtype, image.device)
-    line = image.shape[axis], math.prod(image.shape[axis + 1 :]), reach, boundary == _core.IB_BOUNDARY_WRAP
-    _core.run_task(f"bridge_holes_f{8 * image.itemsize}", image.size, image, result, line)
+    sizes = image.size, image.shape[axis], math.prod(image.shape[axis + 1 :]), reach
+    _core.run_task(
+        f"bridge_holes_f{8 * image.itemsize}",
+        image.size,
+        image,
+        result,
+        (*sizes, boundary == _core.IB_BOUNDARY_WRAP),
+    )
     return result
 
 

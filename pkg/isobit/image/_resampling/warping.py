@@ -15,7 +15,7 @@ from .sampling import Order, Sampling, by_parts, samplings_of
 from .separable import resample_separably, source_axes
 from .splines import needs_margin, prefiltered, widest_margin
 
-_TILE_BITS = 11
+_TILE_BITS = 12
 _TILE_COLUMN_BITS = 6  # TILE_WIDTH in csrc/cpu/simd/image/resampling.c
 
 
