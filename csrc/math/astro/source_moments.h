@@ -96,7 +96,7 @@ IB_INLINE void ib_outline_add_pixels(ib_source_outline *outline, const ib_source
         } while (++k < piece.end && args->pixels[k] == pixel && pixel < row.row_start + width);
         run.x_max += pixel - start - 1;
         const int64_t left = start - (x > 0), right = pixel + (run.x_max + 1 < width);
-        for (int64_t dy = y > 0 ? -1 : 0; dy <= (y + 1 < args->height); dy++)
+        for (int64_t dy = y > 0 ? -1 : 0; dy <= 1 && y + dy < args->height; dy++)
             ib_note_neighbours(&run, args, left + dy * width, right + dy * width);
         ib_outline_merge(outline, &run);
     }
