@@ -17,17 +17,16 @@ typedef struct {
 } ib_spike_binning;
 
 /* Between the middle two of four pixels, so one hot or dead pixel is ignored. The lower one alone also
- * ignores the thin track of a cosmic ray. A missing pixel takes its neighbour's value. */
+ * ignores the thin track of a cosmic ray. A missing pixel ranks as the highest. */
 IB_INLINE float ib_middle_of_four(const float *top, const float *bottom, float lower_share) {
-    const float nan = ib_nan_f32();
-    const float a = ib_finite_or(top[0], ib_finite_or(top[1], nan)), b = ib_finite_or(top[1], a);
-    const float c = ib_finite_or(bottom[0], ib_finite_or(bottom[1], nan)), d = ib_finite_or(bottom[1], c);
-    const float top_low = ib_lesser(a, b), top_high = ib_greater(a, b);
-    const float low = ib_lesser(c, d), high = ib_greater(c, d);
-    const float one = c == c ? ib_greater(top_low, low) : top_low;
-    const float other = c == c ? ib_lesser(top_high, high) : top_high;
-    return ib_finite_or(ib_lesser(one, other) * lower_share + ib_greater(one, other) * (1 - lower_share),
-                        nan);
+    const float inf = ib_inf_f32();
+    const float a = ib_finite_or(top[0], inf), b = ib_finite_or(top[1], inf);
+    const float c = ib_finite_or(bottom[0], inf), d = ib_finite_or(bottom[1], inf);
+    const float one = ib_greater(ib_lesser(a, b), ib_lesser(c, d));
+    const float other = ib_lesser(ib_greater(a, b), ib_greater(c, d));
+    const float lower = ib_finite_or(ib_lesser(one, other), ib_nan_f32());
+    const float upper = ib_finite_or(ib_greater(one, other), lower);
+    return lower * lower_share + upper * (1 - lower_share);
 }
 
 /* An item is a pixel of the image of half the size. */

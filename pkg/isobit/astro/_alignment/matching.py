@@ -21,6 +21,8 @@ _FIRST_REACH, _GROWTH, _MOST_STEPS = 16.0, 8.0, 12  # of the fit's variance, ove
 _CROWD_RADIUS = 8.0  # in match radii: where the stars around a star are counted
 _FIXED_RADIUS = 0.3  # in pixels
 _NARROW = 0.85  # of the stars' width
+_WIDEST_DEFECT = 2.3  # the FWHM of 3 by 3 hot pixels, or of one after demosaicing
+_ROUGH_VARIANCE = 0.04 * 0.04  # of a position. Hot pixels that meet by chance fit a Gaussian no better
 
 
 class Match(NamedTuple):
@@ -104,6 +106,18 @@ def _are_narrower(stars: Stars, some: Values, others: Values) -> bool:
     )
 
 
+def _defects(stars: Stars, fixed: Values) -> Values:
+    """Which of the sources that stay in place are the detector's.
+
+    The narrow ones are, if most are centred on a pixel or its border, or if hardly any has a star's shape.
+    """
+    widths = stars.widths[fixed]
+    is_narrow: Values = (widths > 0) & (widths < _WIDEST_DEFECT)
+    halves, variances = 2 * stars.points[:, fixed[is_narrow]], stars.variances[fixed[is_narrow]]
+    on_grid, shapely = (abs(halves - np.rint(halves)) < 0.2).all(0).sum(), (variances < _ROUGH_VARIANCE).sum()
+    return is_narrow & (2 * on_grid > variances.size or 10 * shapely < variances.size)
+
+
 def matched(a: Stars, b: Stars, model: Model, radius: float) -> tuple[Values, Values] | None:
     """The indices of the pairs in each list, or None.
 
@@ -111,20 +125,25 @@ def matched(a: Stars, b: Stars, model: Model, radius: float) -> tuple[Values, Va
     """
     fixed_a, fixed_b, _ = nearest_pairs(a.points, b.points, _FIXED_RADIUS)
     free_a, free_b = np.delete(np.arange(a.size), fixed_a), np.delete(np.arange(b.size), fixed_b)
+    is_defect = _defects(a, fixed_a)
+    fixed_a, fixed_b = fixed_a[~is_defect], fixed_b[~is_defect]
     match = _search(a.chosen(free_a), b.chosen(free_b), model, radius)
     if match is not None:
         i, j = free_a[match.in_reference], free_b[match.in_moving]
-        if _are_narrower(a, fixed_a, i) and _are_narrower(b, fixed_b, j):
-            return i, j
-        # Stars stay too, if the frame hardly moves there.
-        moves = squared_length(match.fit.apply(a.points[:, fixed_a]) - a.points[:, fixed_a])
-        stays = np.sqrt(moves) < 2 * _FIXED_RADIUS
+        # Stars stay too, where the frame hardly moves. Narrower sources count only if it may not move at all.
+        fixed, fit = a.points[:, fixed_a], match.fit
+        scatter = middle(squared_length(fit.apply(a.points[:, i]) - b.points[:, j]))
+        reach = 3 * np.sqrt(scatter * fit.variance(fixed))
+        if not (_are_narrower(a, fixed_a, i) and _are_narrower(b, fixed_b, j)):
+            reach += 2 * _FIXED_RADIUS
+        stays = squared_length(fit.apply(fixed) - fixed) < reach * reach
         return np.concatenate([i, fixed_a[stays]]), np.concatenate([j, fixed_b[stays]])
     # The frames may not have moved. Then what stays must be many of the sources, and look like the rest.
     free = min(free_a.size, free_b.size)
-    if not fixed_a.size or free > 2 * fixed_a.size:
+    if not fixed_a.size or free > 2 * fixed_a.size or is_defect.sum() > 4 * fixed_a.size:
         return None
     if free >= 5 and _are_narrower(a, fixed_a, free_a) and _are_narrower(b, fixed_b, free_b):
         return None
-    match = _search(a, b, model, radius)
-    return None if match is None else (match.in_reference, match.in_moving)
+    i, j = np.union1d(fixed_a, free_a), np.union1d(fixed_b, free_b)
+    match = _search(a.chosen(i), b.chosen(j), model, radius)
+    return None if match is None else (i[match.in_reference], j[match.in_moving])

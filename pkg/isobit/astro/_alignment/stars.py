@@ -13,7 +13,6 @@ from ... import _core
 from ... import _ufuncs as u
 from ..._arguments.operands import host_array, require_array, require_real
 from ..._arrays.conversion import asarray, ascontiguousarray
-from ..._arrays.joining import stack
 from ..._core import Array
 from ..._tracing.fusion import fuse
 from ...image import gaussian_filter
@@ -79,15 +78,11 @@ def _roughness(*corners: Array) -> Array:
     return u.where(u.isfinite(difference) & ((nw != ne) | (nw != sw) | (nw != se)), difference, math.nan)
 
 
-def sky_and_noise(frame: Array) -> tuple[float, float]:
-    """The median of a sample of the pixels, and the clipped scatter between near ones, if any, or 0."""
-    sky = data_median(_finite(_sampled(frame)))
+def _noise(frame: Array) -> float:
+    """The clipped scatter between near pixels of a sample, or 0 if they are all alike."""
     rough = _roughness(*map(_sampled, (frame[:-2, :-2], frame[:-2, 2:], frame[2:, :-2], frame[2:, 2:])))
-    typical = data_median(abs(rough)).item() if rough.size else math.nan
-    if math.isnan(typical):
-        return sky.item(), 0.0
-    level, noise = stack([sky, sigma_clipped_stats(rough, sigma=3.5, maxiters=20)[2]]).tolist()
-    return level, noise
+    noise: float = sigma_clipped_stats(rough, sigma=3.5, maxiters=20)[2].item()
+    return 0.0 if math.isnan(noise) else noise
 
 
 def _binned(frame: Array, lower_share: float) -> Array:
@@ -176,16 +171,19 @@ def _rescaled(frame: Array, sky: float, unit: float) -> Array:
 
 def _find_stars(image: Array) -> Stars:
     box = np.array([[-0.5, n - 0.5] for n in image.shape])
-    sky, noise = sky_and_noise(image) if image.size else (math.nan, 0.0)
     best = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
+    if not image.size:
+        return best
+    sample = _finite(_sampled(image))
+    sky, noise = data_median(sample).item(), _noise(image)
     if np.can_cast(image.dtype, np.float32):
         frame, unit = ascontiguousarray(image, np.float32), 1.0
     else:  # float32 might not hold the values, or their differences
-        unit = max(noise, 1e-12 * abs(sky)) or 1.0
+        unit = max(noise, 1e-12 * u.fmax.reduce(abs(sample), None).item()) or 1.0
         frame = ascontiguousarray(_rescaled(image, sky, unit))
     binning = 1
     while min(frame.shape) >= _LEAST_SIDE:
-        level_noise = noise / unit if binning == 1 else sky_and_noise(frame)[1]
+        level_noise = noise / unit if binning == 1 else _noise(frame)
         binned = _binned(frame, 1.0) if binning == 1 else _halved(frame)
         stars, too_wide = _fitted_stars(frame, binned, level_noise, box)
         # Binning makes stars of cosmic rays, but narrow ones.

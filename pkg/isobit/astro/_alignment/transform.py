@@ -67,7 +67,7 @@ def _transform(reference: Stars, moving: Stars, model: Model, tolerance: float) 
     if indices is None:
         raise ValueError(
             f"no transform pairs more of the {reference.size} and {moving.size} stars than chance would: "
-            "the frames do not show the same field, or overlap too little"
+            "the frames do not show the same stars, or overlap too little"
         )
     i, j = indices
     points, targets = reference.points[:, i], moving.points[:, j]
