@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import filter_workloads
 import fits_workloads
 import harness
 import image_workloads
@@ -27,6 +28,7 @@ SUITES = {
     "statistics": statistics_workloads.rows,
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
+    "filters": filter_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
     "random": random_workloads.rows,

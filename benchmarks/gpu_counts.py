@@ -212,7 +212,14 @@ def passes() -> Iterator[Case]:
         )
 
 
-CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes()]
+def stencils() -> Iterator[Case]:
+    image = data("f4", SIDE // 2, SIDE // 2)
+    yield case("`sobel`", ib.image.sobel, image)
+    yield case("`correlate`, 5² weights", partial(ib.image.correlate, weights=np.ones((5, 5))), image)
+    yield case("`gaussian_filter`, sigma 2", partial(ib.image.gaussian_filter, sigma=2), image)
+
+
+CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils()]
 
 
 def cost_of(case: Case) -> Cost:

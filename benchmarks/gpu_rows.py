@@ -248,6 +248,17 @@ def shift(xp: Any, image: Any, offset: tuple[float, float] = (3.25, -7.5)) -> An
     return xp.fft.irfft2(spectrum, image.shape)
 
 
+def linear_filter(title: str, name: str, argument: Any) -> Row:
+    def work(xp: Any, image: Any) -> Any:
+        if xp is ib:
+            return getattr(ib.image, name)(image, argument)
+        return getattr(_cupyx("ndimage"), name)(
+            image, xp.asarray(argument) if np.ndim(argument) else argument
+        )
+
+    return Row(f"`{name}`, {title}", work, NOISY_IMAGE, torch=None, agree=close, bus="copy")
+
+
 def median_filter(size: int) -> Row:
     def work(xp: Any, image: Any) -> Any:
         return (ib.image if xp is ib else _cupyx("ndimage")).median_filter(image, size)
@@ -374,6 +385,9 @@ OTHERS: list[list[Row]] = [
         Row("`shift` with wrap", shift, smooth_image, torch=None, uses_fft=True),
         median_filter(3),
         median_filter(5),
+        linear_filter("sigma 2", "gaussian_filter", 2),
+        linear_filter("5² weights", "correlate", np.arange(1, 26, dtype="f4").reshape(5, 5)),
+        linear_filter("size 101", "uniform_filter", 101),
         by_label("sum_labels", 8),
         by_label("variance", 4096),
         by_label("source_catalog", 8),

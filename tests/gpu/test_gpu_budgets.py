@@ -88,6 +88,9 @@ LIMITS = {
     | {"moved": 6.7, "sectors": 11.5, "instructions": 270, "span": 30_000, "launches": 6, "waits": 1},
     "`add.at`, 65536 bins": SINGLY
     | {"moved": 11.2, "sectors": 17.5, "instructions": 650, "launches": 7, "waits": 2},
+    "`sobel`": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 135},
+    "`correlate`, 5² weights": SINGLY | {"moved": 1.11, "sectors": 1.35, "instructions": 220},
+    "`gaussian_filter`, sigma 2": SINGLY | {"moved": 1.45, "sectors": 1.45, "instructions": 400},
     "`add.at`, 4 bins": SINGLY
     | {"moved": 8, "sectors": 13, "instructions": 560, "span": 420_000, "launches": 8, "waits": 5},
 }

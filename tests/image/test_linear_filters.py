@@ -1,7 +1,6 @@
 """The linear filters against scipy.ndimage, within the error bound of docs/guide/filters.md."""
 
 import math
-from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -11,9 +10,10 @@ from astropy.io import fits
 from isobit.image._filters import linear, separable
 from oracles import linear_filters as oracle
 from scipy import ndimage
+from support import ROOT
 
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
-FRAMES = sorted((Path(__file__).parents[3] / "shared" / "fits").glob("*.fits"))
+M13 = ROOT.parent / "shared" / "fits" / "M13_blue_0001.fits"
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -50,14 +50,19 @@ def check_weighted_sums(name, image, weights, cval=0.0, **options):
     peer = getattr(ndimage, name)
     wanted = peer(oracle.wide(image), weights, cval=cval, **options)
     scale = peer(abs(oracle.wide(image)), abs(weights), cval=abs(cval), **options)
-    assert_within(run(name, image, weights, cval=cval, **options), wanted, weights.size + 3, scale)
+    assert_within(
+        run(name, image, weights, cval=cval, **options),
+        wanted,
+        (weights.size + 2) * (1 + np.iscomplexobj(wanted)),
+        scale,
+    )
 
 
 def check_mean(name, image, size, taps, cval=0.0, **options):
     peer = oracle.box_mean if name == "uniform_filter" else getattr(ndimage, name)
     wanted = oracle.mean_of_valid(peer, image, size, cval=cval, **options)
     scale = oracle.mean_of_valid(peer, abs(oracle.wide(image)), size, cval=abs(cval), **options)
-    assert_within(run(name, image, size, cval=cval, **options), wanted, 2 * taps + 12, scale)
+    assert_within(run(name, image, size, cval=cval, **options), wanted, 2 * (taps + image.ndim + 1), scale)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -68,6 +73,7 @@ def check_mean(name, image, size, taps, cval=0.0, **options):
         ((1, 1), (3, 3)),
         ((3, 2), (7, 6)),
         ((2100,), (6,)),
+        ((9, 40), (12, 13)),
         ((9, 40), (4, 1)),
         ((2, 9, 11), (1, 3, 2)),
         ((9, 11, 3), (3, 2, 1)),
@@ -113,7 +119,7 @@ def test_axes(device, axes):
     check_mean("uniform_filter", image, [3, 4, 5][:count], 12, axes=axes, origin=[1, 0, -1][:count])
 
 
-@pytest.mark.slow_on_gpu(keep=2)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize(
     "dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 )
@@ -219,6 +225,12 @@ def test_huge_values_do_not_overflow(device, dtype, holes):
         assert_within(
             run("gaussian_gradient_magnitude", (ramp * unit).astype(dtype), 1), wanted, 30, 56 * unit
         )
+
+
+@pytest.mark.slow_on_gpu
+def test_smoothing_raises_no_floating_point_error(device):
+    with np.errstate(all="raise"):
+        assert np.isnan(run("gaussian_filter", np.full((3, 3), np.nan, np.float32), 0.1, radius=30)).all()
 
 
 def test_weights_that_float32_cannot_hold(device):
@@ -379,10 +391,10 @@ def test_bad_arguments_are_named(name, options, error, words):
         getattr(ib.image, name)(ib.ones((4, 4), ib.float32, device="cpu"), **options)
 
 
-@pytest.mark.skipif(not FRAMES, reason="needs real frames")
+@pytest.mark.skipif(not M13.exists(), reason="needs real frames")
 @pytest.mark.slow_on_gpu
 def test_a_real_frame(device):
-    frame = fits.getdata(next(path for path in FRAMES if "M13" in path.name.upper()))[:200, :300]
+    frame = fits.getdata(M13)[:200, :300]
     check_mean("gaussian_filter", frame, 2, 34)
     check_mean("uniform_filter", frame, 31, 62)
     check_weighted_sums("convolve", frame, noise((5, 5), np.float64))

@@ -29,3 +29,20 @@ def mean_of_valid(smooth, image, *args, cval=0.0, **options):
 def touched(is_bad, weights, **options):
     """Where a weight that is not 0 lies on a bad pixel."""
     return ndimage.correlate(is_bad.astype(float), weights != 0, **options) > 0
+
+
+def _rounding(image):
+    """One rounding of the result, and one of this oracle's."""
+    return (float(np.finfo(image.dtype).eps) + 2.0**-52) / 2
+
+
+def bounded_correlation(image, weights, **options):
+    """The result, and its error bound."""
+    scale = ndimage.correlate(abs(wide(image)), abs(weights), **options)
+    return ndimage.correlate(wide(image), weights, **options), (weights.size + 2) * _rounding(image) * scale
+
+
+def bounded_gaussian(image, sigma):
+    roundings = 2 * image.ndim * (2 * int(4 * sigma + 0.5) + 2) + 2
+    mean, scale = (mean_of_valid(ndimage.gaussian_filter, x, sigma) for x in (image, abs(image)))
+    return mean, roundings * _rounding(image) * scale

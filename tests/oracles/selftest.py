@@ -15,7 +15,7 @@ import numpy as np
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import measurements, random_stream
+from oracles import linear_filters, measurements, random_stream
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -221,8 +221,17 @@ def _median_filter(x, size):
     return nanmedian(boxes, (2, 3))
 
 
+def _bounded(oracle, *args, **options):
+    return Near(*oracle(*args, **options))
+
+
 stats = SimpleNamespace(sigma_clip=_sigma_clip, sigma_clipped_stats=_sigma_clipped_stats, combine=_combine)
-image = SimpleNamespace(median_filter=_median_filter, **measurements.IMAGE)
+image = SimpleNamespace(
+    correlate=functools.partial(_bounded, linear_filters.bounded_correlation),
+    gaussian_filter=functools.partial(_bounded, linear_filters.bounded_gaussian),
+    median_filter=_median_filter,
+    **measurements.IMAGE,
+)
 
 
 def _source_catalog(image, labels):

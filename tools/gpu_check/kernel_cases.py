@@ -91,6 +91,12 @@ CASES: dict[str, Callable[[], Any]] = {
     "sort, a partition": lambda: ib.partition(noise(70_001), 301),
     "short_sort": lambda: ib.sort(noise(37, 131)),
     "search": lambda: ib.searchsorted(ib.asarray(np.linspace(80, 120, 301, dtype="f4")), noise(5001)),
+    "stencil": lambda: ib.image.correlate(noise(101, 203), noise(5, 5)),
+    "stencil, many weights": lambda: ib.image.correlate(
+        noise(31, 37, dtype="f8"), noise(12, 13), mode="wrap"
+    ),
+    "stencil, separable": lambda: ib.image.gaussian_filter(noise(101, 203), 1, mode="constant", cval=np.nan),
+    "task, correlation": lambda: ib.image.correlate(noise(5, 6, 37), noise(2, 3, 4)),
     "task, interp": lambda: ib.interp(noise(5001), ib.asarray(np.linspace(90, 110, 301)), noise(301)),
     "task, region sums": lambda: ib.image.variance(noise(3001), below(5, 3001), [4, 0, 7]),
     "task, region long sums": lambda: ib.image.sum_labels(ib.concatenate([wild(1501), -wild(1501)])),

@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, measurements, tiles
+from . import inputs, linear_filters, measurements, tiles
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -252,6 +252,7 @@ FAMILIES = {
     "statistics": _statistics,
     "sorting": _sorting,
     "counts": _counts,
+    "linear filters": linear_filters.cases,
     "measurements": measurements.cases,
     "tiles": tiles.cases,
     "random": _random,

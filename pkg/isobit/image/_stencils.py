@@ -36,7 +36,7 @@ def _plane_axes(shape: Sequence[int], window: Window) -> tuple[list[int], list[i
 
 
 def plane_window(shape: Sequence[int], window: Window) -> tuple[Extent, Extent]:
-    """The window's rows and columns as the stencil will see them. It keeps the C order of the window's pixels."""
+    """The window's rows and columns as the stencil will see them, with its pixels still in C order."""
     y, x = (window[axes[0]] if len(axes) == 1 else Extent() for axes in _plane_axes(shape, window))
     return y, x
 
@@ -52,8 +52,8 @@ def fits_stencil(name: str, shape: Sequence[int], window: Window) -> bool:
 def apply_stencil(name: str, image: Array, window: Window, cval: float, dtype: DType, *fields: Any) -> Array:
     """A new array of `dtype`, which the stencil gets as its first field, ahead of `fields`.
 
-    The window must pass `fits_stencil`. An image whose axes are in an awkward order is transposed, so a stencil
-    that reads other arrays at its pixel needs a window that spans the last two axes.
+    The window must pass `fits_stencil`. An image whose axes are in an awkward order is transposed, so a
+    stencil that reads other arrays at its pixel needs a window that spans the last two axes.
     """
     rows, cols = _plane_axes(image.shape, window)
     order = [axis for axis in range(image.ndim) if axis not in rows + cols] + rows + cols

@@ -1,4 +1,4 @@
-"""The window that a filter moves over an image, from `size`, `footprint` or `weights`, `origin` and `mode`."""
+"""A filter's window, from `size`, `footprint` or `weights`, `origin` and `mode`."""
 
 import math
 from collections.abc import Sequence
@@ -74,7 +74,8 @@ def window_of(
             raise ValueError(f"{function}: `size` must be at least 1 and below 2**31, but is {size!r}")
         if not 0 <= n // 2 + shift < n:
             raise ValueError(
-                f"{function}: `origin` must be from {-(n // 2)} to {(n - 1) // 2} for a window of {n}, but is {shift}"
+                f"{function}: `origin` must be from {-(n // 2)} to {(n - 1) // 2} for a window of {n}, "
+                f"but is {shift}"
             )
         window[axis] = Extent(n, n // 2 + shift, boundary_of(name, function))
     return tuple(window)

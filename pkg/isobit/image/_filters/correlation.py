@@ -54,8 +54,8 @@ def correlate(
 ) -> Array:
     """Sum the weighted pixels of a window around each pixel, as `scipy.ndimage.correlate` does.
 
-    Complex weights are conjugated. A result is NaN if a weight that is not 0 lies on a NaN: to smooth over missing
-    pixels, use `gaussian_filter`, `uniform_filter` or `convolve_fft`.
+    Complex weights are conjugated. A result is NaN if a weight that is not 0 lies on a NaN. To smooth over
+    missing pixels, use `gaussian_filter`, `uniform_filter` or `convolve_fft`.
 
     Parameters
     ----------

@@ -123,7 +123,7 @@ def gaussian_filter(
     radius: Radii = None,
     axes: Axes = None,
 ) -> Array:
-    """Smooth with a Gaussian, or take derivatives of the smoothed image, as `scipy.ndimage.gaussian_filter` does.
+    """Smooth with a Gaussian, or with its derivatives, as `scipy.ndimage.gaussian_filter` does.
 
     Smoothing leaves NaN out: each result is the weighted mean of the other pixels of its window, and NaN only
     if there are none. A derivative is NaN if a tap that is not 0 lies on a NaN.
@@ -260,8 +260,8 @@ def gaussian_laplace(
     output : Array or dtype, optional
         Where to put the result, or its dtype.
     mode : {"reflect", "constant", "nearest", "mirror", "wrap"} or sequence
-        What lies beyond the edges. As in SciPy, a sequence gives the mode of each axis's derivative, which holds
-        for that derivative's smoothing along the other axes too.
+        What lies beyond the edges. As in SciPy, a sequence gives the mode of each axis's derivative, which
+        holds for that derivative's smoothing along the other axes too.
     cval : scalar
         The value there with "constant".
     axes : sequence of int, optional
@@ -310,7 +310,7 @@ def gaussian_gradient_magnitude(
     truncate: float = 4.0,
     radius: Radii = None,
 ) -> Array:
-    """The length of the gradient by Gaussian derivatives, as in `scipy.ndimage.gaussian_gradient_magnitude`.
+    """The length of the smoothed image's gradient, as in `scipy.ndimage.gaussian_gradient_magnitude`.
 
     A result is NaN if a tap that is not 0 lies on a NaN.
 
@@ -323,8 +323,8 @@ def gaussian_gradient_magnitude(
     output : Array or dtype, optional
         Where to put the result, or its dtype.
     mode : {"reflect", "constant", "nearest", "mirror", "wrap"} or sequence
-        What lies beyond the edges. As in SciPy, a sequence gives the mode of each axis's derivative, which holds
-        for that derivative's smoothing along the other axes too.
+        What lies beyond the edges. As in SciPy, a sequence gives the mode of each axis's derivative, which
+        holds for that derivative's smoothing along the other axes too.
     cval : scalar
         The value there with "constant".
     axes : sequence of int, optional
@@ -341,7 +341,8 @@ def gaussian_gradient_magnitude(
 
     Examples
     --------
-    >>> ib.image.gaussian_gradient_magnitude(ib.asarray([0, 0, 9, 0, 0]), 1, mode="constant").round(2).tolist()
+    >>> spike = ib.asarray([0, 0, 9, 0, 0])
+    >>> ib.image.gaussian_gradient_magnitude(spike, 1, mode="constant").round(2).tolist()
     [0.97, 2.18, 0.0, 2.18, 0.97]
     """
     name = "gaussian_gradient_magnitude"

@@ -128,7 +128,7 @@ def _any_nan(image: Array) -> Array:
 
 
 def mean_of_valid(image: Array, cval: float, add_up: Callable[[Array, float], Array]) -> Array:
-    """Normalised convolution: `add_up` of the pixels that are not NaN, over `add_up` of 1 for each of them."""
+    """Normalised convolution: `add_up` of the pixels that are not NaN, over that of 1 for each of them."""
     sums = add_up(_zero_where_missing(image), 0 if math.isnan(cval) else cval)
     totals = add_up(_one_where_valid(image), 0 if math.isnan(cval) else 1)
     return _quotient(sums, totals, _LEAST_WEIGHT[image.itemsize])

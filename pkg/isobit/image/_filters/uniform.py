@@ -90,7 +90,7 @@ def uniform_filter(
     *,
     axes: Axes = None,
 ) -> Array:
-    """The mean of the pixels that are not NaN in a box around each pixel, as in `scipy.ndimage.uniform_filter`.
+    """The mean of the pixels that are not NaN in a box around each, as in `scipy.ndimage.uniform_filter`.
 
     A box that holds only NaN gives NaN. No pixel, however large, affects a box that does not hold it.
 
