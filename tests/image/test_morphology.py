@@ -187,7 +187,7 @@ def test_bad_arguments_name_their_cause(device):
     assert_each_raises(
         (lambda: image.grey_erosion(x), ValueError, "`size`"),
         (lambda: image.grey_erosion(x, structure=[[0.5]]), ValueError, "fractions"),
-        (lambda: image.grey_erosion(x, structure=[[1e30]]), ValueError, "`structure` must be within"),
+        (lambda: image.grey_erosion(x, structure=[[1e30]]), OverflowError, "`structure`"),
         (lambda: image.grey_erosion(x, structure=[[np.nan]]), ValueError, "finite"),
         (lambda: image.grey_erosion(x, footprint=[[1]], structure=[[1, 2]]), ValueError, "same shape"),
         (lambda: image.binary_erosion(x, [1, 1]), ValueError, "`structure` has 1 axes"),

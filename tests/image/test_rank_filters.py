@@ -135,6 +135,24 @@ def test_long_windows_run_along_every_axis(sample, dtype):
             assert_same(run(f"{name}1d", image, size, axis, None, mode, 1, origin), want, (shape, name))
 
 
+@pytest.mark.slow_on_gpu
+def test_large_footprints_are_cut_into_chords(sample):
+    rng = np.random.default_rng(0)
+    footprints = [
+        np.hypot(*np.ogrid[-12:13, -17:18]) < 17,
+        rng.random((20, 30)) < 0.9,
+        rng.random((3, 4, 9)) < 0.7,
+        np.arange(500).reshape(5, 100) > 0,
+    ]
+    for footprint, dtype in sample(
+        itertools.product(footprints, ["int8", "float16", "float32", "uint64"]), 4
+    ):
+        shape = (4, 9, 31)[-footprint.ndim :]
+        for image in (wild(dtype, shape), rng.permutation(np.prod(shape)).reshape(shape).astype(dtype)):
+            check("minimum_filter", image, footprint=footprint, mode="nearest")
+            check("maximum_filter", image, footprint=footprint, mode="constant")
+
+
 def test_a_huge_box_takes_no_time(device):
     image = noise((6, 40))
     assert_same(run("maximum_filter", image, 2**31 - 1), np.full_like(image, image.max()))

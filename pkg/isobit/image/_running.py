@@ -24,7 +24,8 @@ def _run(
     if inner < min(lines, _SIDE_BY_SIDE) and lines >= _SIDE_BY_SIDE // 8:
         order, inner = [axis, *(k for k in order if k != axis)], lines
     pixels = ascontiguousarray(image.transpose(order))
-    block = min(size // -(-size // max(_BLOCK, math.isqrt(size))), length)
+    longest = max(_BLOCK, math.isqrt(size))
+    block = min(size // -(-size // longest), length)
     blocks, between = -(-length // block), size // block - 1
 
     def run_task(out: Array, totals: Array | None, blocks: int, only_totals: bool) -> Array:

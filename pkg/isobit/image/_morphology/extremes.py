@@ -1,25 +1,27 @@
 """Minimum and maximum filters."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ... import _ufuncs as u
 from ..._arrays.conversion import asarray
-from ..._core import Array, Traced
-from ..._reductions.reductions import axis_bits
+from ..._core import Array
 from .._conventions import Axes, Output, deliver_output
 from .._pixel_keys import bits_of, key_rule
 from .._running import running_extreme
 from .._stencils import apply_stencil, dense, fits_stencil, plane_window, spanned_axes
 from .._windows import Extent, Integers, Modes, one_axis
+from .chords import extremes_in
 from .footprints import Element, Footprint, footprint_of, margin_value, real_image
-from .window_views import reduce_windows
+from .padding import filter_padded
 
 Filter = Callable[[Array], Array]
 
 _SMALL_BOX = 25  # pixels. A larger box is taken an axis at a time
-_SHORT_LINE = 48  # pixels. Along a longer one the window runs
+_SMALL_FOOTPRINT = 400  # pixels. A larger one is cut into chords
+_SHORT_LINE = 32  # pixels. Along a longer one the window runs
 
 
 def _by_stencil(like: Array, footprint: Footprint, cval: float, greatest: bool) -> Filter:
@@ -51,31 +53,20 @@ def _axis_by_axis(like: Array, footprint: Footprint, cval: float, greatest: bool
     return apply
 
 
-def _by_reduction(like: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Filter:
-    heights = None if footprint.heights is None else asarray(footprint.heights, device=like.device)
-
-    def extreme(pixels: Callable[[], Traced], axes: tuple[int, ...]) -> Array:
-        value = pixels()
-        if heights is not None:
-            value = value + heights if greatest else value - heights
-        return value.trace.reduce(value, u.fmax if greatest else u.fmin, like.dtype, axis_bits(axes), False)
-
-    return lambda image: reduce_windows(image, footprint, cval, extreme, function)
-
-
 def extreme_filter(like: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Filter:
     """The filter for images `like` this one. It makes a new array, in which a bool may be any byte that the
-    image has. Heights are of the image's dtype, and are added for a maximum and subtracted for a minimum.
+    image has. Heights are as csrc/math/image/taps.h takes them.
     """
     if not like.size:
         return lambda image: image.copy()
     if footprint.heights is None:
         fits = fits_stencil(f"least_i{8 * like.itemsize}", like.shape, footprint.window)
-        if fits and (footprint.mask is not None or footprint.pixels <= _SMALL_BOX):
+        if fits and footprint.pixels <= (_SMALL_BOX if footprint.mask is None else _SMALL_FOOTPRINT):
             return _by_stencil(like, footprint, cval, greatest)
         if footprint.mask is None:
             return _axis_by_axis(like, footprint, cval, greatest)
-    return _by_reduction(like, footprint, cval, greatest, function)
+    of_padded = partial(extremes_in, footprint=footprint, greatest=greatest)
+    return lambda image: filter_padded(image, footprint.window, cval, of_padded, function)
 
 
 def extremes(image: Array, footprint: Footprint, cval: float, greatest: bool, function: str) -> Array:

@@ -25,6 +25,11 @@ class Footprint(NamedTuple):
     def pixels(self) -> int:
         return math.prod(shape_of(self.window)) if self.mask is None else int(np.count_nonzero(self.mask))
 
+    def offsets_in(self, padded: Array) -> HostArray:
+        """The bytes from a window's corner to each pixel that counts, in C order."""
+        places = np.argwhere(np.ones(shape_of(self.window), bool) if self.mask is None else self.mask)
+        return places @ np.array(padded.strides, np.int64)
+
     def reversed(self) -> "Footprint":
         """Turned about its pixel, as a dilation turns it."""
         mask, heights = (None if a is None else np.flip(a) for a in (self.mask, self.heights))

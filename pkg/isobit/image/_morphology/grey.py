@@ -11,9 +11,10 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
+from ..._arguments.operands import host_number
 from ..._core import Array, Trace, Traced
 from .._conventions import Axes, Output, deliver_output, output_dtype
-from .._windows import Integers, Modes
+from .._windows import HostArray, Integers, Modes
 from .extremes import extremes
 from .footprints import Element, Footprint, footprint_of, real_image
 
@@ -43,24 +44,35 @@ class _Operations(NamedTuple):
         return trace.evaluate(formula(*(trace.value(image, "input", dtype) for image in images)))
 
 
+def _require_headroom(image: Array, heights: HostArray, cval: float, function: str) -> None:
+    """Refuses integers to which int64 might be too narrow to add the heights twice."""
+    values = [2**32, abs(host_number(cval, function, "cval"))]
+    if image.itemsize == 8 and image.size:
+        values += [-image.min().item(), image.max().item()]
+    if max(values) + 2 * max(-int(heights.min()), int(heights.max())) >= 2**63:
+        raise OverflowError(
+            f"{function}: pixels and `structure` together pass 2**63: cast the image to float64"
+        )
+
+
 def _widened(
-    image: Array, footprint: Footprint, dtype: np.dtype[Any], function: str
+    image: Array, footprint: Footprint, cval: float, dtype: np.dtype[Any], function: str
 ) -> tuple[Array, Footprint]:
-    """Both in the dtype in which to add heights."""
+    """Both in the dtype in which to add heights. `dtype` is the result's."""
     heights = footprint.heights
     if heights is None:
         return image, footprint
-    if image.dtype.kind != "f" and heights.dtype.kind == "f" and (heights != np.floor(heights)).any():
-        if dtype.kind != "f":
+    wide: type = np.float64
+    if image.dtype.kind != "f":
+        if heights.dtype.kind != "f" or _core.call_in_ieee_mode(lambda: (heights == np.floor(heights)).all()):
+            _require_headroom(image, heights, cval, function)
+            wide = np.int64
+        elif dtype.kind != "f":
             raise ValueError(
                 f"{function}: `structure` has fractions, which {dtype} cannot hold: pass output=ib.float64"
             )
-    elif image.dtype.kind != "f":
-        if not -(2**62) <= heights.min().item() <= heights.max().item() <= 2**62:
-            raise ValueError(f"{function}: for an image of integers, `structure` must be within ±2**62")
-        return image.astype(np.int64, copy=False), footprint._replace(heights=heights.astype(np.int64))
-    heights = _core.call_in_ieee_mode(heights.astype, np.float64)
-    return image.astype(np.float64, copy=False), footprint._replace(heights=heights)
+    heights = _core.call_in_ieee_mode(lambda: heights.astype(wide))
+    return image.astype(wide, copy=False), footprint._replace(heights=heights)
 
 
 def _apply(
@@ -79,7 +91,7 @@ def _apply(
     image = real_image(input, output, function)
     under = footprint_of(size, footprint, structure, mode, origin, axes, image.ndim, function)
     dtype = output_dtype(output, image.dtype)
-    image, under = _widened(image, under, dtype, function)
+    image, under = _widened(image, under, cval, dtype, function)
     too_large = f"{function}: the result does not fit {dtype}: cast the image to float64"
     try:
         result = compose(_Operations(function, under, cval, dtype), image)

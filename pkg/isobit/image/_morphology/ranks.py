@@ -7,6 +7,8 @@ import numpy as np
 from ... import _core
 from ... import _ufuncs as u
 from ..._arguments.operands import host_integer, host_number
+from ..._arrays.broadcasting import sliding_window_view
+from ..._arrays.conversion import asarray
 from ..._arrays.creation import full
 from ..._core import Array, Trace, Traced
 from ..._reductions.reductions import axis_bits
@@ -19,7 +21,7 @@ from .._stencils import apply_stencil, spanned_axes
 from .._windows import Integers, Modes, shape_of
 from .extremes import extremes
 from .footprints import Element, Footprint, footprint_of, margin_value, real_image
-from .window_views import reduce_windows
+from .padding import filter_padded
 
 # The rank to take, from the count of a window's values that are not NaN.
 RankAmong = Callable[[Traced], Traced]
@@ -45,6 +47,16 @@ def _has_nan(image: Array, cval: float, function: str) -> bool:
     )
 
 
+def _windows_in(padded: Array, footprint: Footprint, function: str) -> tuple[Traced, tuple[int, ...]]:
+    """A new trace that reads each window in place, and the axes along which a window's pixels lie."""
+    trace, sizes, spanned = Trace(function), shape_of(footprint.window), spanned_axes(footprint.window)
+    if footprint.mask is None:
+        windows = sliding_window_view(padded, [sizes[axis] for axis in spanned], tuple(spanned))
+        return trace.value(windows, "input"), tuple(range(padded.ndim, windows.ndim))
+    corners = padded[(*(slice(n - size + 1) for n, size in zip(padded.shape, sizes, strict=True)), None)]
+    return trace.gather(corners, asarray(footprint.offsets_in(padded), device=padded.device)), (padded.ndim,)
+
+
 def _ranked(
     image: Array, footprint: Footprint, cval: float, rank: int, among: RankAmong | None, function: str
 ) -> Array:
@@ -58,27 +70,27 @@ def _ranked(
     if is_median and _has_network(footprint):
         return _network_medians(image, footprint, cval)
 
-    def select(pixels: Callable[[], Traced], axes: tuple[int, ...]) -> Array:
-        value = pixels()
+    def select(padded: Array) -> Array:
+        value, axes = _windows_in(padded, footprint, function)
+        shape = value.trace.shape[: padded.ndim]
         if is_median and image.dtype.kind == "f":
-            return median_of(value, axes, image.dtype)
+            return median_of(value, axes, image.dtype).reshape(shape)
         if is_holed and among is not None:
             counts = value.trace.reduce(value == value, u.add, np.int64, axis_bits(axes), True)
             trace = Trace(function).unchecked()
-            ranks = trace.store(trace.value(among(trace.value(counts, "input")), "input", np.int64), counts)[
-                None
-            ]
+            chosen = trace.value(among(trace.value(counts, "input")), "input", np.int64)
+            ranks = trace.store(chosen, counts)[None]
         else:
             ranks = full((1,) * (len(value.trace.shape) + 1), rank, device=image.device)
-        value = rankable(pixels())
+        value = rankable(_windows_in(padded, footprint, function)[0])
         wanted = dict.fromkeys([_core.IB_AT_RANK, _core.IB_AFTER_RANK], value.dtype)
-        found = statistics(value, axes, wanted, ranks=ranks)[0]
+        found = statistics(value, axes, wanted, ranks=ranks)[0].reshape(shape)
         if found.dtype == image.dtype:
             return found
         trace = Trace(function)
         return trace.evaluate(restored(trace, found, image.dtype))
 
-    return reduce_windows(image, footprint, cval, select, function)
+    return filter_padded(image, footprint.window, cval, select, function)
 
 
 def median_filter(

@@ -1,7 +1,6 @@
-"""Reductions over the footprint around each pixel, for any window and any number of axes.
+"""Padded copies of an image, for the filters that no stencil serves.
 
-A program reads the windows in place, in one padded copy of the image. Where the margins would be much larger
-than the image, it is padded a piece at a time.
+Where the margins would be much larger than the image, it is padded a piece at a time.
 """
 
 import itertools
@@ -13,17 +12,11 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
-from ..._arrays.broadcasting import sliding_window_view
 from ..._arrays.conversion import asarray
 from ..._arrays.padding import pad
-from ..._core import Array, Trace, Traced
-from .._stencils import dense, spanned_axes
+from ..._core import Array, Trace
+from .._stencils import dense
 from .._windows import Extent, HostArray, Window, shape_of
-from .footprints import Footprint
-
-# Gets a function that starts a trace of the pixels under each footprint, in C order, and the axes along which
-# they lie. The result has one value for each window.
-Reduction = Callable[[Callable[[], Traced], tuple[int, ...]], Array]
 
 _PAD_MODES: dict[int, Any] = {
     _core.IB_BOUNDARY_REFLECT: "symmetric",
@@ -70,26 +63,13 @@ def _padded_piece(image: Array, sources: list[Array], cval: float, function: str
     return trace.evaluate(pixel, True)
 
 
-def _reduce_padded(padded: Array, footprint: Footprint, reduction: Reduction, function: str) -> Array:
-    sizes, spanned = shape_of(footprint.window), spanned_axes(footprint.window)
-    shape = [n - size + 1 for n, size in zip(padded.shape, sizes, strict=True)]
-    if footprint.mask is None and footprint.heights is None and spanned:
-        windows = sliding_window_view(padded, [sizes[axis] for axis in spanned], tuple(spanned))
-        axes = tuple(range(padded.ndim, windows.ndim))
-        return reduction(lambda: Trace(function).value(windows, "input"), axes).reshape(shape)
-    places = np.argwhere(np.ones(sizes, bool) if footprint.mask is None else footprint.mask)
-    offsets = asarray(places @ np.array(padded.strides, np.int64), device=padded.device)
-    corners = padded[(*map(slice, shape), None)]
-    return reduction(lambda: Trace(function).gather(corners, offsets), (padded.ndim,)).reshape(shape)
-
-
-def reduce_windows(
-    image: Array, footprint: Footprint, cval: float, reduction: Reduction, function: str
+def filter_padded(
+    image: Array, window: Window, cval: float, filter: Callable[[Array], Array], function: str
 ) -> Array:
-    """The image is not empty. A footprint with heights has its pixels along one axis."""
-    window, piece = footprint.window, _piece_shape(image.shape, footprint.window)
+    """`filter` takes pixels with their margins, in C order, to new results of their dtype without margins."""
+    piece = _piece_shape(image.shape, window)
     if tuple(piece) == image.shape:
-        return _reduce_padded(_padded(dense(image), window, cval), footprint, reduction, function)
+        return dense(filter(dense(_padded(dense(image), window, cval))))
     sources = [
         asarray(_sources(*axis), device=image.device) for axis in zip(image.shape, window, strict=True)
     ]
@@ -97,7 +77,5 @@ def reduce_windows(
     for corner in itertools.product(*map(range, [0] * image.ndim, image.shape, piece)):
         part = tuple(slice(start, start + n) for start, n in zip(corner, piece, strict=True))
         own = [s[p.start : p.stop + e.size - 1] for s, p, e in zip(sources, part, window, strict=True)]
-        result[part] = _reduce_padded(
-            _padded_piece(image, own, cval, function), footprint, reduction, function
-        )
+        result[part] = filter(_padded_piece(image, own, cval, function))
     return result
