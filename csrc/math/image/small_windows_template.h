@@ -66,7 +66,6 @@ IB_INLINE T KEYED(ib_whole_median)(const T *core, const T *line, int side, ib_ke
     return KEYED(ib_number_of_key)(median, rule);
 }
 
-#if IB_PIXEL_BITS >= 32
 IB_INLINE T KEYED(ib_count_missing)(const T *keys, int count) {
     T missing = 0;
     IB_UNROLL_FULLY
@@ -74,6 +73,7 @@ IB_INLINE T KEYED(ib_count_missing)(const T *keys, int count) {
     return missing;
 }
 
+#if IB_PIXEL_BITS >= 32
 /* The same for floats of which some are `missing`. Those rank last, so only the lower half matters. */
 IB_INLINE T KEYED(ib_holed_median)(const T *core, const T *line, int side, T missing, ib_key_rule rule) {
     const int middle = side * side / 2;

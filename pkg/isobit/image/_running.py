@@ -29,11 +29,11 @@ def _run(
     blocks, between = -(-length // block), size // block - 1
 
     def run_task(out: Array, totals: Array | None, blocks: int, only_totals: bool) -> Array:
-        _core.run_task(
-            "running_window", lines * blocks, out, pixels, totals, length, inner, size, -before, block, blocks,
-            boundary, bits_of(cval, image.dtype), image.itemsize, op == "sum", only_totals,
-            key_rule(image.dtype, op == "maximum"), divisor, cost=block,
-        )  # fmt: skip
+        layout = length, inner, size, -before, block, blocks
+        margin = boundary, bits_of(cval, image.dtype)
+        how = image.itemsize, op == "sum", only_totals, key_rule(image.dtype, op == "maximum"), divisor
+        arrays = out, pixels, totals
+        _core.run_task("running_window", lines * blocks, *arrays, *layout, *margin, *how, cost=block)
         return out
 
     totals = None

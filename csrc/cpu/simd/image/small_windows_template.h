@@ -10,6 +10,7 @@ static bool KEYED(make_keys)(const ib_stencil_tile *tile, int y, ib_key_rule rul
     const int pitch = tile->window.pitch, cols = tile->cols + tile->window.cols - 1;
     const T *restrict pixels = (const T *)tile->corner + y * pitch;
     T *restrict keys = (T *)tile->scratch + y * pitch, greatest = 0;
+    ib_prefetch_next_tile(tile, y);
     for (int x = 0; x < cols; x++) {
         keys[x] = KEYED(ib_key_of_pixel)(pixels[x], rule);
         greatest = KEYED(ib_greater_key)(greatest, keys[x]);
@@ -46,31 +47,38 @@ static void KEYED(run_least)(const void *given, const ib_stencil_tile *tile) {
     }
 }
 
+/* Returns how many of the keys are those of NaN, if `holed`. */
+IB_INLINE T KEYED(load_sorted_line)(T *line, const T *keys, int side, bool holed) {
+    IB_UNROLL_FULLY
+    for (int k = 0; k < side; k++) line[k] = keys[k];
+    KEYED(ib_sort_line)(line, side);
+    return holed ? KEYED(ib_count_missing)(line, side) : 0;
+}
+
+IB_INLINE T KEYED(finish_median)(const T *core, T missing, const T *keys, int side, bool holed,
+                                 ib_key_rule rule) {
+    T line[IB_MOST_SIDE];
+    missing += KEYED(load_sorted_line)(line, keys, side, holed);
+#if PIXEL_BITS >= 32
+    if (holed) return KEYED(ib_holed_median)(core, line, side, missing, rule);
+#endif
+    return KEYED(ib_whole_median)(core, line, side, rule);
+}
+
 /* The medians of two rows of windows, which share all lines but their first and last. Here the lines run
- * along the rows, so that neighbouring lanes never need each other's work. */
+ * along the rows, so that neighbouring lanes never need each other's work. Each is loaded only when it is
+ * needed, which spares registers. */
 IB_INLINE void KEYED(find_medians)(T *restrict upper, T *restrict lower, const T *restrict keys,
                                    int64_t pitch, int side, bool holed, int cols, ib_key_rule rule) {
     IB_INDEPENDENT
-    for (int64_t x = 0; x < (cols & -LANES); x++) {
-        T lines[(IB_MOST_SIDE + 1) * IB_MOST_SIDE], core[IB_MOST_SIDE * (IB_MOST_SIDE - 1)];
+    for (int64_t x = 0; x < (cols & -LANES); x++, keys++) {
+        T lines[IB_MOST_SIDE * (IB_MOST_SIDE - 1)], core[IB_MOST_SIDE * (IB_MOST_SIDE - 1)], missing = 0;
         IB_UNROLL_FULLY
-        for (int k = 0; k < (side + 1) * side; k++) lines[k] = keys[k / side * pitch + k % side + x];
-        IB_UNROLL_FULLY
-        for (int k = 0; k <= side; k++) KEYED(ib_sort_line)(lines + k * side, side);
-        KEYED(ib_merge_core)(core, lines + side, side);
-        const T *last = lines + side * side;
-        if (!holed) {
-            upper[x] = KEYED(ib_whole_median)(core, lines, side, rule);
-            lower[x] = KEYED(ib_whole_median)(core, last, side, rule);
-        } else {
-#if PIXEL_BITS >= 32
-            const T missing = KEYED(ib_count_missing)(lines + side, side * (side - 1));
-            upper[x] = KEYED(ib_holed_median)(core, lines, side,
-                                              missing + KEYED(ib_count_missing)(lines, side), rule);
-            lower[x] =
-                KEYED(ib_holed_median)(core, last, side, missing + KEYED(ib_count_missing)(last, side), rule);
-#endif
-        }
+        for (int k = 1; k < side; k++)
+            missing += KEYED(load_sorted_line)(lines + (k - 1) * side, keys + k * pitch, side, holed);
+        KEYED(ib_merge_core)(core, lines, side);
+        upper[x] = KEYED(finish_median)(core, missing, keys, side, holed, rule);
+        lower[x] = KEYED(finish_median)(core, missing, keys + side * pitch, side, holed, rule);
     }
 }
 

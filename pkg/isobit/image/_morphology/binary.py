@@ -26,7 +26,7 @@ _MOST_LINKS = 125  # pixels of an element by which it is worth labelling regions
 def _foreground(image: Array, function: str) -> Array:
     trace = Trace(function)
     value = trace.value(image, "input")
-    return trace.evaluate(u.logical_and(value != 0, value == value), True)
+    return trace.evaluate(abs(value) > 0 if image.dtype.kind == "f" else u.logical_and(value, value), True)
 
 
 def _differ(a: Array, b: Array, function: str) -> bool:

@@ -11,12 +11,11 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
-from ..._arguments.operands import host_number
 from ..._core import Array, Trace, Traced
 from .._conventions import Axes, Output, deliver_output, output_dtype
 from .._windows import HostArray, Integers, Modes
 from .extremes import extremes
-from .footprints import Element, Footprint, footprint_of, real_image
+from .footprints import Element, Footprint, footprint_of, margin_value, real_image
 
 
 class _Operations(NamedTuple):
@@ -46,7 +45,7 @@ class _Operations(NamedTuple):
 
 def _require_headroom(image: Array, heights: HostArray, cval: float, function: str) -> None:
     """Refuses integers to which int64 might be too narrow to add the heights twice."""
-    values = [2**32, abs(host_number(cval, function, "cval"))]
+    values = [2**32, abs(cval)]
     if image.itemsize == 8 and image.size:
         values += [-image.min().item(), image.max().item()]
     if max(values) + 2 * max(-int(heights.min()), int(heights.max())) >= 2**63:
@@ -65,7 +64,9 @@ def _widened(
     wide: type = np.float64
     if image.dtype.kind != "f":
         if heights.dtype.kind != "f" or _core.call_in_ieee_mode(lambda: (heights == np.floor(heights)).all()):
-            _require_headroom(image, heights, cval, function)
+            _require_headroom(
+                image, heights, margin_value(cval, footprint.window, np.dtype(np.int64), function), function
+            )
             wide = np.int64
         elif dtype.kind != "f":
             raise ValueError(
