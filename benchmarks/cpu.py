@@ -15,6 +15,7 @@ import jax
 import label_workloads
 import measurement_workloads
 import numpy as np
+import photometry_workloads
 import random_workloads
 import sorting_workloads
 import statistics_workloads
@@ -31,6 +32,7 @@ SUITES = {
     "filters": filter_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
+    "photometry": photometry_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,
 }

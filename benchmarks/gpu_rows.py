@@ -303,6 +303,11 @@ def rice_tiles(dtype: str) -> Row:
     return Row(f"Rice tiles from the host, n/4 {dtype}", work, coded, EIGHT, cupy=None, torch=None)
 
 
+def aperture_centres(uniform: Callable[[int], Any]) -> Callable[[int], Any]:
+    """One coordinate for each 1024 pixels of NOISY_IMAGE, clear of its edges."""
+    return lambda n: 6 + uniform(n)[: n // 1024].astype("f8") * (min(NOISY_IMAGE(n).shape) - 13)
+
+
 # fmt: off
 # ruff: noqa: E501
 
@@ -393,6 +398,8 @@ OTHERS: list[list[Row]] = [
         by_label("source_catalog", 8),
         rice_tiles("int16"),
         rice_tiles("float32"),
+        Row("`background`, boxes of 64²", first(call("astro.background", 64)), NOISY_IMAGE, cupy=None, torch=None, bus="read"),
+        Row("`sum_circle`, n/1024 of radius 5", first(call("astro.sum_circle", 5)), NOISY_IMAGE, aperture_centres(A), aperture_centres(B), cupy=None, torch=None),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),
         sampler("poisson", 100),

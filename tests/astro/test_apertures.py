@@ -61,7 +61,8 @@ def test_sums_and_errors_agree_with_photutils(device, shape):
     np.testing.assert_allclose(
         error**2, [mask.multiply(err.astype(float) ** 2).sum() for mask in masks], rtol=1e-10
     )
-    assert flag.dtype == np.uint8 and not flag.any()
+    assert flag.dtype == np.uint8
+    assert not flag.any()
 
 
 @pytest.mark.skipif(not M67.exists(), reason="needs the plate of M67")
@@ -133,13 +134,16 @@ def test_only_bad_pixels_that_are_overlapped_spoil_a_sum(device, shape, numbers)
         holed = ib.asarray(np.where(is_bad, bad, 1))
         flux, error, flag = got(ours(holed, *place, err=1))
         assert_same(flux, np.where(overlaps, np.nan, whole))
-        assert (np.isnan(error) == overlaps).all() and (flag == Flag.MISSING_PIXEL * overlaps).all()
+        assert (np.isnan(error) == overlaps).all()
+        assert (flag == Flag.MISSING_PIXEL * overlaps).all()
     flux, _, flag = got(ours(ones, *place, mask=ib.asarray(is_bad)))
-    assert (np.isnan(flux) == overlaps).all() and (flag == Flag.MASKED_PIXEL * overlaps).all()
+    assert (np.isnan(flux) == overlaps).all()
+    assert (flag == Flag.MASKED_PIXEL * overlaps).all()
     for bad in (np.nan, -1):
         flux, error, flag = got(ours(ones, *place, err=ib.asarray(np.where(is_bad, bad, 1))))
         assert_same(flux, whole)
-        assert (np.isnan(error) == overlaps).all() and (flag == Flag.BAD_ERROR * overlaps).all()
+        assert (np.isnan(error) == overlaps).all()
+        assert (flag == Flag.BAD_ERROR * overlaps).all()
 
 
 def test_edges_and_numbers_that_make_no_aperture(device):
@@ -157,7 +161,8 @@ def test_edges_and_numbers_that_make_no_aperture(device):
     ]
     x, y, r, expected = np.array(cases).T
     flux, error, flag = got(ib.astro.sum_circle(ib.ones((8, 10)), x, y, ib.asarray(r)))
-    assert (flag == expected).all() and np.isnan(error).all()
+    assert (flag == expected).all()
+    assert np.isnan(error).all()
     np.testing.assert_allclose(flux, np.pi * np.where(expected, np.nan, r) ** 2, rtol=1e-14)
     assert ib.astro.sum_circann(ib.ones((8, 10)), 4, 4, [0, 2, 3, -1], 2)[2].tolist() == [0, bad, bad, bad]
     assert ib.astro.sum_circle(ib.ones((0, 4)), 1, 0, 1, bkgann=(2, 3))[2].item() == off
@@ -213,7 +218,8 @@ def test_the_local_background_uses_the_pixels_that_are_left(device):
             [a[k] for a in ours], [stats.mean, stats.std * (n / (n - 1)) ** 0.5, n], rtol=1e-10
         )
     level, _, count = got(ib.astro.local_background(ib.asarray(data), [np.nan, 1e300, 5], 5, [2, 2, 9], 6))
-    assert np.isnan(level).all() and not count.any()
+    assert np.isnan(level).all()
+    assert not count.any()
 
 
 @pytest.mark.slow_on_gpu

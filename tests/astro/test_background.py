@@ -62,7 +62,7 @@ def test_boxes_edges_and_filters(device, shape, box, options):
 
 @pytest.mark.slow_on_gpu
 def test_a_tiny_mesh_does_not_depend_on_the_pedestal(device):
-    """SciPy's spline through two boxes is off by a share of their level, so photutils gets a sky near 0."""
+    """SciPy's spline through two boxes errs in step with their level, so photutils gets a sky near 0."""
     data = field((64, 96)) - 1000
     assert_agrees(data, 32, exclude_percentile=30)
     low, high = (
@@ -97,7 +97,8 @@ def test_dtypes_and_views(device, dtype):
 def test_a_flat_sky_stays_flat(device, value):
     data = ib.full((50, 70), value, "f4")
     level, rms = ib.astro.background(data, 8, exclude_percentile=0)
-    assert (level == data).all() and not rms.any()
+    assert (level == data).all()
+    assert not rms.any()
 
 
 @pytest.mark.slow

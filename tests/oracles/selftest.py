@@ -15,7 +15,7 @@ import numpy as np
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import linear_filters, measurements, random_stream
+from oracles import linear_filters, measurements, photometry, random_stream
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -239,7 +239,25 @@ def _source_catalog(image, labels):
     return {name: Near(column, 1e-10 * abs(column)) for name, column in columns.items()}
 
 
-astro = SimpleNamespace(source_catalog=_source_catalog)
+def _background(*arguments, **options):
+    level, rms = photometry.background(*arguments, **options)
+    return Near(level, 0.01 * rms), Near(rms, 0.01 * rms)
+
+
+def _aperture_sums(oracle):
+    def near(*arguments, **options):
+        flux, error = oracle(*arguments, **options)
+        return Near(flux, 1e-10 * flux), Near(error, 1e-10 * error), np.zeros(len(flux), np.uint8)
+
+    return near
+
+
+astro = SimpleNamespace(
+    background=_background,
+    sum_circle=_aperture_sums(photometry.sum_circle),
+    sum_ellipann=_aperture_sums(photometry.sum_ellipann),
+    source_catalog=_source_catalog,
+)
 
 
 def argsort(x, descending=False):

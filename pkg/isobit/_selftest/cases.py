@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, linear_filters, measurements, tiles
+from . import inputs, linear_filters, measurements, photometry, tiles
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -255,6 +255,7 @@ FAMILIES = {
     "linear filters": linear_filters.cases,
     "measurements": measurements.cases,
     "tiles": tiles.cases,
+    "photometry": photometry.cases,
     "random": _random,
     "transforms": _transforms,
 }

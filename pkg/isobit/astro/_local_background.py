@@ -1,4 +1,4 @@
-"""`local_background`: sigma clipping of the pixels in an annulus, gathered from a window around each source."""
+"""`local_background`: sigma clipping of an annulus, gathered from a window around each source."""
 
 import math
 from typing import Any
@@ -7,53 +7,67 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
+from .._arguments.array_arguments import array_on
 from .._arrays.creation import arange, full
 from .._core import Array, Trace
 from .._indexing.coordinates import flatnonzero
 from .._sorting.order_statistics import statistics, working_dtype
-from .._sorting.sets import unique
+from .._tracing.float_parts import exponent_of
 from ..stats._clipping import clipping_rule
-from ._aperture_numbers import Number, NumberReader, Numbers, Rings
+from ._aperture_numbers import NumberReader, Numbers, Rings
 from ._frames import pixel_mask, require_frame
 
 _WANTED = {_core.IB_KEPT_MEAN: np.float64, _core.IB_KEPT_STD: np.float64, _core.IB_KEPT_COUNT: np.int32}
 
 
-def _window_along(centres: Array, reach: int, length: int) -> Array:
-    """For each centre, a row of indices in the image that takes in every pixel within reach."""
+def _reaches(name: str, rings: Rings, most: int) -> Array:
+    """Half the side of a window that holds each ring, or -1 where the numbers describe no ring.
+
+    It is rounded up to four significant bits, so that rings of about one size can share a pass.
+    """
+    trace = Trace(name)
+    x, y, a, b, theta, inner, outer = (trace.value(value, "x", np.float64) for value in rings)
+    is_valid = u.isfinite(x) & u.isfinite(y) & u.isfinite(theta) & u.isfinite(a) & u.isfinite(b)
+    is_valid &= (a > 0) & (b > 0) & (inner >= 0) & (outer > inner)
+    reach = u.fmax(u.fmin(u.maximum(a, b) * outer, most), 1)
+    step = u.ldexp(1.0, u.maximum(exponent_of(reach) - 4, 0))
+    return trace.evaluate(u.where(is_valid, u.ceil(reach / step) * step, -1))
+
+
+def _window_along(name: str, centres: Array, reach: int, length: int) -> tuple[Array, Array]:
+    """For each centre, a row of indices that takes in every pixel within reach, and their offsets from it."""
     side = min(2 * reach, length)
-    first = u.fmin(u.fmax(u.floor(centres) - (reach - 1), 0), length - side).astype(np.int64)
-    indices: Array = first[:, None] + arange(side, device=centres.device)
-    return indices
+    trace = Trace(name)
+    centre = trace.value(centres[:, None], "x")
+    first = u.minimum(u.maximum(u.floor(centre) - (reach - 1), 0), length - side)
+    index = first + arange(side, device=centres.device)
+    indices, offsets = trace.evaluate_all(trace.value(index, "x", np.int64), index - centre)
+    return indices, offsets
 
 
 def _clip_windows(
     name: str, data: Array, mask: Array | None, rings: Rings, reach: int, rule: dict[str, Any]
 ) -> list[Array]:
     """The positions are arrays of one axis, and so are any other numbers that differ between the rings."""
-    assert isinstance(rings.x, Array) and isinstance(rings.y, Array)
-    rows = _window_along(rings.y, reach, data.shape[0])[:, :, None]
-    columns = _window_along(rings.x, reach, data.shape[1])[:, None, :]
-    x, y, a, b, theta, inner, outer = (_as_array(value, data.device).reshape(-1, 1, 1) for value in rings)
-    dx, dy = columns - x, rows - y
+    assert isinstance(rings.x, Array)
+    assert isinstance(rings.y, Array)
+    rows, dy = (part[:, :, None] for part in _window_along(name, rings.y, reach, data.shape[0]))
+    columns, dx = (part[:, None, :] for part in _window_along(name, rings.x, reach, data.shape[1]))
+    a, b, theta, inner, outer = (n[:, None, None] if isinstance(n, Array) else n for n in rings[2:])
     trace = Trace(name)
-    if all(isinstance(axis, float) and axis == 1 for axis in (rings.a, rings.b)):
-        square = trace.value(dx * dx, "x") + dy * dy
-    else:
-        cos, sin = u.cos(theta), u.sin(theta)
-        along = trace.value(dx * cos / a, "x") + dy * sin / a
-        across = trace.value(dy * cos / b, "y") - dx * sin / b
-        square = along * along + across * across
-    is_used = (square >= inner * inner) & (square < outer * outer)
+    along, across = trace.value(dx, "x"), trace.value(dy, "y")
+    if not all(isinstance(axis, float) and axis == 1 for axis in (a, b)):
+        angle = array_on(data.device, theta, name, "theta")
+        cos, sin = u.cos(angle), u.sin(angle)
+        along, across = (along * cos + across * sin) / a, (across * cos - along * sin) / b
+    square = along * along + across * across
+    is_used = square >= u.square(trace.value(inner, "rin"))
+    is_used &= square < u.square(trace.value(outer, "rout"))
     if mask is not None:
         is_used &= u.logical_not(trace.lookup(mask, (rows, columns), checked=False))
     value = trace.value(trace.lookup(data, (rows, columns), checked=False), "data", working_dtype(data.dtype))
     results = statistics(u.where(is_used, value, np.nan), (1, 2), _WANTED, **rule, ddof=1)
     return [result.reshape(-1) for result in results]
-
-
-def _as_array(value: Number, device: str) -> Array:
-    return value if isinstance(value, Array) else full(1, value, np.float64, device=device)
 
 
 def clip_rings(name: str, data: Array, mask: Array | None, rings: Rings, rule: dict[str, Any]) -> list[Array]:
@@ -63,27 +77,18 @@ def clip_rings(name: str, data: Array, mask: Array | None, rings: Rings, rule: d
     rings = rings.flattened(shape, name)
     x, y = (c if isinstance(c, Array) else full(count, c, np.float64, device=device) for c in rings[:2])
     rings = rings._replace(x=x, y=y)
-    a, b, theta, inner, outer = (_as_array(value, device) for value in rings[2:])
-    is_valid = u.isfinite(x) & u.isfinite(y) & u.isfinite(theta) & (u.minimum(a, b) > 0)
-    is_valid &= u.isfinite(u.maximum(a, b)) & (inner >= 0) & (outer > inner)
-    results = [
-        full(count, np.nan, device=device),
-        full(count, np.nan, device=device),
-        is_valid.astype(np.int32) - 1,
-    ]
-    if count and data.size:
-        # Rings of about one size share a pass, so that a large one does not widen the windows of all.
-        reach = u.ceil(u.fmax(u.minimum(u.maximum(a, b) * outer, max(data.shape)), 1))
-        step = u.exp2(u.maximum(u.floor(u.log2(reach)) - 3, 0))
-        reach = u.ceil(reach / step) * step
-        for size in unique(reach).tolist():
-            which = flatnonzero(is_valid & (reach == size))
-            if which.size:
-                chosen = Rings(*(value[which] if isinstance(value, Array) else value for value in rings))
-                for result, part in zip(
-                    results, _clip_windows(name, data, mask, chosen, int(size), rule), strict=True
-                ):
-                    result[which] = part
+    reaches = _reaches(name, rings, max(data.shape))
+    results = [full(count, np.nan, device=device), full(count, np.nan, device=device)]
+    results.append(u.minimum(reaches, 0).astype(np.int32))
+    reach = reaches.max(initial=-1).item() if data.size else -1
+    while reach > 0:
+        which = flatnonzero(reaches == reach)
+        chosen = Rings(*(value[which] if isinstance(value, Array) else value for value in rings))
+        for result, part in zip(
+            results, _clip_windows(name, data, mask, chosen, int(reach), rule), strict=True
+        ):
+            result[which] = part
+        reach = reaches.max(initial=-1, where=reaches < reach).item()
     return [result.reshape(shape) for result in results]
 
 
