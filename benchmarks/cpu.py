@@ -14,6 +14,7 @@ import isobit as ib
 import jax
 import label_workloads
 import measurement_workloads
+import morphology_workloads
 import numpy as np
 import photometry_workloads
 import random_workloads
@@ -30,6 +31,7 @@ SUITES = {
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
     "filters": filter_workloads.rows,
+    "morphology": morphology_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
     "photometry": photometry_workloads.rows,

@@ -217,6 +217,13 @@ def stencils() -> Iterator[Case]:
     yield case("`sobel`", ib.image.sobel, image)
     yield case("`correlate`, 5² weights", partial(ib.image.correlate, weights=np.ones((5, 5))), image)
     yield case("`gaussian_filter`, sigma 2", partial(ib.image.gaussian_filter, sigma=2), image)
+    for name, size in (
+        ("median_filter", 3),
+        ("median_filter", 5),
+        ("maximum_filter", 3),
+        ("maximum_filter", 101),
+    ):
+        yield case(f"`{name}`, size {size}", partial(getattr(ib.image, name), size=size), image)
 
 
 CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils()]

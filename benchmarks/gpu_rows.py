@@ -259,11 +259,15 @@ def linear_filter(title: str, name: str, argument: Any) -> Row:
     return Row(f"`{name}`, {title}", work, NOISY_IMAGE, torch=None, agree=close, bus="copy")
 
 
-def median_filter(size: int) -> Row:
+def rank_filter(name: str, size: int) -> Row:
     def work(xp: Any, image: Any) -> Any:
-        return (ib.image if xp is ib else _cupyx("ndimage")).median_filter(image, size)
+        return getattr(ib.image if xp is ib else _cupyx("ndimage"), name)(image, size)
 
-    return Row(f"`median_filter`, size {size}", work, NOISY_IMAGE, torch=None)
+    return Row(f"`{name}`, size {size}", work, NOISY_IMAGE, torch=None)
+
+
+def dilate(xp: Any, image: Any) -> Any:
+    return (ib.image if xp is ib else _cupyx("ndimage")).binary_dilation(image > image[0, 0])
 
 
 def by_label(name: str, box: int) -> Row:
@@ -388,8 +392,11 @@ OTHERS: list[list[Row]] = [
         Row("`histogram`, 256 bins over the data's range", first(call("histogram", 256)), A, torch=call("histc", 256), agree=close),
         Row("`convolve_fft` with NaN, 25² kernel", convolve, square(SKY), gaussian, torch=None, uses_fft=True),
         Row("`shift` with wrap", shift, smooth_image, torch=None, uses_fft=True),
-        median_filter(3),
-        median_filter(5),
+        rank_filter("median_filter", 3),
+        rank_filter("median_filter", 5),
+        rank_filter("maximum_filter", 3),
+        rank_filter("maximum_filter", 101),
+        Row("a threshold and `binary_dilation`", dilate, NOISY_IMAGE, torch=None),
         linear_filter("sigma 2", "gaussian_filter", 2),
         linear_filter("5² weights", "correlate", np.arange(1, 26, dtype="f4").reshape(5, 5)),
         linear_filter("size 101", "uniform_filter", 101),

@@ -69,13 +69,6 @@ def _images(side: int) -> Iterator[Row]:
         {"scipy.ndimage": partial(_fourier_shift, smooth, (3.25, -7.5))},
         close,
     )
-    part = image[: side // 2, : side // 2].copy()
-    for size in (3, 5, 9):
-        yield Row(
-            f"`median_filter`, {len(part)}² float32, size {size}",
-            partial(ib.image.median_filter, ib.asarray(part), size),
-            {"scipy.ndimage": partial(ndimage.median_filter, part, size)},
-        )
 
 
 def rows(n: int) -> Iterator[Row]:

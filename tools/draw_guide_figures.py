@@ -49,8 +49,22 @@ def filters() -> Panels:
     }
 
 
+def morphology() -> Panels:
+    field = star_field() + ib.linspace(0, 6 * NOISE, 128, dtype=ib.float32)
+    field[ib.asarray(np.random.default_rng(1).random(field.shape) < 0.01)] = 1000
+    median = ib.image.median_filter(field, 3)
+    peaks = ib.image.white_tophat(median, 15)
+    return {
+        "a frame, with hot pixels": field,
+        "m = median_filter(frame, 3)": median,
+        "t = white_tophat(m, 15)": (peaks, {"vmin": -2 * NOISE, "vmax": 11 * NOISE}),
+        "binary_opening(t > 30)": (ib.image.binary_opening(peaks > 30), {"vmin": 0, "vmax": 1}),
+    }
+
+
 FIGURES: list[Callable[[], Panels]] = [
     filters,
+    morphology,
 ]
 
 if __name__ == "__main__":

@@ -15,10 +15,11 @@ import numpy as np
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import linear_filters, measurements, photometry, random_stream
+from oracles import linear_filters, measurements, photometry, random_stream, rank_filters
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
+from scipy import ndimage
 from support import rounded, with_plain_nans
 from support.libm_inputs import oracle as libm
 
@@ -217,8 +218,7 @@ def _combine(x, sigma, weights, stdfunc=None):
 
 
 def _median_filter(x, size):
-    boxes = np.lib.stride_tricks.sliding_window_view(np.pad(x, size // 2, "symmetric"), (size, size))
-    return nanmedian(boxes, (2, 3))
+    return rank_filters.median_filter(x, np.ones((size, size)))
 
 
 def _bounded(oracle, *args, **options):
@@ -230,6 +230,9 @@ image = SimpleNamespace(
     correlate=functools.partial(_bounded, linear_filters.bounded_correlation),
     gaussian_filter=functools.partial(_bounded, linear_filters.bounded_gaussian),
     median_filter=_median_filter,
+    maximum_filter=rank_filters.maximum_filter,
+    grey_opening=ndimage.grey_opening,
+    binary_closing=ndimage.binary_closing,
     **measurements.IMAGE,
 )
 

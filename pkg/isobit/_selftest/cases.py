@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, linear_filters, measurements, photometry, tiles
+from . import inputs, linear_filters, measurements, morphology, photometry, tiles
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -253,6 +253,7 @@ FAMILIES = {
     "sorting": _sorting,
     "counts": _counts,
     "linear filters": linear_filters.cases,
+    "morphology": morphology.cases,
     "measurements": measurements.cases,
     "tiles": tiles.cases,
     "photometry": photometry.cases,

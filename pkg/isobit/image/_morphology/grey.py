@@ -11,7 +11,7 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
-from ..._core import Array, Trace, Traced
+from ..._core import Array, IntegerOverflowError, Trace, Traced
 from .._conventions import Axes, Output, deliver_output, output_dtype
 from .._windows import HostArray, Integers, Modes
 from .extremes import extremes
@@ -49,7 +49,7 @@ def _require_headroom(image: Array, heights: HostArray, cval: float, function: s
     if image.itemsize == 8 and image.size:
         values += [-image.min().item(), image.max().item()]
     if max(values) + 2 * max(-int(heights.min()), int(heights.max())) >= 2**63:
-        raise OverflowError(
+        raise IntegerOverflowError(
             f"{function}: pixels and `structure` together pass 2**63: cast the image to float64"
         )
 
@@ -97,13 +97,13 @@ def _apply(
     try:
         result = compose(_Operations(function, under, cval, dtype), image)
     except OverflowError as error:
-        raise OverflowError(too_large) from error
+        raise IntegerOverflowError(too_large) from error
     if output is not None:
         return deliver_output(result, output, function)
     try:
         return deliver_output(result, dtype, function)
     except ValueError:
-        raise OverflowError(too_large) from None
+        raise IntegerOverflowError(too_large) from None
 
 
 def grey_erosion(
