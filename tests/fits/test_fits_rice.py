@@ -9,7 +9,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
-from isobit.fits import _files, _new_tiles
+from isobit.fits import _files, _loading, _new_tiles
 from isobit.fits._tiles import reading, rice
 from support import assert_same, random_bits
 from support.fits_files import patch, pixels
@@ -25,8 +25,8 @@ def path(tmp_path):
 
 
 def small_pieces(monkeypatch, room):
-    monkeypatch.setattr(ib.fits._loading, "ROOM", room)
-    monkeypatch.setattr(ib.fits._loading, "AMPLE_ROOM", room)
+    for name in ("ROOM", "CPU_ROOM", "GPU_ROOM"):
+        monkeypatch.setattr(_loading, name, room)
 
 
 @pytest.mark.parametrize("block", [1, 7, 16, 32, 300])

@@ -28,7 +28,8 @@ Job: TypeAlias = tuple[Run, Callable[[Box, Host], None]]  # pieces, and what to 
 Advance: TypeAlias = Callable[[int], object]  # is told of each piece's number of elements
 
 MAX_READERS = 8
-AMPLE_ROOM = 64 << 20  # a GPU has a thread for each tile of a piece, and needs thousands
+# For a piece of Rice tiles where memory is ample. A GPU has a thread for each tile, and needs thousands.
+CPU_ROOM, GPU_ROOM = 16 << 20, 64 << 20
 
 
 def reader_count() -> int:
@@ -113,10 +114,10 @@ def _masked(mask: Image, piece: Piece) -> Piece:
 def _runs(image: Image, box: Box, device: str, has_budget: bool) -> Iterator[Run]:
     if not isinstance(image.pixels, RiceTiles):
         return image.pixels.runs(box)
-    room = ROOM
+    room = ROOM if has_budget else CPU_ROOM
     if device != "cpu" and not has_budget:
         info = memory_info(device)
-        room = max(room, min(AMPLE_ROOM, (info.free + info.cached) // (4 * MAX_READERS)))
+        room = max(ROOM, min(GPU_ROOM, (info.free + info.cached) // (4 * MAX_READERS)))
     return image.pixels.runs(box, device, room)
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _core
-from ..._arrays.conversion import asarray
 from ..._arrays.creation import zeros
 from ..._core import Array
 from .._boxes import Host
@@ -62,9 +61,9 @@ def dither(is_subtractive: bool) -> Dither:
 
 def _sent(host: Host, device: str) -> Array:
     """The CPU takes the host's own memory."""
-    return asarray(
-        np.require(host, requirements="CA"), device=device, copy=False if device == "cpu" else None
-    )
+    if device == "cpu" and host.flags.aligned and host.flags.c_contiguous:
+        return _core.share_from_numpy(host)
+    return _core.upload(host, None, device)
 
 
 def require_sound(is_damaged: Host, cause: str) -> None:
