@@ -9,7 +9,7 @@ from ._alignment.transform import Transform, find_transform
 from ._apertures import ApertureFlag, sum_circann, sum_circle, sum_ellipann, sum_ellipse
 from ._background import background
 from ._catalog import Catalog
-from ._detection import detect_sources
+from ._detection import detect_sources, find_peaks
 from ._local_background import local_background
 from ._reprojection.reproject import reproject
 from ._source_catalog import source_catalog
@@ -20,6 +20,7 @@ __all__ = [
     "Transform",
     "background",
     "detect_sources",
+    "find_peaks",
     "find_transform",
     "local_background",
     "reproject",

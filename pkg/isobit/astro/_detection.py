@@ -1,21 +1,24 @@
 """Finding sources: connected pixels above a threshold, and local peaks."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import host_number, require_array, require_real
 from .._arrays.creation import zeros
 from .._core import Array, Trace, Traced
+from .._indexing.coordinates import nonzero
+from .._sorting.sorts import argsort
 from .._tracing.passes import anywhere
 from ..image._measurement.regions import Regions, offsets_of
+from ..image._morphology.extremes import extremes
+from ..image._morphology.footprints import Element, Footprint, flat_footprint
+from ..image._pixels import one_for_each_axis
 from ..image._structures import generate_binary_structure
-
-
-def _frame(data: Array, function: str) -> Array:
-    image = require_real(require_array(data, function, "data"), function, "data")
-    if image.ndim != 2:
-        raise ValueError(f"{function}: `data` must have 2 axes, but has shape {image.shape}")
-    return image
+from ..image._windows import window_of
+from ._frames import require_frame
 
 
 def _whole_number(value: float, least: int, function: str, argument: str) -> int:
@@ -88,7 +91,7 @@ def detect_sources(
     ([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0], [0, 0, 2, 2]], 2)
     """
     name = "detect_sources"
-    image = _frame(data, name)
+    image = require_frame(data, name)
     n_pixels = _whole_number(n_pixels, 1, name, "n_pixels")
     if host_number(connectivity, name, "connectivity") not in (4, 8):
         raise ValueError(f"{name}: `connectivity` must be 4 or 8, but is {connectivity}")
@@ -103,3 +106,88 @@ def detect_sources(
     if not count:
         _require_a_search(threshold, mask, name)
     return labels, count
+
+
+def _peak_window(box_size: int | Sequence[int], footprint: Element, function: str) -> Footprint:
+    if footprint is None:
+        sides = one_for_each_axis(box_size, 2, function, "box_size")
+        sides = [_whole_number(side, 1, function, "box_size") for side in sides]
+        return Footprint(window_of(sides, 0, "constant", (0, 1), 2, function))
+    window = flat_footprint(footprint, 0, "constant", (0, 1), 2, function, "footprint")
+    if window.mask is not None and not window.mask[tuple(extent.before for extent in window.window)]:
+        raise ValueError(f"{function}: `footprint` must include its centre")
+    return window
+
+
+def _is_constant(image: Array, function: str) -> bool:
+    trace = Trace(function)
+    return not image.size or not anywhere(trace.value(image, "data") != trace.value(image[:1, :1], "data"))
+
+
+def find_peaks(
+    data: Array,
+    threshold: float | Array,
+    *,
+    box_size: int | Sequence[int] = 3,
+    footprint: Element = None,
+    mask: Array | None = None,
+    border_width: int | Sequence[int] | None = None,
+    n_peaks: float = math.inf,
+) -> tuple[Array, Array]:
+    """Find the pixels above a threshold that no neighbour exceeds, as photutils' `find_peaks` does.
+
+    Every pixel of a flat top is a peak, but a constant image has none. What lies beyond the edges counts
+    as 0.
+
+    Parameters
+    ----------
+    data : Array
+        A real image. NaN is left out.
+    threshold : float or Array
+        What a peak must exceed: one value, or one for each pixel.
+    box_size : int or (int, int)
+        The height and width of the neighbourhood.
+    footprint : array_like, optional
+        In place of that box, a neighbourhood of any shape that includes its centre.
+    mask : Array, optional
+        True at pixels that cannot be peaks. They still count as neighbours.
+    border_width : int or (int, int), optional
+        How many rows and columns at each edge hold no peaks.
+    n_peaks : int, optional
+        If there are more peaks than this, only so many of the highest are given, the highest first.
+
+    Returns
+    -------
+    y, x : Array
+        The peaks' rows and columns in C order, as `nonzero` gives them, so ``data[y, x]`` are their values.
+
+    Examples
+    --------
+    >>> frame = ib.asarray([[0.0, 1, 0, 0], [1, 3, 0, 9], [0, 1, 0, 8]])
+    >>> y, x = ib.astro.find_peaks(frame, 2)
+    >>> y.tolist(), x.tolist(), frame[y, x].tolist()
+    ([1, 1], [1, 3], [3.0, 9.0])
+    """
+    name = "find_peaks"
+    image, window = require_frame(data, name), _peak_window(box_size, footprint, name)
+    widths = one_for_each_axis(0 if border_width is None else border_width, 2, name, "border_width")
+    rows, columns = (_whole_number(width, 0, name, "border_width") for width in widths)
+    if host_number(n_peaks, name, "n_peaks") != math.inf:
+        n_peaks = _whole_number(n_peaks, 0, name, "n_peaks")
+    above = _above(image, threshold, mask, name)
+    trace, greatest = above.trace, extremes(image, window, 0, True, name)
+    is_highest = trace.value(image, "data") == trace.value(greatest, "data")
+    is_peak = trace.evaluate(u.logical_and(above, is_highest), True)
+    if rows:
+        is_peak[:rows] = is_peak[-rows:] = False
+    if columns:
+        is_peak[:, :columns] = is_peak[:, -columns:] = False
+    if _is_constant(image, name):
+        is_peak[...] = False
+    y, x = nonzero(is_peak)
+    if image.size and not y.size:
+        _require_a_search(threshold, mask, name)
+    if y.size > n_peaks:
+        highest = argsort(image[y, x], stable=True)[::-1][: int(n_peaks)]
+        y, x = y[highest], x[highest]
+    return y, x

@@ -36,6 +36,7 @@ from ._morphology.binary import (
     iterate_structure,
 )
 from ._morphology.extremes import maximum_filter, maximum_filter1d, minimum_filter, minimum_filter1d
+from ._morphology.filling import binary_fill_holes, binary_propagation
 from ._morphology.grey import (
     black_tophat,
     grey_closing,
@@ -58,7 +59,9 @@ __all__ = [
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
+    "binary_fill_holes",
     "binary_opening",
+    "binary_propagation",
     "black_tophat",
     "block_reduce",
     "block_replicate",
