@@ -270,6 +270,16 @@ def dilate(xp: Any, image: Any) -> Any:
     return (ib.image if xp is ib else _cupyx("ndimage")).binary_dilation(image > image[0, 0])
 
 
+def of_mask(name: str, title: str, threshold: float) -> Row:
+    def work(xp: Any, mask: Any) -> Any:
+        result = getattr(ib.image if xp is ib else _cupyx("ndimage"), name)(mask)
+        return result[0] if name == "label" else result
+
+    mask = made(lambda x: x > threshold, part(NOISY_IMAGE, 4))
+    agree = each_close if name == "distance_transform_edt" else same_values
+    return Row(f"`{name}`, n/4 pixels, {title}", work, mask, torch=None, agree=agree)
+
+
 def by_label(name: str, box: int) -> Row:
     """Square regions of `box` pixels a side, which cover a quarter of the image."""
 
@@ -400,6 +410,11 @@ OTHERS: list[list[Row]] = [
         linear_filter("sigma 2", "gaussian_filter", 2),
         linear_filter("5² weights", "correlate", np.arange(1, 26, dtype="f4").reshape(5, 5)),
         linear_filter("size 101", "uniform_filter", 101),
+        of_mask("label", "2% set", 2),
+        of_mask("label", "half set", 0),
+        of_mask("binary_fill_holes", "half set", 0),
+        of_mask("distance_transform_edt", "98% set", -2),
+        Row("`detect_sources` above 2 sigma", first(call("astro.detect_sources", 2, 3)), NOISY_IMAGE, cupy=None, torch=None),
         by_label("sum_labels", 8),
         by_label("variance", 4096),
         by_label("source_catalog", 8),

@@ -62,7 +62,20 @@ def morphology() -> Panels:
     }
 
 
+def labels() -> Panels:
+    field = star_field()
+    sources, _ = ib.astro.detect_sources(ib.image.gaussian_filter(field, 1), SKY + 1.5 * NOISE, 5)
+    colours = {"cmap": plt.get_cmap("tab10").with_extremes(bad="black"), "vmin": 0, "vmax": 10}
+    distances = ib.image.distance_transform_edt(sources == 0)
+    return {
+        "a frame": field,
+        "its labels": (ib.where(sources, sources % 10, np.nan), colours),
+        "distance_transform_edt": (distances, {"vmin": 0, "vmax": 25}),
+    }
+
+
 FIGURES: list[Callable[[], Panels]] = [
+    labels,
     filters,
     morphology,
 ]

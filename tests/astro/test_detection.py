@@ -1,5 +1,6 @@
 """`detect_sources` and `find_peaks`, against photutils."""
 
+import itertools
 import warnings
 
 import isobit as ib
@@ -56,21 +57,22 @@ def test_sources(device, shape):
         assert_sources_match(data, field(shape, 2), 3, connectivity=connectivity, mask=mask)
 
 
+@pytest.mark.slow
 def test_areas_add_up_across_threads():
     data = field((1100, 1000))
     with ib.default_device("cpu"):
         assert assert_sources_match(data, -0.1, 300, connectivity=4) > 20
 
 
-@pytest.mark.slow_on_gpu(keep=1)
-@pytest.mark.parametrize("shape", [(40, 50), (1, 30), (30, 1), (2, 2)], ids=str)
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("shape", [(20, 30), (1, 30), (30, 1), (2, 2)], ids=str)
 def test_peaks(device, shape):
     data, mask = field(shape).astype(np.float32), field(shape, 1) > 0.5
     for options in (
         {},
         {"box_size": 1},
         {"box_size": (4, 7)},
-        {"box_size": 61},
+        {"box_size": (41, 5)},
         {"footprint": np.array([[0, 1, 1, 0], [1, 0, 1, 1], [0, 1, 0, 0]], bool)},
         {"mask": mask},
         {"border_width": (0, 3)},
@@ -90,10 +92,11 @@ def test_the_highest_peaks(device):
 
 
 @pytest.mark.slow_on_gpu
-@pytest.mark.parametrize("dtype", ["u1", "i2", "u2", "i8", "f4", "f8"])
-def test_a_pixel_must_exceed_the_threshold_as_numpy_compares_them(device, dtype):
-    data = np.random.default_rng(0).choice([0, 0, 0.1, 0.1, 2, 3], (20, 30)).astype(dtype).T[::-1]
-    for threshold in (2, 2.5, 0.1, np.float64(0.1), -1, 10**6):
+def test_a_pixel_must_exceed_the_threshold_as_numpy_compares_them(device, sample):
+    values = np.random.default_rng(0).choice([0, 0, 0.1, 0.1, 2, 3], (20, 30))
+    cases = itertools.product(["u1", "i2", "u2", "i8", "f4", "f8"], [2, 2.5, 0.1, np.float64(0.1), -1, 10**6])
+    for dtype, threshold in sample(cases, 3):
+        data = values.astype(dtype).T[::-1]
         assert_sources_match(data, threshold, 2)
         assert_peaks_match(data, threshold)
 

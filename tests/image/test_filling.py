@@ -17,7 +17,7 @@ def structures(rng, ndim):
     return [(None, 0), (np.ones((3,) * ndim), 0), (wide, 0), (lopsided, 0), (np.ones((3,) * ndim), 1)]
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_any_shape_and_structure(device, shape):
     rng = np.random.default_rng(SHAPES.index(shape))

@@ -15,7 +15,7 @@ import numpy as np
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import linear_filters, measurements, photometry, random_stream, rank_filters
+from oracles import labels, linear_filters, measurements, photometry, random_stream, rank_filters
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -233,6 +233,7 @@ image = SimpleNamespace(
     maximum_filter=rank_filters.maximum_filter,
     grey_opening=ndimage.grey_opening,
     binary_closing=ndimage.binary_closing,
+    **labels.IMAGE,
     **measurements.IMAGE,
 )
 
@@ -260,6 +261,7 @@ astro = SimpleNamespace(
     sum_circle=_aperture_sums(photometry.sum_circle),
     sum_ellipann=_aperture_sums(photometry.sum_ellipann),
     source_catalog=_source_catalog,
+    **labels.ASTRO,
 )
 
 

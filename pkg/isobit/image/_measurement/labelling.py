@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ... import _ufuncs as u
 from ..._arguments.operands import host_array, require_array, require_real
 from ..._arrays.creation import zeros
-from ..._core import Array, Trace
+from ..._core import Array, Trace, call_in_ieee_mode
 from .._conventions import Output, check_output, deliver_output, output_dtype
 from .regions import Regions, label_dtype, offsets_of
 
@@ -32,7 +32,7 @@ def _neighbours(structure: ArrayLike | Array | None, ndim: int) -> NDArray[np.in
         raise ValueError(f"label: `structure` has {given.ndim} axes, but the image has {ndim}")
     if not all(length % 2 for length in given.shape):
         raise ValueError(f"label: the sides of `structure` must be odd, such as 3, but are {given.shape}")
-    linked = np.asarray((given != 0) & (given == given))
+    linked = np.asarray(call_in_ieee_mode(lambda: (given != 0) & (given == given)))
     if not np.array_equal(linked, np.flip(linked)):
         raise ValueError("label: `structure` must be symmetric about its centre")
     return offsets_of(linked)
