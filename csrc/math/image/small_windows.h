@@ -13,8 +13,7 @@
 
 typedef struct {
     void *out;
-    const int32_t *taps; /* the row and the column of each, in the window */
-    int64_t count;
+    uint32_t bits[32]; /* one for each pixel of the window, in C order. At least one is set */
     ib_key_rule rule;
 } ib_footprint_args;
 
@@ -22,6 +21,10 @@ typedef struct {
     void *out;
     ib_key_rule rule; /* in rising order, and not of float16 */
 } ib_median_args;
+
+IB_INLINE bool ib_in_footprint(const ib_footprint_args *args, unsigned place) {
+    return args->bits[place / 32] >> place % 32 & 1;
+}
 
 #define IB_MOST_SIDE 5
 

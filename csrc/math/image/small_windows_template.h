@@ -8,10 +8,11 @@ IB_INLINE T KEYED(ib_greater_key)(T a, T b) { return a < b ? b : a; }
 
 IB_INLINE void KEYED(ib_least)(const ib_footprint_args *args, const T *corner, const ib_window *window) {
     T least = GREATEST;
-    for (int k = 0; k < (int)args->count; k++) {
-        const T pixel = corner[args->taps[2 * k] * window->pitch + args->taps[2 * k + 1]];
-        least = KEYED(ib_lesser)(least, KEYED(ib_key_of_pixel)(pixel, args->rule));
-    }
+    for (int y = 0; y < window->rows; y++)
+        for (int x = 0; x < window->cols; x++) {
+            const T key = KEYED(ib_key_of_pixel)(corner[y * window->pitch + x], args->rule);
+            if (ib_in_footprint(args, (unsigned)(y * window->cols + x))) least = KEYED(ib_lesser)(least, key);
+        }
     ((T *)args->out)[window->pixel] = KEYED(ib_pixel_of_key)(least, args->rule);
 }
 

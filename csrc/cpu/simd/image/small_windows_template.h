@@ -21,14 +21,16 @@ static bool KEYED(make_keys)(const ib_stencil_tile *tile, int y, ib_key_rule rul
 
 static void KEYED(run_least)(const void *given, const ib_stencil_tile *tile) {
     const ib_footprint_args args = *(const ib_footprint_args *)given;
-    const int pitch = tile->window.pitch, halo = tile->window.rows - 1, count = (int)args.count;
+    const int pitch = tile->window.pitch, halo = tile->window.rows - 1;
     const int cols = tile->cols, whole_cols = (cols + LANES - 1) & -LANES;
     T *const least = (T *)tile->scratch + (tile->rows + halo) * pitch;
     int *const offsets = (int *)(least + pitch);
-    for (int k = 0; k < count + 3; k++) { /* the last tap fills up its group of four */
-        const int32_t *tap = args.taps + 2 * ib_min(k, count - 1);
-        offsets[k] = tap[0] * pitch + tap[1];
-    }
+    int count = 0;
+    for (int y = 0; y <= halo; y++)
+        for (int x = 0; x < tile->window.cols; x++)
+            if (ib_in_footprint(&args, (unsigned)(y * tile->window.cols + x)))
+                offsets[count++] = y * pitch + x;
+    for (int k = 0; k < 3; k++) offsets[count + k] = offsets[0]; /* to fill the last group of four */
     for (int y = 0; y < halo; y++) KEYED(make_keys)(tile, y, args.rule);
     for (int y = 0; y < tile->rows; y++) {
         KEYED(make_keys)(tile, y + halo, args.rule);

@@ -184,6 +184,11 @@ def binary_erosion(
     brute_force : bool
         Has no effect. In SciPy it chooses between two methods with the same result.
 
+    Returns
+    -------
+    Array
+        Bools with the shape of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.binary_erosion(ib.asarray([0, 1, 1, 1, 0, 1, 0, 0, 0]), output=int).tolist()
@@ -211,6 +216,11 @@ def binary_dilation(
     ----------
     input, structure, iterations, mask, output, border_value, origin, brute_force, axes
         As for `binary_erosion`.
+
+    Returns
+    -------
+    Array
+        Bools with the shape of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -240,6 +250,11 @@ def binary_opening(
     input, structure, iterations, mask, output, border_value, origin, brute_force, axes
         As for `binary_erosion`.
 
+    Returns
+    -------
+    Array
+        Bools with the shape of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.binary_opening(ib.asarray([0, 1, 1, 1, 0, 1, 0, 0, 0]), output=int).tolist()
@@ -267,6 +282,11 @@ def binary_closing(
     ----------
     input, structure, iterations, mask, output, border_value, origin, brute_force, axes
         As for `binary_erosion`.
+
+    Returns
+    -------
+    Array
+        Bools with the shape of `input`, unless `output` says otherwise.
 
     Examples
     --------

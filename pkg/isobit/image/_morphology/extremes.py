@@ -1,18 +1,18 @@
 """Minimum and maximum filters."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from ... import _ufuncs as u
-from ..._arrays.conversion import asarray
 from ..._core import Array
 from .._conventions import Axes, Output, deliver_output
 from .._pixel_keys import bits_of, key_rule
 from .._running import running_extreme
-from .._stencils import apply_stencil, dense, fits_stencil, plane_window, spanned_axes
-from .._windows import Extent, Integers, Modes, one_axis
+from .._stencils import apply_stencil, dense, fits_stencil, spanned_axes
+from .._windows import Extent, Integers, Modes, one_axis, shape_of
 from .chords import extremes_in
 from .footprints import Element, Footprint, footprint_of, margin_value, real_image
 from .padding import filter_padded
@@ -20,16 +20,15 @@ from .padding import filter_padded
 Filter = Callable[[Array], Array]
 
 _SMALL_BOX = 25  # pixels. A larger box is taken an axis at a time
-_SMALL_FOOTPRINT = 400  # pixels. A larger one is cut into chords
+_SMALL_FOOTPRINT = 512  # pixels of its window; the stencil has bits for 1024. A larger one is cut into chords
 _SHORT_LINE = 32  # pixels. Along a longer one the window runs
 
 
 def _by_stencil(like: Array, footprint: Footprint, cval: float, greatest: bool) -> Filter:
     dtype, tag, window = like.dtype, f"i{like.itemsize}", footprint.window
-    plane = [extent.size for extent in plane_window(like.shape, window)]
-    places = np.argwhere(np.ones(plane, bool) if footprint.mask is None else footprint.mask.reshape(plane))
-    taps = asarray(np.ascontiguousarray(places, np.int32), device=like.device)
-    fields = dtype, taps, len(places), key_rule(dtype, greatest)
+    mask = np.ones(footprint.pixels, bool) if footprint.mask is None else footprint.mask.ravel()
+    words = np.packbits(np.append(mask, np.zeros(-mask.size % 64, bool)), bitorder="little").view("<i8")
+    fields = dtype, words.tolist(), key_rule(dtype, greatest)
     name, constant = f"least_i{8 * like.itemsize}", bits_of(cval, dtype)
     return lambda image: apply_stencil(name, image.view(tag), window, constant, *fields)
 
@@ -60,8 +59,10 @@ def extreme_filter(like: Array, footprint: Footprint, cval: float, greatest: boo
     if not like.size:
         return lambda image: image.copy()
     if footprint.heights is None:
-        fits = fits_stencil(f"least_i{8 * like.itemsize}", like.shape, footprint.window)
-        if fits and footprint.pixels <= (_SMALL_BOX if footprint.mask is None else _SMALL_FOOTPRINT):
+        is_small = math.prod(shape_of(footprint.window)) <= (
+            _SMALL_BOX if footprint.mask is None else _SMALL_FOOTPRINT
+        )
+        if is_small and fits_stencil(f"least_i{8 * like.itemsize}", like.shape, footprint.window):
             return _by_stencil(like, footprint, cval, greatest)
         if footprint.mask is None:
             return _axis_by_axis(like, footprint, cval, greatest)
@@ -133,7 +134,7 @@ def minimum_filter(
     Returns
     -------
     Array
-        With the shape of `input`.
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -161,6 +162,11 @@ def maximum_filter(
     input, size, footprint, output, mode, cval, origin, axes
         As for `minimum_filter`.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.maximum_filter(ib.asarray([4, 2, 0, 7, 9]), footprint=[1, 0, 1]).tolist()
@@ -186,6 +192,11 @@ def minimum_filter1d(
         As for `minimum_filter`.
     axis : int
         The axis to filter.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -214,6 +225,11 @@ def maximum_filter1d(
         As for `minimum_filter`.
     axis : int
         The axis to filter.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------

@@ -128,6 +128,11 @@ def grey_erosion(
         The heights of a structuring element that is not flat, in place of `size`. A result that its dtype
         cannot hold is an error.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.grey_erosion(ib.asarray([3, 3, 9, 3, 4, 1, 4]), 3).tolist()
@@ -160,6 +165,11 @@ def grey_dilation(
     ----------
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -194,6 +204,11 @@ def grey_opening(
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.grey_opening(ib.asarray([3, 3, 9, 3, 4, 1, 4]), 3).tolist()
@@ -226,6 +241,11 @@ def grey_closing(
     ----------
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -260,6 +280,11 @@ def white_tophat(
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.white_tophat(ib.asarray([3, 3, 9, 3, 4, 1, 4]), 3).tolist()
@@ -292,6 +317,11 @@ def black_tophat(
     ----------
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -326,6 +356,11 @@ def morphological_gradient(
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.morphological_gradient(ib.asarray([3, 3, 9, 3, 4, 1, 4]), 3).tolist()
@@ -358,6 +393,11 @@ def morphological_laplace(
     ----------
     input, size, footprint, structure, output, mode, cval, origin, axes
         As for `grey_erosion`.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------

@@ -117,6 +117,11 @@ def median_filter(
     image : Array, optional
         Another name for `input`.
 
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
+
     Examples
     --------
     >>> ib.image.median_filter(ib.asarray([1, 2, 900, 4, 5]), 3).tolist()
@@ -154,6 +159,11 @@ def rank_filter(
         As for `minimum_filter`.
     rank : int
         0 is the least value, and -1 the greatest.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
@@ -194,6 +204,11 @@ def percentile_filter(
         As for `minimum_filter`.
     percentile : float
         Up to 100. A negative one counts from 100.
+
+    Returns
+    -------
+    Array
+        With the shape and dtype of `input`, unless `output` says otherwise.
 
     Examples
     --------
