@@ -91,6 +91,11 @@ LIMITS = {
     "`sobel`": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 135},
     "`correlate`, 5² weights": SINGLY | {"moved": 1.11, "sectors": 1.35, "instructions": 220},
     "`gaussian_filter`, sigma 2": SINGLY | {"moved": 1.45, "sectors": 1.45, "instructions": 400},
+    "`median_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 175},
+    "`median_filter`, size 5": SINGLY | {"moved": 1.17, "sectors": 1.45, "instructions": 370},
+    "`maximum_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 230},
+    "`maximum_filter`, size 101": SINGLY
+    | {"moved": 7.2, "sectors": 7.2, "instructions": 280, "span": 21000, "launches": 4},
     "`add.at`, 4 bins": SINGLY
     | {"moved": 8, "sectors": 13, "instructions": 560, "span": 420_000, "launches": 8, "waits": 5},
 }

@@ -185,6 +185,7 @@ def test_iterate_structure_equals_scipys(structure):
 def test_bad_arguments_name_their_cause(device):
     x, image = ib.ones((4, 5), "uint8"), ib.image
     assert_each_raises(
+        (lambda: image.grey_erosion(x.get(), 3), TypeError, "'input' is a host array"),
         (lambda: image.grey_erosion(x), ValueError, "`size`"),
         (lambda: image.grey_erosion(x, structure=[[0.5]]), ValueError, "fractions"),
         (lambda: image.grey_erosion(x, structure=[[1e30]]), OverflowError, "`structure`"),

@@ -247,6 +247,8 @@ def test_bad_arguments_name_their_cause(device):
             ValueError,
             "cannot hold",
         ),
+        (lambda: image.median_filter(x, 2**20 + 1), ValueError, "`size` makes a window"),
+        (lambda: image.minimum_filter(x.get(), 3), TypeError, "'input' is a host array"),
         (lambda: image.rank_filter(x, 9, 3), ValueError, "`rank`"),
         (lambda: image.rank_filter(x, -10, 3), ValueError, "`rank`"),
         (lambda: image.percentile_filter(x, np.nan, 3), ValueError, "`percentile`"),

@@ -18,7 +18,7 @@ from ..._tracing.passes import anywhere
 from .._conventions import Axes, Output, deliver_output
 from .._pixel_keys import bits_of, key_rule
 from .._stencils import apply_stencil, spanned_axes
-from .._windows import Integers, Modes, shape_of
+from .._windows import MOST_TAPS, Integers, Modes, shape_of
 from .extremes import extremes
 from .footprints import Element, Footprint, footprint_of, margin_value, real_image
 from .padding import filter_padded
@@ -64,6 +64,8 @@ def _ranked(
     count = footprint.pixels
     if rank in (0, count - 1) or not image.size:
         return extremes(image, footprint, cval, rank > 0, function)
+    if count > MOST_TAPS:
+        raise ValueError(f"{function}: `size` makes a window of {count} pixels, and the limit is 2**31 - 1")
     cval = margin_value(cval, footprint.window, image.dtype, function)
     is_holed = among is not None and _has_nan(image, cval, function)
     is_median = 2 * rank + 1 == count and not is_holed
