@@ -100,6 +100,7 @@ def test_one_axis(device, shape, taps, mode):
             check_weighted_sums(name, noise(shape), weights, -1.5, axis=axis, mode=mode, origin=1)
 
 
+@pytest.mark.slow_on_gpu
 def test_windows_far_wider_than_the_image(device):
     """SciPy's `correlate` reads wrong pixels for these, so the oracle is a padded image."""
     image, weights = noise((3, 4)), noise((31, 40), np.float64)
@@ -189,7 +190,7 @@ def test_a_complex_pixel_is_missing_as_a_whole(device):
     assert got[1] == 2 + 4j
 
 
-@pytest.mark.slow_on_gpu(keep=2)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("bad", [math.nan, math.inf, 1e30])
 @pytest.mark.parametrize(
     ("name", "size", "radius"),
@@ -280,6 +281,7 @@ def test_frames_of_a_stack_stay_apart(device, name):
 
 def test_truncate_and_radius(device):
     image = noise((30, 9), np.float64)
+    assert_same_bits(run("uniform_filter", image, 0), image)
     check_mean("gaussian_filter", image, 2, 22, truncate=2.3)
     check_mean("gaussian_filter", image, (2, 1), 16, radius=(3, None))
     assert_same_bits(run("gaussian_filter", image, 0), image)
@@ -294,7 +296,7 @@ def test_the_mean_of_integers_is_rounded_once(device, size):
     assert_same_bits(run("uniform_filter", image, size, mode="wrap"), sums / size**2)
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_every_path_has_the_same_bits(device, monkeypatch, dtype, mode):
@@ -315,6 +317,7 @@ def test_many_tiles_on_the_cpu():
         check_mean("gaussian_filter", image, 2, 34)
         check_weighted_sums("correlate", noise((150, 1100)), noise((5, 5)), mode="wrap")
         check_weighted_sums("correlate1d", noise((300, 600)), noise(41), axis=0)
+        check_weighted_sums("correlate", noise((35, 700), np.float64), noise((3, 2)), mode="nearest")
         check_weighted_sums("correlate", noise((3, 4, 1100)), noise((2, 5, 3)), mode="mirror")
 
 
@@ -382,7 +385,7 @@ def test_weights_from_a_device_or_astropy(device):
         ("gaussian_filter", {"sigma": 0, "order": 1}, ValueError, "positive `sigma`"),
         ("gaussian_filter", {"sigma": 1, "order": -1}, ValueError, "`order`"),
         ("gaussian_filter", {"sigma": 1, "radius": 1.5}, ValueError, "`radius`"),
-        ("uniform_filter", {"size": 0}, ValueError, "`size`"),
+        ("uniform_filter", {"size": -1}, ValueError, "`size`"),
         ("uniform_filter", {"size": 2.5}, TypeError, "`size`"),
     ],
 )

@@ -44,7 +44,8 @@ def one_axis(axis: int, ndim: int, function: str) -> int:
 def for_each(value: Any, axes: Sequence[int], function: str, argument: str) -> list[Any]:
     """An argument that is one value for all of the filtered axes, or one for each."""
     require_plain(value, function, argument)
-    if isinstance(value, str) or not np.iterable(value):
+    is_many: bool = np.iterable(value) and not isinstance(value, str)
+    if not is_many:
         return [value] * len(axes)
     if len(value) != len(axes):
         raise ValueError(

@@ -120,11 +120,10 @@ def _correlate_any_window(image: Array, weights: Array, window: Window, cval: fl
         [word for length, extent in axes for word in (length, *extent)],
     )
     step = max(_TAPS_A_LAUNCH // weights.size, 1)
+    cost = min(weights.size, 2048)  # at a higher one, a thread would take too few pixels to fill its vectors
     for first in range(0, image.size, step):
         fields = result, image, weights, cval, first, rows, len(axes) - 1, words
-        _core.run_task(
-            tagged("correlate_nd", image.dtype), min(step, image.size - first), *fields, cost=weights.size
-        )
+        _core.run_task(tagged("correlate_nd", image.dtype), min(step, image.size - first), *fields, cost=cost)
     return result
 
 

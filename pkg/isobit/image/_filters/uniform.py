@@ -12,7 +12,7 @@ from .._conventions import Axes, Output, chosen_axes, working_float
 from .._pixels import unit_of
 from .._running import running_sum
 from .._stencils import dense, spanned_axes
-from .._windows import Integers, Modes, Window, one_axis, shape_of, window_of
+from .._windows import Integers, Modes, Window, integers_for_each, one_axis, shape_of, window_of
 from .linear import MOST_FLOAT32_TAPS, deliver_parts, filter_input, on_host, real_parts
 from .separable import Factor, mean_of_valid, smooth, smooth_parts
 
@@ -99,7 +99,7 @@ def uniform_filter(
     input : Array
         Real or complex values.
     size : int or sequence of int
-        The box's length, along every axis or along each.
+        The box's length, along every axis or along each. 0 or 1 leaves an axis alone.
     output : Array or dtype, optional
         Where to put the result, or its dtype.
     mode : {"reflect", "constant", "nearest", "mirror", "wrap"} or sequence
@@ -123,7 +123,8 @@ def uniform_filter(
     """
     image = filter_input(input, output, "uniform_filter")
     chosen = chosen_axes(axes, image.ndim, "uniform_filter")
-    return _uniform(image, chosen, size, output, mode, cval, origin, "uniform_filter")
+    sizes = [n or 1 for n in integers_for_each(size, chosen, "uniform_filter", "size")]
+    return _uniform(image, chosen, sizes, output, mode, cval, origin, "uniform_filter")
 
 
 def uniform_filter1d(
