@@ -19,6 +19,7 @@ def path(tmp_path):
     return tmp_path / "out.fits"
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("ending", [".fits", ".fz", ".fits.gz"])
 def test_images_and_tables_in_one_file(device, path, ending):
     path, sci, count, flux = path.with_suffix(ending), pixels("f4"), pixels("u2"), pixels("f8", (5,))

@@ -29,6 +29,7 @@ def small_pieces(monkeypatch, room):
         monkeypatch.setattr(_loading, name, room)
 
 
+@pytest.mark.slow_on_gpu(keep=3)
 @pytest.mark.parametrize("block", [1, 7, 16, 32, 300])
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i4"])
 def test_every_width_and_block_size(device, path, monkeypatch, dtype, block):
@@ -40,6 +41,7 @@ def test_every_width_and_block_size(device, path, monkeypatch, dtype, block):
     assert_same(ib.fits.getdata(path), want)
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize(
     ("dtype", "bitpix", "bytepix"), [("i2", 16, 4), ("u1", 8, 4), ("u1", 16, 1), ("i2", 32, 2), ("i4", 64, 4)]
 )
@@ -50,6 +52,7 @@ def test_codes_of_another_width_than_the_pixels(device, path, dtype, bitpix, byt
     assert_same(ib.fits.getdata(path), want.astype("u1" if bitpix == 8 else f"i{bitpix // 8}"))
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize("dtype", ["u2", "f4"])
 @pytest.mark.parametrize("tile", [(1, 1, 37), (1, 4, 9), (2, 5, 37), (3, 11, 37), (1, 11, 3)])
 def test_sections_of_ragged_tiles(device, path, monkeypatch, dtype, tile):
@@ -69,6 +72,7 @@ def test_sections_of_ragged_tiles(device, path, monkeypatch, dtype, tile):
         assert_same(ib.fits.getdata(path, section=section), want[section], section)
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("method", [-1, 1, 2])
 def test_quantized_floats_have_astropys_bits(device, path, dtype, method):
@@ -287,6 +291,7 @@ def plainly_decoded(code, count, bytepix, block):
     return values if 0 <= len(bits) - at < 8 and "1" not in bits[at:] else None
 
 
+@pytest.mark.slow_on_gpu(keep=1)
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i4"])
 def test_mutated_tiles_are_refused_or_read_as_the_standard_says(device, path, monkeypatch, dtype):
     monkeypatch.setattr(rice, "SLICE", 96)
@@ -332,6 +337,7 @@ def test_mutated_tables_and_headers_give_an_image_or_an_error_that_names_the_fil
     assert outcomes == {2, "named"}
 
 
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "u2", "i4", "u4", "bool"])
 def test_written_tiles_are_astropys_byte_for_byte(device, path, monkeypatch, dtype):
     monkeypatch.setattr(_new_tiles, "SLAB_BYTES", 2000)
