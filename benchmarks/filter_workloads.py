@@ -36,7 +36,7 @@ def rows(n: int) -> Iterator[Row]:
         },
         close,
     )
-    for size in (5, 31, 301):
+    for size in (5, 51, 301):
         yield Row(
             f"`uniform_filter`, {side}² float32, size {size}",
             partial(ib.image.uniform_filter, image, size),

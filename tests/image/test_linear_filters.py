@@ -130,7 +130,7 @@ def test_every_dtype_and_views(device, dtype):
         host += 1j * noise((20, 30), seed=1)
     view, image = ib.asarray(host)[::-2, 1::3].T, oracle.wide(host[::-2, 1::3].T)
     wanted = np.result_type(host, np.float32) if host.dtype.kind in "fc" else np.float64
-    calls = {"correlate": [[[1, 2], [3, -4]]], "gaussian_filter": [1], "uniform_filter": [27], "laplace": []}
+    calls = {"correlate": [[[1, 2], [3, -4]]], "gaussian_filter": [1], "uniform_filter": [51], "laplace": []}
     for name, args in (calls | {"sobel": [], "gaussian_gradient_magnitude": [1]}).items():
         got = getattr(ib.image, name)(view, *args).get()
         assert got.dtype == wanted
@@ -198,7 +198,7 @@ def test_a_complex_pixel_is_missing_as_a_whole(device):
         ("gaussian_filter", 1, 4),
         ("gaussian_filter", 7, 28),
         ("uniform_filter", 5, 2),
-        ("uniform_filter", 41, 20),
+        ("uniform_filter", 51, 25),
     ],
 )
 def test_a_bad_pixel_changes_no_bit_outside_its_window(device, name, size, radius, bad):
@@ -218,7 +218,7 @@ def test_a_bad_pixel_changes_no_bit_outside_its_window(device, name, size, radiu
 def test_huge_values_do_not_overflow(device, dtype, holes):
     huge = np.finfo(dtype).max * dtype(0.99)
     image = with_holes(np.full((9, 30), huge), holes)
-    for name, size in [("gaussian_filter", 1), ("uniform_filter", 5), ("uniform_filter", 31)]:
+    for name, size in [("gaussian_filter", 1), ("uniform_filter", 5), ("uniform_filter", 51)]:
         assert_within(run(name, image, size), np.full(image.shape, huge, float), 130, huge)
     for unit in (float(huge) / 100, float(np.finfo(dtype).tiny) * 1e10):
         ramp = np.add.outer(3 * np.arange(9.0), 4 * np.arange(9.0))
@@ -288,7 +288,7 @@ def test_truncate_and_radius(device):
     assert_same_bits(run("gaussian_filter", image, 3, radius=0), image)
 
 
-@pytest.mark.parametrize("size", [3, 7, 33])
+@pytest.mark.parametrize("size", [3, 7, 53])
 @pytest.mark.slow_on_gpu(keep=1)
 def test_the_mean_of_integers_is_rounded_once(device, size):
     image = np.random.default_rng(0).integers(0, 2**16, (20, 40), np.uint16)
@@ -399,5 +399,5 @@ def test_bad_arguments_are_named(name, options, error, words):
 def test_a_real_frame(device):
     frame = fits.getdata(M13)[:200, :300]
     check_mean("gaussian_filter", frame, 2, 34)
-    check_mean("uniform_filter", frame, 31, 62)
+    check_mean("uniform_filter", frame, 51, 102)
     check_weighted_sums("convolve", frame, noise((5, 5), np.float64))

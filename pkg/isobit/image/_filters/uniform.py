@@ -16,7 +16,7 @@ from .._windows import Integers, Modes, Window, integers_for_each, one_axis, sha
 from .linear import MOST_FLOAT32_TAPS, deliver_parts, filter_input, on_host, real_parts
 from .separable import Factor, mean_of_valid, smooth, smooth_parts
 
-_LONGEST_STENCIL = 25  # about where running sums become quicker
+_LONGEST_STENCIL = 49  # about where running sums become quicker
 
 
 def _box_sums(image: Array, window: Window, cval: float, divisor: int = 1) -> Array:
