@@ -43,7 +43,7 @@ def test_axes_views_and_output(device):
     assert ib.image.binary_propagation(ib.asarray([0, 0, 1])).tolist() == [True] * 3
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("pattern", WINDING)
 def test_a_winding_way_is_not_walked(device, pattern, monkeypatch):
     monkeypatch.delattr("isobit.image._morphology.binary._repeated")

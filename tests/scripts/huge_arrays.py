@@ -217,6 +217,15 @@ def transfers(x):
     assert at(ib.asarray(np.from_dlpack(x)[::-1]), [N - 1 - p for p in PLACES]) == VALUES
 
 
+@check(cpu="heavy", simulator=False)
+def labels(x):
+    """The second mark joins the pixel above it, across 2^31."""
+    x[2**31 + 1 - ROW] = x[2**31 + 7] = 1
+    numbers, count = ib.image.label(x[: 2**31 + ROW].reshape(-1, ROW), output=np.int32)
+    places = [5, 2**31 + 1 - ROW, 2**31 + 1, 2**31 + 7, 2**31 + 8]
+    assert (count, at(numbers.ravel(), places)) == (3, [1, 2, 2, 3, 0])
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         CHECKS[name][0](marked())

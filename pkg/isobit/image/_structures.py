@@ -35,5 +35,5 @@ def generate_binary_structure(rank: int, connectivity: int) -> NDArray[np.bool_]
     rank, connectivity = host_integer(rank, name, "rank"), host_integer(connectivity, name, "connectivity")
     if rank > _LARGEST_RANK:
         raise ValueError(f"{name}: `rank` must be at most {_LARGEST_RANK}, but is {rank}")
-    steps = functools.reduce(np.add.outer, [np.int8([1, 0, 1])] * max(rank, 0), np.int8(0))
+    steps = functools.reduce(np.add.outer, [np.array([1, 0, 1], np.int8)] * rank, np.zeros((), np.int8))
     return np.asarray(steps <= max(connectivity, 1))

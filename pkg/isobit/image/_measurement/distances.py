@@ -109,7 +109,7 @@ def _check_result(
         raise ValueError(f"{_NAME}: `return_{argument}` must be true if `{argument}` is given")
     if array.device != image.device:
         raise TypeError(f"{_NAME}: argument '{argument}' is on {array.device}, not on {image.device}")
-    if (array.shape, array.dtype) != (shape, dtype) or not array.flags.writeable:
+    if array.shape != shape or array.dtype != np.dtype(dtype) or not array.flags.writeable:
         raise ValueError(f"{_NAME}: `{argument}` must be a writeable {dtype} array of shape {shape}")
 
 

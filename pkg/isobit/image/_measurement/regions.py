@@ -64,7 +64,7 @@ class Regions:
                 f"{function}: the image has {count} separate runs of pixels along its rows, "
                 f"and the limit is {MOST_RUNS}: work on it in parts"
             )
-        table = asarray(np.array(links or [0], np.int64), device=device)
+        table = asarray(np.array(links or [(0,)], np.int64), device=device)
         if device == "cpu":
             parents = _core.allocate(count + 1 + _SPARE_VALUES, np.int32, device)
             band_rows, piece_words = _band_rows(shape, links), min(runs.row_words, 256)

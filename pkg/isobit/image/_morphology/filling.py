@@ -33,6 +33,11 @@ def binary_propagation(
     output, border_value, origin, axes
         As for `binary_erosion`.
 
+    Returns
+    -------
+    Array
+        With the image's shape: bool, unless `output` says otherwise.
+
     Examples
     --------
     >>> seeds, mask = ib.asarray([0, 1, 0, 0, 0, 0]), ib.asarray([1, 1, 1, 0, 1, 1])
@@ -56,6 +61,11 @@ def binary_fill_holes(
         The steps by which the background is crossed. By default, to the pixels that share a face.
     output, origin, axes
         As for `binary_erosion`.
+
+    Returns
+    -------
+    Array
+        With the image's shape: bool, unless `output` says otherwise.
 
     Examples
     --------
