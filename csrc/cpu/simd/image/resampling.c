@@ -30,7 +30,7 @@ IB_INLINE void copy_row(const ib_resample_args *args, ib_result_pixel start, int
     for (int c = 0; c < count; c++) {
         const ib_result_pixel pixel = {start.plane, start.row, start.column + c};
         const int64_t from = row->inside >> c & 1    ? plane + row->offsets[c]
-                             : row->outside >> c & 1 ? -1
+                             : row->outside >> c & 1 ? IB_FROM_OUTSIDE
                                                      : ib_nearest_offset(args, pixel);
         ib_copy_pixel(args, itemsize, from, to + c);
     }

@@ -19,12 +19,11 @@ typedef struct {
 
 /* A run of items takes the tiles that start in it. */
 static int64_t tiles_before(const ib_resample_args *args, int64_t item) {
-    return ib_divide_up(item, (int64_t)1 << (args->tile_row_bits + args->tile_column_bits));
+    return ib_divide_up(item, (int64_t)1 << ib_tile_item_bits(args));
 }
 
 static tile tile_at(const ib_resample_args *args, int64_t number) {
-    tile at;
-    ib_result_pixel_of(args, number << (args->tile_row_bits + args->tile_column_bits), &at.corner);
+    tile at = {.corner = ib_first_pixel_of(args, number << ib_tile_item_bits(args))};
     at.rows = (int)ib_min(args->rows - at.corner.row, (int64_t)1 << args->tile_row_bits);
     at.columns = (int)ib_min(args->width - at.corner.column, (int64_t)1 << args->tile_column_bits);
     return at;
@@ -121,14 +120,12 @@ static void locate_f32(const ib_resample_args *args, ib_result_pixel start, int 
     const ib_fixed origin = {args->sampling.margin, 0};
     const ib_taps of_origin = ib_taps_around(origin, (int)args->sampling.taps);
     if (args->map.kind != IB_MAP_AFFINE) {
-        /* Adding this rounds a coordinate to a coarse position, which is then the sum's last bits. */
-        const double shifter = 0x1.8p28;
         const uint64_t bias =
-            ((uint64_t)of_origin.first << 24) + (of_origin.phase >> 40) - ib_bits_f64(shifter);
+            ((uint64_t)of_origin.first << 24) + (of_origin.phase >> 40) - ib_bits_f64(IB_COARSE_SHIFTER);
         double x[TILE_WIDTH];
         read_coordinates(args, start, count, axis, x);
         for (int c = 0; c < TILE_WIDTH; c++) {
-            const uint64_t bits = ib_bits_f64(x[c] + shifter) + bias;
+            const uint64_t bits = ib_bits_f64(x[c] + IB_COARSE_SHIFTER) + bias;
             firsts[c] = fabs(x[c]) < FAR ? (int32_t)(uint32_t)(bits >> 24) : UNKNOWN;
             t[c] = (float)(int32_t)(bits & 0xffffff) * 0x1p-24f;
         }

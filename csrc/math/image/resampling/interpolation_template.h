@@ -147,17 +147,27 @@ IB_INLINE bool TYPED(ib_resample_inside)(const ib_resample_args *args, ib_result
     return true;
 }
 
+IB_INLINE bool TYPED(ib_resample_in_plane)(const ib_resample_args *args, ib_result_pixel pixel, ib_fixed y,
+                                           ib_fixed x) {
+    const int count = (int)args->sampling.taps;
+    if (count == 2 && TYPED(ib_resample_inside)(args, pixel, y, x, 2)) return true;
+    if (args->pixels && !y.fraction && !x.fraction) return false;
+    if (count == 4 && TYPED(ib_resample_inside)(args, pixel, y, x, 4)) return true;
+    if (count == 6 && TYPED(ib_resample_inside)(args, pixel, y, x, 6)) return true;
+    if (args->sampling.beyond != IB_BEYOND_CUT || args->variance) return false;
+    if (ib_fixed_is_within(y, args->shape[0]) && ib_fixed_is_within(x, args->shape[1])) return false;
+    ((T *)args->result)[ib_result_offset(args, pixel)] = TYPED(ib_finish_taps)(TYPED(ib_fill)(args));
+    return true;
+}
+
 IB_INLINE void TYPED(ib_resample)(const ib_resample_args *args, int64_t item) {
-    ib_result_pixel pixel;
-    if (!ib_result_pixel_of(args, item, &pixel)) return;
-    ib_fixed y, x;
-    if (args->axes == 2 && ib_map_position(args, pixel, 0, COARSE, &y) &&
-        ib_map_position(args, pixel, 1, COARSE, &x) && (!args->pixels || y.fraction || x.fraction)) {
-        if (args->sampling.taps == 2 && TYPED(ib_resample_inside)(args, pixel, y, x, 2)) return;
-        if (args->sampling.taps == 4 && TYPED(ib_resample_inside)(args, pixel, y, x, 4)) return;
-        if (args->sampling.taps == 6 && TYPED(ib_resample_inside)(args, pixel, y, x, 6)) return;
+    IB_NO_UNROLL
+    for (ib_walk walk = ib_walk_of(args, item, COARSE); walk.left > 0; ib_walk_on(&walk)) {
+        ib_fixed y, x;
+        if (!ib_walk_positions(args, &walk, COARSE, &y, &x) ||
+            !TYPED(ib_resample_in_plane)(args, walk.pixel, y, x))
+            TYPED(ib_resample_anywhere)(args, walk.pixel);
     }
-    TYPED(ib_resample_anywhere)(args, pixel);
 }
 
 IB_INLINE void TYPED(ib_tap_table)(const ib_tap_table_args *args, int64_t item) {

@@ -25,7 +25,8 @@ typedef struct {
     ib_fixed matrix[IB_MAX_MAPPED_AXES * (IB_MAX_MAPPED_AXES + 1)];
 } ib_coordinate_map;
 
-/* The items are the pixels of the result, tile by tile, since a tile reads a compact patch at any angle. */
+/* The result is cut into tiles, since a tile reads a compact patch at any angle. An item takes 2^repeat_bits
+ * evenly spaced pixels of one column of a tile. */
 typedef struct {
     const void *image;  /* (planes, *shape): the pixels, or a spline's coefficients */
     const void *pixels; /* NULL, or what those coefficients were made from */
@@ -35,7 +36,7 @@ typedef struct {
     uint64_t fill; /* the bits of one element */
     int64_t axes, shape[IB_MAX_MAPPED_AXES], plane_size;
     int64_t rows, width;
-    int64_t tile_row_bits, tile_column_bits;
+    int64_t tile_row_bits, tile_column_bits, repeat_bits;
     ib_sampling sampling;
     ib_coordinate_map map;
 } ib_resample_args;
@@ -44,15 +45,21 @@ typedef struct {
     int64_t plane, row, column;
 } ib_result_pixel;
 
-/* False for the items by which a tile overhangs the result. */
-IB_INLINE bool ib_result_pixel_of(const ib_resample_args *args, int64_t item, ib_result_pixel *pixel) {
+IB_INLINE int ib_tile_item_bits(const ib_resample_args *args) {
+    return (int)(args->tile_row_bits + args->tile_column_bits - args->repeat_bits);
+}
+
+/* An item's first pixel, which may lie beyond the result's last row or column. */
+IB_INLINE ib_result_pixel ib_first_pixel_of(const ib_resample_args *args, int64_t item) {
     const int row_bits = (int)args->tile_row_bits, column_bits = (int)args->tile_column_bits;
     const int64_t across = ((args->width - 1) >> column_bits) + 1, down = ((args->rows - 1) >> row_bits) + 1;
-    const int64_t tile = item >> (row_bits + column_bits), band = tile / across;
-    pixel->plane = band < down ? 0 : band / down;
-    pixel->row = (band - pixel->plane * down) << row_bits | (item >> column_bits & ((1 << row_bits) - 1));
-    pixel->column = (tile - band * across) << column_bits | (item & ((1 << column_bits) - 1));
-    return pixel->row < args->rows && pixel->column < args->width;
+    const int64_t tile = item >> ib_tile_item_bits(args), band = tile / across;
+    const int place = (int)(item - (tile << ib_tile_item_bits(args)));
+    ib_result_pixel pixel;
+    pixel.plane = band < down ? 0 : band / down;
+    pixel.row = (band - pixel.plane * down) << row_bits | place >> column_bits;
+    pixel.column = (tile - band * across) << column_bits | (place & ((1 << column_bits) - 1));
+    return pixel;
 }
 
 IB_INLINE int64_t ib_result_offset(const ib_resample_args *args, ib_result_pixel pixel) {
@@ -73,12 +80,16 @@ IB_INLINE ib_fixed ib_affine_row_part(const ib_coordinate_map *map, int axis, in
 }
 
 /* A coarse one keeps 32 bits of its fraction, so that the CPU can add the parts in 32-bit lanes. */
+IB_INLINE ib_fixed ib_column_part(ib_fixed coefficient, int64_t column, bool coarse) {
+    ib_fixed part = ib_fixed_times(coefficient, column);
+    if (coarse) part.fraction = part.fraction >> 32 << 32;
+    return part;
+}
+
 IB_INLINE ib_fixed ib_affine_column_part(const ib_coordinate_map *map, int axis, int64_t column,
                                          bool coarse) {
     const int count = (int)map->result_axes;
-    ib_fixed part = ib_fixed_times(map->matrix[axis * (count + 1) + count - 1], column);
-    if (coarse) part.fraction = part.fraction >> 32 << 32;
-    return part;
+    return ib_column_part(map->matrix[axis * (count + 1) + count - 1], column, coarse);
 }
 
 IB_INLINE double ib_between_nodes(double before, double after, double share) {
@@ -115,6 +126,51 @@ IB_INLINE bool ib_map_position(const ib_resample_args *args, ib_result_pixel pix
         if (!ib_fixed_of(x, coarse, position)) return false;
     }
     *position = ib_fixed_settled(*position, &args->sampling, coarse);
+    return true;
+}
+
+/* An item's way down its column. Between planes, an affine map's positions follow by addition. */
+typedef struct {
+    ib_result_pixel pixel;
+    int spacing, left; /* the rows from one pixel to the next, and the pixels to go */
+    bool adds;
+    ib_fixed positions[2], steps[2];
+} ib_walk;
+
+IB_INLINE ib_walk ib_walk_of(const ib_resample_args *args, int64_t item, bool coarse) {
+    const ib_coordinate_map *map = &args->map;
+    const int spacing_bits = (int)(args->tile_row_bits - args->repeat_bits);
+    ib_walk walk;
+    walk.pixel = ib_first_pixel_of(args, item);
+    walk.spacing = 1 << spacing_bits;
+    const int64_t room = (args->rows - walk.pixel.row + walk.spacing - 1) >> spacing_bits,
+                  most = 1 << args->repeat_bits;
+    walk.left = walk.pixel.column < args->width ? (int)(room < most ? room : most) : 0;
+    walk.adds = map->kind == IB_MAP_AFFINE && args->axes == 2 && map->result_axes == 2;
+    for (int axis = 0; axis < 2; axis++) {
+        const ib_fixed *row = map->matrix + 3 * axis;
+        walk.steps[axis] = ib_fixed_times(row[0], walk.spacing);
+        walk.positions[axis] = ib_fixed_plus(ib_fixed_plus(ib_fixed_times(row[0], walk.pixel.row), row[2]),
+                                             ib_column_part(row[1], walk.pixel.column, coarse));
+    }
+    return walk;
+}
+
+IB_INLINE void ib_walk_on(ib_walk *walk) {
+    walk->left--;
+    walk->pixel.row += walk->spacing;
+    for (int axis = 0; axis < 2; axis++)
+        walk->positions[axis] = ib_fixed_plus(walk->positions[axis], walk->steps[axis]);
+}
+
+/* The settled (y, x) in a plane. False if they are unknown, or if the image has another number of axes. */
+IB_INLINE bool ib_walk_positions(const ib_resample_args *args, const ib_walk *walk, bool coarse, ib_fixed *y,
+                                 ib_fixed *x) {
+    if (!walk->adds)
+        return args->axes == 2 && ib_map_position(args, walk->pixel, 0, coarse, y) &&
+               ib_map_position(args, walk->pixel, 1, coarse, x);
+    *y = ib_fixed_settled(walk->positions[0], &args->sampling, coarse);
+    *x = ib_fixed_settled(walk->positions[1], &args->sampling, coarse);
     return true;
 }
 

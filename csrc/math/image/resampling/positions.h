@@ -15,6 +15,7 @@
 #define IB_HALF_PIXEL ((uint64_t)1 << 63)
 #define IB_COARSE_BITS 24 /* the fraction of a coarse position, which float32 holds exactly */
 #define IB_COARSE_UNIT ((uint64_t)1 << (64 - IB_COARSE_BITS))
+#define IB_COARSE_SHIFTER 0x1.8p28 /* the last place of a sum with this is that unit */
 
 /* whole + fraction / 2^64 */
 typedef struct {
@@ -40,10 +41,15 @@ IB_INLINE ib_fixed ib_fixed_times(ib_fixed a, int64_t count) {
     return product;
 }
 
-/* False for NaN, inf and huge values. */
+/* False for NaN, inf and huge values. A coarse one that is not far takes one float64 addition. */
 IB_INLINE bool ib_fixed_of(double x, bool coarse, ib_fixed *position) {
+    if (coarse && ib_magnitude_f64(x) < IB_COARSE_SHIFTER / 4) {
+        const int64_t units = (int64_t)(ib_bits_f64(x + IB_COARSE_SHIFTER) - ib_bits_f64(IB_COARSE_SHIFTER));
+        position->whole = units >> IB_COARSE_BITS;
+        position->fraction = (uint64_t)units * IB_COARSE_UNIT;
+        return true;
+    }
     if (!(ib_magnitude_f64(x) < ib_power_of_two(IB_FARTHEST_BITS))) return false;
-    if (coarse) x = ib_raw_rint_f64(x * ib_power_of_two(IB_COARSE_BITS)) * ib_power_of_two(-IB_COARSE_BITS);
     const double size = ib_magnitude_f64(x), floor = ib_raw_floor_f64(size);
     const int64_t whole = (int64_t)floor;
     const uint64_t fraction = (uint64_t)(int64_t)((size - floor) * 0x1p63) << 1;
@@ -99,11 +105,15 @@ IB_INLINE bool ib_taps_are_inside(ib_taps taps, int count, int64_t length) {
     return taps.first >= 0 && taps.first + count <= length;
 }
 
+IB_INLINE bool ib_fixed_is_within(ib_fixed position, int64_t length) {
+    return position.whole >= 0 && position.whole + (position.fraction != 0) < length;
+}
+
 /* Applies the rule for a settled position beyond the outer centres. False if it gives the fill value. */
 IB_INLINE bool ib_fixed_bring_in(ib_fixed *position, int64_t length, const ib_sampling *sampling) {
     const int64_t whole = position->whole, last = length - 1;
     const uint64_t fraction = position->fraction;
-    if ((whole >= 0 && whole + (fraction != 0) <= last) || sampling->beyond == IB_BEYOND_EXTEND) return true;
+    if (ib_fixed_is_within(*position, length) || sampling->beyond == IB_BEYOND_EXTEND) return true;
     if (sampling->beyond == IB_BEYOND_CUT) return false;
     if (sampling->beyond == IB_BEYOND_CYCLE && last > 0) {
         position->whole = whole % last;

@@ -81,7 +81,8 @@ def _picked(image: Array, line: _Line, sampling: Sampling, tolerance: Fraction) 
     indices = _tap_table(image, line, dataclasses.replace(sampling, taps=1), 0, tolerance)[0][0]
     picked = image[(slice(None),) * line.axis + (u.maximum(indices, 0),)]
     if sampling.fills and sampling.fill is not None:
-        return u.where(_along(indices < 0, line.axis, image.ndim), image.dtype.type(sampling.fill), picked)
+        fill = _core.call_in_ieee_mode(image.dtype.type, sampling.fill)
+        return u.where(_along(indices < 0, line.axis, image.ndim), fill, picked)
     return picked
 
 

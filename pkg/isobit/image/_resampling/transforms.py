@@ -107,7 +107,10 @@ def map_coordinates(
 
 def affine_map(function: str, matrix: Any, offset: Any, ndim: int, shape: tuple[int, ...]) -> AffineMap:
     """SciPy's forms of `matrix` and `offset`, for an image of `ndim` axes and a result of this shape."""
-    given = host_array(matrix, function, "matrix")
+    try:
+        given = host_array(matrix, function, "matrix")
+    except ValueError as error:
+        raise ValueError(f"{function}: `matrix` is not an array of numbers: {error}") from error
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{function}: `matrix` must hold real numbers, not {given.dtype}")
     offsets = exact_numbers(offset, ndim, function, "offset")

@@ -15,8 +15,10 @@ from .sampling import Order, Sampling, by_parts, samplings_of
 from .separable import resample_separably, source_axes
 from .splines import needs_margin, prefiltered, widest_margin
 
-_TILE_BITS = 12
-_TILE_COLUMN_BITS = 6  # TILE_WIDTH in csrc/cpu/simd/image/resampling.c
+# Powers of two: a tile's pixels, its columns, and the pixels of an item. The CPU's loops take at most 64 columns,
+# and a GPU's warp reads a patch of 4 x 8 pixels at a time.
+_CPU_TILE = (12, 6, 0)
+_GPU_TILE = (8, 3, 3)
 
 
 def _require_a_fill_value(shape: Sequence[int], mapping: CoordinateMap, sampling: Sampling) -> None:
@@ -63,14 +65,16 @@ def _run_task(
         pixels, image = prefiltered(image, range(planes, image.ndim), sampling, margin)
         shape = image.shape[planes:]
     rows, width = math.prod(mapping.shape[:-1]), mapping.shape[-1]
-    column_bits = min((width - 1).bit_length(), _TILE_COLUMN_BITS)
-    row_bits = min((rows - 1).bit_length(), _TILE_BITS - column_bits)
+    tile_bits, column_bits, repeat_bits = _CPU_TILE if image.device == "cpu" else _GPU_TILE
+    column_bits = min((width - 1).bit_length(), column_bits)
+    row_bits = min((rows - 1).bit_length(), tile_bits - column_bits)
+    repeat_bits = min(repeat_bits, row_bits)
     tiles = math.prod(image.shape[:planes]) * -(-rows >> row_bits) * -(-width >> column_bits)
     _core.run_task(
         "resample_nearest" if sampling.taps == 1 else f"resample_f{8 * image.itemsize}",
-        tiles << row_bits + column_bits, image, pixels, result, variance, image.itemsize,
+        tiles << row_bits + column_bits - repeat_bits, image, pixels, result, variance, image.itemsize,
         bits_of(sampling.fill or 0, image.dtype), len(shape), shape,
-        (math.prod(shape), rows, width, row_bits, column_bits), sampling.fields(margin, tolerance),
+        (math.prod(shape), rows, width, row_bits, column_bits, repeat_bits), sampling.fields(margin, tolerance),
         *mapping.fields(), cost=sampling.taps ** len(shape),
     )  # fmt: skip
     return result
