@@ -37,7 +37,8 @@ def rows(n: int) -> Iterator[Row]:
         f"`background`, {side}² float32, boxes of {BOX}",
         _first(ib.astro.background, on_device, BOX),
         {"SEP": _first(_sep_maps, image, BOX)},
-        partial(np.allclose, rtol=0, atol=2),  # a fifth of the noise: SEP clips a histogram
+        # To 1% of the noise on average: SEP extrapolates at the edges.
+        lambda ours, theirs: abs(ours - theirs).mean() < 0.1,
     )
     x, y = np.random.default_rng(1).uniform(RADIUS, side - 1 - RADIUS, (2, APERTURES))
     centres = ib.asarray(x), ib.asarray(y)

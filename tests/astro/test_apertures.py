@@ -157,7 +157,14 @@ def test_edges_and_numbers_that_make_no_aperture(device):
             (1e300, 3, 1, off),
             (3, 3, 1e300, off),
         ],
-        *[(np.nan, 3, 1, bad), (3, np.inf, 1, bad), (3, 3, 0, bad), (3, 3, -1, bad), (3, 3, np.nan, bad)],
+        *[
+            (np.nan, 3, 1, bad),
+            (3, np.inf, 1, bad),
+            (3, 3, 0, bad),
+            (3, 3, -1, bad),
+            (3, 3, np.nan, bad),
+            (3, 3, 1e-200, bad),
+        ],
     ]
     x, y, r, expected = np.array(cases).T
     flux, error, flag = got(ib.astro.sum_circle(ib.ones((8, 10)), x, y, ib.asarray(r)))
@@ -165,6 +172,11 @@ def test_edges_and_numbers_that_make_no_aperture(device):
     assert np.isnan(error).all()
     np.testing.assert_allclose(flux, np.pi * np.where(expected, np.nan, r) ** 2, rtol=1e-14)
     assert ib.astro.sum_circann(ib.ones((8, 10)), 4, 4, [0, 2, 3, -1], 2)[2].tolist() == [0, bad, bad, bad]
+
+
+@pytest.mark.slow_on_gpu
+def test_no_pixels_and_no_apertures(device):
+    off = Flag.OFF_IMAGE
     assert ib.astro.sum_circle(ib.ones((0, 4)), 1, 0, 1, bkgann=(2, 3))[2].item() == off
     assert [a.shape for a in ib.astro.sum_circle(ib.ones((4, 4)), [], [], 1, bkgann=(2, 3))] == [(0,)] * 3
 
@@ -220,6 +232,12 @@ def test_the_local_background_uses_the_pixels_that_are_left(device):
     level, _, count = got(ib.astro.local_background(ib.asarray(data), [np.nan, 1e300, 5], 5, [2, 2, 9], 6))
     assert np.isnan(level).all()
     assert not count.any()
+
+
+def test_the_scatter_of_integers_that_float64_would_round():
+    counts = np.random.default_rng(9).integers(0, 100, (20, 20))
+    small, huge = (got(ib.astro.local_background(ib.asarray(counts + n), 9, 9, 3, 8)) for n in (0, 2**62))
+    np.testing.assert_allclose(huge, [2.0**62, *small[1:]], rtol=1e-15)
 
 
 @pytest.mark.slow_on_gpu

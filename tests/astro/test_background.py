@@ -35,7 +35,7 @@ def assert_agrees(data, box, sigma=3, maxiters=10, **options):
         assert np.nanmax(abs(ours - theirs) / noise) < 0.01
 
 
-@pytest.mark.slow_on_gpu
+@pytest.mark.slow
 @pytest.mark.skipif(not FRAMES.exists(), reason="needs real frames")
 @pytest.mark.parametrize(("name", "box"), [("M6707HH", 64), ("M6707HH", 32), ("M13_blue_0001", 50)])
 def test_real_frames(device, name, box):
@@ -60,8 +60,7 @@ def test_boxes_edges_and_filters(device, shape, box, options):
     assert_agrees(field(shape).astype("f4"), box, **options)
 
 
-@pytest.mark.slow_on_gpu
-def test_a_tiny_mesh_does_not_depend_on_the_pedestal(device):
+def test_a_tiny_mesh_does_not_depend_on_the_pedestal():
     """SciPy's spline through two boxes errs in step with their level, so photutils gets a sky near 0."""
     data = field((64, 96)) - 1000
     assert_agrees(data, 32, exclude_percentile=30)
@@ -82,7 +81,7 @@ def test_masks_and_missing_pixels(device):
     assert_agrees(data, 15, coverage_mask=uncovered, fill_value=0.5)
 
 
-@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", [">i2", "u2", "i4", "i8", "f8"])
 def test_dtypes_and_views(device, dtype):
     data = field((100, 128), 2).astype(dtype)

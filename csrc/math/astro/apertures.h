@@ -6,6 +6,7 @@
 #include "math/astro/ellipse_overlap.h"
 
 #define IB_PATCH_SIDE 32
+#define IB_TINY 0x1p-900 /* a smaller area or variance may have lost bits to underflow */
 
 /* ApertureFlag in pkg/isobit/astro/_apertures.py has the same values. */
 enum {
@@ -107,8 +108,8 @@ IB_INLINE void ib_place_aperture(const ib_aperture_placing *args, int64_t item) 
                             nowhere,
                             0};
     const bool is_finite = ib_isfinite_f64(x) && ib_isfinite_f64(y) && ib_isfinite_f64(theta);
-    if (!(is_finite && a > 0 && b > 0 && inner >= 0 && outer > inner && aperture.rim.half_width > 0 &&
-          aperture.rim.half_height > 0))
+    if (!(is_finite && a > 0 && b > 0 && inner >= 0 && outer > inner &&
+          aperture.rim.half_width * aperture.rim.half_height > IB_TINY))
         aperture.flags = IB_BAD_APERTURE;
     else if (!ib_place_span(&aperture.x, x, aperture.rim.half_width, args->width) ||
              !ib_place_span(&aperture.y, y, aperture.rim.half_height, args->height))
@@ -280,7 +281,7 @@ IB_INLINE void ib_finish_aperture(const ib_aperture_finishing *args, int64_t ite
     const bool has_flux = !total.flags;
     const bool wants_error = has_flux && (args->has_err || args->sky || (args->gain > 0 && total.flux > 0));
     const bool has_error =
-        total.variance == 0 || (total.variance > 0x1p-900 && ib_isfinite_f64(total.variance));
+        total.variance == 0 || (total.variance > IB_TINY && ib_isfinite_f64(total.variance));
     args->flux[item] = has_flux ? ib_canonical_f64(total.flux) : ib_nan_f64();
     args->error[item] = wants_error && has_error ? ib_root_f64(total.variance) : ib_nan_f64();
     args->flags[item] = (uint8_t)(total.flags | (wants_error && !has_error ? IB_BAD_ERROR : 0));

@@ -13,6 +13,7 @@ from .._arrays.broadcasting import common_shape
 from .._arrays.conversion import ascontiguousarray
 from .._core import Array
 from .._reductions.scans import cumsum
+from .._runtime.error_modes import unchecked_integers
 from .._sorting.order_statistics import working_dtype
 from ..stats._clipping import clipping_rule
 from ._aperture_numbers import NumberReader, Numbers, Rings, flat
@@ -104,8 +105,9 @@ def _sum_rings(
     each = [value if isinstance(value, Array) else None for value in rings]
     common = [0 if isinstance(value, Array) else value for value in rings]
     _core.run_task("place_aperture", count, *each, common, *data.shape, apertures, patches, cost=16)
-    total = patches.sum().item()
-    ends = cumsum(patches) if total > count else None
+    with unchecked_integers():  # spares a wait; so many pixels would not fit in memory
+        total = patches.sum().item()
+        ends = cumsum(patches) if total > count else None
 
     data, mask = _dense_floats(data), mask if mask is None else ascontiguousarray(mask, bool)
     sums = _core.allocate((total, _PATCH_WORDS), np.int64, device)
@@ -114,12 +116,8 @@ def _sum_rings(
     _core.run_task("sum_aperture_patch", total, *images, apertures, ends, count, sums, cost=_PATCH_COST)
 
     flux, error, flag = (_core.allocate(shape, dtype, device) for dtype in (np.float64, np.float64, np.uint8))
-    noise = (
-        err is not None,
-        common_error,
-        gain or 0,
-        *([flat(part, shape, name) for part in sky] or [None] * 3),
-    )
+    sky_columns = (*(flat(part, shape, name) for part in sky),) or (None, None, None)
+    noise = (err is not None, common_error, gain or 0, *sky_columns)
     _core.run_task("finish_aperture", count, apertures, ends, sums, *noise, flux, error, flag, cost=8)
     return flux, error, flag
 

@@ -190,8 +190,8 @@ def background(
     is_excluded = u.isnan(meshes[0]).get()
     if is_excluded.all():
         raise ValueError(
-            f"{_NAME}: no box keeps {fewest} of its {pixels} pixels, once those that are masked, not finite or "
-            "clipped are left out: check the data and the mask, or raise `exclude_percentile`"
+            f"{_NAME}: no box keeps {fewest} of its {pixels} pixels, once those that are masked, not finite "
+            "or clipped are left out: check the data and the mask, or raise `exclude_percentile`"
         )
     if is_excluded.any():
         _fill_excluded(meshes, is_excluded)

@@ -13,6 +13,7 @@ from .._core import Array, Trace
 from .._indexing.coordinates import flatnonzero
 from .._sorting.order_statistics import statistics, working_dtype
 from .._tracing.float_parts import exponent_of
+from .._tracing.wide_integers import EXACT_LIMIT, difference, is_wide
 from ..stats._clipping import clipping_rule
 from ._aperture_numbers import NumberReader, Numbers, Rings
 from ._frames import pixel_mask, require_frame
@@ -46,7 +47,13 @@ def _window_along(name: str, centres: Array, reach: int, length: int) -> tuple[A
 
 
 def _clip_windows(
-    name: str, data: Array, mask: Array | None, rings: Rings, reach: int, rule: dict[str, Any]
+    name: str,
+    data: Array,
+    mask: Array | None,
+    rings: Rings,
+    reach: int,
+    rule: dict[str, Any],
+    origin: Array | None = None,
 ) -> list[Array]:
     """The positions are arrays of one axis, and so are any other numbers that differ between the rings."""
     assert isinstance(rings.x, Array)
@@ -65,9 +72,15 @@ def _clip_windows(
     is_used &= square < u.square(trace.value(outer, "rout"))
     if mask is not None:
         is_used &= u.logical_not(trace.lookup(mask, (rows, columns), checked=False))
-    value = trace.value(trace.lookup(data, (rows, columns), checked=False), "data", working_dtype(data.dtype))
-    results = statistics(u.where(is_used, value, np.nan), (1, 2), _WANTED, **rule, ddof=1)
-    return [result.reshape(-1) for result in results]
+    value = trace.lookup(data, (rows, columns), checked=False)
+    if origin is not None:
+        value = difference(value, trace.value(origin[:, None, None], "data"))
+    value = u.where(is_used, trace.value(value, "data", working_dtype(data.dtype)), np.nan)
+    mean, std, count = (result.reshape(-1) for result in statistics(value, (1, 2), _WANTED, **rule, ddof=1))
+    if origin is None and is_wide(data.dtype) and (abs(mean) > EXACT_LIMIT / 2).any().item():
+        # float64 has rounded those integers, but it holds their differences from this first mean.
+        return _clip_windows(name, data, mask, rings, reach, rule, mean)
+    return [mean if origin is None else mean + origin, std, count]
 
 
 def clip_rings(name: str, data: Array, mask: Array | None, rings: Rings, rule: dict[str, Any]) -> list[Array]:

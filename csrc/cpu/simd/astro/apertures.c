@@ -19,7 +19,8 @@ IB_TASK_LOOP(finish_aperture, ib_aperture_finishing);
 #define EACH_LANE(k) _Pragma("omp simd simdlen(4)") for (int64_t k = 0; k < LANES; k++)
 #endif
 /* Rounds the count up to whole vectors, so that the loop has no scalar remainder. */
-#define EACH_OF(k, count) IB_INDEPENDENT for (size_t k = 0; k < ((size_t)(count) + LANES - 1) / LANES * LANES; k++)
+#define EACH_OF(k, count)                                                                                    \
+    IB_INDEPENDENT for (size_t k = 0; k < ((size_t)(count) + LANES - 1) / LANES * LANES; k++)
 
 typedef double table[IB_PATCH_SIDE + 1][LINES];
 
