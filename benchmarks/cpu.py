@@ -18,6 +18,7 @@ import morphology_workloads
 import numpy as np
 import photometry_workloads
 import random_workloads
+import resampling_workloads
 import sorting_workloads
 import statistics_workloads
 import workloads
@@ -32,6 +33,7 @@ SUITES = {
     "images": image_workloads.rows,
     "filters": filter_workloads.rows,
     "morphology": morphology_workloads.rows,
+    "resampling": resampling_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
     "photometry": photometry_workloads.rows,

@@ -266,6 +266,14 @@ def rank_filter(name: str, size: int) -> Row:
     return Row(f"`{name}`, size {size}", work, NOISY_IMAGE, torch=None)
 
 
+def resampled(title: str, name: str, argument: float, image: Input = NOISY_IMAGE, **options: Any) -> Row:
+    def work(xp: Any, image: Any) -> Any:
+        function = getattr(ib.image if xp is ib else _cupyx("ndimage"), name)
+        return function(image, argument, mode="mirror", **options)
+
+    return Row(f"`{name}`, {title}", work, image, torch=None, agree=close)
+
+
 def dilate(xp: Any, image: Any) -> Any:
     return (ib.image if xp is ib else _cupyx("ndimage")).binary_dilation(image > image[0, 0])
 
@@ -415,6 +423,9 @@ OTHERS: list[list[Row]] = [
         of_mask("binary_fill_holes", "half set", 0),
         of_mask("distance_transform_edt", "98% set", -2),
         Row("`detect_sources` above 2 sigma", first(call("astro.detect_sources", 2, 3)), NOISY_IMAGE, cupy=None, torch=None),
+        resampled("bilinear", "rotate", 30, reshape=False, order=1),
+        resampled("cubic spline", "rotate", 30, reshape=False),
+        resampled("cubic spline, 4 times", "zoom", 4, part(NOISY_IMAGE, 16)),
         by_label("sum_labels", 8),
         by_label("variance", 4096),
         by_label("source_catalog", 8),

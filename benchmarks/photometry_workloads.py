@@ -1,7 +1,6 @@
 """Backgrounds and aperture photometry on the CPU, beside SEP."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import isobit as ib

@@ -74,10 +74,22 @@ def labels() -> Panels:
     }
 
 
+def resampling() -> Panels:
+    field = star_field()
+    field[30:36, 20:27] = np.nan
+    return {
+        "a frame, with NaN in red": field,
+        "rotate(frame, 20)": ib.image.rotate(field, 20),
+        "zoom(frame[16:48, 8:40], 4)": ib.image.zoom(field[16:48, 8:40], 4),
+        "block_reduce(frame, 4, mean)": ib.image.block_reduce(field, 4, ib.mean),
+    }
+
+
 FIGURES: list[Callable[[], Panels]] = [
     labels,
     filters,
     morphology,
+    resampling,
 ]
 
 if __name__ == "__main__":

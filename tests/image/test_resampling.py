@@ -254,7 +254,8 @@ def test_a_zoom_keeps_its_edges(cpu):
     for length, grid_mode in itertools.product(range(2, 40), (False, True)):
         line = ib.arange(length, dtype="float64")
         zoomed = image.zoom(line, 4.9, order=1, grid_mode=grid_mode).get()
-        assert (zoomed[0], zoomed[-1]) == (0, length - 1) and np.isfinite(zoomed).all()
+        assert (zoomed[0], zoomed[-1]) == (0, length - 1)
+        assert np.isfinite(zoomed).all()
 
 
 def test_bilinear_keeps_a_flat_sky_flat(cpu):
@@ -361,7 +362,8 @@ def test_what_a_rotation_costs_on_a_gpu():
     with control.counting() as used, ib.strict_transfers():
         image.rotate(x, 30, reshape=False, order=1)
     assert (used.launches, used.host_waits, used.float64_issued) == (1, 0, 0)
-    assert used.bytes_stored == x.nbytes and used.bytes_loaded <= 4 * x.nbytes
+    assert used.bytes_stored == x.nbytes
+    assert used.bytes_loaded <= 4 * x.nbytes
     assert used.issued < 160 * x.size
     image.rotate(x[:9, :9].astype("float64"), 30, order="lanczos5")
     assert control.counters().largest_stack <= 256

@@ -15,7 +15,7 @@ import numpy as np
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import labels, linear_filters, measurements, photometry, random_stream, rank_filters
+from oracles import labels, linear_filters, measurements, photometry, random_stream, rank_filters, resampling
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -226,7 +226,18 @@ def _bounded(oracle, *args, **options):
 
 
 stats = SimpleNamespace(sigma_clip=_sigma_clip, sigma_clipped_stats=_sigma_clipped_stats, combine=_combine)
+
+
+def _resampled(function, image, *arguments, order, **options):
+    values = function(image.astype(float), *arguments, order=order, cval=np.nan, **options)
+    # SciPy's own positions are rounded.
+    return Near(values, resampling.stated_error(order, image.dtype) * abs(image).max() + 1e-12)
+
+
 image = SimpleNamespace(
+    map_coordinates=functools.partial(_resampled, resampling.interpolate),
+    rotate=functools.partial(_resampled, ndimage.rotate),
+    zoom=functools.partial(_resampled, ndimage.zoom),
     correlate=functools.partial(_bounded, linear_filters.bounded_correlation),
     gaussian_filter=functools.partial(_bounded, linear_filters.bounded_gaussian),
     median_filter=_median_filter,

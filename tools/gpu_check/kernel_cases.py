@@ -102,6 +102,12 @@ CASES: dict[str, Callable[[], Any]] = {
     "task, running window": lambda: ib.image.maximum_filter(noise(37, 301), (40, 600)),
     "task, extreme of taps": lambda: ib.image.minimum_filter(noise(37, 41), footprint=np.tri(31)),
     "task, interp": lambda: ib.interp(noise(5001), ib.asarray(np.linspace(90, 110, 301)), noise(301)),
+    "task, nearest pixels": lambda: ib.image.rotate(noise(37, 41), 20, order=0),
+    "task, resampling": lambda: ib.image.rotate(noise(37, 41), 20, order="lanczos3"),
+    "task, resampling a volume": lambda: ib.image.affine_transform(
+        noise(5, 6, 7, dtype="f8"), np.eye(3) + 0.1
+    ),
+    "task, zoom over holes": lambda: ib.image.zoom(ib.where(below(9, 41) > 0, noise(37, 41), np.nan), 1.3),
     "task, label": lambda: ib.image.label(noise(5, 9, 131) > 103, np.ones((3, 3, 5)))[0],
     "task, detect_sources": lambda: ib.astro.detect_sources(noise(37, 131), 101, 5)[0],
     "task, distances": lambda: ib.image.distance_transform_edt(noise(5, 9, 37) > 92, return_indices=True),

@@ -9,7 +9,7 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, labels, linear_filters, measurements, morphology, photometry, tiles
+from . import inputs, labels, linear_filters, measurements, morphology, photometry, resampling, tiles
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -254,6 +254,7 @@ FAMILIES = {
     "counts": _counts,
     "linear filters": linear_filters.cases,
     "morphology": morphology.cases,
+    "resampling": resampling.cases,
     "labels": labels.cases,
     "measurements": measurements.cases,
     "tiles": tiles.cases,

@@ -15,8 +15,8 @@ from .sampling import Order, Sampling, by_parts, samplings_of
 from .separable import resample_separably, source_axes
 from .splines import needs_margin, prefiltered, widest_margin
 
-# Powers of two: a tile's pixels, its columns, and the pixels of an item. The CPU's loops take at most 64 columns,
-# and a GPU's warp reads a patch of 4 x 8 pixels at a time.
+# Powers of two: a tile's pixels, its columns, and the pixels of an item. The CPU's loops take at most 64
+# columns, and a GPU's warp reads a patch of 4 x 8 pixels at a time.
 _CPU_TILE = (12, 6, 0)
 _GPU_TILE = (8, 3, 3)
 
@@ -74,8 +74,8 @@ def _run_task(
         "resample_nearest" if sampling.taps == 1 else f"resample_f{8 * image.itemsize}",
         tiles << row_bits + column_bits - repeat_bits, image, pixels, result, variance, image.itemsize,
         bits_of(sampling.fill or 0, image.dtype), len(shape), shape,
-        (math.prod(shape), rows, width, row_bits, column_bits, repeat_bits), sampling.fields(margin, tolerance),
-        *mapping.fields(), cost=sampling.taps ** len(shape),
+        (math.prod(shape), rows, width, row_bits, column_bits, repeat_bits),
+        sampling.fields(margin, tolerance), *mapping.fields(), cost=sampling.taps ** len(shape),
     )  # fmt: skip
     return result
 
