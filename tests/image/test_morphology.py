@@ -36,7 +36,7 @@ def blobs(shape, share=0.5, seed=0):
     return smooth < np.quantile(smooth, share)
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("name", GREY)
 def test_grey_morphology_equals_scipys(sample, name):
     elements = [
@@ -166,7 +166,7 @@ def test_iterating_takes_few_waits_and_flooding_few_launches():
         assert result.all()
         return used
 
-    assert used_by(400, [0, 1, 1]).waits < 400 / 7
+    assert used_by(400, [0, 1, 1]).host_waits < 400 / 7
     assert used_by(400, [1, 1, 1]).launches == used_by(40, [1, 1, 1]).launches
 
 

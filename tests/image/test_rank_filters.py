@@ -69,7 +69,7 @@ def test_filters_equal_scipys(sample, mode):
         assert_same(run(name, image, *args, **options), want, (name, options))
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", REALS)
 def test_stencils_rank_every_value_of_every_dtype(device, dtype):
     image = wild(dtype, (35, 67))
@@ -122,7 +122,7 @@ def test_windows_may_be_wider_than_the_image(sample, mode):
         )
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("dtype", REALS)
 def test_long_windows_run_along_every_axis(sample, dtype):
     lines = [((300, 5), 0, 49), ((5, 300), 1, 257), ((700,), 0, 600), ((2, 70, 33), 1, 64), ((9, 2), 0, 99)]
@@ -158,6 +158,7 @@ def test_a_huge_box_takes_no_time(device):
     assert_same(run("maximum_filter", image, 2**31 - 1), np.full_like(image, image.max()))
 
 
+@pytest.mark.slow_on_gpu
 def test_each_axis_may_have_its_own_mode(device):
     image, options = (
         noise((9, 30, 8)),

@@ -30,6 +30,8 @@ IB_INLINE bool ib_in_footprint(const ib_footprint_args *args, unsigned place) {
 
 #ifdef __CUDACC_RTC__
 #define IB_UNROLL_FULLY _Pragma("unroll")
+#elif defined(__clang__)
+#define IB_UNROLL_FULLY _Pragma("clang loop unroll(full)")
 #else
 #define IB_UNROLL_FULLY _Pragma("GCC unroll 32")
 #endif

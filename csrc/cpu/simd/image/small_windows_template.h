@@ -63,6 +63,8 @@ IB_INLINE T KEYED(finish_median)(const T *core, T missing, const T *keys, int si
     missing += KEYED(load_sorted_line)(line, keys, side, holed);
 #if PIXEL_BITS >= 32
     if (holed) return KEYED(ib_holed_median)(core, line, side, missing, rule);
+#else
+    (void)missing;
 #endif
     return KEYED(ib_whole_median)(core, line, side, rule);
 }

@@ -72,8 +72,8 @@ def _widened(
             raise ValueError(
                 f"{function}: `structure` has fractions, which {dtype} cannot hold: pass output=ib.float64"
             )
-    heights = _core.call_in_ieee_mode(lambda: heights.astype(wide))
-    return image.astype(wide, copy=False), footprint._replace(heights=heights)
+    widened: HostArray = _core.call_in_ieee_mode(lambda: heights.astype(wide))
+    return image.astype(wide, copy=False), footprint._replace(heights=widened)
 
 
 def _apply(

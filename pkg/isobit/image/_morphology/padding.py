@@ -48,7 +48,8 @@ def _padded(image: Array, window: Window, cval: float) -> Array:
 def _sources(length: int, extent: Extent) -> HostArray:
     """The index of the pixel at each place of a padded axis, or -1 for the constant."""
     margins = extent.before, extent.size - 1 - extent.before
-    return np.pad(np.arange(1, length + 1), margins, _PAD_MODES[extent.boundary]) - 1
+    from_one: HostArray = np.pad(np.arange(1, length + 1), margins, _PAD_MODES[extent.boundary])
+    return from_one - 1
 
 
 def _padded_piece(image: Array, sources: list[Array], cval: float, function: str) -> Array:
