@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import alignment_workloads
 import filter_workloads
 import fits_workloads
 import harness
@@ -37,6 +38,7 @@ SUITES = {
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
     "photometry": photometry_workloads.rows,
+    "alignment": alignment_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,
 }

@@ -15,7 +15,8 @@ import isobit as ib
 import numpy as np
 from common_work import fused_calibration, nearly_all_close, sky
 from harness import alike, close, each_close
-from isobit._selftest import tiles
+from isobit._selftest import alignment, tiles
+from isobit.astro._reprojection.flux import summed_by_overlap
 from isobit.fits._tiles import rice
 
 Work = Callable[..., Any]  # takes a library's namespace, then the inputs
@@ -274,6 +275,23 @@ def resampled(title: str, name: str, argument: float, image: Input = NOISY_IMAGE
     return Row(f"`{name}`, {title}", work, image, torch=None, agree=close)
 
 
+def star_frame(n: int) -> Any:
+    side = max(math.isqrt(n // 4), 128)
+    rng, (y, x) = np.random.default_rng(0), np.indices((11, 11)) - 5
+    frame = rng.standard_normal((side, side), np.float32)
+    for top, left in rng.integers(0, side - 11, (side // 4, 2)):
+        frame[top : top + 11, left : left + 11] += rng.uniform(200, 2000) * np.exp(-(y * y + x * x) / 4)
+    return frame
+
+
+def meridian_flip(xp: Any, frame: Any) -> Any:
+    return ib.asarray(ib.astro.find_transform(frame, frame[::-1, ::-1]).offset, device=frame.device)
+
+
+def overlap_sums(xp: Any, frame: Any) -> Any:
+    return summed_by_overlap(frame, alignment.Skew(), (len(frame) // 2,) * 2)
+
+
 def dilate(xp: Any, image: Any) -> Any:
     return (ib.image if xp is ib else _cupyx("ndimage")).binary_dilation(image > image[0, 0])
 
@@ -433,6 +451,8 @@ OTHERS: list[list[Row]] = [
         rice_tiles("float32"),
         Row("`background`, boxes of 64²", first(call("astro.background", 64)), NOISY_IMAGE, cupy=None, torch=None, bus="read"),
         Row("`sum_circle`, n/1024 of radius 5", first(call("astro.sum_circle", 5)), NOISY_IMAGE, aperture_centres(A), aperture_centres(B), cupy=None, torch=None),
+        Row("`find_transform`, two frames of n/4", meridian_flip, star_frame, cupy=None, torch=None),
+        Row("`reproject`'s sums by overlap, onto n/16", overlap_sums, star_frame, cupy=None, torch=None),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),
         sampler("poisson", 100),

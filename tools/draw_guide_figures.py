@@ -85,7 +85,16 @@ def resampling() -> Panels:
     }
 
 
+def alignment() -> Panels:
+    sky = star_field(256)
+    reference, moving = sky[48:208, 48:208], ib.image.rotate(sky, 140, reshape=False)[60:200, 60:220]
+    found = ib.astro.find_transform(reference, moving)
+    aligned = ib.image.affine_transform(moving, found.matrix, found.offset, reference.shape)
+    return {"reference": reference, "moving": moving, "moving, after the transform": aligned}
+
+
 FIGURES: list[Callable[[], Panels]] = [
+    alignment,
     labels,
     filters,
     morphology,

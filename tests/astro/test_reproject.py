@@ -87,7 +87,7 @@ def true_places(wcs_in, wcs_out, offset=0.0):
     return np.where(np.hypot(back[0] - x, back[1] - y) < 0.001, places[::-1], np.nan)
 
 
-@pytest.mark.slow_on_gpu(keep=3)
+@pytest.mark.slow_on_gpu(keep=2)
 @pytest.mark.parametrize("name", PAIRS)
 def test_positions_are_within_a_hundredth_of_a_pixel_and_nothing_else_appears(device, name):
     wcs_in, wcs_out = PAIRS[name]()

@@ -12,10 +12,20 @@ from typing import NamedTuple
 
 import astropy.stats
 import numpy as np
+from isobit._selftest import alignment
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
-from oracles import labels, linear_filters, measurements, photometry, random_stream, rank_filters, resampling
+from oracles import (
+    labels,
+    linear_filters,
+    measurements,
+    overlaps,
+    photometry,
+    random_stream,
+    rank_filters,
+    resampling,
+)
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -267,7 +277,23 @@ def _aperture_sums(oracle):
     return near
 
 
+def _find_transform(reference, moving):
+    """The transform that made the frames. The matrix's error moves no pixel by more than the offset's."""
+    return SimpleNamespace(
+        matrix=Near(alignment.MATRIX, 0.02 / alignment.SIDE), offset=Near(alignment.OFFSET, 0.02)
+    )
+
+
+def asarray(x):
+    return x if isinstance(x, Near) else np.asarray(x)
+
+
+def summed_by_overlap(image, pixel_map, shape):
+    return Near(overlaps.sums(image, pixel_map, shape), 1e-12)
+
+
 astro = SimpleNamespace(
+    find_transform=_find_transform,
     background=_background,
     sum_circle=_aperture_sums(photometry.sum_circle),
     sum_ellipann=_aperture_sums(photometry.sum_ellipann),

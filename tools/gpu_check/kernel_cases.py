@@ -10,7 +10,7 @@ from typing import Any
 import isobit as ib
 import numpy as np
 from isobit._runtime.devices import interpreter_use
-from isobit._selftest import tiles
+from isobit._selftest import alignment, tiles
 
 from . import DEVICE
 
@@ -122,6 +122,8 @@ CASES: dict[str, Callable[[], Any]] = {
     "task, apertures": lambda: ib.astro.sum_ellipann(
         noise(70, 81), [40.3, 9, 2], 35, [15, 3, 3], 2, 0.5, 0.7, 2, err=noise(70, 81)
     ),
+    "task, stars": lambda: alignment.transform(ib, *map(ib.asarray, alignment.frames())),
+    "task, overlaps": lambda: alignment.overlaps(ib, noise(17, 19)),
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
     "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),

@@ -13,26 +13,23 @@ typedef struct {
     const float *frame;
     float *binned;
     int64_t frame_width, width;
-    double lower_share; /* of the two middle pixels of four */
 } ib_spike_binning;
 
-/* Between the middle two of four pixels, so one hot or dead pixel is ignored. The lower one alone also
- * ignores the thin track of a cosmic ray. A missing pixel ranks as the highest. */
-IB_INLINE float ib_middle_of_four(const float *top, const float *bottom, float lower_share) {
+/* The second lowest of 2 by 2 pixels, which ignores a hot or dead pixel, and the thin track of a cosmic ray.
+ * A missing pixel ranks as the highest. */
+IB_INLINE float ib_second_of_four(const float *top, const float *bottom) {
     const float inf = ib_inf_f32();
     const float a = ib_finite_or(top[0], inf), b = ib_finite_or(top[1], inf);
     const float c = ib_finite_or(bottom[0], inf), d = ib_finite_or(bottom[1], inf);
     const float one = ib_greater(ib_lesser(a, b), ib_lesser(c, d));
     const float other = ib_lesser(ib_greater(a, b), ib_greater(c, d));
-    const float lower = ib_finite_or(ib_lesser(one, other), ib_nan_f32());
-    const float upper = ib_finite_or(ib_greater(one, other), lower);
-    return lower * lower_share + upper * (1 - lower_share);
+    return ib_finite_or(ib_lesser(one, other), ib_nan_f32());
 }
 
 /* An item is a pixel of the image of half the size. */
 IB_INLINE void ib_bin_without_spikes(const ib_spike_binning *args, int64_t item) {
     const float *top = args->frame + item / args->width * 2 * args->frame_width + item % args->width * 2;
-    args->binned[item] = ib_middle_of_four(top, top + args->frame_width, (float)args->lower_share);
+    args->binned[item] = ib_second_of_four(top, top + args->frame_width);
 }
 
 typedef struct {
@@ -102,7 +99,7 @@ typedef struct {
 /* Weighted sums over a star's pixels. g is the Gaussian, h is r^2 g, e is the residual, and y and x are from
  * the centre. */
 typedef struct {
-    float n, g, h, gg, gh, hh, e, eg, eh, egy, egx, ggyy, ggee;
+    float n, g, h, gg, gh, hh, e, eg, eh, egy, egx, ehy, ehx, ggyy, ggee;
 } ib_star_sums;
 
 /* The sky's slope along y or x around a peak, for a pixel of the frame: the median of five differences. */
@@ -161,9 +158,10 @@ IB_INLINE ib_star_sums ib_sum_star(const ib_star_fitting *args, const ib_star *s
                  ib_is_spike(pixel, args->width, star->level + sky / star->per_unit)))
                 continue;
             const float far = e * per_outlier * (e * per_outlier), w = 1 / (1 + far * far);
-            const float wg = w * g, wh = w * h, weg = wg * e;
+            const float wg = w * g, wh = w * h, weg = wg * e, weh = wh * e;
             s.n += w, s.g += wg, s.h += wh, s.gg += wg * g, s.gh += wg * h, s.hh += wh * h;
-            s.e += w * e, s.eg += weg, s.eh += wh * e, s.egy += weg * y, s.egx += weg * x;
+            s.e += w * e, s.eg += weg, s.eh += weh, s.egy += weg * y, s.egx += weg * x;
+            s.ehy += weh * y, s.ehx += weh * x;
             s.ggyy += wg * g * y * y, s.ggee += weg * g * e;
         }
     }
@@ -211,18 +209,20 @@ IB_INLINE void ib_fit_star(const ib_star_fitting *args, int64_t item) {
     } while (++steps < IB_STAR_MOST_STEPS && (step > 2e-5f || (steps <= IB_STAR_PLAIN_STEPS && step >= 0)));
 
     const float square = star.sigma * star.sigma, power = star.amplitude * star.amplitude;
-    const float scatter = ib_greater(s.ggee / s.gg, star.noise * star.noise); /* of a pixel near the centre */
-    const float variance = scatter * square * square / (power * ib_lesser(s.ggyy, s.gh - s.ggyy)) + step;
+    const float noise = star.noise * star.noise, scatter = ib_greater(s.ggee / s.gg, noise); /* near the centre */
+    const float gain = square * square / (power * ib_lesser(s.ggyy, s.gh - s.ggyy)); /* from a pixel to the place */
     const float moved = (star.y - 0.5f) * (star.y - 0.5f) + (star.x - 0.5f) * (star.x - 0.5f);
     const bool is_whole = s.gg > 0.6f * 3.14159f * square, is_clear = power * s.gg > 20 * scatter;
-    const bool is_round = scatter < 0.04f * power + 3 * star.noise * star.noise;
-    const bool is_star = step >= 0 && is_whole && is_clear && is_round && moved < 4 + square &&
-                         variance < square / 6 && star.sigma > IB_STAR_LEAST_SIGMA;
+    const bool is_round = scatter < 0.04f * power + 3 * noise && star.sigma > IB_STAR_LEAST_SIGMA;
+    const bool is_placed = moved < 4 + square && gain * scatter + step < square / 6;
+    const bool is_star = is_whole && is_clear && is_round && is_placed;
+    /* Most of a bright star's scatter is its symmetric difference from a Gaussian, which does not move it. A
+     * blend moves with the seeing, by about as much as it would under the wider weight h. */
+    const float lopsided = (s.ehy * s.ehy + s.ehx * s.ehx) / (power * s.gh * s.gh);
+    const float variance = gain * (noise + 0.25f * (scatter - noise)) + 2 * lopsided + step;
     float *results = args->results + item * IB_STAR_RESULTS;
     results[IB_STAR_Y] = star.y, results[IB_STAR_X] = star.x, results[IB_STAR_SIGMA] = star.sigma;
-    results[IB_STAR_VARIANCE] = star.sigma == IB_STAR_MOST_SIGMA ? ib_inf_f32()
-                                : is_star                        ? variance
-                                                                 : ib_nan_f32();
+    results[IB_STAR_VARIANCE] = star.sigma == IB_STAR_MOST_SIGMA ? ib_inf_f32() : is_star ? variance : ib_nan_f32();
     results[IB_STAR_FLUX] = is_star ? star.amplitude * square / star.per_unit : 0;
 }
 

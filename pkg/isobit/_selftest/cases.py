@@ -9,7 +9,17 @@ import numpy as np
 
 import isobit as ib
 
-from . import inputs, labels, linear_filters, measurements, morphology, photometry, resampling, tiles
+from . import (
+    alignment,
+    inputs,
+    labels,
+    linear_filters,
+    measurements,
+    morphology,
+    photometry,
+    resampling,
+    tiles,
+)
 from .case import Case, Work, call
 from .inputs import COMPLEXES, DTYPES, FLOATS, INTEGERS, Host
 
@@ -259,6 +269,7 @@ FAMILIES = {
     "measurements": measurements.cases,
     "tiles": tiles.cases,
     "photometry": photometry.cases,
+    "alignment": alignment.cases,
     "random": _random,
     "transforms": _transforms,
 }

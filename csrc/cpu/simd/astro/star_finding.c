@@ -8,13 +8,12 @@ IB_TASK_LOOP(fit_star, ib_star_fitting);
 
 static void bin_rows(const void *own, int64_t first, int64_t end) {
     const ib_spike_binning args = *(const ib_spike_binning *)own;
-    const float lower_share = (float)args.lower_share;
     while (first < end) {
         const int64_t left = first % args.width, count = ib_minimum_i64(args.width - left, end - first);
         const float *top = args.frame + first / args.width * 2 * args.frame_width + 2 * left;
         float *restrict binned = args.binned + first;
         for (int64_t x = 0; x < count; x++)
-            binned[x] = ib_middle_of_four(top + 2 * x, top + args.frame_width + 2 * x, lower_share);
+            binned[x] = ib_second_of_four(top + 2 * x, top + args.frame_width + 2 * x);
         first += count;
     }
 }

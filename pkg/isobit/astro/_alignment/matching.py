@@ -22,7 +22,8 @@ _CROWD_RADIUS = 8.0  # in match radii: where the stars around a star are counted
 _FIXED_RADIUS = 0.3  # in pixels
 _NARROW = 0.85  # of the stars' width
 _WIDEST_DEFECT = 2.3  # the FWHM of 3 by 3 hot pixels, or of one after demosaicing
-_ROUGH_VARIANCE = 0.04 * 0.04  # of a position. Hot pixels that meet by chance fit a Gaussian no better
+_WIDEST_BLEND = 3.0  # of most pairs of those
+_ROUGH_VARIANCE = 0.05 * 0.05  # of a position. Hot pixels that meet by chance fit a Gaussian no better
 
 
 class Match(NamedTuple):
@@ -109,13 +110,14 @@ def _are_narrower(stars: Stars, some: Values, others: Values) -> bool:
 def _defects(stars: Stars, fixed: Values) -> Values:
     """Which of the sources that stay in place are the detector's.
 
-    The narrow ones are, if most are centred on a pixel or its border, or if hardly any has a star's shape.
+    The narrow ones are, if most are centred on a pixel or its border, if hardly any has a star's shape, or if
+    they are among many other peaks that are not stars.
     """
     widths = stars.widths[fixed]
     is_narrow: Values = (widths > 0) & (widths < _WIDEST_DEFECT)
     halves, variances = 2 * stars.points[:, fixed[is_narrow]], stars.variances[fixed[is_narrow]]
     on_grid, shapely = (abs(halves - np.rint(halves)) < 0.2).all(0).sum(), (variances < _ROUGH_VARIANCE).sum()
-    return is_narrow & (2 * on_grid > variances.size or 10 * shapely < variances.size)
+    return is_narrow & (stars.is_cluttered or 2 * on_grid > variances.size or 10 * shapely < variances.size)
 
 
 def matched(a: Stars, b: Stars, model: Model, radius: float) -> tuple[Values, Values] | None:
@@ -140,7 +142,9 @@ def matched(a: Stars, b: Stars, model: Model, radius: float) -> tuple[Values, Va
         return np.concatenate([i, fixed_a[stays]]), np.concatenate([j, fixed_b[stays]])
     # The frames may not have moved. Then what stays must be many of the sources, and look like the rest.
     free = min(free_a.size, free_b.size)
-    if not fixed_a.size or free > 2 * fixed_a.size or is_defect.sum() > 4 * fixed_a.size:
+    if not fixed_a.size or free > 2 * fixed_a.size:
+        return None
+    if is_defect.sum() > fixed_a.size and middle(a.widths[fixed_a]) < _WIDEST_BLEND:
         return None
     if free >= 5 and _are_narrower(a, fixed_a, free_a) and _are_narrower(b, fixed_b, free_b):
         return None

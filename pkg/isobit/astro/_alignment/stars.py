@@ -15,7 +15,7 @@ from ..._arguments.operands import host_array, require_array, require_real
 from ..._arrays.conversion import asarray, ascontiguousarray
 from ..._core import Array
 from ..._tracing.fusion import fuse
-from ...image import gaussian_filter
+from ...image import correlate1d, gaussian_filter, median_filter
 from ...image._frame_cleaning import data_median
 from ...stats import sigma_clipped_stats
 from .points import Values, close_pairs, middle
@@ -24,14 +24,19 @@ _FWHM = 2.3548200450309493  # in sigmas
 _NARROW, _WIDE = 0.8, 2.2  # the sigmas of the Gaussians, in binned pixels
 _THRESHOLD = 4 * 1.4826  # in median magnitudes of their difference
 _SAMPLES = 128  # along each axis, for the sky and its noise
+_SKY_RANGE = 2.2  # in median absolute deviations, which is all of an even slope
 _LEAST_SIDE = 16
 _LEAST_CELL, _MOST_CELLS = 4, 128  # a cell gives one peak: its side, and the cells along an axis
 _BRIGHTEST, _MOST_FITS = 250, 700
 _TILES = 12  # along each axis. They share evenly the fits that the brightest leave
 _MOST_BINNING = 8
+_MEDIAN_NOISE = 1.2  # what a median filter does to the noise on large scales
+_CLEANING_BLUR = 5.0  # what cleaning and binning add to the square of a FWHM
 _WIDE_STARS = 6.0  # the FWHM above which a binned frame serves better
-_SAMPLED_WIDTH = 2.5  # in pixels
-_LEAST_STARS, _FEW_STARS = 4, 20
+_SAMPLED_WIDTH = 2.5  # in binned pixels
+_SPECK_WIDTH = 1.9  # the same, for what cleaning leaves of a clump of hot pixels
+_FEW_STARS = 20
+_LEAST_PURITY = 0.55  # the share of stars among the strongest peaks
 _LEAST_VARIANCE = 2.5e-5  # of a position, in square pixels
 _LEAST_WIDTH = 0.55  # of the median star's
 _MOST_POINTS = 3000
@@ -49,6 +54,7 @@ class Stars(NamedTuple):
     fwhm: float = math.nan  # the median, in pixels
     sky: float = math.nan  # the median pixel, from a sample
     noise: float = math.nan  # the standard deviation of a pixel of sky, from a sample
+    is_cluttered: bool = False  # whether most of its strongest peaks are not stars
 
     @property
     def size(self) -> int:
@@ -71,25 +77,30 @@ def _finite(pixel: Array) -> Array:
 
 
 @fuse
-def _roughness(*corners: Array) -> Array:
-    """Has the noise of one pixel, and nothing of a slope. A flat area is padding or saturated, not sky."""
+def _roughness(ceiling: Array, *corners: Array) -> Array:
+    """Has the noise of one pixel, and nothing of a slope. NaN on a source, and on flat padding."""
     nw, ne, sw, se = (corner.astype(np.float64) for corner in corners)
-    difference = (nw - ne + (se - sw)) / 2
-    return u.where(u.isfinite(difference) & ((nw != ne) | (nw != sw) | (nw != se)), difference, math.nan)
+    difference, mean = (nw - ne + (se - sw)) / 2, (nw + ne + sw + se) / 4
+    is_sky = u.isfinite(difference) & ~(mean > ceiling) & ((nw != ne) | (nw != sw) | (nw != se))
+    return u.where(is_sky, difference, math.nan)
 
 
-def _noise(frame: Array) -> float:
-    """The clipped scatter between near pixels of a sample, or 0 if they are all alike."""
-    rough = _roughness(*map(_sampled, (frame[:-2, :-2], frame[:-2, 2:], frame[2:, :-2], frame[2:, 2:])))
-    noise: float = sigma_clipped_stats(rough, sigma=3.5, maxiters=20)[2].item()
-    return 0.0 if math.isnan(noise) else noise
+def _sky_and_noise(frame: Array) -> tuple[float, float]:
+    """The median of a sample, and the clipped scatter between its near pixels, or 0 if they are all alike."""
+    sample = _finite(_sampled(frame))
+    sky = data_median(sample)
+    deviation = data_median(abs(sample - sky))
+    ceiling = u.where(deviation > 0, sky + _SKY_RANGE * deviation, math.inf)
+    corners = frame[:-2, :-2], frame[:-2, 2:], frame[2:, :-2], frame[2:, 2:]
+    noise = sigma_clipped_stats(_roughness(ceiling, *map(_sampled, corners)), sigma=3.5, maxiters=20)[
+        2
+    ].item()
+    return sky.item(), 0.0 if math.isnan(noise) else noise
 
 
-def _binned(frame: Array, lower_share: float) -> Array:
+def _binned(frame: Array) -> Array:
     binned = _core.allocate((frame.shape[0] // 2, frame.shape[1] // 2), np.float32, frame.device)
-    _core.run_task(
-        "bin_without_spikes", binned.size, frame, binned, frame.shape[1], binned.shape[1], lower_share, cost=2
-    )
+    _core.run_task("bin_without_spikes", binned.size, frame, binned, frame.shape[1], binned.shape[1], cost=2)
     return binned
 
 
@@ -103,6 +114,14 @@ def _halved(frame: Array) -> Array:
     """Binned by the mean, which is less noisy, for a frame that has lost its spikes."""
     rows, columns = (n - n % 2 for n in frame.shape)
     return ascontiguousarray(_mean_of_data(*(frame[y:rows:2, x:columns:2] for y in (0, 1) for x in (0, 1))))
+
+
+def _cleaned(frame: Array) -> Array:
+    """Without spikes, and without the pattern of a Bayer matrix, by which binning would move every star."""
+    cleaned = median_filter(frame, 3, mode="mirror")
+    for axis in 0, 1:
+        cleaned = correlate1d(cleaned, [0.25, 0.5, 0.25], axis, mode="mirror")
+    return cleaned
 
 
 @fuse
@@ -156,12 +175,17 @@ def _fitted_stars(frame: Array, binned: Array, noise: float, box: Values) -> tup
     stars, too_wide = stars.chosen(order[np.isfinite(variances[order])]), int(np.isinf(variances).sum())
     if not stars.size:
         return stars, too_wide
-    fwhm = middle(stars.widths)
+    fwhm, is_cluttered = (
+        middle(stars.widths),
+        bool(np.isfinite(variances[: stars.size]).mean() < _LEAST_PURITY),
+    )
     is_star = stars.widths > _LEAST_WIDTH * fwhm
     brighter, fainter, _ = close_pairs(stars.points, stars.points, max(fwhm / 2, 1))
     is_star[fainter[brighter < fainter]] = False  # two peaks of one saturated star
     stars = stars.chosen(np.flatnonzero(is_star))
-    return stars._replace(found=stars.size * candidates.shape[1] // len(places), fwhm=fwhm), too_wide
+    return stars._replace(
+        found=stars.size * candidates.shape[1] // len(places), fwhm=fwhm, is_cluttered=is_cluttered
+    ), too_wide
 
 
 @fuse
@@ -174,26 +198,30 @@ def _find_stars(image: Array) -> Stars:
     best = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
     if not image.size:
         return best
-    sample = _finite(_sampled(image))
-    sky, noise = data_median(sample).item(), _noise(image)
+    sky, noise = _sky_and_noise(image)
     if np.can_cast(image.dtype, np.float32):
         frame, unit = ascontiguousarray(image, np.float32), 1.0
     else:  # float32 might not hold the values, or their differences
-        unit = max(noise, 1e-12 * u.fmax.reduce(abs(sample), None).item()) or 1.0
+        unit = max(noise, 1e-12 * u.fmax.reduce(abs(_finite(_sampled(image))), None).item()) or 1.0
         frame = ascontiguousarray(_rescaled(image, sky, unit))
     binning = 1
     while min(frame.shape) >= _LEAST_SIDE:
-        level_noise = noise / unit if binning == 1 else _noise(frame)
-        binned = _binned(frame, 1.0) if binning == 1 else _halved(frame)
+        level_noise = noise / unit * (1 if binning == 1 else _MEDIAN_NOISE / binning)
+        binned = _binned(frame) if binning == 1 else _halved(frame)
         stars, too_wide = _fitted_stars(frame, binned, level_noise, box)
-        # Binning makes stars of cosmic rays, but narrow ones.
-        if stars.size > 0.8 * best.size and (stars.fwhm > _SAMPLED_WIDTH or best.size < _LEAST_STARS):
+        # Binning suits wide stars, and a Bayer matrix. Narrow ones are better measured without it.
+        is_resolved = binning == 1 or stars.fwhm > _SPECK_WIDTH
+        if is_resolved and stars.size > (0.8 if stars.fwhm > _SAMPLED_WIDTH else 1.5) * best.size:
             points, variances = (stars.points + 0.5) * binning - 0.5, stars.variances * (binning * binning)
-            best = Stars(points, variances, stars.widths * binning, box, stars.found, stars.fwhm * binning)
+            blur, widths = _CLEANING_BLUR * (binning > 1), np.append(stars.widths, stars.fwhm) * binning
+            widths = np.sqrt(np.maximum(widths * widths - blur, 1))
+            best = stars._replace(
+                points=points, variances=variances, widths=widths[:-1], fwhm=float(widths[-1])
+            )
         is_sharp = stars.size >= max(_FEW_STARS, too_wide) and stars.fwhm <= _WIDE_STARS
-        if is_sharp or binning == _MOST_BINNING:
+        if (is_sharp and not stars.is_cluttered) or binning == _MOST_BINNING:
             break
-        frame, binning = _binned(frame, 0.5) if binning == 1 else binned, 2 * binning
+        frame, binning = _halved(_cleaned(frame)) if binning == 1 else binned, 2 * binning
     return best._replace(sky=sky, noise=noise)
 
 

@@ -76,7 +76,7 @@ def _transform(reference: Stars, moving: Stars, model: Model, tolerance: float) 
     fit, weights = pairs.robust_fit(model)
     corners, kept = _corners_of_smaller(reference, moving, pairs, fit, weights), weights > 0
     noise, bias = uncertainty(pairs, fit, weights, corners), misfit(pairs, fit, corners)
-    error = math.sqrt(noise * noise + bias * bias)
+    error = noise + bias
     if not error <= tolerance:
         if bias <= noise:
             raise ValueError(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .wcs_maps import PixelMap, Values, table_spacing
+from .wcs_maps import PixelMap, Values
 
 _LONGEST_STEP = 256
 _TOLERANCE = 0.003  # in the smaller of the two kinds of pixel, for twice the final step
@@ -38,9 +38,8 @@ def _excess(pixel_map: PixelMap, exact: Values, guessed: Values, step: int, shap
     low, high = exact.min(1), exact.max(1)
     outside = np.maximum(low - np.array(shape)[:, None], -1 - high).max(0).clip(0)
     allowed = _TOLERANCE * np.minimum((high - low).min(0) / step, 1) + _OUTSIDE_TOLERANCE * outside
-    skips_entries = ((high - low).max(0) > table_spacing(pixel_map.wcs_in)) | (
-        step > table_spacing(pixel_map.wcs_out)
-    )
+    spacing_in, spacing_out = pixel_map.table_spacings
+    skips_entries = ((high - low).max(0) > spacing_in) | (step > spacing_out)
     return np.where(skips_entries & (outside < 1), math.inf, abs(exact - guessed).max((0, 1)) / allowed)
 
 

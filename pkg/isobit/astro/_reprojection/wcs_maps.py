@@ -77,7 +77,7 @@ def _directions(wcs: WCS, world: Values) -> Values:
     return np.array([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)])
 
 
-def table_spacing(wcs: WCS) -> float:
+def _table_spacing(wcs: WCS) -> float:
     """The least distance in pixels between the entries of its tables. It is smooth only between those."""
     if wcs.wcs.tab:
         return 0
@@ -92,6 +92,7 @@ class PixelMap:
     def __init__(self, wcs_in: WCS, wcs_out: WCS, function: str) -> None:
         """Both come from `checked_wcs`."""
         self.wcs_in, self.wcs_out = wcs_in, wcs_out
+        self.table_spacings = _table_spacing(wcs_in), _table_spacing(wcs_out)
         self._frames = () if _system(wcs_in) == _system(wcs_out) else (_frame(wcs_in), _frame(wcs_out))
         if any(frame is None for frame in self._frames):
             names = [" ".join([*wcs.wcs.ctype, wcs.wcs.radesys]).strip() for wcs in (wcs_in, wcs_out)]
