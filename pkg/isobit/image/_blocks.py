@@ -42,6 +42,11 @@ def block_reduce(
         Called as `func(blocks, axis=axes)`. By default the exact sum, which is NaN for a block with a missing
         pixel. `ib.nanmean` and `ib.median` are other choices.
 
+    Returns
+    -------
+    Array
+        With one pixel for each block.
+
     Examples
     --------
     >>> ib.image.block_reduce(ib.arange(10).reshape(2, 5), 2).tolist()
@@ -70,6 +75,11 @@ def block_replicate(data: Array, block_size: int | Sequence[int], conserve_sum: 
         A block's side along every axis, or along each.
     conserve_sum : bool
         Whether to divide by the number of pixels in a block, which turns integers into float64.
+
+    Returns
+    -------
+    Array
+        With one block for each pixel.
 
     Examples
     --------

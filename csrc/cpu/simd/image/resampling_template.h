@@ -25,11 +25,9 @@ IB_INLINE W TYPED(finish_taps)(W sum) {
 IB_INLINE W TYPED(sum_row)(const T *row, const uint32_t *offsets, int count, bool is_lanczos,
                            const W *weights) {
     W taps[IB_MAX_TAPS], sum = {0};
-    IB_UNROLL_TAPS
     for (int k = 0; k + 4 <= count; k += 4) TYPED(load_four)(row + k, offsets, taps + k);
     if (count % 4 >= 2) TYPED(load_two)(row + count / 4 * 4, offsets, taps + count / 4 * 4);
     if (count % 2) TYPED(load_two)(row + count - 2, offsets, taps + count - 2);
-    IB_UNROLL_TAPS
     for (int k = 0; k < count; k++) sum = TYPED(add_tap_of)(sum, weights, k, count, is_lanczos, taps[k]);
     return sum;
 }
@@ -61,12 +59,12 @@ IB_INLINE void TYPED(resample_row)(const ib_resample_args *args, const T *image,
         if (!(inside % (1 << LANES))) continue;
         const uint32_t *offsets = row->offsets + c;
         W weights[VECTOR_AXES][IB_MAX_TAPS], total = zero;
-        _Pragma("GCC unroll 2") for (int axis = 0; axis < axes; axis++)
+        for (int axis = 0; axis < axes; axis++)
             WEIGHTED(ib_tap_weights)(*(const W *)(t[axis] + c), count, is_lanczos, weights[axis]);
         if (axes == 1) total = TYPED(sum_row)(image, offsets, count, is_lanczos, weights[0]);
         for (int plane = 0; axes > 1 && plane < (axes == 3 ? count : 1); plane++) {
             W sum = zero;
-            _Pragma("GCC unroll 2") for (int j = 0; j < count; j++) {
+            for (int j = 0; j < count; j++) {
                 const W along = TYPED(sum_row)(image + (plane * height + j) * width, offsets, count,
                                                is_lanczos, weights[axes - 1]);
                 sum = TYPED(add_tap_of)(sum, weights[axes - 2], j, count, is_lanczos, along);
@@ -211,7 +209,6 @@ IB_INLINE void TYPED(resample_line)(const ib_resample_axis_args *args, const T *
         }
         __asm__("" : "+m"(offsets));
         W weights[IB_MAX_TAPS] = {0};
-        IB_UNROLL_TAPS
         for (int k = 0; k < count; k++)
             weights[k] = *(const W *)((const T *)args->weights + k * args->count + place);
         *(W *)(results + place) = TYPED(finish_taps)(TYPED(sum_row)(line, offsets, count, true, weights));
@@ -234,7 +231,6 @@ IB_INLINE void TYPED(resample_rows)(const ib_resample_axis_args *args, const T *
     }
     for (; !reads_fill && column + LANES <= stop; column += LANES) {
         W sum = zero;
-        IB_UNROLL_TAPS
         for (int k = 0; k < count; k++)
             sum = TYPED(add_taps)(sum, weights[k], *(const W *)(rows[k] + column));
         *(W *)(results + column) = TYPED(finish_taps)(sum);
@@ -284,11 +280,12 @@ IB_INLINE bool TYPED(amid_holes)(const ib_bridge_holes_args *args, int64_t first
 
 static void TYPED(run_bridge)(const void *untyped, int64_t first, int64_t end) {
     const ib_bridge_holes_args args = *(const ib_bridge_holes_args *)untyped;
+    const W zero = {0};
     for (; first + LANES <= end; first += LANES) {
         const W pixels = *(const W *)((const T *)args.image + first);
         int holes = TYPED(true_lanes)(__builtin_convertvector(pixels - pixels != 0, INTS));
         const bool unfelt = holes == (1 << LANES) - 1 && TYPED(amid_holes)(&args, first);
-        *(W *)((T *)args.result + first) = unfelt ? (W){0} : pixels;
+        *(W *)((T *)args.result + first) = unfelt ? zero : pixels;
         for (; holes && !unfelt; holes &= holes - 1)
             TYPED(ib_bridge_holes)(&args, first + __builtin_ctz((unsigned)holes));
     }

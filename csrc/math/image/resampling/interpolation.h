@@ -7,12 +7,6 @@
 
 #include "math/image/resampling/maps.h"
 
-#ifdef __CUDACC_RTC__
-#define IB_UNROLL_TAPS /* NVRTC unrolls the loops whose length it knows */
-#else
-#define IB_UNROLL_TAPS _Pragma("GCC unroll 10")
-#endif
-
 /* In a table of taps, these stand for the fill value. The second is a position's only tap. */
 #define IB_TAP_BEYOND (-1)
 #define IB_TAP_OUTSIDE (-2)

@@ -71,7 +71,8 @@ IB_INLINE T TYPED(ib_interpolate)(const ib_resample_args *args, ib_result_pixel 
     inner[1][0] = *variance = 1;
     IB_NO_UNROLL
     for (int back = 0; back < (args->variance || axes < 2 ? axes : 2); back++) {
-        T *weights = back < 2 ? inner[back] : outer;
+        T *weights = outer;
+        if (back < 2) weights = inner[back];
         const int64_t first = TYPED(ib_weigh_axis)(args, pixel, axes - 1 - back, weights);
         if (back == 0) left = first;
         if (back == 1) top = first;

@@ -8,17 +8,14 @@ IB_INLINE void WEIGHTED(ib_spline_weights)(W t, int count, W *weights) {
     weights[0] = (T)1 - t;
     weights[1] = t;
     T factorial = 1;
-    IB_UNROLL_TAPS
     for (int degree = 2; degree < count; degree++) {
         weights[degree] = t * weights[degree - 1];
-        IB_UNROLL_TAPS
         for (int k = degree - 1; k > 0; k--)
             weights[k] = WEIGHTED(ib_fma)(t + (T)(degree - k), weights[k - 1], ((T)(k + 1) - t) * weights[k]);
         weights[0] = ((T)1 - t) * weights[0];
         factorial *= (T)degree;
     }
     const T scale = 1 / factorial;
-    IB_UNROLL_TAPS
     for (int k = 0; k < count; k++) weights[k] *= scale;
 }
 
@@ -53,7 +50,6 @@ IB_INLINE void WEIGHTED(ib_lanczos_weights)(W t, int count, W *weights) {
     const int lobes = count / 2;
     const T per_square = 1 / (T)(lobes * lobes);
     W total = {0};
-    IB_UNROLL_TAPS
     for (int tap = 0; tap < count; tap++) {
         const int k = tap - lobes + 1;
         const W x = t - (T)k;
@@ -62,7 +58,6 @@ IB_INLINE void WEIGHTED(ib_lanczos_weights)(W t, int count, W *weights) {
         weights[tap] = k == 0 ? window : window * (k % 2 ? -t : t) / x;
         total += weights[tap];
     }
-    IB_UNROLL_TAPS
     for (int tap = 0; tap < count; tap++) weights[tap] /= total;
 }
 

@@ -28,7 +28,7 @@ class _Line:
 
     @property
     def is_whole(self) -> bool:
-        return self.scale % 1 == self.offset % 1 == 0
+        return self.scale.denominator == self.offset.denominator == 1
 
 
 def source_axes(affine: AffineMap) -> list[int] | None:
@@ -103,7 +103,7 @@ def resample_separably(image: Array, affine: AffineMap, axes: list[int], samplin
         if sampling.prefilter:
             _, result = prefiltered(result, [line.axis for line in blended], sampling, margin)
         # The last axis costs the most for each result, so it goes where the array is smallest.
-        blended.sort(key=lambda line: 1 if line.axis == image.ndim - 1 else 2 * (abs(line.scale) < 1))
+        blended.sort(key=lambda line: 1 if line.axis == image.ndim - 1 else 2 * (-1 < line.scale < 1))
         tables = {line.axis: _tap_table(result, line, sampling, margin, tolerance) for line in blended}
         for axis, table in tables.items():
             result = _interpolated(result, axis, *table, fill)

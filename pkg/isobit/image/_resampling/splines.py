@@ -168,6 +168,11 @@ def spline_filter1d(
     axis : int
         The axis along which the lines run.
 
+    Returns
+    -------
+    Array
+        NaN where `input` is not finite, and only there, from degree 2 on.
+
     Examples
     --------
     >>> ib.image.spline_filter1d(ib.asarray([[0.0, 6, 0], [1, np.nan, 1]])).round(9).tolist()

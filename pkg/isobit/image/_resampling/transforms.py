@@ -126,7 +126,7 @@ def affine_map(function: str, matrix: Any, offset: Any, ndim: int, shape: tuple[
             f"{function}: `matrix` has shape {given.shape}, but needs a row for each of the {ndim} axes of "
             f"`input`, and a column for each of the result's {len(shape)}"
         )
-    linear = call_in_ieee_mode(linear.astype, np.float64)
+    linear = call_in_ieee_mode(lambda: np.asarray(linear, np.float64))
     rows = [exact_numbers(row, len(shape), function, "matrix") for row in linear.tolist()]
     if np.linalg.matrix_rank(linear) < min(linear.shape):
         raise ValueError(f"{function}: `matrix` is singular: {linear.tolist()}")
@@ -162,6 +162,11 @@ def affine_transform(
         Where the result's first pixel comes from.
     output_shape : sequence of int, optional
         By default, that of `output` or else of `input`.
+
+    Returns
+    -------
+    Array
+        Of shape `output_shape`.
 
     Examples
     --------
@@ -218,6 +223,11 @@ def rotate(
     reshape : bool
         Whether the result grows to hold the whole image.
 
+    Returns
+    -------
+    Array
+        Its corners come from outside the image, and so are NaN by default.
+
     Examples
     --------
     >>> ib.image.rotate(ib.asarray([[1.0, 2], [3, np.nan]]), 90).tolist()
@@ -273,6 +283,11 @@ def zoom(
     grid_mode : bool
         Whether the two images' outer borders coincide, and not their outer pixels' centres. With no `mode`,
         the outer half pixel then takes the edge's value.
+
+    Returns
+    -------
+    Array
+        Of the new lengths. It keeps the surface brightness, and not the flux.
 
     Examples
     --------

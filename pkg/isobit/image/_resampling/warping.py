@@ -89,7 +89,7 @@ def _resample_real(image: Array, mapping: CoordinateMap, sampling: Sampling, pla
     if not image.size:
         if not sampling.fills:
             raise ValueError(f"{sampling.function}: `input` is empty, so `mode` has no pixel to repeat")
-        return full(shape, sampling.fill, sampling.dtype, device=image.device)
+        return full(shape, sampling.fill or 0, sampling.dtype, device=image.device)
     if isinstance(mapping, AffineMap) and (
         axes := source_axes(whole := mapping.after_planes(image.shape[:planes]))
     ):
