@@ -251,6 +251,8 @@ def test_the_devices_give_the_same_bits(gpu):
     )
     for name in "matrix", "offset", "reference_stars", "moving_stars", "error":
         assert np.array_equal(getattr(got, name), getattr(want, name)), name
+    with pytest.raises(TypeError, match="'moving' is on cpu"):
+        ib.astro.find_transform(ib.asarray(pair[0]), ib.asarray(pair[1], device="cpu"))
 
 
 @pytest.mark.slow

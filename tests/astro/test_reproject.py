@@ -59,6 +59,7 @@ PAIRS = {
     "SIP in": lambda: (with_sip(sky(IN)), sky(OUT, angle=20)),
     "SIP out": lambda: (sky(IN), with_sip(sky(OUT, angle=200))),
     "SIP that folds outside": lambda: (with_sip(sky(IN), 2), sky(OUT, 8 * ARCSECOND)),
+    "SIP onto a whole sky": lambda: (with_sip(sky(IN, 0.3)), whole_sky("CAR")),
     "table in": lambda: (with_table(sky(IN)), sky(OUT, angle=5)),
     "table out": lambda: (sky(IN), with_table(sky(OUT, angle=5))),
     "galactic": lambda: (sky(IN, 0.01, (266.4, -28.94)), sky(OUT, 0.01, (0, 0), 0, "CAR", GALACTIC)),

@@ -31,7 +31,7 @@ def cross(a: Values, b: Values) -> Values:
 
 def inside(points: Values, box: Values) -> Values:
     """Which points are in a box, whose columns are its least and its greatest corner."""
-    within: Values = ((points >= box[:, :1]) & (points <= box[:, 1:])).all(0)
+    within: Values = np.logical_and(*((points >= box[:, :1]) & (points <= box[:, 1:])))
     return within
 
 

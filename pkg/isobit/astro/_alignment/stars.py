@@ -248,8 +248,7 @@ def _listed(rows: Values, argument: str) -> Stars:
 def stars_of(value: Any, argument: str) -> Stars:
     """An argument of `find_transform`: an image, or rows of (y, x)."""
     rows = host_array(value, "find_transform", argument) if isinstance(value, list | tuple) else value
-    shape = getattr(rows, "shape", ())
-    if len(shape) == 2 and shape[1] == 2:
+    if getattr(rows, "shape", ())[1:] == (2,):
         return _core.call_in_ieee_mode(_listed, host_array(rows, "find_transform", argument), argument)
     image = require_real(require_array(value, "find_transform", argument), "find_transform", argument)
     if image.ndim != 2:

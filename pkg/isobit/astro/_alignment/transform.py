@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import _core
 from ..._arguments.operands import host_number, require_choice
+from ..._core import Array
 from .fitting import Degenerate, Fit, Model, Pairs, fitted, misfit, uncertainty
 from .matching import Ambiguous, matched
 from .points import Values, squared_length, total
@@ -152,6 +153,8 @@ def find_transform(
     tolerance = host_number(tolerance, "find_transform", "tolerance")
     if not tolerance > 0:
         raise ValueError(f"find_transform: `tolerance` must be positive, not {tolerance}")
+    if isinstance(reference, Array) and isinstance(moving, Array) and moving.device != reference.device:
+        raise TypeError(f"find_transform: argument 'moving' is on {moving.device}, not on {reference.device}")
     stars = stars_of(reference, "reference"), stars_of(moving, "moving")
     try:
         return transform_between(*stars, model, tolerance)

@@ -28,7 +28,7 @@ def _extents(grid: Grid) -> Values:
 
 def _torn(pixel_map: PixelMap, corners: Grid, is_near: Values) -> Values:
     """The pixels that are not `is_near`, or that their corners do not outline, as at a seam or a pole."""
-    middles = (sum(_corners_of_cells(corners)) / 4)[:, is_near]  # type: ignore[index]
+    middles = np.mean([corner[:, is_near] for corner in _corners_of_cells(corners)], axis=0)
     bends = abs(pixel_map(np.array(np.nonzero(is_near), float)) - middles).max(0)
     torn = ~is_near
     torn[is_near] = ~(bends <= _MOST_BEND * _extents(corners)[is_near])
@@ -41,7 +41,8 @@ def summed_by_overlap(image: Array, pixel_map: PixelMap, shape: tuple[int, ...])
     corners = coordinate_grid(pixel_map, shape_in, (shape[0] + 1, shape[1] + 1), (-0.5, -0.5))
     a, b, c, d = _corners_of_cells(corners)
     low, high = (pick(pick(a, b), pick(c, d)) for pick in (np.minimum, np.maximum))
-    is_near, torn = ((high > -1) & (low < np.array(shape_in)[:, None, None])).all(0), None
+    is_near = (high[0] > -1) & (high[1] > -1) & (low[0] < shape_in[0]) & (low[1] < shape_in[1])
+    torn = None
     if corners.step == 1:  # a coarser grid is smooth throughout
         torn = _torn(pixel_map, corners, is_near)
         is_near = ~torn

@@ -12,6 +12,7 @@ import numpy as np
 from .wcs_maps import PixelMap, Values
 
 _LONGEST_STEP = 256
+_CELLS_AT_ONCE = 1 << 14
 _TOLERANCE = 0.003  # in the smaller of the two kinds of pixel, for twice the final step
 _OUTSIDE_TOLERANCE = 0.05  # of a cell's distance from the input, since it only has to stay outside
 _QUANTUM = 2.0**-24  # rounding to this drops astropy's rounding errors, so that equal pixels line up exactly
@@ -33,6 +34,7 @@ def _halved(nodes: Values) -> Values:
     return fine
 
 
+@np.errstate(all="ignore")
 def _excess(pixel_map: PixelMap, exact: Values, guessed: Values, step: int, shape: tuple[int, ...]) -> Values:
     """Each cell's error over what is allowed, from (2, 9, cells) probes. NaN or inf if that is unknown."""
     low, high = exact.min(1), exact.max(1)
@@ -65,15 +67,17 @@ def coordinate_grid(
     cells = np.indices([n - 1 for n in counts()]).reshape(2, -1)
     was_close = np.zeros(cells.shape[1], bool)
     while step > 1 and cells.size:
-        nodes, step = _halved(nodes), step // 2
-        y, x = 2 * cells[:, None] + np.indices((3, 3)).reshape(2, 9, 1)
+        coarse, nodes, step = nodes, _halved(nodes), step // 2
         is_new = np.zeros(nodes.shape[1:], bool)
-        is_new[y, x], is_new[::2, ::2] = True, False
-        guessed = nodes[:, y, x] if step > 1 else None
+        for down, across in (0, 1), (1, 0), (1, 1), (1, 2), (2, 1):
+            is_new[2 * cells[0] + down, 2 * cells[1] + across] = True
         nodes[:, is_new] = evaluate(np.array(np.nonzero(is_new)))
-        if guessed is not None:
-            with np.errstate(all="ignore"):
-                excess = _excess(pixel_map, nodes[:, y, x], guessed, 2 * step, shape_in)
+        if step > 1:
+            guesses, batches = _halved(coarse), np.array_split(cells, cells.shape[1] // _CELLS_AT_ONCE + 1, 1)
+            probes = (2 * batch[:, None] + np.indices((3, 3)).reshape(2, 9, 1) for batch in batches)
+            excess = np.concatenate(
+                [_excess(pixel_map, nodes[:, y, x], guesses[:, y, x], 2 * step, shape_in) for y, x in probes]
+            )
             # A cubic is exact halfway if the cell is centred on it, but not at two sizes in a row.
             is_open = ~(was_close & (excess <= 1))
             cells = (2 * cells[:, None, is_open] + np.indices((2, 2)).reshape(2, 4, 1)).reshape(2, -1)
