@@ -8,6 +8,12 @@
 
 #include "math/intrinsics.h"
 
+#ifdef __CUDACC_RTC__
+#define IB_EDGES_IN_LANES
+#else
+#define IB_EDGES_IN_LANES _Pragma("omp simd")
+#endif
+
 typedef struct {
     const void *image; /* (planes, *shape) */
     void *result;      /* each pixel is cut into `parts` by `parts` */
@@ -49,6 +55,7 @@ typedef struct {
 
 IB_INLINE ib_row_edges ib_edges_in_row(const double *y, const double *x, const double *slope, double row) {
     ib_row_edges edges;
+    IB_EDGES_IN_LANES
     for (int k = 0; k < 4; k++) {
         const double from = ib_overlap_share(y[k] - row), to = ib_overlap_share(y[k + 1] - row);
         const double start = x[k] + (from - (y[k] - row)) * slope[k],
@@ -64,6 +71,7 @@ IB_INLINE ib_row_edges ib_edges_in_row(const double *y, const double *x, const d
 /* Each edge adds the signed area of the pixel that lies to its left. */
 IB_INLINE double ib_overlap_area(const ib_row_edges *edges, double column) {
     double areas[4];
+    IB_EDGES_IN_LANES
     for (int k = 0; k < 4; k++) {
         const double low = edges->low[k], high = edges->high[k], next = column + 1;
         const double from = ib_overlap_least(ib_overlap_most(low, column), next);
