@@ -7,10 +7,10 @@ import pytest
 from astropy.io import fits
 from astropy.stats import SigmaClip
 from photutils import aperture as peer
-from support import ROOT, assert_same
+from support import assert_same
+from support.real_frames import real_frame
 
 Flag = ib.astro.ApertureFlag
-M67 = ROOT.parent / "shared" / "fits" / "M6707HH.fits"
 
 # Our function, photutils' class, and its arguments for ours.
 SHAPES = {
@@ -65,9 +65,8 @@ def test_sums_and_errors_agree_with_photutils(device, shape):
     assert not flag.any()
 
 
-@pytest.mark.skipif(not M67.exists(), reason="needs the plate of M67")
 def test_a_real_plate(device):
-    data = fits.getdata(M67)  # big-endian integers
+    data = fits.getdata(real_frame("M6707HH"))  # big-endian integers
     x, y = np.random.default_rng(2).uniform(10, 1040, (2, 300))
     expected = peer.aperture_photometry(data, peer.CircularAperture(np.c_[x, y], 4.5))["aperture_sum"]
     np.testing.assert_allclose(

@@ -6,9 +6,9 @@ import pytest
 from astropy.io import fits
 from astropy.stats import SigmaClip
 from photutils.background import Background2D
-from support import ROOT, assert_same
+from support import assert_same
+from support.real_frames import real_frame
 
-FRAMES = ROOT.parent / "shared" / "fits"
 pytestmark = pytest.mark.filterwarnings("ignore:Input data contains")
 
 
@@ -36,10 +36,9 @@ def assert_agrees(data, box, sigma=3, maxiters=10, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not FRAMES.exists(), reason="needs real frames")
 @pytest.mark.parametrize(("name", "box"), [("M6707HH", 64), ("M6707HH", 32), ("M13_blue_0001", 50)])
 def test_real_frames(device, name, box):
-    data = fits.getdata(FRAMES / f"{name}.fits")
+    data = fits.getdata(real_frame(name))
     assert_agrees(data if device == "cpu" else data[400:700, 400:700], box)
 
 

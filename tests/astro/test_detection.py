@@ -9,9 +9,8 @@ import pytest
 from astropy.io import fits
 from photutils.detection import find_peaks
 from photutils.segmentation import detect_sources
-from support import ROOT, assert_same
-
-REAL_FRAMES = ROOT.parent / "shared" / "fits"
+from support import assert_same
+from support.real_frames import real_frame
 
 
 def ours(function, *arguments, **options):
@@ -112,11 +111,9 @@ def test_empty_fields(device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["M6707HH.fits", "gc_2mass_k.fits", "gc_bolocam_gps.fits"])
+@pytest.mark.parametrize("name", ["M6707HH", "gc_2mass_k", "gc_bolocam_gps"])
 def test_real_frames(device, name):
-    if not (REAL_FRAMES / name).exists():
-        pytest.skip("needs real frames")
-    data = fits.getdata(REAL_FRAMES / name).squeeze()[:700, :700]
+    data = fits.getdata(real_frame(name)).squeeze()[:700, :700]
     threshold = float(np.nanpercentile(data, 93))
     assert assert_sources_match(data, threshold, 5) > 50
     assert assert_peaks_match(data, threshold, box_size=5) > 50

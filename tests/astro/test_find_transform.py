@@ -1,7 +1,5 @@
 """find_transform, against the transforms that made its scenes."""
 
-from pathlib import Path
-
 import isobit as ib
 import numpy as np
 import pytest
@@ -9,6 +7,7 @@ from astropy.io import fits
 from isobit.astro._alignment.stars import find_stars
 from scipy import ndimage
 from support import assert_each_raises
+from support.real_frames import real_frame
 from support.star_fields import render
 from support.star_scenes import (
     add_cosmic_rays,
@@ -20,8 +19,6 @@ from support.star_scenes import (
     star_list,
 )
 
-REAL_FRAMES = Path(__file__).parents[3] / "shared" / "fits"
-needs_real_frames = pytest.mark.skipif(not REAL_FRAMES.exists(), reason="needs the real frames")
 SHAPE, WIDE = (160, 200), (1000, 1400)
 NO_MATCH = "than chance would|a match needs"
 
@@ -256,10 +253,9 @@ def test_the_devices_give_the_same_bits(gpu):
 
 
 @pytest.mark.slow
-@needs_real_frames
 @pytest.mark.parametrize("name", ["M6707HH", "m13", "gc_2mass_k"])
 def test_real_fields(name):
-    frame = fits.getdata(REAL_FRAMES / f"{name}.fits").astype(np.float32)
+    frame = fits.getdata(real_frame(name)).astype(np.float32)
     truth = motion(frame.shape, 37, (20.3, -11.7))
     inverse = np.linalg.inv(truth.matrix)
     moving = ndimage.gaussian_filter(ndimage.affine_transform(frame, inverse, -inverse @ truth.offset), 0.7)
@@ -267,9 +263,8 @@ def test_real_fields(name):
 
 
 @pytest.mark.slow
-@needs_real_frames
 def test_faint_defocused_frames_give_only_a_rough_shift():
-    first, last = (ib.fits.getdata(REAL_FRAMES / f"M13_blue_000{k}.fits") for k in (1, 5))
+    first, last = (ib.fits.getdata(real_frame(f"M13_blue_000{k}")) for k in (1, 5))
     with pytest.raises(ValueError, match="too faint"):
         ib.astro.find_transform(first, last)
     transform = ib.astro.find_transform(first, last, model="shift", tolerance=1.5)

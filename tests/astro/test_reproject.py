@@ -1,7 +1,6 @@
 """reproject, against astropy's own coordinates and the reproject package."""
 
 import warnings
-from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -13,8 +12,8 @@ from isobit.astro._reprojection.grids import coordinate_grid
 from isobit.astro._reprojection.wcs_maps import PixelMap
 from reproject import reproject_exact, reproject_interp
 from support import assert_same
+from support.real_frames import real_frame
 
-REAL_FRAMES = Path(__file__).parents[3] / "shared" / "fits"
 ARCSECOND = 1 / 3600
 GALACTIC = ("GLON", "GLAT")
 
@@ -242,7 +241,6 @@ def test_bad_arguments_are_named():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not REAL_FRAMES.exists(), reason="needs the real frames")
 @pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
 @pytest.mark.parametrize(
     ("source", "target"),
@@ -253,10 +251,10 @@ def test_bad_arguments_are_named():
     ],
 )
 def test_real_frames(source, target):
-    data, header = fits.getdata(next(REAL_FRAMES.glob(f"{source}.fits")), header=True)
+    data, header = fits.getdata(real_frame(source), header=True)
     wcs = WCS(header)
     if target:
-        wcs_out = WCS(fits.getheader(REAL_FRAMES / f"{target}.fits"))
+        wcs_out = WCS(fits.getheader(real_frame(target)))
     else:
         centre = wcs.all_pix2world([np.array(data.shape[::-1]) / 2], 0)[0]
         wcs_out = sky(data.shape, np.hypot(*wcs.pixel_scale_matrix[0]), centre, 30)

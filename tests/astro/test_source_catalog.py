@@ -3,7 +3,6 @@
 import copy
 import math
 import pickle
-from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -14,8 +13,8 @@ from astropy.table import QTable, Table
 from astropy.wcs import WCS
 from photutils.segmentation import SegmentationImage, SourceCatalog
 from scipy import ndimage
+from support.real_frames import real_frame
 
-REAL_FRAMES = Path(__file__).parents[3] / "shared" / "fits"
 SHAPES = [
     "semimajor_axis",
     "semiminor_axis",
@@ -93,11 +92,9 @@ def test_one_huge_source_and_scattered_ones(device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["M6707HH.fits", "gc_2mass_k.fits", "m13.fits"])
+@pytest.mark.parametrize("name", ["M6707HH", "gc_2mass_k", "m13"])
 def test_real_frames(device, name):
-    if not (REAL_FRAMES / name).exists():
-        pytest.skip("needs real frames")
-    data = fits.getdata(REAL_FRAMES / name)[:400, :400].astype(float)
+    data = fits.getdata(real_frame(name))[:400, :400].astype(float)
     data -= np.median(data)
     labels, count = ndimage.label(data > 4 * np.median(abs(data)), np.ones((3, 3)))
     assert count > 50

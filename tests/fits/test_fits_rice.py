@@ -3,7 +3,6 @@
 import gzip
 import io
 import warnings
-from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -13,9 +12,9 @@ from isobit.fits import _files, _loading, _new_tiles
 from isobit.fits._tiles import reading, rice
 from support import assert_same, random_bits
 from support.fits_files import patch, pixels
+from support.real_frames import real_frame
 from support.rice_files import frame, packed, rice_code, settings, write_table
 
-REAL_FRAMES = Path(__file__).parents[3] / "shared" / "fits"
 s = np.s_
 
 
@@ -90,8 +89,7 @@ def test_quantized_floats_have_astropys_bits(device, path, dtype, method):
 
 @pytest.mark.parametrize("name", ["m13_rice", "compressed_with_nan", "k4m_160319_075112_ooi_zd_ls9.CCD3"])
 def test_real_frames(device, name):
-    if not (path := REAL_FRAMES / f"{name}.fits").exists():
-        pytest.skip("needs real frames")
+    path = real_frame(name)
     assert_same(ib.fits.getdata(path), fits.getdata(path))
 
 

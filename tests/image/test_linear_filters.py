@@ -10,10 +10,9 @@ from astropy.io import fits
 from isobit.image._filters import linear, separable
 from oracles import linear_filters as oracle
 from scipy import ndimage
-from support import ROOT
+from support.real_frames import real_frame
 
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
-M13 = ROOT.parent / "shared" / "fits" / "M13_blue_0001.fits"
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -394,10 +393,9 @@ def test_bad_arguments_are_named(name, options, error, words):
         getattr(ib.image, name)(ib.ones((4, 4), ib.float32, device="cpu"), **options)
 
 
-@pytest.mark.skipif(not M13.exists(), reason="needs real frames")
 @pytest.mark.slow_on_gpu
 def test_a_real_frame(device):
-    frame = fits.getdata(M13)[:200, :300]
+    frame = fits.getdata(real_frame("M13_blue_0001"))[:200, :300]
     check_mean("gaussian_filter", frame, 2, 34)
     check_mean("uniform_filter", frame, 51, 102)
     check_weighted_sums("convolve", frame, noise((5, 5), np.float64))

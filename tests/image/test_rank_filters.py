@@ -1,7 +1,6 @@
 """Rank filters against scipy.ndimage, and against sorted windows where SciPy has no answer."""
 
 import itertools
-from pathlib import Path
 
 import isobit as ib
 import numpy as np
@@ -10,10 +9,10 @@ from astropy.io import fits
 from oracles import rank_filters as oracle
 from scipy import ndimage
 from support import DTYPES, assert_each_raises, assert_same, awkward, layouts, ordinary, script
+from support.real_frames import real_frame
 
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
 REALS = DTYPES[:-2]
-FRAMES = sorted((Path(__file__).parents[3] / "shared" / "fits").glob("*.fits"))
 FILTERS = [
     ("minimum_filter",),
     ("maximum_filter",),
@@ -221,9 +220,9 @@ def test_median_filter_still_takes_image_by_name(device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", FRAMES[:6], ids=lambda path: path.name)
-def test_real_frames(device, path):
-    with fits.open(path) as file:
+@pytest.mark.parametrize("number", range(6))
+def test_real_frames(device, number):
+    with fits.open(real_frame("*", number)) as file:
         image = next((hdu.data for hdu in file if hdu.is_image and hdu.header["NAXIS"] == 2), None)
         if image is None:
             pytest.skip("it has no image")

@@ -12,11 +12,11 @@ from isobit.image._resampling.maps import ArrayMap, GridMap
 from isobit.image._resampling.warping import warp, warp_with_variance
 from oracles.resampling import MODES, ORDERS, affine_points, interpolate, stated_error
 from scipy import ndimage
-from support import DTYPES, ROOT, assert_each_raises, assert_same, layouts, ordinary, random_bits
+from support import DTYPES, assert_each_raises, assert_same, layouts, ordinary, random_bits
+from support.real_frames import real_frame
 
 NAN = np.nan
 FLOATS = ("float32", "float64")
-M13 = ROOT.parent / "shared" / "fits" / "m13.fits"
 image = ib.image
 
 
@@ -149,9 +149,8 @@ def test_spline_filters(cpu, order):
     assert_same(image.rotate(coefficients, 10, order=order, prefilter=False), want)
 
 
-@pytest.mark.skipif(not M13.exists(), reason="needs a real frame")
 def test_a_real_frame(cpu):
-    counts = fits.getdata(M13)
+    counts = fits.getdata(real_frame("m13"))
     want = ndimage.rotate(counts.astype(float), 17, cval=NAN)
     np.testing.assert_allclose(image.rotate(ib.asarray(counts), 17).get(), want, rtol=1e-11)
 
