@@ -61,4 +61,8 @@ extern const char *const ib_kernel_file_names[], *const ib_kernel_file_texts[];
 ib_status ib_cuda_fft(ib_array *result, const ib_array *input, int rank, bool inverse, int64_t real_length,
                       ib_error *err);
 
+/* out = a b^T, with rounding errors, for dense float64 arrays of shapes (batch, m, n), (batch, m, k) and
+ * (batch, n, k). Each length is from 1 to INT_MAX. cuBLAS must be loaded. */
+ib_status ib_cuda_gemm(const ib_array *out, const ib_array *a, const ib_array *b, ib_error *err);
+
 #endif

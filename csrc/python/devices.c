@@ -186,6 +186,17 @@ static PyObject *load_cufft(PyObject *Py_UNUSED(module), PyObject *path) {
     return PyLong_FromLong(version);
 }
 
+static PyObject *load_math_library(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyObject *path;
+    if (!PyArg_ParseTuple(args, "sO&", &name, PyUnicode_FSConverter, &path)) return NULL;
+    int version[2] = {0};
+    ib_error err;
+    const ib_status status = ib_load_math_library(version, name, PyBytes_AS_STRING(path), &err);
+    Py_DECREF(path);
+    return ib_py_check(status, &err) < 0 ? NULL : Py_BuildValue("ii", version[0], version[1]);
+}
+
 static PyObject *kernel_files(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     PyObject *files = PyDict_New();
     for (int k = 0; files && k < ib_kernel_file_count; k++) {
@@ -250,6 +261,31 @@ static PyObject *cufft(PyObject *Py_UNUSED(module), PyObject *args) {
     return result;
 }
 
+static bool suits_gemm(const ib_array *x, const ib_device *device) {
+    return x->device == device && x->type == IB_f64 && x->ndim == 3 && ib_array_is_dense(x) &&
+           (uintptr_t)x->data % sizeof(double) == 0 && ib_array_size(x) > 0 && ib_array_size(x) <= INT_MAX;
+}
+
+static PyObject *cublas_gemm(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *first, *second;
+    if (!PyArg_ParseTuple(args, "O!O!", ib_py_array_type, &first, ib_py_array_type, &second)) return NULL;
+    const ib_array *a = ib_py_unwrap(first), *b = ib_py_unwrap(second);
+    if (!ib_cublas.loaded || a->device == &ib_host || !suits_gemm(a, a->device) ||
+        !suits_gemm(b, a->device) || a->shape[0] != b->shape[0] || a->shape[2] != b->shape[2])
+        return PyErr_Format(PyExc_ValueError, "cublas_gemm needs cuBLAS loaded, and dense float64 arrays on "
+                                              "one GPU, of shapes (batch, m, k) and (batch, n, k)");
+    PyObject *result = ib_py_new_array();
+    if (!result) return NULL;
+    const int64_t shape[] = {a->shape[0], a->shape[1], b->shape[1]};
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    ib_status status = ib_array_create(ib_py_unwrap(result), a->device, IB_f64, 3, shape, NULL, &err);
+    if (status == IB_OK) status = ib_cuda_gemm(ib_py_unwrap(result), a, b, &err);
+    PyEval_RestoreThread(thread);
+    if (ib_py_check(status, &err) < 0) Py_CLEAR(result);
+    return result;
+}
+
 PyMethodDef ib_py_device_functions[] = {
     {"synchronize", synchronize, METH_O, "Wait for a device's work."},
     {"memory_info", memory_info, METH_O, "A device's used, cached, free and total bytes."},
@@ -263,10 +299,13 @@ PyMethodDef ib_py_device_functions[] = {
     {"load_nvrtc", load_nvrtc, METH_O,
      "Load NVRTC from a path, and return its version and the architectures that it knows."},
     {"load_cufft", load_cufft, METH_O, "Load cuFFT from a path, and return its version."},
+    {"load_math_library", load_math_library, METH_VARARGS,
+     "Load one of NVIDIA's libraries by its name and path, and return its version."},
     {"kernel_files", kernel_files, METH_NOARGS, "The files that kernels include, by name."},
     {"set_interpreter_use", set_interpreter_use, METH_O,
      "Say when a GPU interprets programs, and return what held before."},
     {"compile_kernel", compile_kernel, METH_VARARGS, "Compile CUDA source to a cubin."},
     {"cufft", cufft, METH_VARARGS, "An unnormalised transform of the last axes."},
+    {"cublas_gemm", cublas_gemm, METH_VARARGS, "Each matrix times the transpose of another, with rounding."},
     {0},
 };

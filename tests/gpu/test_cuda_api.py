@@ -9,6 +9,8 @@ from support import ROOT
 
 CHECKS = """
 #include <stddef.h>
+#include <cuda_runtime_api.h>
+#include <cublas_v2.h>
 #include <cuda.h>
 #include <cufft.h>
 #include <nvrtc.h>
@@ -20,6 +22,7 @@ CHECKS = """
 #define TEXT(name) #name
 #define IB_CONSTANT(name, value) _Static_assert(name == (value), #name);
 #include "cuda/api/constants.def"
+#include "cuda/api/cublas.def"
 #include "cuda/api/cufft.def"
 #include "cuda/api/driver.def"
 #include "cuda/api/nvrtc.def"
@@ -49,12 +52,19 @@ TYPES = [
     "cufftDoubleReal",
     "cufftComplex",
     "cufftDoubleComplex",
+    "libraryPropertyType",
+    "cublasStatus_t",
+    "cublasOperation_t",
+    "cublasMath_t",
+    "cublasAtomicsMode_t",
+    "cublasHandle_t",
 ]
+LIBRARIES = ["cudart", "cufft", "nvrtc", "cccl", "cublas"]
 FIELDS = ["allocType", "handleTypes", "location.type", "location.id", "win32SecurityAttributes"]
 
 
 def errors_in(source):
-    folders = [pathfinder.find_nvidia_header_directory(name) for name in ("cudart", "cufft", "nvrtc")]
+    folders = [pathfinder.find_nvidia_header_directory(name) for name in LIBRARIES]
     if not all(folders):
         pytest.skip("needs the CUDA headers")
     includes = [f"-I{folder}" for folder in (ROOT / "csrc", *folders)]

@@ -2,7 +2,7 @@
 BUILD ?= ../../build/gpusim/manual
 PYTHON ?= python
 
-SOURCES := $(filter-out fft/library.c,$(wildcard driver/*.c engine/*.c fft/*.c ptx/*.c))
+SOURCES := $(filter-out fft/library.c,$(wildcard blas/*.c driver/*.c engine/*.c fft/*.c ptx/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # The caller's CFLAGS are left out on purpose: they may be the very flags that a test is checking.
@@ -17,7 +17,11 @@ $(BUILD)/engine/%.o: FLAGS += -O3
 # Looked up once, and only if something has to be compiled.
 INCLUDES = $(eval INCLUDES := $$(or $$(shell "$(PYTHON)" include_flags.py),$$(error no CUDA headers)))$(INCLUDES)
 
-all: $(BUILD)/libcuda.so.1 $(BUILD)/libcufft.so.12
+# These hold no code: dlsym finds their functions in libcuda.so.1, on which they depend. They include
+# those that cuda-pathfinder would load along with the ones that isobit asks for.
+EMPTY_LIBRARIES := $(addprefix $(BUILD)/,libcublas.so.13 libcublasLt.so.13)
+
+all: $(BUILD)/libcuda.so.1 $(BUILD)/libcufft.so.12 $(EMPTY_LIBRARIES)
 
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -29,7 +33,8 @@ $(BUILD)/libcuda.so.1: $(OBJECTS) exports.map
 		$(OBJECTS) -lm -o $@.new
 	mv $@.new $@
 
-$(BUILD)/libcufft.so.12: $(BUILD)/fft/library.o $(BUILD)/libcuda.so.1
+$(BUILD)/libcufft.so.12: $(BUILD)/fft/library.o
+$(BUILD)/libcufft.so.12 $(EMPTY_LIBRARIES): $(BUILD)/libcuda.so.1
 	$(CC) $(FLAGS) -shared -Wl,-soname,$(@F),-rpath,'$$ORIGIN',--no-as-needed $^ -o $@.new
 	mv $@.new $@
 

@@ -1,1 +1,1 @@
-"""A stand-in CUDA driver and cuFFT that run kernels without a GPU; see docs/internals/simulator.md."""
+"""A stand-in CUDA driver and libraries that run kernels without a GPU; see docs/internals/simulator.md."""

@@ -1,11 +1,16 @@
-"""Print the compiler flags that find cuda.h and cufft.h, in a toolkit or in NVIDIA's wheels."""
+"""Print the compiler flags that find NVIDIA's headers, in a toolkit or in NVIDIA's wheels."""
 
 import shlex
 import sys
 
 from cuda.pathfinder import find_nvidia_header_directory
 
-WHEELS = {"cudart": "nvidia-cuda-runtime", "cufft": "nvidia-cufft"}
+WHEELS = {
+    "cudart": "nvidia-cuda-runtime",
+    "cufft": "nvidia-cufft",
+    "cccl": "nvidia-cuda-cccl",
+    "cublas": "nvidia-cublas",
+}
 
 
 def main() -> None:

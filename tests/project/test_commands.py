@@ -11,7 +11,7 @@ from support import ROOT, python
 def test_the_report(device):
     output = python("-m", "isobit", ISOBIT_DEVICE=device)
     assert re.search(f"default device +{device}\n", output)
-    assert all(title in output for title in ("NVIDIA driver", "NVRTC", "cuFFT", "cuRAND"))
+    assert all(title in output for title in ("NVIDIA driver", "NVRTC", "cuFFT", "cuBLAS", "cuRAND"))
 
 
 def test_the_report_gives_the_remedy_for_missing_libraries():
@@ -23,7 +23,7 @@ from isobit.__main__ import main
 main()
 """
     output = python("-c", source, ISOBIT_DEVICE=None)
-    for title in ("NVRTC", "cuFFT", "cuRAND"):
+    for title in ("NVRTC", "cuFFT", "cuBLAS", "cuRAND"):
         assert re.search(rf'^{title}.*pip install "isobit\[cuda1[23]\]"', output, re.MULTILINE)
 
 

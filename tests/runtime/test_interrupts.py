@@ -144,7 +144,7 @@ def test_ctrl_c_leaves_a_long_fft_to_finish_by_itself():
     ib.fft.fft(x[:2])  # imports SciPy
     with signalled(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
         ib.fft.fft(x)
-    (left,) = (thread for thread in threading.enumerate() if thread.name == "isobit.fft")
+    (left,) = (thread for thread in threading.enumerate() if thread.name == "isobit.call")
     left.join()
     assert_same(ib.fft.rfft(ib.ones(2**22))[:2], np.array([2**22, 0j]))
 

@@ -57,6 +57,9 @@ def _describe() -> dict[str, Any]:
     }
     with contextlib.suppress(ib.DeviceError):  # the jobs that need it will say why
         machine["cuFFT"] = str(nvidia_libraries.cufft()[1])
+    for name, (title, _) in nvidia_libraries.MATH_LIBRARIES.items():
+        with contextlib.suppress(ib.DeviceError):
+            machine[title] = nvidia_libraries.math_library(name)[1]
     return {"machine": machine}
 
 

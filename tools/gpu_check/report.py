@@ -128,7 +128,7 @@ class Report:
         if self.quick:
             yield "This is a QUICK rehearsal: a few small jobs of each step."
         yield ""
-        for title in ("card", "driver", "NVRTC", "cuFFT", "host"):
+        for title in ("card", "driver", "NVRTC", "cuFFT", "cuBLAS", "host"):
             yield f"{title:8}{self.machine.get(title, 'unknown')}"
         yield f"{'commit':8}{self._commit}"
         yield f"{'date':8}{self._date}"

@@ -9,6 +9,8 @@ typedef int CUdevice, cufftHandle;
 typedef unsigned long long CUdeviceptr;
 typedef unsigned CUresult, CUdevice_attribute, CUmemPool_attribute, CUpointer_attribute;
 typedef unsigned nvrtcResult, cufftResult, cufftType;
+typedef unsigned libraryPropertyType, cublasStatus_t, cublasOperation_t, cublasMath_t, cublasAtomicsMode_t;
+typedef struct cublasContext *cublasHandle_t;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream, *cudaStream_t;
 typedef struct CUevent_st *CUevent;

@@ -97,6 +97,7 @@ static ib_gpu *new_gpu(int ordinal) {
     pthread_mutex_init(&gpu->ring_lock, NULL);
     pthread_mutex_init(&gpu->kernel_lock, NULL);
     pthread_mutex_init(&gpu->fft_lock, NULL);
+    pthread_mutex_init(&gpu->cublas_lock, NULL);
     return gpu;
 }
 

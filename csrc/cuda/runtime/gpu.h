@@ -62,6 +62,9 @@ typedef struct {
     pthread_mutex_t fft_lock;                /* a failed allocation takes it, so never allocate under it */
     ib_fft_plan fft_plans[IB_MAX_FFT_PLANS]; /* the most recently used first */
     int fft_plan_count;
+
+    pthread_mutex_t cublas_lock;
+    cublasHandle_t cublas; /* NULL until its first use */
 } ib_gpu;
 
 static inline ib_gpu *ib_gpu_of(ib_device *device) { return (ib_gpu *)device; }

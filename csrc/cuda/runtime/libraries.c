@@ -11,6 +11,7 @@
 struct ib_driver_functions ib_driver;
 struct ib_nvrtc_functions ib_nvrtc;
 struct ib_cufft_functions ib_cufft;
+struct ib_cublas_functions ib_cublas;
 
 typedef struct {
     const char *name; /* NULL ends a list */
@@ -39,6 +40,21 @@ static const symbol cufft_symbols[] = {
 #include "cuda/api/cufft.def"
     {0}};
 #undef TABLE
+
+#define TABLE ib_cublas
+static const symbol cublas_symbols[] = {
+#include "cuda/api/cublas.def"
+    {0}};
+#undef TABLE
+
+static const struct {
+    const char *name;
+    bool *loaded;
+    const symbol *symbols;
+    unsigned (**get_property)(libraryPropertyType, int *);
+} math_libraries[] = {
+    {"cublas", &ib_cublas.loaded, cublas_symbols, &ib_cublas.cublasGetProperty},
+};
 
 static bool bind(void *library, const symbol *wanted) {
     void *function = dlsym(library, wanted->name);
@@ -71,6 +87,17 @@ ib_status ib_load_nvrtc(const char *path, ib_error *err) {
 }
 ib_status ib_load_cufft(const char *path, ib_error *err) {
     return load(&ib_cufft.loaded, path, cufft_symbols, IB_WHEELS_HINT, err);
+}
+
+ib_status ib_load_math_library(int version[2], const char *name, const char *path, ib_error *err) {
+    for (size_t k = 0; k < sizeof math_libraries / sizeof *math_libraries; k++) {
+        if (strcmp(name, math_libraries[k].name) != 0) continue;
+        IB_TRY(load(math_libraries[k].loaded, path, math_libraries[k].symbols, IB_WHEELS_HINT, err));
+        (*math_libraries[k].get_property)(MAJOR_VERSION, version);
+        (*math_libraries[k].get_property)(MINOR_VERSION, version + 1);
+        return IB_OK;
+    }
+    return ib_fail(err, IB_EVALUE, "isobit uses no library named '%s'", name);
 }
 
 static pthread_rwlock_t users = PTHREAD_RWLOCK_INITIALIZER;

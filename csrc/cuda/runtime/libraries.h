@@ -29,14 +29,21 @@ extern struct ib_cufft_functions {
 #include "cuda/api/cufft.def"
 } ib_cufft;
 
+extern struct ib_cublas_functions {
+    bool loaded;
+#include "cuda/api/cublas.def"
+} ib_cublas;
+
 #undef IB_FUNCTION
 
 /* Succeeds with ib_driver.loaded still false on a machine that has no driver. */
 ib_status ib_load_driver(ib_error *err);
 ib_status ib_load_nvrtc(const char *path, ib_error *err);
 ib_status ib_load_cufft(const char *path, ib_error *err);
+/* Loads a row of `math_libraries` in libraries.c, such as "cublas", and gives its major and minor version. */
+ib_status ib_load_math_library(int version[2], const char *name, const char *path, ib_error *err);
 
-/* NVRTC and cuFFT take themselves apart when the process exits, even under a thread that is inside them.
+/* The libraries take themselves apart when the process exits, even under a thread that is inside them.
  * So their use lies between these two, with no call to Python in between. Such spans may nest. */
 void ib_libraries_enter(void);
 void ib_libraries_leave(void);

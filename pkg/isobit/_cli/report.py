@@ -57,6 +57,10 @@ def _default_device() -> str:
         return devices.default_device()
 
 
+def _math_library(name: str) -> str:
+    return "{1}, {0}".format(*nvidia_libraries.math_library(name))
+
+
 def lines() -> Iterator[str]:
     machine = f"{platform.system()} {platform.machine()}"
     yield f"isobit {__version__} on Python {platform.python_version()}, {machine}"
@@ -70,6 +74,8 @@ def lines() -> Iterator[str]:
         lambda: "{0[0]}.{0[1]}, {1}".format(nvidia_libraries.nvrtc().version, nvidia_libraries.nvrtc().path),
     )
     yield _line("cuFFT", lambda: "{1}, {0}".format(*nvidia_libraries.cufft()))
+    for name, (title, _) in nvidia_libraries.MATH_LIBRARIES.items():
+        yield _line(title, functools.partial(_math_library, name))
     yield _line("cuRAND headers", lambda: nvidia_libraries.curand_headers()[0])
     yield _line("kernel cache", kernel_cache.folder)
     yield _line("NumPy", lambda: _package("numpy"))

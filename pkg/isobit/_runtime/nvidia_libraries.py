@@ -9,6 +9,8 @@ from .._core import DeviceError
 
 OLDEST_NVRTC = (12, 8)
 OLDEST_DRIVERS = {12: 525, 13: 580}  # the release that each major version of CUDA needs
+# By cuda-pathfinder's name: the title, and how far the major version lags behind that of its CUDA release.
+MATH_LIBRARIES = {"cublas": ("cuBLAS", 0)}
 
 
 class Nvrtc(NamedTuple):
@@ -107,6 +109,16 @@ def cufft() -> tuple[str, int]:
     version = _core.load_cufft(path)
     _require_driver_for("cuFFT", path, version // 1000 + 1)  # CUDA 13 has cuFFT 12
     return path, version
+
+
+@functools.cache
+def math_library(name: str) -> tuple[str, str]:
+    """Load one of MATH_LIBRARIES, and return its path and version."""
+    title, lag = MATH_LIBRARIES[name]
+    path, _ = _load(name, title)
+    major, minor = _core.load_math_library(name, path)
+    _require_driver_for(title, path, major + lag)
+    return path, f"{major}.{minor}"
 
 
 @functools.cache

@@ -15,7 +15,8 @@ from .. import _core
 from .._arguments.operands import deliver, host_integer, require_array, require_plain
 from .._arrays.creation import zeros
 from .._core import Array
-from . import _cufft, _scipy_calls
+from .._runtime import library_calls
+from . import _cufft
 
 Norm = Literal["backward", "ortho", "forward"] | None
 Lengths = Sequence[int | None] | None
@@ -153,7 +154,7 @@ def _on_cpu(step: _Step, x: Array, norm: Norm, may_overwrite: bool, threads: int
         _core.call_in_ieee_mode, function, host, lengths, axes, norm, may_overwrite, threads
     )
     try:
-        return _core.share_from_numpy(_scipy_calls.call(work, host.size >= _LONG_TRANSFORM))
+        return _core.share_from_numpy(library_calls.call(work, host.size >= _LONG_TRANSFORM))
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and str(error) not in _NO_THREADS:
             raise

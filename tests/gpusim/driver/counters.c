@@ -45,6 +45,7 @@ static const struct {
                  {"allocations", &counters.allocations},
                  {"plans_made", &counters.plans_made},
                  {"transforms", &counters.transforms},
+                 {"matrix_products", &counters.matrix_products},
                  {"live_allocations", &counters.live.allocations},
                  {"live_bytes", &counters.live.bytes},
                  {"live_pinned_bytes", &counters.live.pinned_bytes},

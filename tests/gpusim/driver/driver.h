@@ -29,7 +29,7 @@ typedef struct {
     uint64_t loads[6], stores[6]; /* by log2 of the width */
     uint64_t instructions, float64_instructions;
     uint64_t largest_stack;
-    uint64_t allocations, plans_made, transforms, overlapped_copies;
+    uint64_t allocations, plans_made, transforms, matrix_products, overlapped_copies;
     struct {
         uint64_t allocations, bytes, pinned_bytes, plans;
     } live; /* a reset keeps these */

@@ -3,6 +3,9 @@
 #include "driver/driver.h"
 #include "driver/memory.h"
 
+#include <cuda_runtime_api.h> /* first, in case the next lies in another release of CUDA */
+
+#include <cublas_v2.h>
 #include <cufft.h>
 #include <stdarg.h>
 #include <string.h>
@@ -133,6 +136,8 @@ static bool is_sticky(int error) {
 }
 
 static int likely_error(const char *function) {
+    if (strncmp(function, "cublas", 6) == 0)
+        return strstr(function, "gemm") ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_ALLOC_FAILED;
     if (strncmp(function, "cufft", 5) == 0)
         return strstr(function, "Exec") ? CUFFT_EXEC_FAILED : CUFFT_ALLOC_FAILED;
     return strstr(function, "Alloc") ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN;

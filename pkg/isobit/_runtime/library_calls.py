@@ -1,4 +1,4 @@
-"""Calls into SciPy's FFT, which lets go of the GIL but expects no Ctrl-C, fork or end of the process."""
+"""Calls into SciPy and BLAS, which let go of the GIL but expect no Ctrl-C, fork or end of the process."""
 
 import atexit
 import os
@@ -9,7 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _exiting = threading.Event()
-# These locks are reentrant, since a signal handler may fork or transform on a thread that holds one.
+# These locks are reentrant, since a signal handler may fork or call again on a thread that holds one.
 _entrance = threading.RLock()  # held across a fork
 _calls: set[threading.RLock] = set()  # each is held until its call has returned
 
@@ -28,7 +28,7 @@ def _before_exit() -> None:
 
 
 def _before_fork() -> None:
-    """A fork amid a transform may fail it, or leave SciPy's pool of threads locked in the child."""
+    """A fork amid a call may fail it, or leave the library's pool of threads locked in the child."""
     _entrance.acquire()
     _wait_for_calls()
 
@@ -74,7 +74,7 @@ def _interruptibly(work: Callable[[], T]) -> T:
         returned.set()
 
     try:
-        threading.Thread(target=_tracked, args=(run,), name="isobit.fft").start()
+        threading.Thread(target=_tracked, args=(run,), name="isobit.call").start()
     except RuntimeError:  # Python is shutting down, or the process may have no more threads
         return _tracked(work)
     while not returned.wait(0.1):  # a signal that reaches another thread wakes nobody
