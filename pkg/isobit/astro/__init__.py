@@ -9,6 +9,7 @@ from ._alignment.transform import Transform, find_transform
 from ._apertures import ApertureFlag, sum_circann, sum_circle, sum_ellipann, sum_ellipse
 from ._background import background
 from ._catalog import Catalog
+from ._cosmics.detection import detect_cosmics
 from ._detection import detect_sources, find_peaks
 from ._local_background import local_background
 from ._reprojection.reproject import reproject
@@ -19,6 +20,7 @@ __all__ = [
     "Catalog",
     "Transform",
     "background",
+    "detect_cosmics",
     "detect_sources",
     "find_peaks",
     "find_transform",

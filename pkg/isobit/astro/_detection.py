@@ -18,14 +18,7 @@ from ..image._morphology.footprints import Element, Footprint, flat_footprint
 from ..image._pixels import one_for_each_axis
 from ..image._structures import generate_binary_structure
 from ..image._windows import window_of
-from ._frames import require_frame
-
-
-def _whole_number(value: float, least: int, function: str, argument: str) -> int:
-    number = host_number(value, function, argument)
-    if not number >= least or number % 1 != 0:
-        raise ValueError(f"{function}: `{argument}` must be a whole number from {least} on, but is {number}")
-    return int(number)
+from ._frames import require_frame, whole_number
 
 
 def _above(image: Array, threshold: float | Array, mask: Array | None, function: str) -> Traced:
@@ -92,7 +85,7 @@ def detect_sources(
     """
     name = "detect_sources"
     image = require_frame(data, name)
-    n_pixels = _whole_number(n_pixels, 1, name, "n_pixels")
+    n_pixels = whole_number(n_pixels, 1, name, "n_pixels")
     if host_number(connectivity, name, "connectivity") not in (4, 8):
         raise ValueError(f"{name}: `connectivity` must be 4 or 8, but is {connectivity}")
     above = _above(image, threshold, mask, name)
@@ -111,7 +104,7 @@ def detect_sources(
 def _peak_window(box_size: int | Sequence[int], footprint: Element, function: str) -> Footprint:
     if footprint is None:
         sides = one_for_each_axis(box_size, 2, function, "box_size")
-        sides = [_whole_number(side, 1, function, "box_size") for side in sides]
+        sides = [whole_number(side, 1, function, "box_size") for side in sides]
         return Footprint(window_of(sides, 0, "constant", (0, 1), 2, function))
     window = flat_footprint(footprint, 0, "constant", (0, 1), 2, function, "footprint")
     if window.mask is not None and not window.mask[tuple(extent.before for extent in window.window)]:
@@ -171,9 +164,9 @@ def find_peaks(
     name = "find_peaks"
     image, window = require_frame(data, name), _peak_window(box_size, footprint, name)
     widths = one_for_each_axis(0 if border_width is None else border_width, 2, name, "border_width")
-    rows, columns = (_whole_number(width, 0, name, "border_width") for width in widths)
+    rows, columns = (whole_number(width, 0, name, "border_width") for width in widths)
     if host_number(n_peaks, name, "n_peaks") != math.inf:
-        n_peaks = _whole_number(n_peaks, 0, name, "n_peaks")
+        n_peaks = whole_number(n_peaks, 0, name, "n_peaks")
     above = _above(image, threshold, mask, name)
     trace, greatest = above.trace, extremes(image, window, 0, True, name)
     is_highest = trace.value(image, "data") == trace.value(greatest, "data")

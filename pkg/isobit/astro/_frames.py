@@ -1,7 +1,7 @@
-"""The checks of a frame, and of the arrays that go with it pixel by pixel."""
+"""The checks of a frame, of the arrays that go with it pixel by pixel, and of counts."""
 
 from .._arguments.array_arguments import array_on
-from .._arguments.operands import require_array, require_real
+from .._arguments.operands import host_number, require_array, require_real
 from .._arrays.broadcasting import stretched
 from .._core import Array
 
@@ -21,3 +21,10 @@ def for_each_pixel(value: object, frame: Array, function: str, argument: str) ->
 
 def pixel_mask(mask: object, frame: Array, function: str, argument: str = "mask") -> Array | None:
     return None if mask is None else for_each_pixel(mask, frame, function, argument)
+
+
+def whole_number(value: float, least: int, function: str, argument: str) -> int:
+    number = host_number(value, function, argument)
+    if not number >= least or number % 1 != 0:
+        raise ValueError(f"{function}: `{argument}` must be a whole number from {least} on, but is {number}")
+    return int(number)

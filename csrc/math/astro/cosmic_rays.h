@@ -1,0 +1,220 @@
+/* The steps of L.A.Cosmic: van Dokkum, "Cosmic-ray rejection by Laplacian edge detection" (2001).
+ * pkg/isobit/astro/_cosmics/search.py puts them in order.
+ *
+ * Images and masks are laid out as cell_masks.h says. NaN is a missing pixel, as is all beyond the frame. An
+ * item is a byte of the mask `wanted`, and a step works only on that mask's pixels. */
+#ifndef IB_MATH_ASTRO_COSMIC_RAYS_H
+#define IB_MATH_ASTRO_COSMIC_RAYS_H
+
+#include "math/astro/cell_masks.h"
+#include "math/image/small_windows.h"
+
+enum { IB_PIXEL_GOOD, IB_PIXEL_MASKED, IB_PIXEL_RAY };
+
+#define IB_LEAST_FINE_STRUCTURE 0.01f /* in units of the noise */
+#define IB_ONE_SIDED_SHARE 0.25f
+
+typedef struct {
+    const uint8_t *wanted;
+    uint8_t *seeds, *strong, *weak; /* masks that a step writes in full, or NULL */
+    const uint8_t *states;          /* an IB_PIXEL_ value for each pixel */
+    const float *signal;
+    /* A pixel's variance is the 5 × 5 median of `rough_variance`, plus its `sky_variance` unless that is
+     * NULL, plus `added_variance`. It is at least `least_variance`. */
+    const float *rough_variance, *sky_variance;
+    float *noise, *significance, *smoothed;
+    int64_t across;
+    double added_variance, least_variance, strong_limit, weak_limit, contrast_limit;
+} ib_ray_search;
+
+IB_INLINE float ib_present_or(float value, float other) { return value == value ? value : other; }
+IB_INLINE float ib_at_least(float value, float least) { return value < least ? least : value; }
+
+/* The neighbour one `step` away, or if that is missing the opposite one. With `follows_slope` that is raised
+ * by the slope beyond it, at most to the pixel's own value, so that a star's flank does not become a ridge.
+ */
+IB_INLINE float ib_neighbour(const float *at, int64_t step, bool follows_slope) {
+    float stand_in = at[-step];
+    if (follows_slope) {
+        const float sloped = stand_in + 2 * (stand_in - at[-2 * step]);
+        stand_in = ib_at_least(stand_in, sloped > *at ? *at : sloped);
+    }
+    return ib_present_or(at[step], stand_in);
+}
+
+/* The Laplacian of the image at twice its resolution, without its negative values, and binned again. An axis
+ * with no neighbours takes those of the other. NaN if all four are missing. `follows_slope` never raises it.
+ */
+IB_INLINE float ib_positive_laplacian(const float *at, int64_t step_x, int64_t step_y, bool follows_slope) {
+    const float west = ib_neighbour(at, -step_x, follows_slope),
+                east = ib_neighbour(at, step_x, follows_slope);
+    const float north = ib_neighbour(at, -step_y, follows_slope),
+                south = ib_neighbour(at, step_y, follows_slope);
+    const float left = *at - ib_present_or(west, north), right = *at - ib_present_or(east, south);
+    const float up = *at - ib_present_or(north, west), down = *at - ib_present_or(south, east);
+    return 0.25f * ((ib_at_least(left + up, 0) + ib_at_least(right + up, 0)) +
+                    (ib_at_least(left + down, 0) + ib_at_least(right + down, 0)));
+}
+
+/* Of the pixels that are present in a square of a constant side, 3 or 5. NaN if they are fewer than three. */
+IB_INLINE float ib_median_around(const float *at, int64_t pitch, int side) {
+    const ib_key_rule rule = {0x7fffffff, 0, 0x7f800000, 0x7fc00000};
+    int32_t lines[IB_MOST_SIDE * IB_MOST_SIDE], core[IB_MOST_SIDE * (IB_MOST_SIDE - 1)], missing = 0;
+    IB_UNROLL_FULLY
+    for (int y = 0; y < side; y++) {
+        IB_UNROLL_FULLY
+        for (int x = 0; x < side; x++) {
+            const float value = at[(y - side / 2) * pitch + x - side / 2];
+            lines[y * side + x] = ib_key_of_pixel_i32((int32_t)ib_bits_f32(value), rule);
+            missing += value != value;
+        }
+        ib_sort_line_i32(lines + y * side, side);
+    }
+    ib_merge_core_i32(core, lines, side);
+    const int32_t median = ib_holed_median_i32(core, lines + side * (side - 1), side, missing, rule);
+    return ib_from_bits_f32((uint32_t)(median | -(missing > side * side - 3)));
+}
+
+/* Sets `sky` to the pixels' own part of the variance. */
+IB_INLINE void ib_load_sky(float *sky, const ib_ray_search *args, int64_t first) {
+    for (int x = 0; x < IB_CELL; x++) sky[x] = (float)args->added_variance;
+    if (args->sky_variance)
+        for (int x = 0; x < IB_CELL; x++) sky[x] += args->sky_variance[first + x];
+}
+
+IB_INLINE uint8_t ib_byte_of(const int32_t *truths) {
+    int32_t byte = 0;
+    for (int x = 0; x < IB_CELL; x++) byte |= -truths[x] & 1 << x;
+    return (uint8_t)byte;
+}
+
+/* The pixels, of 8, whose state is not this one. */
+IB_INLINE uint8_t ib_pixels_other_than(const uint8_t *states, int state) {
+    int32_t differs[IB_CELL];
+    for (int x = 0; x < IB_CELL; x++) differs[x] = states[x] != state;
+    return ib_byte_of(differs);
+}
+
+/* Writes to `seeds` a superset of the pixels at which ib_judge_rays finds one, with no median. The least of a
+ * window is at most its median, the significances' median is not negative, and rounding keeps order. */
+IB_INLINE void ib_screen_for_rays(const ib_ray_search *args, int64_t item) {
+    const int wanted = args->wanted[item];
+    args->seeds[item] = 0;
+    if (!wanted) return;
+    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+    const float least_variance = (float)args->least_variance, limit = (float)args->strong_limit;
+    const float *signal = args->signal + first, *rough = args->rough_variance + first;
+    float sky[IB_CELL];
+    int32_t may_pass[IB_CELL] = {0};
+    ib_load_sky(sky, args, first);
+    IB_FOR_WANTED(x, wanted) {
+        float least = ib_inf_f32();
+        IB_UNROLL_FULLY
+        for (int k = 0; k < 25; k++) {
+            const float value = rough[(k / 5 - 2) * pitch + k % 5 - 2 + x];
+            least = value < least ? value : least;
+        }
+        const float noise = ib_root_f32(ib_at_least(least + sky[x], least_variance));
+        const float bound = ib_positive_laplacian(signal + x, 1, pitch, false) / (2 * noise);
+        may_pass[x] = !(bound <= limit) & (signal[x] == signal[x]);
+    }
+    const int passed = ib_byte_of(may_pass) & wanted;
+    if (passed) args->seeds[item] = passed & ib_pixels_other_than(args->states + first, IB_PIXEL_MASKED);
+}
+
+/* Writes the noise, the significance of the Laplacian (the paper's S), and the signal's 3 × 3 median. */
+IB_INLINE void ib_measure_edges(const ib_ray_search *args, int64_t item) {
+    const int wanted = args->wanted[item];
+    if (!wanted) return;
+    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+    const float least_variance = (float)args->least_variance;
+    const float *signal = args->signal + first, *rough = args->rough_variance + first;
+    float *noise = args->noise + first, *significance = args->significance + first;
+    float *smoothed = args->smoothed + first, sky[IB_CELL];
+    ib_load_sky(sky, args, first);
+    IB_FOR_WANTED(x, wanted) {
+        noise[x] = ib_root_f32(ib_at_least(ib_median_around(rough + x, pitch, 5) + sky[x], least_variance));
+        const float laplacian = ib_present_or(ib_positive_laplacian(signal + x, 1, pitch, true),
+                                              ib_positive_laplacian(signal + x, 2, 2 * pitch, false));
+        significance[x] = laplacian / (2 * noise[x]);
+        smoothed[x] = ib_median_around(signal + x, pitch, 3);
+    }
+}
+
+/* Whether the 7 × 7 median exceeds `level`, which counting tells. True if `level` is NaN. */
+IB_INLINE bool ib_median7_exceeds(const float *at, int64_t pitch, float level) {
+    int32_t lead = 0;
+    IB_UNROLL_FULLY
+    for (int y = -3; y <= 3; y++) {
+        IB_UNROLL_FULLY
+        for (int x = -3; x <= 3; x++) lead += (at[y * pitch + x] > level) - (at[y * pitch + x] <= level);
+    }
+    return lead >= 0;
+}
+
+/* The lower median of the pixels that are present in a 3 × 3: the least that half of them do not exceed. */
+IB_INLINE float ib_lower_median3(const float *at, int64_t pitch) {
+    float values[9], median = ib_inf_f32();
+    int32_t count = 0;
+    IB_UNROLL_FULLY
+    for (int k = 0; k < 9; k++) {
+        values[k] = at[(k / 3 - 1) * pitch + k % 3 - 1];
+        count += values[k] == values[k];
+    }
+    IB_UNROLL_FULLY
+    for (int k = 0; k < 9; k++) {
+        int32_t rank = 0;
+        IB_UNROLL_FULLY
+        for (int j = 0; j < 9; j++) rank += values[j] <= values[k];
+        median = ((2 * rank >= count) & (values[k] < median)) ? values[k] : median;
+    }
+    return median;
+}
+
+/* The level that the 7 × 7 median must exceed for the fine structure to be less than `most`. A track along a
+ * hole or an edge fills half of what is left of a 3 × 3, and passes for structure. So the lower median may
+ * stand in, under a stricter limit, which spares the wing of a star in the hole. In a whole window both
+ * medians are the same. */
+IB_INLINE float ib_least_surroundings(float median, float lower_median, float most) {
+    const float strict = lower_median - IB_ONE_SIDED_SHARE * most, usual = median - most;
+    return strict < usual ? strict : usual;
+}
+
+/* Takes large structures out of the significance (the paper's S'). Writes the pixels that are not masked and
+ * pass the `strong` limit, the good ones that pass the `weak` limit, and the `seeds`: those of the
+ * candidates, which that mask holds at first, that are strong and stand out from the fine structure. */
+IB_INLINE void ib_judge_rays(const ib_ray_search *args, int64_t item) {
+    const int wanted = args->wanted[item];
+    args->strong[item] = args->weak[item] = 0;
+    if (!wanted) return;
+    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+    const float strong_limit = (float)args->strong_limit, weak_limit = (float)args->weak_limit;
+    const float contrast_limit = (float)args->contrast_limit;
+    const float *significance = args->significance + first;
+    float excess[IB_CELL];
+    int32_t is_strong[IB_CELL] = {0}, is_weak[IB_CELL] = {0}, is_sharp[IB_CELL] = {0};
+    IB_FOR_WANTED(x, wanted) {
+        excess[x] = significance[x] - ib_median_around(significance + x, pitch, 5);
+        is_strong[x] = excess[x] > strong_limit;
+        is_weak[x] = excess[x] > weak_limit;
+    }
+    const uint8_t *states = args->states + first;
+    const int strong = ib_byte_of(is_strong) & wanted & ib_pixels_other_than(states, IB_PIXEL_MASKED);
+    args->strong[item] = (uint8_t)strong;
+    args->weak[item] = ib_byte_of(is_weak) & wanted & ~ib_pixels_other_than(states, IB_PIXEL_GOOD);
+    const int candidates = args->seeds[item] & strong;
+    const float *signal = args->signal + first, *smoothed = args->smoothed + first,
+                *noise = args->noise + first;
+    if (candidates) {
+        IB_FOR_WANTED(x, candidates) {
+            const float most_structure = excess[x] / contrast_limit;
+            const float level = ib_least_surroundings(smoothed[x], ib_lower_median3(signal + x, pitch),
+                                                      most_structure * noise[x]);
+            is_sharp[x] =
+                (most_structure > IB_LEAST_FINE_STRUCTURE) & ib_median7_exceeds(smoothed + x, pitch, level);
+        }
+    }
+    args->seeds[item] = ib_byte_of(is_sharp) & candidates;
+}
+
+#endif
