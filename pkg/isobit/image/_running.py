@@ -12,6 +12,7 @@ from ._pixel_keys import bits_of, key_rule
 
 _BLOCK = 256  # results of one item, unless the window is longer than the square of this
 _SIDE_BY_SIDE = 32  # lines that fill a warp or a vector
+_LONGEST_STRIP = 16384  # lines that csrc/cpu/simd/image/running.c turns on their side in cache
 
 
 def _run(
@@ -21,7 +22,8 @@ def _run(
     inner = math.prod(image.shape[k] for k in order[order.index(axis) + 1 :])
     length, size = image.shape[axis], before + 1 + after
     lines = image.size // length
-    if inner < min(lines, _SIDE_BY_SIDE) and lines >= _SIDE_BY_SIDE // 8:
+    in_strips = image.device == "cpu" and inner == 1 and length <= _LONGEST_STRIP
+    if inner < min(lines, _SIDE_BY_SIDE) and lines >= _SIDE_BY_SIDE // 8 and not in_strips:
         order, inner = [axis, *(k for k in order if k != axis)], lines
     pixels = ascontiguousarray(image.transpose(order))
     longest = max(_BLOCK, math.isqrt(size))
@@ -53,13 +55,17 @@ def running_extreme(
     return _run(image, axis, min(before, farthest), min(after, farthest), boundary, cval, op)
 
 
+def most_additions(size: int) -> int:
+    """About how many a term of `running_sum` goes through: those of two blocks, and one for each other."""
+    return min(size, 2 * max(_BLOCK, 2 * math.isqrt(size)))
+
+
 def running_sum(
     image: Array, axis: int, before: int, after: int, boundary: int, cval: float, divisor: float = 1
 ) -> Array:
     """The sum of each pixel and so many `before` and `after` it, over `divisor`.
 
-    The image is float32 or float64, and not empty. NaN and inf are added like any value. A term goes through
-    at most min(n, 5 * max(256, sqrt(n))) additions, for a window of n.
+    The image is float32 or float64, and not empty. NaN and inf are added like any value.
     """
     length = image.shape[axis]
     if max(before, after) <= 2 * length:

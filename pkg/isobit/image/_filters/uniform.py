@@ -10,13 +10,13 @@ from ..._core import Array
 from ..._tracing.fusion import fuse
 from .._conventions import Axes, Output, chosen_axes, working_float
 from .._pixels import unit_of
-from .._running import running_sum
+from .._running import most_additions, running_sum
 from .._stencils import dense, spanned_axes
 from .._windows import Integers, Modes, Window, integers_for_each, one_axis, shape_of, window_of
 from .linear import MOST_FLOAT32_TAPS, deliver_parts, filter_input, on_host, real_parts
 from .separable import Factor, mean_of_valid, smooth, smooth_parts
 
-_LONGEST_STENCIL = 49  # about where running sums become quicker
+_LONGEST_STENCIL = 25  # about where running sums become quicker
 
 
 def _box_sums(image: Array, window: Window, cval: float, divisor: int = 1) -> Array:
@@ -73,7 +73,7 @@ def _uniform(
         return smooth(image, factors, cval, output, function)
     if math.prod(sizes) > 2**53:
         raise ValueError(f"{function}: `size` must cover at most 2**53 pixels, but is {size!r}")
-    is_long = sum(sizes) > MOST_FLOAT32_TAPS or math.prod(sizes) > 2**24
+    is_long = sum(map(most_additions, sizes)) > MOST_FLOAT32_TAPS or math.prod(sizes) > 2**24
     dtype = np.dtype(np.float64) if is_long else working_float(image.dtype, output)
     parts = real_parts(image, cval, dtype, window, function)
     means = smooth_parts(lambda part, constant: _box_mean(part, window, constant), parts)

@@ -21,7 +21,7 @@ Filter = Callable[[Array], Array]
 
 _SMALL_BOX = 25  # pixels. A larger box is taken an axis at a time
 _SMALL_FOOTPRINT = 512  # pixels of its window; the stencil has bits for 1024. A larger one is cut into chords
-_SHORT_LINE = 32  # pixels. Along a longer one the window runs
+_SHORT_LINE = 12  # pixels. Along a longer one the window runs
 
 
 def _by_stencil(like: Array, footprint: Footprint, cval: float, greatest: bool) -> Filter:
