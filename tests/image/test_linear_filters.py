@@ -358,6 +358,27 @@ def test_output(device):
         run("laplace", host.astype(np.uint16), output=np.uint16)
 
 
+@pytest.mark.slow_on_gpu
+def test_an_integer_output_is_never_a_rounded_sum(device):
+    stamps, counts = ib.asarray([2**60 + 1, 2**60, 2**60 + 3]), ib.full(3, 2**31 - 1, "int32")
+    for call in (
+        lambda: ib.image.sobel(stamps, output=np.int64),
+        lambda: ib.image.uniform_filter(stamps, 1, output=np.int64),
+        lambda: ib.image.laplace(stamps >> 8, output=np.int64),
+        lambda: ib.image.correlate(counts, [2**30 + 1, -(2**30) - 1], output=np.int64),
+    ):
+        with pytest.raises(ValueError, match="would not be exact"):
+            call()
+    assert ib.image.sobel(stamps - 2**60 + 2**51, output=np.int64).tolist() == [-1, 2, 3]
+
+
+@pytest.mark.parametrize("size", [26, 300, 900])
+def test_box_sums_have_the_same_bits_in_any_layout(size):
+    image = ib.asarray(noise((147, 403)), device="cpu")
+    along_rows = ib.image.uniform_filter1d(image, size, axis=1)
+    assert_same_bits(along_rows.get(), ib.image.uniform_filter1d(image.T.copy(), size, axis=0).T.get())
+
+
 def test_weights_from_a_device_or_astropy(device):
     image, kernel = noise((9, 9)), Gaussian2DKernel(0.5)
     for weights in (kernel, ib.asarray(kernel.array)):

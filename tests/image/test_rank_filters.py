@@ -215,8 +215,23 @@ def test_any_byte_but_zero_is_true(device):
 
 
 @pytest.mark.slow_on_gpu
-def test_median_filter_still_takes_image_by_name(device):
-    assert ib.image.median_filter(image=ib.asarray([1.0, 9, 2]), size=3, mode="wrap").tolist() == [2, 2, 2]
+@pytest.mark.parametrize("name", ["image", "input"])
+def test_median_filter_takes_its_image_by_either_name(device, name):
+    assert ib.image.median_filter(**{name: ib.asarray([1.0, 9, 2])}, size=3, mode="wrap").tolist() == [
+        2,
+        2,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(4, 15), (147, 403), (5, 16385)])
+def test_rows_in_strips_on_the_cpu(shape, dtype):
+    """Strips are ragged both ways, and the runs that threads take end in the middle of a row."""
+    image = (np.random.default_rng(0).random(shape) ** 300 * 250).astype(dtype)
+    for size in (13, 300):
+        got = ib.image.maximum_filter1d(ib.asarray(image, device="cpu"), size, mode="wrap")
+        assert_same(got.get(), ndimage.maximum_filter1d(image, size, mode="wrap"))
 
 
 @pytest.mark.slow
@@ -252,7 +267,7 @@ def test_bad_arguments_name_their_cause(device):
         (lambda: image.rank_filter(x, 9, 3), ValueError, "`rank`"),
         (lambda: image.rank_filter(x, -10, 3), ValueError, "`rank`"),
         (lambda: image.percentile_filter(x, np.nan, 3), ValueError, "`percentile`"),
-        (lambda: image.median_filter(x, 3, image=x), TypeError, "once"),
+        (lambda: image.median_filter(x, 3, input=x), TypeError, "once"),
     )
     with pytest.warns(UserWarning, match="ignoring size"):
         image.maximum_filter(x, 3, RING)

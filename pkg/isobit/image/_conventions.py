@@ -87,6 +87,21 @@ def working_float(dtype: np.dtype[Any], output: Output = None) -> np.dtype[Any]:
     return np.dtype(np.float32 if dtype in narrow and output_dtype(output, dtype) in narrow else np.float64)
 
 
+def check_integer_output(image: Array, output: Output, function: str, gain: float = 1) -> None:
+    """Refuses an integer `output` if float64 would round the image's integers, or sums `gain` times as large.
+
+    What is rounded there is a whole number, so `deliver_output` would take it for an exact result.
+    """
+    if image.dtype.kind in "fc" or output_dtype(output, np.float64).kind in "fc" or not image.size:
+        return
+    most = 2**53 / max(gain, 1)
+    if 256**image.itemsize > most and max(-image.min().item(), image.max().item()) > most:
+        raise ValueError(
+            f"{function}: `output` is an integer dtype, but float64 sums of these pixels may pass 2**53, "
+            "and would not be exact: leave it out, or subtract an offset first"
+        )
+
+
 def deliver_output(result: Array, output: Output, function: str) -> Array:
     """A new result as `output` asks for it. An integer or bool dtype must hold every value exactly."""
     dtype = output_dtype(output, result.dtype)

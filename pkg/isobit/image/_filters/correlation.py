@@ -39,7 +39,7 @@ def _weighted_sums(
     if len(sums) == 4:
         with np.errstate(all="ignore"):
             sums = [u.subtract(sums[0], sums[3], out=sums[0]), added(sums[1], sums[2])]
-    return deliver_parts(sums, image, output, function)
+    return deliver_parts(sums, image, output, function, on_host(lambda: float(abs(weights).sum())))
 
 
 def correlate(

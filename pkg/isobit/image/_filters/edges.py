@@ -22,9 +22,8 @@ def _slope(
     factors += [
         Factor(other, np.array(across, np.float64), window[other]) for other in every if other != axis
     ]
-    return deliver_parts(
-        filter_terms(image, [factors], cval, output, function, added), image, output, function
-    )
+    parts = filter_terms(image, [factors], cval, output, function, added)
+    return deliver_parts(parts, image, output, function, 2 * sum(across) ** (image.ndim - 1))
 
 
 def sobel(
@@ -144,4 +143,4 @@ def laplace(
                 image, cval, working_float(image.dtype, output), window, "laplace"
             )
         ]
-    return deliver_parts(sums, image, output, "laplace")
+    return deliver_parts(sums, image, output, "laplace", 4 * len(chosen))

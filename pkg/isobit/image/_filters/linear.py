@@ -11,7 +11,14 @@ from ... import _ufuncs as u
 from ..._arguments.operands import require_array
 from ..._arrays.conversion import asarray
 from ..._core import Array
-from .._conventions import Output, check_output, deliver_output, held_value, working_float
+from .._conventions import (
+    Output,
+    check_integer_output,
+    check_output,
+    deliver_output,
+    held_value,
+    working_float,
+)
 from .._stencils import apply_stencil, dense, fits_stencil, spanned_axes
 from .._windows import Extent, HostArray, Window, shape_of
 
@@ -63,8 +70,14 @@ def real_parts(
     ]
 
 
-def deliver_parts(parts: Sequence[Array], image: Array, output: Output, function: str) -> Array:
-    """The result that has these one or two new real parts, as `output` asks for it."""
+def deliver_parts(
+    parts: Sequence[Array], image: Array, output: Output, function: str, gain: float = 1
+) -> Array:
+    """The result that has these one or two new real parts, as `output` asks for it.
+
+    `gain` is the sum of the weights' magnitudes, if they may be whole numbers.
+    """
+    check_integer_output(image, output, function, gain)
     dtype = working_float(image.dtype, output)
     if len(parts) == 1:
         return deliver_output(parts[0].astype(dtype, copy=False), output, function)

@@ -113,7 +113,7 @@ def _spread(
     return _repeated(step, image, iterations, function)
 
 
-def _apply(
+def apply_element(
     function: str,
     spreads: tuple[bool, ...],
     input: Array,
@@ -125,6 +125,7 @@ def _apply(
     origin: Integers,
     axes: Axes,
 ) -> Array:
+    """Dilates for each True of `spreads` and erodes for each False. The other arguments are SciPy's."""
     image = real_image(input, output, function)
     chosen = chosen_axes(axes, image.ndim, function)
     if structure is None:
@@ -195,7 +196,9 @@ def binary_erosion(
     [0, 0, 1, 0, 0, 0, 0, 0, 0]
     """
     name = "binary_erosion"
-    return _apply(name, (False,), input, structure, iterations, mask, output, border_value, origin, axes)
+    return apply_element(
+        name, (False,), input, structure, iterations, mask, output, border_value, origin, axes
+    )
 
 
 def binary_dilation(
@@ -228,7 +231,9 @@ def binary_dilation(
     [1, 1, 1, 1, 1, 1, 1, 0, 0]
     """
     name = "binary_dilation"
-    return _apply(name, (True,), input, structure, iterations, mask, output, border_value, origin, axes)
+    return apply_element(
+        name, (True,), input, structure, iterations, mask, output, border_value, origin, axes
+    )
 
 
 def binary_opening(
@@ -261,7 +266,9 @@ def binary_opening(
     [0, 1, 1, 1, 0, 0, 0, 0, 0]
     """
     name = "binary_opening"
-    return _apply(name, (False, True), input, structure, iterations, mask, output, border_value, origin, axes)
+    return apply_element(
+        name, (False, True), input, structure, iterations, mask, output, border_value, origin, axes
+    )
 
 
 def binary_closing(
@@ -294,7 +301,9 @@ def binary_closing(
     [0, 1, 1, 1, 1, 1, 0, 0, 0]
     """
     name = "binary_closing"
-    return _apply(name, (True, False), input, structure, iterations, mask, output, border_value, origin, axes)
+    return apply_element(
+        name, (True, False), input, structure, iterations, mask, output, border_value, origin, axes
+    )
 
 
 def iterate_structure(

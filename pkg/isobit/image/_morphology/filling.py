@@ -6,7 +6,7 @@ from ..._core import Array
 from .._conventions import Axes, Output, deliver_output
 from .._measurement.labelling import foreground
 from .._windows import Integers
-from .binary import _apply
+from .binary import apply_element
 from .footprints import Element, real_image
 
 
@@ -45,7 +45,7 @@ def binary_propagation(
     [1, 1, 1, 0, 0, 0]
     """
     name = "binary_propagation"
-    return _apply(name, (True,), input, structure, -1, mask, output, border_value, origin, axes)
+    return apply_element(name, (True,), input, structure, -1, mask, output, border_value, origin, axes)
 
 
 def binary_fill_holes(
@@ -78,5 +78,5 @@ def binary_fill_holes(
         zeros(image.shape, bool, device=image.device),
         u.logical_not(foreground(image, name)),
     )
-    outside = _apply(name, (True,), nothing, structure, -1, background, None, 1, origin, axes)
+    outside = apply_element(name, (True,), nothing, structure, -1, background, None, 1, origin, axes)
     return deliver_output(u.logical_not(outside), output, name)

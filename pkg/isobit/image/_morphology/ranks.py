@@ -96,7 +96,7 @@ def _ranked(
 
 
 def median_filter(
-    input: Array | None = None,
+    image: Array | None = None,
     size: Integers | None = None,
     footprint: Element = None,
     output: Output = None,
@@ -105,7 +105,7 @@ def median_filter(
     origin: Integers = 0,
     *,
     axes: Axes = None,
-    image: Array | None = None,
+    input: Array | None = None,
 ) -> Array:
     """The median of the values that are not NaN in a window around each pixel, in the image's dtype.
 
@@ -114,15 +114,17 @@ def median_filter(
 
     Parameters
     ----------
-    input, size, footprint, output, mode, cval, origin, axes
+    image : Array
+        Real values.
+    size, footprint, output, mode, cval, origin, axes
         As for `minimum_filter`.
-    image : Array, optional
-        Another name for `input`.
+    input : Array, optional
+        SciPy's name for `image`.
 
     Returns
     -------
     Array
-        With the shape and dtype of `input`, unless `output` says otherwise.
+        With the shape and dtype of `image`, unless `output` says otherwise.
 
     Examples
     --------
