@@ -91,9 +91,10 @@ static PyObject *run(ib_expr *expr, ib_primitive primitive, const void *job, int
 
 static PyObject *run_task(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
                           PyObject *keywords) {
-    PyObject *cost = NULL;
+    PyObject *options[2] = {0};
     if (!ib_py_takes("run_task", count, 3, IB_TASK_WORDS) ||
-        ib_py_unpack_keywords(&cost, (const char *const[]){"cost", NULL}, args + count, keywords) < 0)
+        ib_py_unpack_keywords(options, (const char *const[]){"cost", "scratch", NULL}, args + count,
+                              keywords) < 0)
         return NULL;
     const char *name = PyUnicode_AsUTF8(args[0]);
     if (!name) return NULL;
@@ -101,6 +102,8 @@ static PyObject *run_task(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     while (job.task != IB_TASK_COUNT && strcmp(ib_tasks[job.task].name, name) != 0) job.task++;
     if (job.task == IB_TASK_COUNT) return PyErr_Format(PyExc_ValueError, "there is no task '%s'", name);
     job.args.items = PyLong_AsLongLong(args[1]);
+    PyObject *cost = options[0], *scratch = options[1];
+    job.scratch_bytes = scratch && !PyErr_Occurred() ? ib_max(PyLong_AsLongLong(scratch), 0) : 0;
     job.cost = cost && !PyErr_Occurred() ? ib_max(PyLong_AsLongLong(cost), 1) : 1;
     ib_expr expr;
     ib_expr_init(&expr, name);
@@ -166,7 +169,7 @@ static PyObject *run_stencil(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef ib_py_task_functions[] = {
     {"run_task", IB_METHOD(run_task), METH_FASTCALL | METH_KEYWORDS,
      "Call a function of core/tasks.def for each of `items`. `cost` is roughly the elements that one "
-     "touches."},
+     "touches, and `scratch` the bytes that it needs to itself."},
     {"run_stencil", run_stencil, METH_VARARGS,
      "Call a function of core/stencils.def for each pixel of some planes. Each of the window's two axes is "
      "(size, before, boundary)."},

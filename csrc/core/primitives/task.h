@@ -22,6 +22,9 @@ extern const ib_task_info ib_tasks[];
 typedef struct {
     ib_task task;
     int64_t cost; /* of an item, roughly, in elements read or written. At least 1 */
+    /* If not 0, each item has this much to itself while it runs. On the CPU, the struct's first word then
+     * points to it. On a GPU it is the shared memory of a block, all of whose threads work on the item. */
+    int64_t scratch_bytes;
     struct {
         int64_t items; /* at least 1 */
         uint64_t words[IB_TASK_WORDS];

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from .. import _core
+from .tables import forget_tables
 
 
 class MemoryInfo(NamedTuple):
@@ -55,4 +56,5 @@ def free_cached_memory(device: str | None = None) -> None:
     >>> ib.memory_info().cached
     0
     """
+    forget_tables(_core.allocate(0, bool, device).device)
     _core.free_cached_memory(device)

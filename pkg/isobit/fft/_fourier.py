@@ -17,6 +17,7 @@ from .._arrays.creation import zeros
 from .._core import Array
 from .._runtime import library_calls
 from . import _cufft
+from ._reproducible import axes as _own
 
 Norm = Literal["backward", "ortho", "forward"] | None
 Lengths = Sequence[int | None] | None
@@ -165,6 +166,12 @@ def _on_cpu(step: _Step, x: Array, norm: Norm, may_overwrite: bool, threads: int
     )
 
 
+def _scale(step: _Step, norm: Norm) -> float:
+    if norm == "ortho":
+        return 1 / math.sqrt(math.prod(step.lengths))
+    return 1 / math.prod(step.lengths) if (norm == "forward") != step.kind.startswith("i") else 1.0
+
+
 def _on_gpu(step: _Step, x: Array, norm: Norm) -> Array:
     inverse = step.kind.startswith("i")
     if step.kind in _TO_REAL:
@@ -173,14 +180,25 @@ def _on_gpu(step: _Step, x: Array, norm: Norm) -> Array:
         result = _cufft.real_to_complex(x, step.axes, inverse)
     else:
         result = _cufft.complex_to_complex(x, step.axes, inverse)
-    if norm == "ortho":
-        result *= 1 / math.sqrt(math.prod(step.lengths))
-    elif (norm == "forward") != inverse:
-        result *= 1 / math.prod(step.lengths)
+    if norm == "ortho" or (norm == "forward") != inverse:
+        result *= _scale(step, norm)
     return result
 
 
-def _run_plan(plan: _Plan, x: Array, norm: Norm, threads: int) -> Array:
+def _reproducibly(step: _Step, x: Array, norm: Norm, may_overwrite: bool) -> Array:
+    inverse, scale = step.kind.startswith("i"), _core.call_in_ieee_mode(_scale, step, norm)
+    if not x.size:
+        shape = list(x.shape)
+        shape[step.axes[-1]] = step.lengths[-1] // 2 + 1 if step.kind in _FROM_REAL else step.lengths[-1]
+        dtype = x.real.dtype if step.kind in _TO_REAL else np.promote_types(x.dtype, np.complex64)
+        return zeros(tuple(shape), dtype, device=x.device)
+    if step.kind in _TO_REAL:
+        return _own.complex_to_real(x, step.axes, step.lengths[-1], inverse, scale, may_overwrite)
+    transform = _own.real_to_complex if step.kind in _FROM_REAL else _own.complex_to_complex
+    return transform(x, step.axes, inverse, scale, may_overwrite)
+
+
+def _run_plan(plan: _Plan, x: Array, norm: Norm, threads: int, reproducible: bool) -> Array:
     widened, steps, narrowed = plan
     may_overwrite = widened is not None  # it is our own copy
     if widened is not None:
@@ -189,12 +207,24 @@ def _run_plan(plan: _Plan, x: Array, norm: Norm, threads: int) -> Array:
         if step.resized is not None:
             may_overwrite = may_overwrite or any(map(operator.gt, step.resized, x.shape))
             x = _resized(x, step.resized)
-        x = _on_cpu(step, x, norm, may_overwrite, threads) if x.device == "cpu" else _on_gpu(step, x, norm)
+        if reproducible:
+            x = _reproducibly(step, x, norm, may_overwrite)
+        elif x.device == "cpu":
+            x = _on_cpu(step, x, norm, may_overwrite, threads)
+        else:
+            x = _on_gpu(step, x, norm)
     return x if narrowed is None else x.astype(narrowed)
 
 
 def _transform(
-    name: str, a: Array, s: Lengths, axes: Axes, norm: Norm, out: Array | None, precise: bool
+    name: str,
+    a: Array,
+    s: Lengths,
+    axes: Axes,
+    norm: Norm,
+    out: Array | None,
+    precise: bool,
+    reproducible: bool,
 ) -> Array:
     x = require_array(a, name, "a")
     if out is not None and require_array(out, name, "out").device != x.device:
@@ -203,29 +233,45 @@ def _transform(
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
     plan = _plan(name, x.shape, x.dtype, s, axes, precise)
     try:
-        result = _run_plan(plan, x, norm, _THREADS)
+        result = _run_plan(plan, x, norm, _THREADS, reproducible)
     except MemoryError:
-        if x.device != "cpu":
+        if x.device != "cpu" or reproducible:
             raise
         result = None
     # SciPy lacked room for its arrays or its threads. Start again, since it may have overwritten an input.
-    x = _run_plan(plan, x, norm, threads=1) if result is None else result
+    x = _run_plan(plan, x, norm, 1, False) if result is None else result
     if out is None:
         return x
     return deliver(x, out, name)
 
 
 def along_one(
-    name: str, a: Array, n: int | None, axis: int, norm: Norm, out: Array | None, precise: bool
+    name: str,
+    a: Array,
+    n: int | None,
+    axis: int,
+    norm: Norm,
+    out: Array | None,
+    precise: bool,
+    reproducible: bool,
 ) -> Array:
     try:
         s, axes = None if n is None else (host_integer(n, name, "n"),), (host_integer(axis, name, "axis"),)
     except TypeError:
         raise TypeError(f"{name}: `n` and `axis` must be integers, not {n!r} and {axis!r}") from None
-    return _transform(name, a, s, axes, norm, out, precise)
+    return _transform(name, a, s, axes, norm, out, precise, reproducible)
 
 
 def along_many(
-    name: str, a: Array, s: Lengths, axes: Axes, norm: Norm, out: Array | None, precise: bool
+    name: str,
+    a: Array,
+    s: Lengths,
+    axes: Axes,
+    norm: Norm,
+    out: Array | None,
+    precise: bool,
+    reproducible: bool,
 ) -> Array:
-    return _transform(name, a, integers(name, "s", s), integers(name, "axes", axes), norm, out, precise)
+    return _transform(
+        name, a, integers(name, "s", s), integers(name, "axes", axes), norm, out, precise, reproducible
+    )

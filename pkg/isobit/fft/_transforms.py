@@ -13,13 +13,15 @@ def fft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The discrete Fourier transform, along one axis.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_one("fft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("fft", a, n, axis, norm, out, precise, reproducible)
 
 
 def fft2(
@@ -30,13 +32,15 @@ def fft2(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The discrete Fourier transform, along two axes.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("fft2", a, s, axes, norm, out, precise)
+    return _fourier.along_many("fft2", a, s, axes, norm, out, precise, reproducible)
 
 
 def fftn(
@@ -47,13 +51,15 @@ def fftn(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The discrete Fourier transform, along any axes: all by default.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("fftn", a, s, axes, norm, out, precise)
+    return _fourier.along_many("fftn", a, s, axes, norm, out, precise, reproducible)
 
 
 def ifft(
@@ -64,13 +70,15 @@ def ifft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `fft`, along one axis.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_one("ifft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("ifft", a, n, axis, norm, out, precise, reproducible)
 
 
 def ifft2(
@@ -81,13 +89,15 @@ def ifft2(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `fft2`, along two axes.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("ifft2", a, s, axes, norm, out, precise)
+    return _fourier.along_many("ifft2", a, s, axes, norm, out, precise, reproducible)
 
 
 def ifftn(
@@ -98,13 +108,15 @@ def ifftn(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `fftn`, along any axes: all by default.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("ifftn", a, s, axes, norm, out, precise)
+    return _fourier.along_many("ifftn", a, s, axes, norm, out, precise, reproducible)
 
 
 def rfft(
@@ -115,13 +127,15 @@ def rfft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The non-negative frequencies of real data's transform, along one axis.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_one("rfft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("rfft", a, n, axis, norm, out, precise, reproducible)
 
 
 def rfft2(
@@ -132,13 +146,15 @@ def rfft2(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The non-negative frequencies of real data's transform, along two axes.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("rfft2", a, s, axes, norm, out, precise)
+    return _fourier.along_many("rfft2", a, s, axes, norm, out, precise, reproducible)
 
 
 def rfftn(
@@ -149,13 +165,15 @@ def rfftn(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The non-negative frequencies of real data's transform, along any axes: all by default.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("rfftn", a, s, axes, norm, out, precise)
+    return _fourier.along_many("rfftn", a, s, axes, norm, out, precise, reproducible)
 
 
 def irfft(
@@ -166,14 +184,15 @@ def irfft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `rfft`, along one axis. Give `n` to get an odd length back.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once. Unlike in NumPy, float16 gives
-    float32.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once. Unlike in NumPy, float16 gives float32.
     """
-    return _fourier.along_one("irfft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("irfft", a, n, axis, norm, out, precise, reproducible)
 
 
 def irfft2(
@@ -184,13 +203,15 @@ def irfft2(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `rfft2`, along two axes. Give `s` to get an odd length back.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("irfft2", a, s, axes, norm, out, precise)
+    return _fourier.along_many("irfft2", a, s, axes, norm, out, precise, reproducible)
 
 
 def irfftn(
@@ -201,13 +222,15 @@ def irfftn(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `rfftn`, along any axes: all by default. Give `s` to get an odd length back.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_many("irfftn", a, s, axes, norm, out, precise)
+    return _fourier.along_many("irfftn", a, s, axes, norm, out, precise, reproducible)
 
 
 def hfft(
@@ -218,14 +241,15 @@ def hfft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The real transform of a Hermitian signal, given its first half. Give `n` for an odd length.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once. Unlike in NumPy, float16 gives
-    float32.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once. Unlike in NumPy, float16 gives float32.
     """
-    return _fourier.along_one("hfft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("hfft", a, n, axis, norm, out, precise, reproducible)
 
 
 def ihfft(
@@ -236,10 +260,12 @@ def ihfft(
     out: Array | None = None,
     *,
     precise: bool = False,
+    reproducible: bool = False,
 ) -> Array:
     """The inverse of `hfft`: the first half of the Hermitian signal with this real spectrum.
 
     The last bits may differ between devices, by at most `error_bound`. Beyond NumPy's arguments,
-    `precise=True` computes single precision in double and rounds it once.
+    `reproducible=True` gives the same bits on every device, and `precise=True` computes single precision in
+    double and rounds it once.
     """
-    return _fourier.along_one("ihfft", a, n, axis, norm, out, precise)
+    return _fourier.along_one("ihfft", a, n, axis, norm, out, precise, reproducible)

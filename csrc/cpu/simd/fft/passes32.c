@@ -1,0 +1,2 @@
+#define REAL_BITS 32
+#include "cpu/simd/fft/passes_template.h"
