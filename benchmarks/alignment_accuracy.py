@@ -61,6 +61,7 @@ KINDS: list[tuple[str, int, Callable[[np.random.Generator], Scene]]] = [
         partial(lists, count=100, jitter=0.03, shear=7e-4),
     ),
     ("Unrelated lists of 40", 200, partial(lists, count=40, jitter=0.03, related=False)),
+    ("Lists of 40, with such a shear", 200, partial(lists, count=40, jitter=0.03, shear=7e-4)),
 ]
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """find_transform, against the transforms that made its scenes."""
 
+import contextlib
+
 import isobit as ib
 import numpy as np
 import pytest
@@ -158,6 +160,32 @@ def test_hot_pixels_do_not_vote(spread):
     for pair in (reference, unrelated), (reference, clouded[0]), clouded:
         with pytest.raises(ValueError, match=NO_MATCH + "|too few"):
             found(pair[0] + spots, pair[1] + spots)
+
+
+def test_blurred_hot_pixels_do_not_vote():
+    """They are as wide as the stars, and outnumber them."""
+    shape, truth = (240, 300), motion((240, 300), 0, (0.1, 0.45))
+    spots = np.zeros(shape)
+    add_hot_pixels([spots], 5, 150)
+    spots = ndimage.gaussian_filter(spots, 1.05)
+    reference, moving = (frame + spots for frame in frames(truth, 2, 25, (2.3, 2.3), shape))
+    assert_finds(truth, reference, moving, shape)
+    with pytest.raises(ValueError, match=NO_MATCH):
+        found(reference, frames(truth, 3, 25, (2.3, 2.3), shape)[1] + spots)
+
+
+def test_stars_that_are_all_centred_on_pixels_are_still_stars():
+    points = 20 + 30 * np.indices((6, 6)).reshape(2, -1).T + np.random.default_rng(0).integers(-9, 9, (36, 2))
+    frame = render((190, 190), points, 3000, 3)
+    assert_finds(motion(frame.shape), frame, frame, frame.shape)
+
+
+def test_a_shear_that_few_stars_hardly_show_is_not_passed_over():
+    truth, errors = motion(WIDE, 90, (100, -150), shear=1.8e-4), []
+    for seed in range(21):
+        with contextlib.suppress(ValueError):
+            errors.append(corner_error(ib.astro.find_transform(*lists(truth, seed, 30)), truth, WIDE))
+    assert max(errors, default=0) < 0.1
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from .points import Values, cross, middle, squared_length, total
 _MEDIAN_SQUARE = 1.386  # of the length of a vector with two standard normal parts: 2 ln 2
 _OUTLIER_SQUARE = 14.0  # the same, exceeded once in a thousand
 _ERROR_SQUARE = 9.0  # the same, exceeded once in a hundred
+_HINT_SQUARE = 3.2  # the same, exceeded once in five
 _LEAST_VARIANCE = 1e-16
 _ROUNDS = 4
 _PAIRS_PER_TERM = 2.5  # that a polynomial needs
@@ -93,6 +94,11 @@ class Pairs(NamedTuple):
     targets: Values
     variances: Values
 
+    @property
+    def prior(self) -> int:
+        """The degrees of freedom that the stars' own errors are worth."""
+        return 6 if self.variances.any() else 0
+
     def weights(self, solve: Callable[[Values], tuple[Values, Values]], terms: int) -> Values:
         """Iteratively reweighted least squares: `solve` takes weights to residuals and the fit's variances.
 
@@ -137,7 +143,7 @@ def uncertainty(pairs: Pairs, fit: Fit, weights: Values, places: Values) -> floa
     if freedom <= 0:
         return math.inf
     squares = squared_length(pairs.targets - fit.apply(pairs.points))
-    prior = 6 if pairs.variances.any() else 0  # degrees of freedom that the stars' own errors are worth
+    prior = pairs.prior
     usual = fit.variance(places) * (total(weights * squares) + prior) / (freedom + prior)
     arms, reaches = pairs.points - fit.pivot, _times(fit.precision, places - fit.pivot)[:, :, None]
     along = 1 / fit.weight + reaches[0] * arms[0] + reaches[1] * arms[1]
@@ -169,6 +175,27 @@ def _regressed(terms: Values, values: Values, weights: Values) -> tuple[Values, 
     return rows[len(terms) :], variances
 
 
+def _gap(one: Fit, other: Fit, places: Values) -> float:
+    return math.sqrt(squared_length(one.apply(places) - other.apply(places)).max())
+
+
+def hinted_shear(pairs: Pairs, fit: Fit, weights: Values, corners: Values) -> float:
+    """How far a shear would move the corners of a similarity, if the stars so much as hint at one; or 0.
+
+    Where the frames overlap, few stars cannot prove a shear that is already too much for the corners.
+    """
+    freedom = 2 * (int(np.count_nonzero(weights)) - Model.AFFINE)
+    if fit.model != Model.SIMILARITY or freedom <= 0:
+        return 0.0
+    affine = fitted(pairs.points, pairs.targets, weights, Model.AFFINE)
+    places = affine.apply(pairs.points)
+    gain, left = (
+        total(weights * squared_length(places - p)) for p in (fit.apply(pairs.points), pairs.targets)
+    )
+    by_chance = _HINT_SQUARE * (left + pairs.prior) / (freedom + pairs.prior)
+    return _gap(affine, fit, corners) if gain > by_chance else 0.0
+
+
 def misfit(pairs: Pairs, fit: Fit, corners: Values) -> float:
     """How far the stars are from the model, where a polynomial fits them better than chance allows; or 0.
 
@@ -191,9 +218,8 @@ def misfit(pairs: Pairs, fit: Fit, corners: Values) -> float:
         by_chance = _student_square(extra + 4.5 * math.sqrt(2 * extra), freedom)  # about once in a thousand
         if gain > by_chance * noise:
             if degree == 1:
-                affine = fitted(pairs.points, pairs.targets, weights, Model.AFFINE)
-                departure = math.sqrt(squared_length(affine.apply(corners) - fit.apply(corners)).max())
+                departure = _gap(fitted(pairs.points, pairs.targets, weights, Model.AFFINE), fit, corners)
             else:
                 departure = math.sqrt(departures[kept].max())
-            worst = max(worst, float(departure))
+            worst = max(worst, departure)
     return worst

@@ -24,6 +24,7 @@ _NARROW = 0.85  # of the stars' width
 _WIDEST_DEFECT = 2.3  # the FWHM of 3 by 3 hot pixels, or of one after demosaicing
 _WIDEST_BLEND = 3.0  # of most pairs of those
 _ROUGH_VARIANCE = 0.05 * 0.05  # of a position. Hot pixels that meet by chance fit a Gaussian no better
+_CENTRED_SHARE = 0.16  # of stars: those within 0.1 pixel of a pixel's centre or border, along both axes
 
 
 class Match(NamedTuple):
@@ -111,13 +112,25 @@ def _defects(stars: Stars, fixed: Values) -> Values:
     """Which of the sources that stay in place are the detector's.
 
     The narrow ones are, if most are centred on a pixel or its border, if hardly any has a star's shape, or if
-    they are among many other peaks that are not stars.
+    they are among many other peaks that are not stars. Hot pixels that processing has blurred are as wide as
+    stars, but far more of them are centred than chance allows, while the frame's real stars lie anywhere.
     """
-    widths = stars.widths[fixed]
-    is_narrow: Values = (widths > 0) & (widths < _WIDEST_DEFECT)
-    halves, variances = 2 * stars.points[:, fixed[is_narrow]], stars.variances[fixed[is_narrow]]
-    on_grid, shapely = (abs(halves - np.rint(halves)) < 0.2).all(0).sum(), (variances < _ROUGH_VARIANCE).sum()
-    return is_narrow & (stars.is_cluttered or 2 * on_grid > variances.size or 10 * shapely < variances.size)
+    halves = 2 * stars.points
+    is_centred, is_shapely = (abs(halves - np.rint(halves)) < 0.2).all(0), stars.variances < _ROUGH_VARIANCE
+    is_narrow = (stars.widths[fixed] > 0) & (stars.widths[fixed] < _WIDEST_DEFECT)
+    narrow = fixed[is_narrow]
+    is_defect: Values = is_narrow & (
+        stars.is_cluttered
+        or 2 * is_centred[narrow].sum() > narrow.size
+        or 10 * is_shapely[narrow].sum() < narrow.size
+    )
+    by_chance = _CENTRED_SHARE * fixed.size
+    if (
+        is_centred[fixed].sum() > by_chance + 4 * math.sqrt(by_chance)
+        and (is_shapely & ~is_centred).sum() >= 5
+    ):
+        is_defect |= is_centred[fixed] & (stars.widths[fixed] > 0)
+    return is_defect
 
 
 def matched(a: Stars, b: Stars, model: Model, radius: float) -> tuple[Values, Values] | None:

@@ -9,7 +9,7 @@ import numpy as np
 from ... import _core
 from ..._arguments.operands import host_number, require_choice
 from ..._core import Array
-from .fitting import Degenerate, Fit, Model, Pairs, fitted, misfit, uncertainty
+from .fitting import Degenerate, Fit, Model, Pairs, fitted, hinted_shear, misfit, uncertainty
 from .matching import Ambiguous, matched
 from .points import Values, squared_length, total
 from .stars import Stars, stars_of
@@ -77,6 +77,9 @@ def _transform(reference: Stars, moving: Stars, model: Model, tolerance: float) 
     fit, weights = pairs.robust_fit(model)
     corners, kept = _corners_of_smaller(reference, moving, pairs, fit, weights), weights > 0
     noise, bias = uncertainty(pairs, fit, weights, corners), misfit(pairs, fit, corners)
+    if not bias:
+        shear = hinted_shear(pairs, fit, weights, corners)
+        noise = math.sqrt(noise * noise + shear * shear)
     error = noise + bias
     if not error <= tolerance:
         if bias <= noise:
