@@ -4,6 +4,10 @@
 #include "cpu/simd/task_loops.h"
 #include "math/image/resampling/nearest.h"
 
+/* In resampling_interior.h, which builds on the template. */
+static void resample_interior(const ib_resample_args *args, tile at, const affine_columns *tables,
+                              const tap_box *box);
+
 #define W TYPED(vector)
 
 #define T float
@@ -13,6 +17,8 @@
 #undef T
 #undef TYPED
 #undef WEIGHTED
+
+#include "cpu/simd/image/resampling_interior.h"
 
 #define T double
 #define TYPED(name) name##_f64

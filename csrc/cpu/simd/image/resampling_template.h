@@ -49,11 +49,11 @@ IB_INLINE int TYPED(centred_lanes)(T (*t)[TILE_WIDTH], int c, int axes, int coun
 }
 
 /* The pixels of a tile's row whose taps are inside. It gives the others the fill value, or any number. */
-IB_INLINE void TYPED(resample_row)(const ib_resample_args *args, const T *image, const row_places *row,
-                                   T (*t)[TILE_WIDTH], int columns, int axes, int count, bool is_lanczos,
-                                   T *restrict results, T *restrict variances) {
+IB_INLINE void TYPED(resample_row)(const ib_resample_args *args, const T *image, int64_t width,
+                                   const row_places *row, T (*t)[TILE_WIDTH], int columns, int axes,
+                                   int count, bool is_lanczos, T *restrict results, T *restrict variances) {
     const W zero = {0};
-    const int64_t width = args->shape[axes - 1], height = axes > 1 ? args->shape[axes - 2] : 1;
+    const int64_t height = axes > 1 ? args->shape[axes - 2] : 1;
     uint64_t inside = row->inside;
     for (int c = 0; c < columns; c += LANES, inside >>= LANES) {
         if (!(inside % (1 << LANES))) continue;
@@ -138,13 +138,19 @@ IB_INLINE void TYPED(resample_tile)(const ib_resample_args *args, tile at, int a
     const bool extends = axes == 2 && args->sampling.beyond == IB_BEYOND_EXTEND && !args->variance;
     affine_columns tables[VECTOR_AXES];
     for (int axis = 0; axis < axes; axis++) tabulate_columns(args, at, axis, tables + axis);
-    const bool interior = sizeof(T) == 4 && axes == 2 && is_interior(args, at, tables);
+    tap_box box;
+    const bool has_box = axes == 2 && find_tap_box(args, at, tables, &box);
+    if (has_box && sizeof(T) == 4 && is_interior(args, &box)) {
+        resample_interior(args, at, tables, &box);
+        return;
+    }
+    const bool is_outside = has_box && cuts_beyond(args) && misses_image(args, &box);
     for (ib_result_pixel start = at.corner; start.row < at.corner.row + at.rows; start.row++) {
         int32_t firsts[VECTOR_AXES][TILE_WIDTH];
         T t[VECTOR_AXES][TILE_WIDTH], spare[2][TILE_WIDTH];
         row_places row;
-        if (interior) {
-            place_interior_row(args, start.row, tables, count, (void *)t, &row);
+        if (is_outside) {
+            row.inside = 0, row.outside = UINT64_MAX, row.ahead = 0;
         } else {
             for (int axis = 0; axis < axes; axis++)
                 TYPED(locate)(args, start, at.columns, axis, tables + axis, firsts[axis], t[axis]);
@@ -154,12 +160,14 @@ IB_INLINE void TYPED(resample_tile)(const ib_resample_args *args, tile at, int a
         const int64_t to = ib_result_offset(args, start);
         T *results = is_ragged ? spare[0] : (T *)args->result + to;
         T *variances = !args->variance ? NULL : is_ragged ? spare[1] : (T *)args->variance + to;
-        TYPED(resample_row)(args, image, &row, t, at.columns, axes, count, is_lanczos, results, variances);
+        TYPED(resample_row)
+        (args, image, args->shape[axes - 1], &row, t, at.columns, axes, count, is_lanczos, results,
+         variances);
         TYPED(fill_lanes)(results, row.outside & all, TYPED(ib_finish_taps)(TYPED(ib_fill)(args)));
         if (variances) TYPED(fill_lanes)(variances, row.outside & all, TYPED(ib_nan)());
         uint64_t left = all & ~(row.inside | row.outside);
         if (left && extends) left &= ~TYPED(resample_beyond)(args, image, firsts, t, left, results);
-        for (int c = 0; args->pixels && c < at.columns; c += LANES)
+        for (int c = 0; args->pixels && !is_outside && c < at.columns; c += LANES)
             left |= (uint64_t)TYPED(centred_lanes)(t, c, axes, count) << c & all;
         if (is_ragged) memcpy((T *)args->result + to, results, (size_t)at.columns * sizeof(T));
         if (is_ragged && variances)

@@ -2,6 +2,8 @@
 #ifndef IB_CPU_SIMD_IMAGE_RESAMPLING_TILES_H
 #define IB_CPU_SIMD_IMAGE_RESAMPLING_TILES_H
 
+#include <stdlib.h>
+
 #include "cpu/simd/image/resampling_lanes.h"
 #include "cpu/simd/simd.h"
 #include "math/image/resampling/interpolation.h"
@@ -33,6 +35,10 @@ static bool suits_vectors(const ib_resample_args *args) {
     bool suits = args->axes <= VECTOR_AXES && args->plane_size <= INT32_MAX;
     for (int axis = 0; axis < args->axes; axis++) suits &= args->shape[axis] < FAR / 2;
     return suits;
+}
+
+static bool cuts_beyond(const ib_resample_args *args) {
+    return args->sampling.beyond == IB_BEYOND_CUT || args->sampling.beyond == IB_BEYOND_RIM;
 }
 
 static bool is_near(int64_t whole) { return -FAR < whole && whole < FAR; }
@@ -157,7 +163,7 @@ typedef struct {
 /* `rim` more pixels at each edge count as neither. */
 IB_INLINE void place_row(const ib_resample_args *args, int32_t (*firsts)[TILE_WIDTH], int axes, int count,
                          int rim, row_places *row) {
-    const bool cuts = args->sampling.beyond == IB_BEYOND_CUT || args->sampling.beyond == IB_BEYOND_RIM;
+    const bool cuts = cuts_beyond(args);
     int32_t lengths[VECTOR_AXES];
     uint64_t inside = 0, outside = 0;
     for (int axis = 0; axis < axes; axis++) lengths[axis] = (int32_t)args->shape[axis];
@@ -188,48 +194,44 @@ IB_INLINE void place_row(const ib_resample_args *args, int32_t (*firsts)[TILE_WI
         row->ahead = row->ahead * lengths[axis] + (firsts[axis][TILE_WIDTH - 1] - firsts[axis][0]);
 }
 
-/* Whether an affine map of a plane keeps all taps of a whole tile inside, as its corners show. */
-static bool is_interior(const ib_resample_args *args, tile at, const affine_columns *tables) {
-    bool interior = args->map.kind == IB_MAP_AFFINE && args->map.result_axes == 2 && at.columns == TILE_WIDTH;
-    for (int k = 0; interior && k < 4; k++) {
-        const int axis = k % 2;
-        const int32_t *wholes = tables[axis].wholes;
-        const int64_t row =
-            ib_affine_row_part(&args->map, axis, at.corner.row + k / 2 * (at.rows - 1)).whole +
-            args->sampling.margin;
-        const int64_t room =
-            args->sampling.taps / 2 + 3; /* for the taps, and the fractions that are left out */
-        interior = tables[axis].are_near && row + ib_min(wholes[0], wholes[TILE_WIDTH - 1]) >= room &&
-                   row + ib_max(wholes[0], wholes[TILE_WIDTH - 1]) < args->shape[axis] - room;
+/* Rows and columns of the image that hold all taps of a tile. */
+typedef struct {
+    int64_t first[2], sides[2];
+} tap_box;
+
+/* Finds it from the tile's corners. False unless the map is affine between planes, and the tile is full. */
+static bool find_tap_box(const ib_resample_args *args, tile at, const affine_columns *tables, tap_box *box) {
+    if (args->map.kind != IB_MAP_AFFINE || args->map.result_axes != 2 || at.columns < TILE_WIDTH)
+        return false;
+    for (int axis = 0; axis < 2; axis++) {
+        if (!tables[axis].are_near) return false;
+        const int64_t top = ib_affine_row_part(&args->map, axis, at.corner.row).whole;
+        const int64_t bottom = ib_affine_row_part(&args->map, axis, at.corner.row + at.rows - 1).whole;
+        const int64_t left = tables[axis].wholes[0], right = tables[axis].wholes[TILE_WIDTH - 1];
+        box->first[axis] =
+            ib_min(top, bottom) + ib_min(left, right) + args->sampling.margin - (args->sampling.taps - 1) / 2;
+        /* The fractions that were left out add up to 2. */
+        box->sides[axis] = llabs(bottom - top) + llabs(right - left) + args->sampling.taps + 2;
     }
-    return interior;
+    return true;
 }
 
-/* locate_f32 and place_row at once, for a row of such a tile. */
-IB_INLINE void place_interior_row(const ib_resample_args *args, int64_t number, const affine_columns *tables,
-                                  int count, float (*restrict t)[TILE_WIDTH], row_places *restrict row) {
-    const ib_fixed origin = {args->sampling.margin, 0};
-    const ib_taps of_origin = ib_taps_around(origin, count);
-    const uint32_t width = (uint32_t)args->shape[1];
-    uint32_t fractions[2], start = 0;
-    for (int axis = 0; axis < 2; axis++) {
-        const ib_fixed *matrix = args->map.matrix + 3 * axis;
-        const ib_fixed part = ib_fixed_after(ib_fixed_plus(ib_fixed_times(matrix[0], number), matrix[2]),
-                                             of_origin.phase + IB_COARSE_UNIT / 2);
-        fractions[axis] = (uint32_t)(part.fraction >> 32);
-        start = start * width + (uint32_t)(part.whole + of_origin.first);
-    }
-    for (int c = 0; c < TILE_WIDTH; c++) {
-        const uint32_t y = fractions[0] + tables[0].coarse_fractions[c],
-                       x = fractions[1] + tables[1].coarse_fractions[c];
-        row->offsets[c] = start + ((uint32_t)tables[0].wholes[c] + (y < fractions[0])) * width +
-                          (uint32_t)tables[1].wholes[c] + (x < fractions[1]);
-        t[0][c] = (float)(int32_t)(y >> 8) * 0x1p-24f;
-        t[1][c] = (float)(int32_t)(x >> 8) * 0x1p-24f;
-    }
-    row->inside = UINT64_MAX;
-    row->outside = 0;
-    row->ahead = (int64_t)row->offsets[TILE_WIDTH - 1] - row->offsets[0];
+/* Whether the image holds the box, and 7 more pixels after its last. */
+static bool is_interior(const ib_resample_args *args, const tap_box *box) {
+    return box->first[0] >= 0 && box->first[0] + box->sides[0] < args->shape[0] && box->first[1] >= 0 &&
+           box->first[1] + box->sides[1] <= args->shape[1] && args->shape[1] >= 7;
+}
+
+static bool misses_image(const ib_resample_args *args, const tap_box *box) {
+    return box->first[0] + box->sides[0] < 0 || box->first[0] > args->shape[0] ||
+           box->first[1] + box->sides[1] < 0 || box->first[1] > args->shape[1];
+}
+
+IB_INLINE void prefetch_next_results(const ib_resample_args *args, ib_result_pixel start, int64_t itemsize) {
+    const uintptr_t result =
+        (uintptr_t)args->result + (uintptr_t)((ib_result_offset(args, start) + TILE_WIDTH) * itemsize);
+    for (int byte = 0; byte < TILE_WIDTH * itemsize; byte += IB_CACHE_LINE)
+        __builtin_prefetch((const void *)(result + (uintptr_t)byte), 1, 2);
 }
 
 /* The hardware cannot foresee a slanted walk. Each row asks for other pixels, and so a tile covers the next.
@@ -238,12 +240,9 @@ IB_INLINE void prefetch_next_tile(const ib_resample_args *args, ib_result_pixel 
                                   int64_t itemsize) {
     const uintptr_t image =
         (uintptr_t)args->image + (uintptr_t)((start.plane * args->plane_size + row->ahead) * itemsize);
-    const uintptr_t result =
-        (uintptr_t)args->result + (uintptr_t)((ib_result_offset(args, start) + TILE_WIDTH) * itemsize);
     for (int c = (int)(start.row * 3 % 8); row->ahead && c < TILE_WIDTH; c += 8)
         __builtin_prefetch((const void *)(image + row->offsets[c] * (uintptr_t)itemsize), 0, 2);
-    for (int byte = 0; byte < TILE_WIDTH * itemsize; byte += 64)
-        __builtin_prefetch((const void *)(result + (uintptr_t)byte), 1, 2);
+    prefetch_next_results(args, start, itemsize);
 }
 
 #endif
