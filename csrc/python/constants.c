@@ -44,6 +44,7 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_KEPT_MEAN),
         CONSTANT(IB_KEPT_MEDIAN),
         CONSTANT(IB_KEPT_STD),
+        CONSTANT(IB_KEPT_ERROR),
         CONSTANT(IB_STATISTIC_COUNT),
         CONSTANT(IB_MAX_SORTED_LINE),
         CONSTANT(IB_FEW_BELOW),

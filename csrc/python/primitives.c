@@ -198,22 +198,37 @@ static int optional_array(ib_py_trace *trace, const ib_array **array, PyObject *
 }
 
 static PyObject *statistics(ib_py_trace *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"",          "",          "",       "ranks",       "weights",
-                            "steps",     "limits",    "rounds", "sigma_lower", "sigma_upper",
-                            "ddof",      "skips_nan", "warns",  "about_mean",  "by_mad",
-                            "reapplies", NULL};
+    static char *names[] = {"",
+                            "",
+                            "",
+                            "ranks",
+                            "weights",
+                            "steps",
+                            "limits",
+                            "rounds",
+                            "sigma_lower",
+                            "sigma_upper",
+                            "ddof",
+                            "skips_nan",
+                            "warns",
+                            "about_mean",
+                            "by_mad",
+                            "reapplies",
+                            "inverse_variance",
+                            NULL};
     PyObject *object, *outputs, *ranks = Py_None, *weights = Py_None, *steps = Py_None;
     const char *limits = NULL;
     Py_ssize_t limit_bytes = 0;
     unsigned long long axes;
     long long rounds = 0;
     int value, skips_nan = true, warns = false, about_mean = false, by_mad = false, reapplies = false;
+    int inverse_variance = false;
     ib_statistics how = {.weight = -1, .step = -1};
     ib_line_rule *rule = &how.rule;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OKO!|$OOOz#Ldddppppp", names, &object, &axes,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OKO!|$OOOz#Ldddpppppp", names, &object, &axes,
                                      &PyTuple_Type, &outputs, &ranks, &weights, &steps, &limits, &limit_bytes,
                                      &rounds, &rule->sigma_lower, &rule->sigma_upper, &rule->ddof, &skips_nan,
-                                     &warns, &about_mean, &by_mad, &reapplies) ||
+                                     &warns, &about_mean, &by_mad, &reapplies, &inverse_variance) ||
         ib_py_trace_value(self, &value, object, "a", NULL) < 0 ||
         optional_array(self, &how.ranks, ranks, "q") < 0 ||
         (steps != Py_None && ib_py_trace_value(self, &how.step, steps, "scales", NULL) < 0) ||
@@ -226,7 +241,7 @@ static PyObject *statistics(ib_py_trace *self, PyObject *args, PyObject *keyword
     }
     how.axes = axes, how.limit_bytes = limit_bytes;
     rule->rounds = rounds, rule->limits = (const ib_search_limits *)limits;
-    rule->skips_nan = skips_nan, rule->warns = warns;
+    rule->skips_nan = skips_nan, rule->warns = warns, rule->inverse_variance = inverse_variance;
     rule->about_mean = about_mean, rule->by_mad = by_mad, rule->reapplies = reapplies;
     run r;
     if (begin(&r, self, ib_py_elements(&self->expr), Py_NewRef(Py_None)) < 0) return NULL;

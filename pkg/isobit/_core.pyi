@@ -395,6 +395,7 @@ IB_KEPT_SUM: int
 IB_KEPT_MEAN: int
 IB_KEPT_MEDIAN: int
 IB_KEPT_STD: int
+IB_KEPT_ERROR: int
 IB_STATISTIC_COUNT: int
 IB_MAX_SORTED_LINE: int
 IB_FEW_BELOW: int
@@ -514,6 +515,7 @@ class Trace:
         about_mean: bool = False,
         by_mad: bool = False,
         reapplies: bool = False,
+        inverse_variance: bool = False,
     ) -> None: ...
 
 class ufunc:

@@ -64,9 +64,10 @@ static bool is_sound(const ib_expr *expr, int value, const ib_statistics *how) {
                  can_hold(how->outputs[k]->type, k, type);
     }
     sound &= !(how->outputs[IB_KEPT_SUM] && how->outputs[IB_KEPT_MEAN]);
+    sound &= how->weight >= 0 || !how->outputs[IB_KEPT_ERROR];
     sound &= how->weight != value && (how->step >= 0) == (how->rule.limits != NULL);
     if (how->step >= 0)
-        sound &= ib_expr_type(expr, how->step) == type && request % (1 << IB_KEPT_COUNT) == 0 &&
+        sound &= ib_expr_type(expr, how->step) == type && request % (1 << IB_LOW_BOUND) == 0 &&
                  how->limit_bytes == length * (int64_t)sizeof(ib_search_limits);
     if (how->step >= 0 || how->weight >= 0 || how->outputs[IB_KEPT_SUM])
         sound &= length <= IB_MAX_SORTED_LINE;

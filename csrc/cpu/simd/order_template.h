@@ -84,6 +84,7 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
 #define ib_team_size(batch) ((void)(batch), 1)
 #define ib_of_member(batch, x, member) (x)
 #define IB_EACH_ADDEND IB_EACH_ROW
+#define IB_EACH_ADDEND_IN_ORDER IB_EACH_ROW
 
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int w, bool weighted) {
     const int64_t row = (int64_t)k * IB_WIDTH;

@@ -60,6 +60,7 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
 }
 
 #define IB_EACH_ADDEND IB_EACH_OWN_ROW
+#define IB_EACH_ADDEND_IN_ORDER IB_EACH_ROW
 
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool weighted) {
     if (!weighted) return {ib_key_in_row(batch, k, 0), 1};

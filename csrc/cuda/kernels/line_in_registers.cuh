@@ -94,6 +94,7 @@ IB_INLINE void ib_keys_of_ranks(const ib_batch *batch, const int *rank, ib_key *
 #define IB_EACH_ADDEND(batch)                                                                                \
     IB_NO_UNROLL for (int steps = 0; steps < IB_LENGTH / IB_ADDEND_STEP; steps++)                            \
         _Pragma("unroll") for (int i = 0, k; k = steps * IB_ADDEND_STEP | i, i < IB_ADDEND_STEP; i++)
+#define IB_EACH_ADDEND_IN_ORDER IB_EACH_ADDEND
 
 IB_INLINE ib_addend ib_addend_in_row(const ib_batch *batch, int k, int, bool weighted) {
     if (!weighted) return {ib_choose(batch->keys, k), 1};

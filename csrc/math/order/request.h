@@ -17,6 +17,7 @@ typedef enum {
     IB_KEPT_MEAN,
     IB_KEPT_MEDIAN,
     IB_KEPT_STD,
+    IB_KEPT_ERROR, /* the standard error of a weighted sum or mean */
     IB_STATISTIC_COUNT
 } ib_statistic;
 
@@ -49,6 +50,7 @@ typedef struct {
     bool by_mad;     /* their unit is mad_std, not std */
     /* As astropy does when it is given an axis, apply the last bounds to the whole line again. */
     bool reapplies;
+    bool inverse_variance;          /* the weights are known to be that */
     const ib_search_limits *limits; /* for each m below the length, on the host; NULL unless IB_SEARCHES */
 } ib_line_rule;
 

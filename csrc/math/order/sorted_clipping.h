@@ -8,7 +8,7 @@
 
 #include "math/order/forward_search.h"
 #include "math/order/sigma_clipping.h"
-#include "math/order/sums.h"
+#include "math/order/weighted_error.h"
 
 struct ib_kept {
     ib_span span;
@@ -85,7 +85,7 @@ IB_INLINE void ib_report_span(const ib_batch *batch, const ib_span *span, double
     IB_EACH_LANE results[IB_KEPT_COUNT][w] = ib_bits_f64(span->count[w]);
 }
 
-/* `limits` is the device's copy of the rule's. A forward search has no bounds to report. */
+/* `limits` is the device's copy of the rule's. A forward search's bounds hold just what it keeps. */
 IB_INLINE void ib_lines_clip(const ib_batch *batch, const ib_line_rule *rule, const ib_search_limits *limits,
                              unsigned request, ib_result_row *results) {
     ib_kept kept;
@@ -94,6 +94,10 @@ IB_INLINE void ib_lines_clip(const ib_batch *batch, const ib_line_rule *rule, co
     ib_span_locate(batch, &kept.span);
     if (request & IB_SEARCHES) {
         ib_search_forward(batch, limits, &kept.span);
+        if (ib_asks_for(request, IB_LOW_BOUND) || ib_asks_for(request, IB_HIGH_BOUND)) {
+            IB_EACH_LANE results[IB_LOW_BOUND][w] = ib_word(ib_value_of_key(kept.span.from[w]));
+            IB_EACH_LANE results[IB_HIGH_BOUND][w] = ib_word(ib_value_of_key(kept.span.to[w]));
+        }
     } else {
         ib_clipping state;
         ib_sigma_clip(&kept, rule, &state);
@@ -101,6 +105,12 @@ IB_INLINE void ib_lines_clip(const ib_batch *batch, const ib_line_rule *rule, co
         IB_EACH_LANE results[IB_HIGH_BOUND][w] = ib_word(state.high[w]);
     }
     if (ib_asks_about_kept(request)) ib_report_span(batch, &kept.span, rule->ddof, request, results);
+    if (ib_asks_for(request, IB_KEPT_ERROR)) {
+        double error[IB_WIDTH];
+        const bool mean = ib_asks_for(request, IB_KEPT_MEAN);
+        ib_span_weighted_error(batch, &kept.span, mean, rule->inverse_variance, error);
+        IB_EACH_LANE results[IB_KEPT_ERROR][w] = ib_word(error[w]);
+    }
 }
 
 #endif

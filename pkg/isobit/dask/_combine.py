@@ -14,6 +14,7 @@ from dask.utils import parse_bytes
 from .. import stats
 from .._arrays.creation import ones
 from .._core import Array
+from ..stats._combined import with_error
 from ._arrays import meta, require_chunk, require_lazy
 
 
@@ -57,6 +58,10 @@ def _combine_chunks(names: tuple[str, ...], options: dict[str, Any], *columns: l
     return stats.combine(arguments.pop("cube"), **arguments)
 
 
+def _error_of(chunk: stats.Combined) -> Array:
+    return chunk.error
+
+
 def combine(
     cube: da.Array,
     method: Literal["mean", "median", "sum"] = "mean",
@@ -82,7 +87,7 @@ def combine(
     Returns
     -------
     Combined
-        Of three Dask arrays.
+        Of three Dask arrays. Its `error` is a fourth.
 
     Examples
     --------
@@ -116,9 +121,8 @@ def combine(
         token="isobit_combine",
         meta=meta(cube.ndim - 1, dtypes[0]),
     )
-    return stats.Combined(
-        *(
-            triples.map_blocks(operator.getitem, k, meta=meta(triples.ndim, dtype))
-            for k, dtype in enumerate(dtypes)
-        )
-    )
+    images = [
+        triples.map_blocks(operator.getitem, k, meta=meta(triples.ndim, dtype))
+        for k, dtype in enumerate(dtypes)
+    ]
+    return with_error(images, triples.map_blocks(_error_of, meta=meta(triples.ndim, dtypes[2])))

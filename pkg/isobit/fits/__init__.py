@@ -9,8 +9,9 @@ from ._files import FileError
 from ._getdata import getdata
 from ._gettable import gettable
 from ._stack import stack
+from ._stacking.reports import FrameReport
 from ._writeto import writeto
 
-__all__ = ["FileError", "combine", "getdata", "gettable", "stack", "writeto"]
+__all__ = ["FileError", "FrameReport", "combine", "getdata", "gettable", "stack", "writeto"]
 
 publish(__name__)

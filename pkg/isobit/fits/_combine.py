@@ -1,7 +1,5 @@
-"""`stats.combine` for a stack that need not fit in memory."""
+"""`stats.combine` for files, which need not fit in memory, and may first be calibrated and aligned."""
 
-import contextlib
-import math
 from collections.abc import Iterable, Sized
 from typing import Any, Literal
 
@@ -9,72 +7,77 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core, stats
-from .._arguments.operands import host_number
-from .._arrays.broadcasting import stretched
-from .._arrays.creation import full
-from .._core import Array
 from .._runtime.devices import resolve
-from .._runtime.memory import memory_info
 from .._typing import Operand
 from ..stats._clipping import DEFAULT_MAXITERS
-from ._boxes import PIECE_BYTES, Box, as_index, cut, shape_of, size_of, strides_of, whole
-from ._frames import Ignore, find_frames, progress_bar, require_order
+from ..stats._combine import require_method
+from ..stats._rejection import checked_rejection
+from ._frames import Frame, Ignore, Progress, each_frame, require_order
 from ._hdus import Ext
-from ._images import Image, allocate, common_dtype
-from ._loading import lacks_values, load, reader_count
-from ._scaling import holds_nan, with_nan
-from ._spool import sequential_parts, spooled
-
-# A larger strip is no faster, unless its share of each frame would be small.
-AMPLE_STRIP_BYTES, AMPLE_SHARE_BYTES = 256 << 20, 1 << 20
-LEAST_SHARE = 8  # strips get at least one part in this many of the budget, however much the results take
-
-
-def _budget(memory: float | None, device: str) -> int:
-    if memory is None:
-        info = memory_info(device)
-        # The rest is for kernels, their scratch and the allocator's rounding.
-        return (info.free + info.cached) * 3 // 4
-    if not 0 < (memory := host_number(memory, "combine", "memory")) < math.inf:
-        raise ValueError(f"combine: `memory` must be a positive number of bytes, not {memory}")
-    return int(memory)
+from ._stacking.arguments import (
+    DEFAULT_ORDER,
+    checked_plane,
+    checked_request,
+    numbers_for_each,
+    require_images,
+)
+from ._stacking.headers import mean_exposure, stack_header
+from ._stacking.masters import Masters, calibration_from
+from ._stacking.pipeline import Resources, combine_prepared
+from ._stacking.reports import FrameReport
+from ._stacking.strips import checked_budget, combine_in_strips
+from ._stacking.survey import Request
+from ._stacking.tiles import Combining
 
 
-def _cube_dtype(frames: list[Image]) -> np.dtype[Any]:
-    """That of `stack` or, to hold NaN, the float in which the frames are combined anyway."""
-    dtype = common_dtype(frames)
-    if dtype.kind in "iu" and dtype.itemsize == 8:  # which no float holds
-        return with_nan(dtype) if any(map(lacks_values, frames)) else dtype
-    return with_nan(dtype) if any(frame.scaling.blanks or frame.mask for frame in frames) else dtype
+def _is_per_frame(name: str, value: Any, count: int, ndim: int) -> bool:
+    shape: tuple[int, ...] = getattr(value, "shape", (count,) if isinstance(value, Sized) else ())
+    return len(shape) > (ndim if name == "mask" else 0) and shape[0] > 1
 
 
-def _strip_pixels(frames: list[Image], dtype: np.dtype[Any], result_bytes: int, budget: int) -> int:
-    """How many pixels of each frame a strip holds. A pixel's results take `result_bytes`."""
-    pixels, stored = math.prod(frames[0].pixels.shape), max(frame.pixels.dtype.itemsize for frame in frames)
-    # A strip's results count twice, since the allocator keeps those of a shorter last strip apart.
-    each = len(frames) * dtype.itemsize + 2 * result_bytes
-    if budget < each:
-        raise ValueError(
-            f"combine: `memory` is {budget} bytes, but one pixel of {len(frames)} frames takes {each}"
+def _for_the_record(given: Any, argument: str, count: int) -> list[float] | None:
+    """A device array may hold numbers that a list may not, such as NaN for a frame that is masked."""
+    try:
+        return numbers_for_each(given, argument, count)
+    except ValueError:
+        return None
+
+
+def _as_stored(
+    paths: Iterable[Any], found: Iterable[Frame], options: dict[str, Any], resources: Resources
+) -> stats.Combined:
+    images, exposures, first = [], [], None
+    for frame in found:  # of which only the first keeps its header
+        first = first or frame
+        images.append(frame.image)
+        exposures.append(frame.exposure)
+    assert first is not None
+    count, ndim, method = len(images), len(images[0].pixels.shape), options["method"]
+    if any(_is_per_frame(x, options[x], count, ndim) for x in ("weights", "scales", "offsets", "mask")):
+        require_order("combine", paths)
+    stack = combine_in_strips(images, options, *resources)
+    scales, weights = (
+        [1.0] * count if options[name] is None else _for_the_record(options[name], name, count)
+        for name in ("scales", "weights")
+    )
+    exposure = mean_exposure(exposures, scales, weights, method) if scales and weights else None
+    changes = options["scales"] is not None, options["offsets"] is not None
+    stack.header = stack_header(first, method, exposures, exposure, *changes)
+    total = sum(weights or ())
+    stack.frames = tuple(
+        FrameReport(
+            image.name, scale=scales[k] if scales else None, weight=weights[k] / total if weights else None
         )
-    room = max(budget - pixels * result_bytes, budget // LEAST_SHARE)
-    room = min(room, max(AMPLE_STRIP_BYTES, len(frames) * AMPLE_SHARE_BYTES))
-    pieces = 2 * reader_count()  # each is on the host and on the device, or its block is rounded up
-    return max((room - pieces * PIECE_BYTES) // each, room // (each + pieces * stored), 1)
+        for k, image in enumerate(images)
+    )
+    return stack
 
 
-def _per_pixel(given: dict[str, Any], shape: tuple[int, ...]) -> dict[str, Array]:
-    """The arguments that must be cut as the stack is. The rest hold for every strip."""
-    return {
-        name: stretched(value, shape, f"combine: `{name}`")
-        for name, value in given.items()
-        if isinstance(value, Array) and (name == "mask" or value.ndim == len(shape))
-    }
-
-
-def _is_per_frame(name: str, value: Any, frames: list[Image]) -> bool:
-    shape: tuple[int, ...] = getattr(value, "shape", (len(frames),) if isinstance(value, Sized) else ())
-    return len(shape) > (len(frames[0].pixels.shape) if name == "mask" else 0) and shape[0] > 1
+def _require_use(**arguments: tuple[bool, str, object]) -> None:
+    """For each: whether it is given, and the name and value of the argument that it qualifies."""
+    for argument, (is_given, name, value) in arguments.items():
+        if is_given and value is None:
+            raise ValueError(f"combine: `{argument}` goes with `{name}`, which is not given")
 
 
 def combine(
@@ -91,77 +94,115 @@ def combine(
     maxiters: int | None = DEFAULT_MAXITERS,
     cenfunc: Literal["median", "mean"] | None = None,
     stdfunc: Literal["std", "mad_std"] | None = None,
+    inverse_variance: bool = False,
+    align: Literal["stars", "wcs", "shift"] | None = None,
+    order: int | str = DEFAULT_ORDER,
+    tolerance: float | None = None,
+    skip_unaligned: bool = False,
+    bias: Any = None,
+    dark: Any = None,
+    flat: Any = None,
+    dark_exposure: float | None = None,
+    dark_holds_bias: bool | None = None,
+    flat_holds_bias: bool | None = None,
+    bayer_plane: tuple[int, int] | None = None,
     ext: Ext = None,
     ignore: Ignore = (),
     memory: float | None = None,
     device: str | None = None,
-    progress: bool = True,
+    progress: Progress = True,
 ) -> stats.Combined:
-    """Give `stats.combine(stack(paths), ...)`, a strip at a time, so that the stack need not fit in memory.
+    """Calibrate, align and combine frames, a part at a time, so that the stack need not fit in memory.
 
     Pixels that are BLANK, or that a MASK extension masks, are left out. Every budget gives the same bits.
+    With only the arguments of `isobit.stats.combine`, it gives `stats.combine(stack(paths), ...)`.
 
     Parameters
     ----------
-    paths, ext, ignore, device, progress
-        As in `stack`. A set of paths will do, unless something is given for each frame.
-    method, sigma, weights, scales, offsets, mask, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc
-        As in `isobit.stats.combine`.
+    paths, ext, ignore, device
+        As in `stack`. A set of paths will do, unless their order matters. The first is the reference.
+    method, sigma, mask, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc, inverse_variance
+        As in `isobit.stats.combine`. `mask` is in each frame's own pixels.
+    weights : sequence of float, Array or "noise", optional
+        "noise" weighs each frame by the inverse variance of its sky, once scaled.
+    scales : sequence of float, Array or {"exposure", "stars", "sky"}, optional
+        A name matches each frame to the first by its EXPTIME, the fluxes of its stars or the level of its sky.
+    offsets : sequence of float, Array or "sky", optional
+        "sky" gives each frame the sky level of the first.
+    align : {"stars", "wcs", "shift"}, optional
+        Resample each frame onto the first: by the rotation, scale and shift of its stars, by its WCS, or by
+        the shift of its stars alone.
+    order : {0, 1, "lanczos2", "lanczos3", "lanczos4", "lanczos5"}, optional
+        The interpolation. 0 takes the nearest pixel, and 1 is bilinear.
+    tolerance : float, optional
+        The greatest error of an alignment by stars, in pixels. By default 0.15 of the first frame's FWHM.
+    skip_unaligned : bool, optional
+        Whether to leave out the frames that cannot be aligned, and list them in the result's `frames`.
+    bias, dark, flat : file, list of files or Array, optional
+        A list is combined. The dark is scaled by EXPTIME, unless it holds the bias and `bias` is not given.
+        The flat is divided by its median, and pixels where it is not positive are missing.
+    dark_exposure : float, optional
+        The dark's exposure, in place of its EXPTIME. With neither, it is taken to be that of the frames.
+    dark_holds_bias, flat_holds_bias : bool, optional
+        Whether the bias is still in it, as in a raw frame. By default it is, unless its header has BIASSUB or
+        the flat is normalised. Where that is in doubt, the call raises.
+    bayer_plane : (int, int), optional
+        Stack only the pixels at this (row, column) of each 2 by 2 cell. Raw colour frames need it to be aligned.
     memory : float, optional
-        The bytes that the strips and the three results may take; by default, what the device has free. If the
-        results alone exceed it, strips take an eighth of it besides. Compressed files that take several
-        strips are first decoded to the temporary folder.
+        The bytes that the work, the master frames and the results may take; by default, what the device has
+        free. If the last two exceed it, the work takes an eighth of it besides.
+    progress : bool or callable, optional
+        Whether work of over a second shows a bar. A function gets `(stage, done, total)` in its place.
 
     Returns
     -------
     Combined
-        `(image, count, scatter)`.
+        `(image, count, scatter)`, with `error`, `error_for_sums`, `header` and a report in `frames`.
+
+    Raises
+    ------
+    ValueError
+        If a frame cannot be aligned, or does not fit the others or the master frames. It names the file.
 
     Examples
     --------
     >>> from astropy.io import fits
-    >>> ib.fits.combine([fits.PrimaryHDU(np.full(2, k)) for k in (1, 5)]).image.tolist()
-    [3.0, 3.0]
+    >>> frames = [fits.PrimaryHDU(np.full((1, 2), k)) for k in (11, 15)]
+    >>> stack = ib.fits.combine(frames, bias=ib.full((1, 2), 10))
+    >>> stack.image.tolist(), stack.error.tolist()
+    ([[3.0, 3.0]], [[2.0, 2.0]])
     """
     device = resolve(device)
-    given: dict[str, Any] = {"weights": weights, "scales": scales, "offsets": offsets, "mask": mask}
-    clipping: dict[str, Any] = {"sigma_lower": sigma_lower, "sigma_upper": sigma_upper, "maxiters": maxiters}
-    clipping |= {"cenfunc": cenfunc, "stdfunc": stdfunc}
-    budget, frames = (
-        _budget(memory, device),
-        find_frames("combine", paths, ext, ignore, progress, _core.IB_MAX_SORTED_LINE),
+    resources = Resources(checked_budget(memory, device), device, progress)
+    _require_use(
+        order=(not isinstance(order, str) or order != DEFAULT_ORDER, "align", align),
+        tolerance=(tolerance is not None, "align", align),
+        skip_unaligned=(skip_unaligned, "align", align),
+        dark_exposure=(dark_exposure is not None, "dark", dark),
+        dark_holds_bias=(dark_holds_bias is not None, "dark", dark),
+        flat_holds_bias=(flat_holds_bias is not None, "flat", flat),
     )
-    if any(_is_per_frame(name, value, frames) for name, value in given.items()):
-        require_order("combine", paths)
-    shape, dtype = frames[0].pixels.shape, _cube_dtype(frames)
-    per_pixel = _per_pixel(given, (len(frames), *shape))
+    factors: dict[str, Any] = {"scales": scales, "offsets": offsets, "weights": weights}
+    clipping: dict[str, Any] = {"sigma": sigma, "sigma_lower": sigma_lower, "sigma_upper": sigma_upper}
+    clipping |= {"maxiters": maxiters, "cenfunc": cenfunc, "stdfunc": stdfunc}
+    found = each_frame("combine", paths, ext, ignore, progress, _core.IB_MAX_SORTED_LINE, align is not None)
+    is_measured = any(isinstance(value, str) for value in factors.values())
+    if not is_measured and all(x is None for x in (align, bias, dark, flat, bayer_plane)):
+        options = {"method": method, "mask": mask, "inverse_variance": inverse_variance}
+        return _as_stored(paths, found, options | factors | clipping, resources)
 
-    def combine_strip(cube: Array, box: Box) -> stats.Combined:
-        parts = {name: value[:, *as_index(box)] for name, value in per_pixel.items()}
-        options: dict[str, Any] = given | parts | clipping
-        return stats.combine(cube, method, sigma, **options)
+    require_order("combine", paths)
+    require_method(method, weights, inverse_variance)
+    by_noise = isinstance(weights, str)
+    how = Combining(method, checked_rejection(**clipping), weights is not None, inverse_variance or by_noise)
+    require_images(frames := list(found))
+    request = checked_request(Request(align, order, tolerance, skip_unaligned, **factors), len(frames))
+    plane = checked_plane(bayer_plane, frames, request)
+    masters = Masters(bias, dark, flat, dark_exposure, dark_holds_bias, flat_holds_bias)
 
-    # One pixel shows a bad argument before any work, and the results' dtypes. As the real pixel may be, it is
-    # missing: a scale that is NaN there is no error.
-    corner = tuple(axis[:1] for axis in whole(shape))
-    stand_in = np.nan if holds_nan(dtype) else 0
-    trial = combine_strip(full((len(frames), *shape_of(corner)), stand_in, dtype, device=device), corner)
-    most = _strip_pixels(frames, dtype, sum(result.itemsize for result in trial), budget)
-    pixels = math.prod(shape)
-    results = stats.Combined(*(allocate(frames[0].name, shape, result.dtype, device) for result in trial))
-    room = allocate(frames[0].name, (len(frames) * min(most, pixels),), dtype, device)
-    decoded = len(sequential_parts(frames)) if most < pixels else 0
-    with (
-        progress_bar("combine", (len(frames) + decoded) * pixels, "px", progress) as bar,
-        spooled(frames, bar.update) if decoded else contextlib.nullcontext(frames) as frames,
-    ):
-        for box in cut(whole(shape), strides_of(shape, 1), most):
-            cube = room[: len(frames) * size_of(box)].reshape(len(frames), *shape_of(box))
-            load(zip(frames, cube, strict=True), box, bar.update)
-            _place(combine_strip(cube, box), results, box)
-    return results
+    def prepared() -> stats.Combined:
+        calibration = calibration_from(masters, frames, ext, ignore, plane, resources)
+        return combine_prepared(frames, request, how, calibration, resources, mask, plane)
 
-
-def _place(strip: stats.Combined, results: stats.Combined, box: Box) -> None:
-    for part, result in zip(strip, results, strict=True):
-        result[as_index(box)] = part
+    with np.errstate(all="ignore"):  # NaN stands for a missing pixel throughout
+        return _core.call_in_ieee_mode(prepared)

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from .._arguments.operands import require_array
 from .._core import Array
+from ..stats import Combined
 from ._extra import Header, astropy_fits, need
 from ._hdus import MAX_COUNT
+from ._stacking.headers import extension_headers
 
 Cards: TypeAlias = Header | Mapping[str, Any] | None
 
@@ -70,6 +72,20 @@ def _named(key: Any, value: Any, file: str) -> Extension:
     return Extension(data, header, name.upper(), version)
 
 
+def _entries(key: Any, value: Any) -> list[tuple[Any, Any]]:
+    """A stack gives three: SCI, ERR and COUNT or, under another name, NAME, NAME_ERR and NAME_COUNT."""
+    is_pair = isinstance(value, tuple) and len(value) == 2
+    stack, header = value if is_pair else (value, None)
+    name, version = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
+    if not isinstance(stack, Combined) or not isinstance(name, str):
+        return [(key, value)]
+    _require_header(header, f"the header in data[{key!r}]")
+    prefix = "" if name.upper() in ("SCI", "PRIMARY") else f"{name}_"
+    keys = [(label, version) for label in (name, f"{prefix}ERR", f"{prefix}COUNT")]
+    images = zip((stack.image, stack.error, stack.count), extension_headers(stack, header), strict=True)
+    return list(zip(keys, images, strict=True))
+
+
 def _may_be_columns(data: Mapping[Any, Any]) -> bool:
     arrays = [value for value in data.values() if isinstance(value, Array) and value.ndim]
     has_one_length = len(arrays) == len(data) > 1 and len({len(array) for array in arrays}) == 1
@@ -79,6 +95,8 @@ def _may_be_columns(data: Mapping[Any, Any]) -> bool:
 def extensions_of(data: Any, header: Cards, file: str) -> list[Extension]:
     """The primary HDU, and then the others."""
     _require_header(header, "`header`")
+    if isinstance(data, Combined):
+        data, header = {"SCI": (data, header)}, None
     if is_astropy_table(data) or (isinstance(data, Mapping) and hasattr(data, "to_table")):
         return [Extension(None, None), Extension(data, header)]
     if not isinstance(data, Mapping):
@@ -90,7 +108,7 @@ def extensions_of(data: Any, header: Cards, file: str) -> list[Extension]:
             f"{file} cannot be written: `data` could be images or a table's columns. For a table, name it, "
             'as in {"CATALOG": data}. For images, give each as (image, header) or (image, None)'
         )
-    extensions = [_named(key, value, file) for key, value in data.items()]
+    extensions = [_named(*entry, file) for item in data.items() for entry in _entries(*item)]
     seen = set()
     for extension in extensions:
         if (key := (extension.name, 1 if extension.version is None else extension.version)) in seen:

@@ -1,24 +1,66 @@
 """What `stack` and `combine` share: a checked list of frames, and a progress bar."""
 
+import contextlib
 import math
 import re
-from collections.abc import Collection, Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
-from ._extra import Header, need
+from ._extra import Header, astropy_fits, need
 from ._files import errors_naming, is_path
 from ._hdus import Ext, headers_beside, is_named, kind_of
 from ._images import Image, find_hdu, image_in
 
 Ignore: TypeAlias = str | Collection[str]
+Progress: TypeAlias = bool | Callable[[str, int, int], object]
 
 IGNORABLE = ("MASK", "BUNIT", "ROWORDER")
 _CAPITALS = {"JY": "Jy", "S": "s"}  # as in JY/BEAM and ELECTRONS/S, where S is no siemens
 QUIET_SECONDS = 1.0  # shorter work shows no bar
 
 
-def progress_bar(title: str, total: int, unit: str, shown: bool) -> Any:
+class Frame(NamedTuple):
+    source: Any  # as the caller gave it
+    image: Image
+    header: Header
+    primary: Header  # of its file
+
+    def card(self, *keywords: str) -> Any:
+        """The value of the first of these that the frame or its primary header has, or None."""
+        for header in self.header, self.primary:
+            for keyword in keywords:
+                with contextlib.suppress(astropy_fits().VerifyError):
+                    if (value := header.get(keyword)) not in (None, ""):
+                        return value
+        return None
+
+    @property
+    def exposure(self) -> float | None:
+        try:
+            seconds = float(self.card("EXPTIME", "EXPOSURE"))
+        except (TypeError, ValueError):
+            return None
+        return seconds if 0 <= seconds < math.inf else None
+
+
+class _Reporter(contextlib.AbstractContextManager["_Reporter"]):
+    """Tells the caller's function what a bar would show."""
+
+    def __init__(self, report: Callable[[str, int, int], object], title: str, total: int) -> None:
+        self.report, self.title, self.n, self.total = report, title, 0, total
+
+    def update(self, count: int = 1) -> None:
+        self.n += count
+        self.report(self.title, self.n, self.total)
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+def progress_bar(title: str, total: int, unit: str, shown: Progress) -> Any:
     """tqdm's text bar, which needs no widgets to work in a notebook."""
+    if callable(shown):
+        return _Reporter(shown, title, total)
     return need("tqdm").tqdm(
         desc=title, total=total, unit=unit, unit_scale=unit == "px", delay=QUIET_SECONDS, disable=not shown
     )
@@ -55,10 +97,10 @@ def _mask_number(headers: list[Header], own: int) -> int | None:
     return None if own in masks or not masks else next((k for k in masks if k > own), masks[-1])
 
 
-def _frame(function: str, source: Any, ext: Ext, ignored: set[str]) -> tuple[Image, dict[str, str]]:
+def _frame(function: str, source: Any, ext: Ext, ignored: set[str]) -> tuple[Frame, dict[str, str]]:
     """With its mask, and the cards that say what its numbers mean. The primary header may hold those."""
     hdu = find_hdu(source, ext)
-    frame, _ = image_in(hdu)
+    frame, header = image_in(hdu)
     headers, own = headers_beside(source, hdu, to_the_end="MASK" not in ignored)
     with errors_naming(frame.name):
         meaning = {
@@ -68,14 +110,14 @@ def _frame(function: str, source: Any, ext: Ext, ignored: set[str]) -> tuple[Ima
         }
         number = None if "MASK" in ignored else _mask_number(headers, own)
     if number is None:
-        return frame, meaning
+        return Frame(source, frame, header, headers[0]), meaning
     mask, _ = image_in(find_hdu(source, number))
     if mask.pixels.shape != frame.pixels.shape:
         raise ValueError(
             f"{function}: {frame.name} has shape {frame.pixels.shape}, but its MASK extension has shape "
             f'{mask.pixels.shape}. If that is no mask of this image, pass ignore="MASK"'
         )
-    return frame._replace(mask=mask), meaning
+    return Frame(source, frame._replace(mask=mask), header, headers[0]), meaning
 
 
 def _unit(text: str) -> Any:
@@ -104,7 +146,7 @@ def _agree(keyword: str, one: str, other: str) -> bool:
     return isinstance(units[0], str) == isinstance(units[1], str) and bool(units[0] == units[1])
 
 
-def _require_agreement(function: str, keyword: str, value: str, name: str, others: dict[str, str]) -> None:
+def require_agreement(function: str, keyword: str, value: str, name: str, others: dict[str, str]) -> None:
     def claim(text: str) -> str:
         return f"{keyword} = {text!r}" if text else f"no {keyword}"
 
@@ -116,9 +158,22 @@ def _require_agreement(function: str, keyword: str, value: str, name: str, other
             )
 
 
-def find_frames(
-    function: str, paths: Iterable[Any], ext: Ext, ignore: Ignore, progress: bool, most: float = math.inf
-) -> list[Image]:
+def require_shape(function: str, name: str, shape: tuple[int, ...], first: Image) -> None:
+    if shape != first.pixels.shape:
+        raise ValueError(
+            f"{function}: {name} has shape {shape}, but {first.name} has shape {first.pixels.shape}"
+        )
+
+
+def each_frame(
+    function: str,
+    paths: Iterable[Any],
+    ext: Ext,
+    ignore: Ignore,
+    progress: Progress,
+    most: float = math.inf,
+    any_shape: bool = False,
+) -> Iterator[Frame]:
     """Reads headers alone, so a frame that is missing or unlike the others is named before work starts."""
     if is_path(paths) or hasattr(paths, "read"):
         raise TypeError(f"{function}: `paths` must be a list, as from sorted(glob(...)), not {paths!r} alone")
@@ -127,20 +182,23 @@ def find_frames(
     if len(paths) > most:
         raise ValueError(f"{function}: the limit is {most} frames, but `paths` has {len(paths)}")
     ignored = _ignored(function, ignore)
-    frames: list[Image] = []
+    first = None
     seen: dict[str, dict[str, str]] = {}  # for each keyword, its values and the first frame that has each
     with progress_bar("headers", len(paths), "file", progress) as bar:
         for path in paths:
-            last, meaning = _frame(function, path, ext, ignored)
-            frames.append(last)
-            if last.pixels.shape != frames[0].pixels.shape:
-                raise ValueError(
-                    f"{function}: {last.name} has shape {last.pixels.shape}, "
-                    f"but {frames[0].name} has shape {frames[0].pixels.shape}"
-                )
+            frame, meaning = _frame(function, path, ext, ignored)
+            first, last = first or frame.image, frame.image
+            if not any_shape:
+                require_shape(function, last.name, last.pixels.shape, first)
             for keyword, value in meaning.items():
                 if value not in (values := seen.setdefault(keyword, {})):
-                    _require_agreement(function, keyword, value, last.name, values)
+                    require_agreement(function, keyword, value, last.name, values)
                     values[value] = last.name
             bar.update()
-    return frames
+            yield frame
+
+
+def find_frames(
+    function: str, paths: Iterable[Any], ext: Ext, ignore: Ignore, progress: Progress
+) -> list[Image]:
+    return [frame.image for frame in each_frame(function, paths, ext, ignore, progress)]

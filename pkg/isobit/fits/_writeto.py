@@ -94,13 +94,14 @@ def writeto(path: Any, data: Any, header: Cards = None, overwrite: bool = False)
     ----------
     path : path or binary file object
         A name that ends in .gz, .bz2, .xz or .fz, in either case, is compressed without loss.
-    data : Array, table or dict
+    data : Array, table, stack or dict
         An image holds integers, float32 or float64, and bool is written as uint8. A dict gives an extension
         for each name or (name, version). Its values are images, tables, or pairs of either and a header. A
         table is a source catalogue or an astropy Table or, within the dict, any mapping of device columns.
+        A stack from `combine`, alone or under the name SCI, gives the extensions SCI, ERR and COUNT.
     header : Header or dict, optional
-        With a dict, that of the primary HDU. No header is changed. BSCALE, BZERO and checksum cards are left
-        out, and BLANK is kept for integers.
+        With a dict, that of the primary HDU. With a stack, cards to add to its own. No header is changed.
+        BSCALE, BZERO and checksum cards are left out, and BLANK is kept for integers.
     overwrite : bool, optional
         Whether to replace a file that has content. Without it, only one of several writers succeeds.
 

@@ -1,6 +1,6 @@
 """`combine`, which makes one image of a stack of frames."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,56 +9,28 @@ from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import require_choice
 from .._arrays.broadcasting import stretched
-from .._core import Array, Trace, Traced
-from .._runtime.error_modes import unchecked_integers
-from .._sorting.order_statistics import statistics
+from .._core import Array, Trace
 from .._tracing.wide_integers import is_wide
 from .._typing import Operand
-from ._clipping import DEFAULT_MAXITERS, Centre, Spread, clipping_rule
+from ._clipping import DEFAULT_MAXITERS, Centre, Spread
+from ._combined import Combined, assembled
 from ._frame_factors import frame_factor
+from ._rejection import METHODS, checked_rejection, quantisation_steps
 from ._sample import Sample, checked_sample
-from ._student import search_limits
 
 
-class Combined(NamedTuple):
-    """What `combine` gives. Each has the shape of one frame."""
-
-    image: Array
-    count: Array  # type: ignore[assignment]
-    scatter: Array
-
-
-Combined.image.__doc__ = "The mean or median of the values kept, or their sum, rescaled for the others."
-Combined.count.__doc__ = "The number of values kept, as int32."
-Combined.scatter.__doc__ = "The std of the values kept, unweighted and with ddof 0."
-
-_LARGEST_STEP = 16
-_METHODS = {"mean": _core.IB_KEPT_MEAN, "median": _core.IB_KEPT_MEDIAN, "sum": _core.IB_KEPT_SUM}
+def require_method(method: str, weights: object, inverse_variance: bool) -> None:
+    require_choice("combine", method, "method", *METHODS)
+    if weights is not None and method == "median":
+        raise ValueError("combine: the median takes no `weights`")
+    if inverse_variance and weights is None:
+        raise ValueError("combine: `inverse_variance` describes `weights`, but there are none")
 
 
-def _combining_rule(
-    sigma: float | None,
-    sigma_lower: float | None,
-    sigma_upper: float | None,
-    maxiters: int | None,
-    cenfunc: Centre | None,
-    stdfunc: Spread | None,
-) -> dict[str, Any]:
-    rule = clipping_rule(
-        "combine",
-        np.inf if sigma is None else sigma,
-        sigma_lower,
-        sigma_upper,
-        maxiters,
-        "median" if cenfunc is None else cenfunc,
-        "std" if stdfunc is None else stdfunc,
-    )
-    if any(given is not None for given in (sigma, sigma_lower, sigma_upper)):
-        return rule | {"reapplies": True}
-    if maxiters is not DEFAULT_MAXITERS or cenfunc or stdfunc:
-        argument = "cenfunc" if cenfunc else "stdfunc" if stdfunc else "maxiters"
-        raise ValueError(f"combine: `{argument}` is for clipping, but nothing asks for that: add sigma=3")
-    return {"rounds": 0}
+def wanted_statistics(method: str, dtype: np.dtype[Any], is_weighted: bool) -> dict[int, Any]:
+    """In the order that `assembled` takes."""
+    wanted = {METHODS[method]: dtype, _core.IB_KEPT_COUNT: np.dtype(np.int32), _core.IB_KEPT_STD: dtype}
+    return wanted | ({_core.IB_KEPT_ERROR: dtype} if is_weighted else {})
 
 
 def _refuse_to_round(sample: Sample, offsets: Array | None) -> None:
@@ -75,23 +47,6 @@ def _refuse_to_round(sample: Sample, offsets: Array | None) -> None:
         )
 
 
-def _steps(value: Traced, raw: Traced, scale: Traced | None) -> Traced:
-    """The spacing that each element may have been rounded to, times its scale. 0 if it is not a whole number.
-
-    That spacing is its lowest set bit, since a 12-bit camera counts in sixteens. NaN gets the largest.
-    """
-    trace, whole = value.trace, raw
-    with unchecked_integers():
-        if raw.dtype.kind in "fb":
-            width = max(raw.dtype.itemsize, 4)
-            whole = trace.value(raw, "stack", f"i{width}")
-        bits = trace.value(whole, "stack", np.int32) | _LARGEST_STEP
-        step = trace.value(bits & -bits, "stack", value.dtype)
-    step = u.where(raw == 0, 1, step)
-    step = step if scale is None else step * abs(scale)
-    return u.where(u.floor(raw) < raw, 0, step) if raw.dtype.kind == "f" else step
-
-
 def combine(
     stack: Array,
     method: Literal["mean", "median", "sum"] = "mean",
@@ -106,6 +61,7 @@ def combine(
     maxiters: int | None = DEFAULT_MAXITERS,
     cenfunc: Centre | None = None,
     stdfunc: Spread | None = None,
+    inverse_variance: bool = False,
 ) -> Combined:
     """Combine the frames along the first axis into one image, with no copy of the stack.
 
@@ -134,11 +90,15 @@ def combine(
         Naming it or `stdfunc` chooses astropy's rule, which is that of `sigma_clip(axis=0)`.
     stdfunc : {"std", "mad_std"}, optional
         The unit of `sigma` in that rule.
+    inverse_variance : bool, optional
+        Whether `weights` are proportional to the inverse variances of the scaled frames. That steadies the
+        result's `error`, and makes it known where one frame has over half the weight.
 
     Returns
     -------
     Combined
-        The `image`, and the `count` and the `scatter` of the values kept.
+        The `image`, and the `count` and the `scatter` of the values kept. Its `error` is the
+        standard error of the image.
 
     Examples
     --------
@@ -155,11 +115,8 @@ def combine(
             f"{name}: the first axis must have 1 to {_core.IB_MAX_SORTED_LINE} frames, "
             f"but the shape is {stack.shape}"
         )
-    require_choice(name, method, "method", *_METHODS)
-    if weights is not None and method == "median":
-        raise ValueError(f"{name}: the median takes no `weights`")
-    rule = _combining_rule(sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
-    searches = rule["rounds"] > 0 and cenfunc is None and stdfunc is None
+    require_method(method, weights, inverse_variance)
+    rejection = checked_rejection(sigma, sigma_lower, sigma_upper, maxiters, cenfunc, stdfunc)
     given = {"weights": weights, "scales": scales, "offsets": offsets}
     weights, scales, offsets = (frame_factor(value, argument, sample) for argument, value in given.items())
     recentres = scales is None and offsets is None
@@ -175,20 +132,18 @@ def combine(
         value = value * scale
     if weight is not None:
         value = u.where(weight == 0, np.nan, value)
-    if searches:
-        rule["limits"] = _core.call_in_ieee_mode(
-            search_limits, len(stack), rule["sigma_lower"], rule["sigma_upper"]
-        )
-        steps = _steps(value, raw, scale)
+    steps = None
+    if rejection.searches:
+        steps = quantisation_steps(value, raw, scale)
         if any(x is not None for x in (mask, *given.values())):  # what these leave out has no say
             steps = u.where(u.isnan(value), np.nan, steps)
-        rule["steps"] = steps
-    dtype = sample.result_dtype
-    wanted = {_METHODS[method]: dtype, _core.IB_KEPT_COUNT: np.dtype(np.int32), _core.IB_KEPT_STD: dtype}
-    image, count, scatter = statistics(value, (0,), wanted, weights=weight, **rule)
+    wanted = wanted_statistics(method, sample.result_dtype, weight is not None)
+    image, *others = rejection.statistics(
+        value, wanted, steps, weights=weight, inverse_variance=inverse_variance
+    )
     if recentres and sample.origin is not None:
         times: Operand = len(stack) if method == "sum" else 1
         if method == "sum" and weights is not None:
             times = stretched(weights, stack.shape, name).sum(0, np.float64)
         image = image + sample.origin * times
-    return Combined(*sample.without_axes([image, count, scatter]))
+    return assembled(sample.without_axes([image, *others]), method, len(stack), rejection)

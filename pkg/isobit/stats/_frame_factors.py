@@ -23,13 +23,18 @@ _ON_THE_DEVICE = {
 }
 
 
-def _from_host(given: Any, argument: str, stack: Array) -> Array:
+def host_factors(given: Any, argument: str) -> np.ndarray[Any, Any]:
     numbers = require_real(asarray(given, device="cpu"), "combine", argument).get()
     if not np.isfinite(numbers).all() or (argument == "weights" and (numbers < 0).any()):
         also = " and at least 0" if argument == "weights" else ""
         raise ValueError(f"combine: `{argument}` must be finite{also}")
     if argument == "weights" and not numbers.any():
         raise ValueError("combine: `weights` must not all be 0")
+    return numbers
+
+
+def _from_host(given: Any, argument: str, stack: Array) -> Array:
+    numbers = host_factors(given, argument)
     exact = argument == "offsets" and is_wide(numbers.dtype) and is_wide(stack.dtype)
     return asarray(numbers, None if exact else np.float64, device=stack.device)
 

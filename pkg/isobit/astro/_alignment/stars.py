@@ -85,7 +85,7 @@ def _roughness(ceiling: Array, *corners: Array) -> Array:
     return u.where(is_sky, difference, math.nan)
 
 
-def _sky_and_noise(frame: Array) -> tuple[float, float]:
+def sky_and_noise(frame: Array) -> tuple[float, float]:
     """The median of a sample, and the clipped scatter between its near pixels, or 0 if they are all alike."""
     sample = _finite(_sampled(frame))
     sky = data_median(sample)
@@ -198,7 +198,7 @@ def _find_stars(image: Array) -> Stars:
     best = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
     if not image.size:
         return best
-    sky, noise = _sky_and_noise(image)
+    sky, noise = sky_and_noise(image)
     if np.can_cast(image.dtype, np.float32):
         frame, unit = ascontiguousarray(image, np.float32), 1.0
     else:  # float32 might not hold the values, or their differences

@@ -25,7 +25,7 @@ class Grid(NamedTuple):
     step: int
 
 
-def _halved(nodes: Values) -> Values:
+def halved(nodes: Values) -> Values:
     """With bilinear nodes halfway between these."""
     fine = np.empty((2, 2 * nodes.shape[1] - 1, 2 * nodes.shape[2] - 1))
     fine[:, ::2, ::2] = nodes
@@ -67,13 +67,13 @@ def coordinate_grid(
     cells = np.indices([n - 1 for n in counts()]).reshape(2, -1)
     was_close = np.zeros(cells.shape[1], bool)
     while step > 1 and cells.size:
-        coarse, nodes, step = nodes, _halved(nodes), step // 2
+        coarse, nodes, step = nodes, halved(nodes), step // 2
         is_new = np.zeros(nodes.shape[1:], bool)
         for down, across in (0, 1), (1, 0), (1, 1), (1, 2), (2, 1):
             is_new[2 * cells[0] + down, 2 * cells[1] + across] = True
         nodes[:, is_new] = evaluate(np.array(np.nonzero(is_new)))
         if step > 1:
-            guesses, batches = _halved(coarse), np.array_split(cells, cells.shape[1] // _CELLS_AT_ONCE + 1, 1)
+            guesses, batches = halved(coarse), np.array_split(cells, cells.shape[1] // _CELLS_AT_ONCE + 1, 1)
             probes = (2 * batch[:, None] + np.indices((3, 3)).reshape(2, 9, 1) for batch in batches)
             excess = np.concatenate(
                 [_excess(pixel_map, nodes[:, y, x], guesses[:, y, x], 2 * step, shape_in) for y, x in probes]

@@ -1,0 +1,213 @@
+"""`bias`, `dark` and `flat`, as master frames that fit together."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ... import _ufuncs as u
+from ..._arguments.array_arguments import array_on
+from ..._arguments.operands import host_number, require_real
+from ..._core import Array
+from ...image._frame_cleaning import data_median
+from ...stats import Combined
+from ...stats._rejection import Rejection
+from .._boxes import whole
+from .._extra import astropy_fits
+from .._files import is_path
+from .._frames import Frame, Ignore, Progress, each_frame, require_agreement, require_shape
+from .._hdus import Ext
+from .calibration import Calibration, Reader, same_exposure
+from .headers import WITHOUT_BIAS
+from .pipeline import Resources, combine_prepared, working_dtype_of
+from .strips import combine_in_strips
+from .survey import Request
+from .tiles import Combining
+
+_LEAST_TO_CLIP = 5  # among fewer frames, only the median removes a faint cosmic ray
+_SIGMA = 3.0
+_NORMALISED = 2  # a flat whose median is below this is no raw exposure
+_SAMPLES = 512  # along each axis, for a level
+
+
+class Masters(NamedTuple):
+    """As the caller gave them."""
+
+    bias: Any
+    dark: Any
+    flat: Any
+    dark_exposure: float | None
+    dark_holds_bias: bool | None
+    flat_holds_bias: bool | None
+
+
+class _Given(NamedTuple):
+    """One of them: an array, or files."""
+
+    argument: str
+    array: Array | None
+    frames: list[Frame]
+    exposure: float | None  # of the first
+    lacks_bias: bool  # by its header
+
+    @property
+    def is_raw(self) -> bool:
+        """Cameras write integers, and only raw frames come in lists."""
+        dtype = self.frames[0].image.pixels.dtype if self.array is None else self.array.dtype
+        return dtype.kind != "f" or len(self.frames) > 1
+
+
+def _median(image: Array) -> float:
+    """Odd steps visit every colour of a Bayer matrix."""
+    sample = image[tuple(slice(None, None, length // _SAMPLES | 1) for length in image.shape)]
+    return float(data_median(sample).item())
+
+
+def _renamed(progress: Progress, argument: str) -> Progress:
+    if not callable(progress):
+        return progress
+    return lambda stage, done, total: progress(f"{argument}: {stage}", done, total)
+
+
+class _Builder(NamedTuple):
+    lights: list[Frame]
+    ext: Ext
+    ignore: Ignore
+    resources: Resources
+
+    def resources_for(self, given: _Given, taken: int) -> Resources:
+        budget, device, progress = self.resources
+        return Resources(max(budget - taken, budget // 2), device, _renamed(progress, given.argument))
+
+    def find(self, value: Any, argument: str) -> _Given | None:
+        if value is None:
+            return None
+        first = self.lights[0]
+        if isinstance(value, Combined) or (hasattr(value, "shape") and not hasattr(value, "header")):
+            header = getattr(value, "header", None) or {}
+            value = value.image if isinstance(value, Combined) else value
+            array = require_real(
+                array_on(self.resources.device, value, "combine", argument), "combine", argument
+            )
+            require_shape("combine", f"`{argument}`", array.shape, first.image)
+            return _Given(argument, array, [], header.get("EXPTIME"), header.get(WITHOUT_BIAS) is True)
+        is_one = is_path(value) or hasattr(value, "read") or hasattr(value, "header")
+        paths = [value] if is_one or isinstance(value, astropy_fits().HDUList) else value
+        if not np.iterable(paths):
+            raise TypeError(f"combine: `{argument}` must be a file, a list of files or a device array")
+        if not (paths := list(paths)):
+            raise ValueError(f"combine: `{argument}` is an empty list")
+        progress = _renamed(self.resources.progress, argument)
+        frames = list(each_frame("combine", paths, self.ext, self.ignore, progress, _core.IB_MAX_SORTED_LINE))
+        own = frames[0]
+        require_shape("combine", own.image.name, own.image.pixels.shape, first.image)
+        for keyword in ("ROWORDER",) if argument == "flat" else ("ROWORDER", "BUNIT"):
+            if keyword not in self.ignore:
+                others = {str(first.card(keyword) or "").strip(): first.image.name}
+                require_agreement(
+                    "combine", keyword, str(own.card(keyword) or "").strip(), own.image.name, others
+                )
+        return _Given(argument, None, frames, own.exposure, bool(own.card(WITHOUT_BIAS, "SUBBIAS")))
+
+    def image(self, given: _Given, taken: int = 0) -> Array:
+        """A copy in the working dtype. Several files are combined as they are."""
+        dtype, (budget, device, progress) = working_dtype_of(self.lights), self.resources_for(given, taken)
+        if given.array is not None:
+            return given.array.astype(dtype)
+        images = [frame.image for frame in given.frames]
+        if len(images) == 1:
+            reader = Reader(images[0], Calibration(), 1, None, None, dtype, device)
+            return reader.raw(whole(reader.shape))
+        options: dict[str, Any] = {"sigma": _SIGMA} if len(images) >= _LEAST_TO_CLIP else {"method": "median"}
+        return combine_in_strips(images, options, budget, device, progress).image.astype(dtype, copy=False)
+
+    def with_dark(self, calibration: Calibration, given: _Given, masters: Masters) -> Calibration:
+        exposure = given.exposure
+        if masters.dark_exposure is not None:
+            exposure = host_number(masters.dark_exposure, "combine", "dark_exposure")
+            if not 0 < exposure < math.inf:
+                raise ValueError(f"combine: `dark_exposure` must be a positive time, not {exposure}")
+        _require_one_exposure(given.frames, "darks of one exposure make a master dark")
+        if exposure is None:
+            _require_one_exposure(self.lights, "the dark's is unknown: pass `dark_exposure`")
+        dark, bias = self.image(given, calibration.nbytes), calibration.bias
+        holds_bias = not given.lacks_bias if masters.dark_holds_bias is None else masters.dark_holds_bias
+        if holds_bias and bias is not None:
+            if masters.dark_holds_bias is None and 0 < (level := _median(bias)) > 2 * _median(dark):
+                raise ValueError(
+                    f"combine: the dark's level is {_median(dark):g} and that of the bias {level:g}, so the "
+                    "dark seems not to hold the bias. Say whether it does with `dark_holds_bias`"
+                )
+            dark -= bias
+        return calibration._replace(
+            dark=dark, dark_exposure=exposure, dark_holds_bias=holds_bias and bias is None
+        )
+
+    def flat_holds_bias(self, calibration: Calibration, given: _Given) -> bool:
+        if given.lacks_bias or not calibration.nbytes:
+            return False
+        if not given.is_raw and not _median(self.image(given)) < _NORMALISED:
+            raise ValueError(
+                "combine: the flat is one image of floats that is not normalised, so it may or may not hold "
+                "the bias. Say which with `flat_holds_bias`"
+            )
+        return given.is_raw
+
+    def flat(self, calibration: Calibration, given: _Given, holds_bias: bool | None) -> Array:
+        if not (self.flat_holds_bias(calibration, given) if holds_bias is None else holds_bias):
+            calibration = Calibration()
+        elif calibration.dark is not None and None in (calibration.dark_exposure, given.exposure):
+            if calibration.dark_holds_bias:
+                raise ValueError(
+                    "combine: the dark cannot stand in for the flat's bias, since an exposure is unknown. "
+                    "Pass `bias` too, or flat_holds_bias=False"
+                )
+            calibration = Calibration(calibration.bias)
+        if given.array is not None:
+            flat = self.image(given) - (0 if calibration.bias is None else calibration.bias)
+            if calibration.dark is not None:
+                flat -= calibration.dark * calibration.share_for(f"`{given.argument}`", given.exposure)
+            return flat
+        clips = len(given.frames) >= _LEAST_TO_CLIP
+        how = Combining("mean", Rejection(_SIGMA, _SIGMA, 1)) if clips else Combining("median", Rejection())
+        request = Request(scales="sky" if len(given.frames) > 1 else None)
+        stack = combine_prepared(given.frames, request, how, calibration, self.resources_for(given, 0))
+        return stack.image.astype(working_dtype_of(self.lights), copy=False)
+
+
+def _require_one_exposure(frames: list[Frame], reason: str) -> None:
+    for frame in frames:
+        if not same_exposure(frame.exposure, frames[0].exposure):
+            raise ValueError(
+                f"combine: {frame.image.name} has EXPTIME = {frame.exposure} and {frames[0].image.name} has "
+                f"{frames[0].exposure}, but {reason}"
+            )
+
+
+def _normalised(flat: Array, plane: tuple[int, int] | None) -> Array:
+    flat = u.where((flat > 0) & u.isfinite(flat), flat, math.nan)
+    level = _median(flat if plane is None else flat[plane[0] :: 2, plane[1] :: 2])
+    if math.isnan(level):
+        raise ValueError("combine: the flat has no pixel above 0, once any bias is subtracted")
+    flat /= level
+    return flat
+
+
+def calibration_from(
+    masters: Masters,
+    lights: list[Frame],
+    ext: Ext,
+    ignore: Ignore,
+    plane: tuple[int, int] | None,
+    resources: Resources,
+) -> Calibration:
+    builder = _Builder(lights, ext, ignore, resources)
+    bias, dark, flat = map(builder.find, masters[:3], Masters._fields)
+    calibration = Calibration(None if bias is None else builder.image(bias))
+    if dark is not None:
+        calibration = builder.with_dark(calibration, dark, masters)
+    if flat is not None:
+        master = builder.flat(calibration, flat, masters.flat_holds_bias)
+        calibration = calibration._replace(flat=_normalised(master, plane))
+    return calibration

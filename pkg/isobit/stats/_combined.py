@@ -1,0 +1,115 @@
+"""What `combine` gives."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .. import _ufuncs as u
+from .._arrays.creation import arange, full
+from .._core import Array
+from ._rejection import Rejection
+from ._standard_error import standard_error
+
+
+class _Images(NamedTuple):
+    image: Array
+    count: Array  # type: ignore[assignment]
+    scatter: Array
+
+
+_Images.image.__doc__ = "The mean or median of the values kept, or their sum, rescaled for the others."
+_Images.count.__doc__ = "The number of values kept, as int32."
+_Images.scatter.__doc__ = "The std of the values kept, unweighted and with ddof 0."
+
+
+class Combined(_Images):
+    """What `combine` gives. It unpacks as `(image, count, scatter)`, each with the shape of one frame.
+
+    Attributes
+    ----------
+    header : astropy.io.fits.Header or None
+        From `isobit.fits.combine`: the first frame's, without the cards that are untrue of the stack.
+    frames : tuple of isobit.fits.FrameReport
+        From `isobit.fits.combine`: what became of each file.
+
+    Examples
+    --------
+    >>> stack = ib.stats.combine(ib.asarray([[1.0], [3.0]]))
+    >>> image, count, scatter = stack
+    >>> image.tolist(), stack.error.tolist()
+    ([2.0], [1.0])
+    """
+
+    # Pickles hold these by name. One that lacks a name gets its default.
+    header: Any = None
+    frames: tuple[Any, ...] = ()
+    _recipe: tuple[str, int, tuple[Any, ...]] | None = None  # the method, the frames and the rejection
+    _weighted_error: Array | None = None
+    _correlation: tuple[Array, int] | None = None  # `error_for_sums / error`, at pixels this far apart
+    _error: Array | None = None
+
+    @property
+    def error(self) -> Array:
+        """The standard error of each pixel of `image`, from how the frames differ there.
+
+        It is made when first read, and its square is unbiased. It is NaN where fewer than two values are
+        kept, or where one has over half the weight and the weights are not known to be inverse variances.
+        """
+        if self._error is None:
+            if self._recipe is None:  # three bare arrays do not say how they were made
+                return full(self.scatter.shape, math.nan, self.scatter.dtype, device=self.scatter.device)
+            method, frames, rejection = self._recipe
+            self._error = standard_error(
+                self.count, self.scatter, self._weighted_error, method, frames, Rejection(*rejection)
+            )
+        return self._error
+
+    @property
+    def error_for_sums(self) -> Array:
+        """The error map for apertures and catalogues, which add pixels' errors in quadrature.
+
+        Resampling shares each pixel's noise among its neighbours, so this is larger than `error` for frames
+        that were aligned. For others it is `error`.
+        """
+        if self._correlation is None:
+            return self.error
+        ratios, stride = self._correlation
+        rows, columns = (
+            u.minimum((arange(length, device=ratios.device) + stride // 2) // stride, nodes - 1)
+            for length, nodes in zip(self.image.shape, ratios.shape, strict=True)
+        )
+        return self.error * ratios[:, columns][rows]
+
+
+def arrays_of(stack: Combined) -> list[Array]:
+    """The arrays that `assembled` takes."""
+    return [*stack] if stack._weighted_error is None else [*stack, stack._weighted_error]
+
+
+def assembled(
+    arrays: Sequence[Array],
+    method: str,
+    frames: int,
+    rejection: Rejection,
+    correlation: tuple[Array, int] | None = None,
+) -> Combined:
+    """From the image, the count, the scatter and, with weights, their error."""
+    stack = Combined(*arrays[:3])
+    stack._recipe = method, frames, tuple(rejection)
+    stack._weighted_error = arrays[3] if len(arrays) > 3 else None
+    stack._correlation = correlation
+    return stack
+
+
+def like(model: Combined, arrays: Sequence[Array]) -> Combined:
+    """Other pixels, which were combined in the same way."""
+    assert model._recipe is not None
+    method, frames, rejection = model._recipe
+    return assembled(arrays, method, frames, Rejection(*rejection))
+
+
+def with_error(images: Sequence[Any], error: Any) -> Combined:
+    """For arrays of another library, whose error is given."""
+    stack = Combined(*images)
+    stack._error = error
+    return stack
