@@ -226,7 +226,17 @@ def stencils() -> Iterator[Case]:
         yield case(f"`{name}`, size {size}", partial(getattr(ib.image, name), size=size), image)
 
 
-CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils()]
+def images() -> Iterator[Case]:
+    side = SIDE // 4
+    rotate = partial(ib.image.rotate, angle=30, reshape=False)
+    yield case("`rotate` by 30°, bilinear", partial(rotate, order=1), data("f4", side, side))
+    yield case("`rotate` by 30°, cubic spline", rotate, data("f4", side, side))
+    yield case(
+        "`label`, half set", lambda mask: ib.image.label(mask)[0], data("?", 2 * side, 2 * side, kind="half")
+    )
+
+
+CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils(), *images()]
 
 
 def cost_of(case: Case) -> Cost:

@@ -96,6 +96,19 @@ LIMITS = {
     "`maximum_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 230},
     "`maximum_filter`, size 101": SINGLY
     | {"moved": 7.2, "sectors": 7.2, "instructions": 280, "span": 21000, "launches": 4},
+    "`rotate` by 30°, bilinear": SINGLY | {"moved": 2.2, "sectors": 4.9, "local": 0.9, "instructions": 155},
+    "`rotate` by 30°, cubic spline": SINGLY
+    | {
+        "moved": 9.7,
+        "sectors": 21,
+        "local": 2,
+        "instructions": 1200,
+        "span": 18_000,
+        "launches": 4,
+        "waits": 1,
+    },
+    "`label`, half set": SINGLY
+    | {"moved": 8.8, "sectors": 22, "instructions": 150, "launches": 13, "waits": 3},
     "`add.at`, 4 bins": SINGLY
     | {"moved": 8, "sectors": 13, "instructions": 560, "span": 420_000, "launches": 8, "waits": 5},
 }

@@ -297,3 +297,11 @@ def test_the_bits_are_the_cpus(gpu):
         with ib.default_device("cpu"):
             expected = measure(name, image, labels, [1, 5, 2])
         assert measure(name, image, labels, [1, 5, 2]).tobytes() == expected.tobytes(), name
+
+
+def test_a_list_of_huge_labels_is_not_rounded():
+    values, labels = ib.asarray([1.0, 2, 4]), ib.asarray([2**63, 2**63 + 1, 5], "uint64")
+    assert ib.image.sum_labels(values, labels, labels.tolist()).tolist() == [1, 2, 4]
+    for index in ([2**63 + 1, -1], [2**60 + 1, 5.0]):
+        with pytest.raises(ValueError, match="`index` exactly"):
+            ib.image.sum_labels(values, labels, index)

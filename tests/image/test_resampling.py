@@ -83,6 +83,33 @@ def test_affine_maps_over_many_tiles(cpu, order):
         assert_within_bound(got, want, order, dtype)
 
 
+@pytest.mark.parametrize("order", [1, 2, 3, "lanczos3"])
+@pytest.mark.parametrize("matrix", [[[45, 45], [-45, 45]], [[-7, -63], [64, -9]], [[90, 100], [-3, 32]]])
+def test_steep_maps_with_tiles_inside_and_outside(cpu, order, matrix):
+    """The last one's tiles read more than a patch holds."""
+    host, matrix, shape = signs((230, 120)), np.array(matrix) / 64, (130, 320)
+    offset = (115, 60) - matrix @ (32, 96)
+    want = interpolate(host, affine_points(matrix, offset, shape), order)
+    assert np.isfinite(want[:64, 64:128]).all()
+    assert np.isnan(want[64:128, 256:]).all()
+    got = image.affine_transform(ib.asarray(host), matrix, offset, shape, order=order)
+    assert_within_bound(got, want, order, "float32")
+
+
+def test_no_step_is_much_larger_than_the_image_and_the_result(cpu):
+    """In the wrong order, or with the widest margins, each of these would ask for over 60 GiB."""
+    n = 2**18
+    tall = ib.arange(n, dtype="float64")[:, None] * ib.ones(2)
+    for order in (0, 1):
+        assert_same(image.zoom(tall.T, (n / 2, 2 / n), order=order), np.tile([0.0, n - 1], (n, 1)))
+    wide = image.affine_transform(tall, [0.5, 0.5], output_shape=(2, n), order=1, mode="nearest")
+    assert_same(wide, np.tile([[0.0], [0.5]], n))
+    host = signs((2,) * 6, "float64")
+    want = ndimage.shift(host, (0, 0, 0, 0, 0, 1), order=0, mode="nearest")
+    got = image.shift(ib.asarray(host), (1e-12,) * 5 + (1 + 1e-12,), order=2, mode="nearest")
+    np.testing.assert_allclose(got.get(), want, atol=1e-10)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_separable_maps_are_within_the_stated_error(cpu, mode):
     host = signs((11, 23))
@@ -310,6 +337,20 @@ def test_integers_need_a_value_for_what_is_outside(cpu):
     assert_same(image.shift(labels, 1, order=0, output="float32"), np.float32([[NAN, NAN], [NAN, 1]]))
 
 
+def test_an_integer_output_is_not_rounded_on_the_way(cpu):
+    host = np.array([[2**60 + 1, 2], [3, 4]])
+    x = ib.asarray(host)
+    for call in (
+        lambda: image.rotate(x, 90, output="int64"),
+        lambda: image.shift(x, 1, boundary="wrap", output="int64"),
+        lambda: image.spline_filter1d(x, 1, output="int64"),
+    ):
+        with pytest.raises(ValueError, match="`output`"):
+            call()
+    assert_same(image.rotate(x, 90, output="int64", order=0), np.rot90(host))
+    assert_same(image.rotate(x >> 20, 90, output="int64"), np.rot90(host >> 20))
+
+
 def test_output_may_be_the_input(cpu):
     x = ib.asarray(signs((9, 9)))
     for name, argument in ("rotate", 90), ("affine_transform", [[1, 0.1], [0, 1]]), ("shift", 0.5):
@@ -356,15 +397,9 @@ def test_the_variance_is_the_sum_of_squared_responses(cpu, order):
 
 @pytest.mark.simulator
 @pytest.mark.slow
-def test_what_a_rotation_costs_on_a_gpu():
-    x = ib.asarray(signs((256, 256)))
-    with control.counting() as used, ib.strict_transfers():
-        image.rotate(x, 30, reshape=False, order=1)
-    assert (used.launches, used.host_waits, used.float64_issued) == (1, 0, 0)
-    assert used.bytes_stored == x.nbytes
-    assert used.bytes_loaded <= 4 * x.nbytes
-    assert used.issued < 160 * x.size
-    image.rotate(x[:9, :9].astype("float64"), 30, order="lanczos5")
+def test_the_widest_kernel_fits_a_gpu_threads_stack():
+    x = ib.asarray(signs((9, 9), "float64"))
+    image.rotate(x, 30, order="lanczos5")
     assert control.counters().largest_stack <= 256
 
 

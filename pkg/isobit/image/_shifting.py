@@ -11,7 +11,7 @@ from .._arrays.creation import full_like
 from .._arrays.padding import pad
 from .._core import Array, Trace, call_in_ieee_mode
 from .._indexing.repeat_roll import roll
-from ._conventions import Output, check_output, deliver_output, working_float
+from ._conventions import Output, check_integer_output, check_output, deliver_output, working_float
 from ._pixels import has_holes, one_for_each_axis, require_image
 from ._resampling.maps import AffineMap
 from ._resampling.sampling import Order, require_input
@@ -145,6 +145,7 @@ def shift(
         )
     image = require_image(image, _NAME, "image")
     check_output(output, image, image.shape, _NAME)
+    check_integer_output(image, output, _NAME)
     offsets = [
         host_number(d, _NAME, "offset") for d in one_for_each_axis(offset, image.ndim, _NAME, "offset")
     ]

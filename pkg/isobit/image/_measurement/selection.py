@@ -8,13 +8,29 @@ from ... import _ufuncs as u
 from ..._arguments.array_arguments import array_on
 from ..._arguments.operands import require_array, require_real
 from ..._arrays.broadcasting import common_shape, stretched
+from ..._arrays.conversion import asarray
 from ..._arrays.creation import full, ones, zeros
 from ..._arrays.joining import concatenate
 from ..._core import Array
 from ..._indexing.coordinates import flatnonzero
 from ..._sorting.searching import parameter_array, places
 from ..._sorting.sets import isin
+from ..._tracing.wide_integers import is_wide
 from .region_folds import RegionPixels, taken
+
+
+def _index_array(index: Any, labels: Array, function: str) -> Array:
+    """NumPy makes floats of a list such as [1, 2**63 + 1], and a rounded label is another label."""
+    wanted = require_real(parameter_array(index, labels.device, function, "index"), function, "index")
+    if wanted.dtype.kind != "f" or not is_wide(labels.dtype) or not isinstance(index, list | tuple):
+        return wanted
+    given = np.array(index, object)
+    integers = [int(label) for label in given.flat if isinstance(label, int | np.integer)]
+    if all(abs(label) <= 2**53 for label in integers):
+        return wanted
+    if len(integers) < given.size or min(integers) < 0:
+        raise ValueError(f"{function}: no one dtype holds all of `index` exactly: pass an integer array")
+    return asarray(given.astype(np.uint64), device=labels.device)
 
 
 class Selection:
@@ -40,7 +56,7 @@ class Selection:
             if index is None:
                 self.regions = RegionPixels.of(labels, lambda label: label > 0, merged=True)
             else:
-                wanted = require_real(parameter_array(index, device, function, "index"), function, "index")
+                wanted = _index_array(index, labels, function)
                 self.regions, self._index = RegionPixels.of(labels, lambda label: isin(label, wanted)), wanted
         self.rows = self._find_rows()
 

@@ -11,7 +11,7 @@ import numpy as np
 from ... import _core
 from ..._arguments.operands import host_integer, require_array, require_choice
 from ..._core import Array
-from .._conventions import Output, held_value, output_dtype, working_float
+from .._conventions import Output, check_integer_output, held_value, output_dtype, working_float
 
 Order = int | str
 
@@ -104,6 +104,8 @@ def samplings_of(
     lobes = _LANCZOS_LOBES.get(order, 0) if isinstance(order, str) else 0
     taps = 2 * lobes or spline_order(order, function, others=', or "lanczos2" to "lanczos5"') + 1
     beyond, boundary = rules_of("constant" if mode is None else mode, function)
+    if taps > 1:
+        check_integer_output(image, output, function)
     dtype = working_float(image.dtype, output) if taps > 1 else _copying_dtype(image.dtype, output)
     is_spline = taps > 2 and not lobes
     sampling = Sampling(

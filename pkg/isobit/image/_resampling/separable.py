@@ -12,7 +12,7 @@ from ..._arrays.conversion import ascontiguousarray
 from ..._core import Array
 from .maps import AffineMap
 from .sampling import Sampling, fixed_point
-from .splines import needs_margin, prefiltered, widest_margin
+from .splines import margin_for, prefiltered
 
 _OUTSIDE = -2  # IB_TAP_OUTSIDE
 
@@ -72,23 +72,42 @@ def _interpolated(image: Array, axis: int, indices: Array, weights: Array | None
     return result
 
 
-def _picked(image: Array, line: _Line, sampling: Sampling, tolerance: Fraction) -> Array:
-    """The nearest pixels along one axis. It is a view if they are evenly spaced."""
+def _picked(image: Array, line: _Line, sampling: Sampling, tolerance: Fraction) -> tuple[Array, Array | None]:
+    """The nearest pixels along one axis, as a view if they are evenly spaced, and where the fill belongs."""
     ends = line.offset, line.offset + line.scale * (line.count - 1)
     if line.scale and line.is_whole and min(ends) >= 0 and max(ends) < image.shape[line.axis]:
         spaced = image[(slice(None),) * line.axis + (slice(int(line.offset), None, int(line.scale)),)]
-        return spaced[(slice(None),) * line.axis + (slice(line.count),)]
+        return spaced[(slice(None),) * line.axis + (slice(line.count),)], None
     indices = _tap_table(image, line, dataclasses.replace(sampling, taps=1), 0, tolerance)[0][0]
     picked = image[(slice(None),) * line.axis + (u.maximum(indices, 0),)]
-    if sampling.fills and sampling.fill is not None:
-        fill = _core.call_in_ieee_mode(image.dtype.type, sampling.fill)
-        return u.where(_along(indices < 0, line.axis, image.ndim), fill, picked)
-    return picked
+    is_filled = sampling.fills and sampling.fill is not None
+    return picked, _along(indices < 0, line.axis, image.ndim) if is_filled else None
+
+
+def _blended(
+    image: Array, lines: list[_Line], sampling: Sampling, margin: int, tolerance: Fraction
+) -> tuple[Array, list[Array | None]]:
+    """The image interpolated along these lines, and where later passes have rounded the fill."""
+
+    def turn(line: _Line) -> int:
+        """The last axis costs the most for each result, so it goes where the array is smallest."""
+        return 1 if line.axis == image.ndim - 1 else 2 * (line.count > image.shape[line.axis])
+
+    result, fill = ascontiguousarray(image), sampling.fill or 0
+    if sampling.prefilter:
+        _, result = prefiltered(result, [line.axis for line in lines], sampling, margin)
+    tables = {
+        line.axis: _tap_table(result, line, sampling, margin, tolerance) for line in sorted(lines, key=turn)
+    }
+    for axis, table in tables.items():
+        result = _interpolated(result, axis, *table, fill)
+    rounded = list(tables)[:-1] if sampling.beyond != _core.IB_BEYOND_EXTEND and abs(fill) > 0 else []
+    return result, [_along(tables[axis][0][0] == _OUTSIDE, axis, image.ndim) for axis in rounded]
 
 
 def resample_separably(image: Array, affine: AffineMap, axes: list[int], sampling: Sampling) -> Array:
     """A new array, for the `source_axes` of the map. Neither the image nor the result is empty."""
-    tolerance, fill = affine.tolerance(image.shape), sampling.fill or 0
+    tolerance = affine.tolerance(image.shape)
     lines = [
         _Line(k, affine.shape[k], affine.matrix[axis][k], affine.offset[axis]) for k, axis in enumerate(axes)
     ]
@@ -97,19 +116,22 @@ def resample_separably(image: Array, affine: AffineMap, axes: list[int], samplin
         if sampling.taps == 1 or (sampling.interpolates and line.is_whole)
     ]  # fmt: skip
     blended = [line for line in lines if line not in copied]
-    result = image.transpose(axes).astype(sampling.dtype, copy=False)
+    result, filled = image.transpose(axes), []
+    # Axes that shrink go first, so that no step is larger than both the image and the result.
+    shrinking = [line for line in copied if line.count < result.shape[line.axis]]
+    for line in shrinking:
+        result, outside = _picked(result, line, sampling, tolerance)
+        filled.append(outside)
+    result = result.astype(sampling.dtype, copy=False)
     if blended:
-        result, margin = ascontiguousarray(result), widest_margin(sampling) if needs_margin(sampling) else 0
-        if sampling.prefilter:
-            _, result = prefiltered(result, [line.axis for line in blended], sampling, margin)
-        # The last axis costs the most for each result, so it goes where the array is smallest.
-        blended.sort(key=lambda line: 1 if line.axis == image.ndim - 1 else 2 * (-1 < line.scale < 1))
-        tables = {line.axis: _tap_table(result, line, sampling, margin, tolerance) for line in blended}
-        for axis, table in tables.items():
-            result = _interpolated(result, axis, *table, fill)
-        if sampling.beyond != _core.IB_BEYOND_EXTEND and abs(fill) > 0:  # later passes have rounded it
-            for axis, (indices, _) in list(tables.items())[:-1]:
-                result = u.where(_along(indices[0] == _OUTSIDE, axis, image.ndim), fill, result)
+        margin = margin_for(image.shape, [axes[line.axis] for line in blended], affine, sampling)
+        result, rounded = _blended(result, blended, sampling, margin, tolerance)
+        filled += rounded
     for line in copied:
-        result = _picked(result, line, sampling, tolerance)
+        if line not in shrinking:
+            result, outside = _picked(result, line, sampling, tolerance)
+            filled.append(outside)
+    for outside in filled:
+        if outside is not None:
+            result = u.where(outside, _core.call_in_ieee_mode(result.dtype.type, sampling.fill), result)
     return result.copy("C") if _core.spans_overlap(result, image) else ascontiguousarray(result)

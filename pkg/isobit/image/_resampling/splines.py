@@ -18,10 +18,18 @@ from ..._arrays.conversion import ascontiguousarray
 from ..._arrays.padding import pad
 from ..._core import Array
 from ..._tracing.fusion import fuse
-from .._conventions import Output, check_output, chosen_axes, deliver_output, working_float
+from .._conventions import (
+    Output,
+    check_integer_output,
+    check_output,
+    chosen_axes,
+    deliver_output,
+    working_float,
+)
 from .._filters.separable import Factor, filtered
 from .._pixels import has_holes
 from .._windows import Extent
+from .maps import CoordinateMap, overshoot
 from .sampling import Sampling, by_parts, rules_of, spline_order
 
 # The roots, within the unit circle, of the sampled B-spline's z-transform.
@@ -83,14 +91,18 @@ def coefficients_of(image: Array, order: int, axes: Sequence[int], boundary: int
     return image
 
 
-def needs_margin(sampling: Sampling) -> bool:
-    """Whether the coefficients beyond an edge follow another rule than the pixels, and so must be stored."""
-    return sampling.prefilter and sampling.boundary in (_core.IB_BOUNDARY_NEAREST, _core.IB_BOUNDARY_CONSTANT)
-
-
-def widest_margin(sampling: Sampling) -> int:
-    """Beyond this, the coefficients equal the pixels."""
-    return len(prefilter_weights(sampling.taps - 1, sampling.dtype)) // 2 + 1
+def margin_for(shape: Sequence[int], axes: Sequence[int], mapping: CoordinateMap, sampling: Sampling) -> int:
+    """How many coefficients to store beyond the ends of `axes`, where they do not follow the pixels' rule."""
+    if not sampling.prefilter or sampling.boundary not in (
+        _core.IB_BOUNDARY_NEAREST,
+        _core.IB_BOUNDARY_CONSTANT,
+    ):
+        return 0
+    widest = len(prefilter_weights(sampling.taps - 1, sampling.dtype)) // 2 + 1  # then they equal the pixels
+    padded = math.prod(length + 2 * widest * (axis in axes) for axis, length in enumerate(shape))
+    if padded < 2 * math.prod(shape) + 2**16:  # too little to save to be worth measuring the coordinates
+        return widest
+    return math.ceil(min(overshoot(mapping.extents(), shape) + sampling.taps, widest))
 
 
 def prefiltered(image: Array, axes: Sequence[int], sampling: Sampling, margin: int) -> tuple[Array, Array]:
@@ -113,6 +125,7 @@ def _filter(function: str, image: Array, order: int, axes: Sequence[int], output
     }
     _, boundary = rules_of(mode, function)
     check_output(output, image, image.shape, function)
+    check_integer_output(image, output, function)
     dtype = working_float(image.dtype, output)
 
     def run(part: Array, _: int) -> Array:

@@ -13,7 +13,7 @@ from .._pixel_keys import bits_of
 from .maps import AffineMap, CoordinateMap, overshoot
 from .sampling import Order, Sampling, by_parts, samplings_of
 from .separable import resample_separably, source_axes
-from .splines import needs_margin, prefiltered, widest_margin
+from .splines import margin_for, prefiltered
 
 # Powers of two: a tile's pixels, its columns, and the pixels of an item. The CPU's loops take at most 64
 # columns, and a GPU's warp reads a patch of 4 x 8 pixels at a time.
@@ -36,15 +36,6 @@ def _require_a_fill_value(shape: Sequence[int], mapping: CoordinateMap, sampling
         )
 
 
-def _margin(shape: Sequence[int], mapping: CoordinateMap, sampling: Sampling) -> int:
-    if not needs_margin(sampling):
-        return 0
-    widest = widest_margin(sampling)
-    if math.prod(length + 2 * widest for length in shape) < 2 * math.prod(shape) + 2**16:
-        return widest
-    return math.ceil(min(overshoot(mapping.extents(), shape) + sampling.taps, widest))
-
-
 def _run_task(
     image: Array, mapping: CoordinateMap, sampling: Sampling, planes: int, variance: Array | None
 ) -> Array:
@@ -59,7 +50,7 @@ def _run_task(
             f"{_core.IB_MAX_MAPPED_AXES} axes, unless the map keeps the axes apart"
         )
     result = _core.allocate((*image.shape[:planes], *mapping.shape), sampling.dtype, image.device)
-    tolerance, margin = mapping.tolerance(shape), _margin(shape, mapping, sampling)
+    tolerance, margin = mapping.tolerance(shape), margin_for(shape, range(len(shape)), mapping, sampling)
     image, pixels = ascontiguousarray(image, sampling.dtype), None
     if sampling.prefilter:
         pixels, image = prefiltered(image, range(planes, image.ndim), sampling, margin)
