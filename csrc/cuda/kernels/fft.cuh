@@ -80,8 +80,12 @@ IB_INLINE void ib_fft_load(const ib_fft_pass *pass, ib_fft_tile tile, ib_fft_pos
             if (k >= end || line >= tile.count) continue;
             const ib_fft_position start = tile.lines[line].in;
             indices[n] = start.index + t * step.index;
-            if (indices[n] < pass->in_length)
-                values[n] = ib_fft_read(pass->in, start.offset + t * step.offset);
+            if (indices[n] >= pass->in_length) continue;
+            const int64_t offset = start.offset + t * step.offset;
+            if (pass->in_is_real)
+                values[n].re = ((const ib_fft_real *)pass->in)[offset];
+            else
+                values[n] = ib_fft_read(pass->in, offset);
         }
         IB_FFT_UNROLL
         for (int n = 0; n < IB_LOADS_IN_FLIGHT; n++) {
@@ -109,7 +113,12 @@ IB_INLINE void ib_fft_store(const ib_fft_pass *pass, ib_fft_tile tile, ib_fft_po
         ib_fft_complex value = tile.get(t, line);
         if (pass->out_factors)
             value = ib_fft_times(value, ib_fft_conjugate(ib_fft_read(pass->out_factors, index)));
-        ib_fft_write(pass->out, start.offset + t * step.offset, ib_fft_scaled_out(value, scaling));
+        value = ib_fft_scaled_out(value, scaling);
+        const int64_t offset = start.offset + t * step.offset;
+        if (pass->out_is_real)
+            ((ib_fft_real *)pass->out)[offset] = value.re;
+        else
+            ib_fft_write(pass->out, offset, value);
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     double in_imag, out_real, out_imag;
 } ib_fft_scales;
 
-/* The arrays are complex, and aligned to whole elements. An item is a tile. */
+/* The arrays are complex unless a flag says otherwise, and aligned to whole elements. An item is a tile. */
 typedef struct {
     void *scratch;
     const void *in; /* (outer, in_length, inner). Elements beyond in_length count as 0 */
@@ -38,6 +38,7 @@ typedef struct {
     const void *out_factors; /* or NULL: their conjugates are applied before the scales */
     const void *half_roots;  /* exp(-πi k / length), to untangle */
     int64_t lines, length, inner, in_length, out_length, done, span, untangles;
+    int64_t in_is_real, out_is_real;         /* whether that array holds the real parts alone */
     int64_t tile_bits;                       /* a tile has 2^tile_bits lines */
     int64_t radices[IB_FFT_MOST_STAGES + 1]; /* and then 0 */
     ib_fft_scales scales;

@@ -36,6 +36,7 @@ class Grid(NamedTuple):
     period: tuple[int, ...]  # the shape of the padded image
     shape: tuple[int, ...]  # of the results that are wanted, from its first corner on
     tolerance: float  # of the sum of the magnitudes of a result's terms
+    reproducible: bool  # the choice of FFT
 
 
 class _Range(NamedTuple):
@@ -46,8 +47,9 @@ class _Range(NamedTuple):
     is_signed: bool
 
     @property
-    def octaves(self) -> float:
-        return math.log2(self.most) - math.log2(self.least)
+    def spread(self) -> float:
+        """The root of the ratio of its ends. Unlike a logarithm, that has the same bits on every host."""
+        return math.sqrt(self.most) / math.sqrt(self.least)
 
 
 @fuse
@@ -75,14 +77,16 @@ def _in_doubt(size: Array, known: Array | float, wanted: Array | bool, least: fl
     return (u.maximum(size, known) < least) & wanted
 
 
-def _response(kernel: Array, period: tuple[int, ...]) -> Array:
+def _response(kernel: Array, grid: Grid) -> Array:
     """The spectrum of the kernel about its centre. Each axis is padded only when its turn comes."""
+    period = grid.period
     for axis in reversed(range(kernel.ndim)):
         padded = zeros(with_length(kernel.shape, axis, period[axis]), kernel.dtype, device=kernel.device)
         length, centre = kernel.shape[axis], kernel.shape[axis] // 2
         along(padded, axis, 0, length - centre)[...] = along(kernel, axis, centre, None)
         along(padded, axis, period[axis] - centre, None)[...] = along(kernel, axis, 0, centre)
-        kernel = (fft.rfft if axis == kernel.ndim - 1 else fft.fft)(padded, axis=axis)
+        transform = fft.rfft if axis == kernel.ndim - 1 else fft.fft
+        kernel = transform(padded, axis=axis, reproducible=grid.reproducible)
     return kernel
 
 
@@ -95,23 +99,24 @@ class Filter:
 
     @functools.cached_property
     def _spectrum(self) -> Array:
-        return _response(self.weights, self.grid.period)
+        return _response(self.weights, self.grid)
 
     @functools.cached_property
     def _magnitudes_spectrum(self) -> Array:
-        return _response(abs(self.weights), self.grid.period) if self._range.is_signed else self._spectrum
+        return _response(abs(self.weights), self.grid) if self._range.is_signed else self._spectrum
 
     @functools.cached_property
     def _footprints_spectrum(self) -> Array:
-        return _response((self.weights != 0).astype(np.float64), self.grid.period)
+        return _response((self.weights != 0).astype(np.float64), self.grid)
 
     def _transformed(self, pixels: Array, response: Array, most: float = 1) -> Array:
         if not 1 / _SAFE < most < _SAFE:
             unit = _SAFE**2 if most > 1 else _SAFE**-2
             return self._transformed(pixels / unit, response) * unit
-        spectrum = fft.rfftn(pixels)
+        spectrum = fft.rfftn(pixels, reproducible=self.grid.reproducible)
         spectrum *= response
-        return fft.irfftn(spectrum, self.grid.period)[tuple(map(slice, self.grid.shape))]
+        result = fft.irfftn(spectrum, self.grid.period, reproducible=self.grid.reproducible)
+        return result[tuple(map(slice, self.grid.shape))]
 
     def reaches(self, pixels: Array) -> Array:
         """Whether each result has a term that is not zero. Counts are whole numbers, so this is exact."""
@@ -159,9 +164,9 @@ class Filter:
             if terms:
                 self._sum_directly(pixels, doubtful, result)
             return result, u.maximum(known, abs(result))
-        if max(extent.octaves, self._range.octaves) <= 2:
+        if max(extent.spread, self._range.spread) <= 2:
             return result, known  # terms that are all alike stand far above the noise
-        if extent.octaves >= self._range.octaves:
+        if extent.spread >= self._range.spread:
             parts = [(self, part) for part in _large_and_small(pixels, extent)]
         else:
             parts = [(Filter(part, grid), pixels) for part in _large_and_small(self.weights, self._range)]

@@ -12,6 +12,7 @@ from .._arguments.array_arguments import array_on
 from .._arguments.operands import host_number, require_array, require_choice
 from .._arrays.conversion import asarray
 from .._core import Array, Trace, Traced
+from .._runtime.ieee_mode import in_ieee_mode
 from .._tracing.fusion import fuse
 from .._tracing.passes import anywhere
 from .._typing import DType
@@ -158,6 +159,7 @@ def _masked(image: Array, mask: Array | None) -> Array:
     return trace.evaluate(u.where(trace.value(mask, "mask", bool), math.nan, value))
 
 
+@in_ieee_mode
 def convolve_fft(
     image: Array,
     kernel: Any,
@@ -177,6 +179,7 @@ def convolve_fft(
     *,
     complex_dtype: DType | None = None,
     dealias: bool = False,
+    reproducible: bool = True,
 ) -> Array:
     """Convolve with a centred kernel, as `astropy.convolution.convolve_fft` does.
 
@@ -213,6 +216,8 @@ def convolve_fft(
         Has no effect, as there is no limit on size.
     complex_dtype : dtype, optional
         complex64 gives float32, and complex128 float64. By default, only float16 and float32 give float32.
+    reproducible : bool
+        Whether to use isobit's own FFT, so that every device gives the same bits, or SciPy's and cuFFT.
 
     Returns
     -------
@@ -246,7 +251,7 @@ def convolve_fft(
         raise ValueError(f"{_NAME}: nan_treatment='fill' needs a finite fill_value, not {fill_value}")
     in_holes = fill_value if holes and not interpolates else 0
     outside, is_open = fill_value if fills and not wraps else 0, not fills and not wraps
-    kernel = Filter(weights, Grid(period, image.shape, _TOLERANCES[precision.itemsize]))
+    kernel = Filter(weights, Grid(period, image.shape, _TOLERANCES[precision.itemsize], reproducible))
     if interpolates and abs(kernel.total) <= kernel.magnitude * math.ulp(1):
         raise _unnormalizable(kernel.total * gain)
     weighs = interpolates and (holes or is_open)

@@ -14,6 +14,7 @@ from .._statistics.quantiles import median_of
 from .._tracing.fusion import fuse
 from ._morphology.ranks import median_filter
 from ._pixels import has_holes, unit_of
+from ._real_transforms import irfft2, rfft2
 
 _SPIKE_HEIGHT = 5  # in median absolute deviations from the local median
 _STAR_SHOULDER = 0.12  # the least share of a star's peak that a neighbour has, along each axis
@@ -43,7 +44,7 @@ def smoothed(spectra: Array, shape: tuple[int, ...], width: float) -> Array:
     damped = _times_gaussian(
         spectra, index[:rows, None], index[: spectra.shape[-1]], float(rows), float(columns), width
     )
-    return fft.irfft2(damped, shape)
+    return irfft2(damped, shape)
 
 
 @fuse
@@ -65,7 +66,7 @@ def blurred(image: Array, width: float) -> tuple[Array, Array]:
         (u.where(has_data, value, 0), trace.value(has_data, "image", np.float32)),
         tuple(parts[:, :height, :length]),
     )
-    total, coverage = smoothed(fft.rfft2(parts), shape, width)[:, :height, :length]
+    total, coverage = smoothed(rfft2(parts), shape, width)[:, :height, :length]
     return _mean_of_data(total, coverage), coverage
 
 

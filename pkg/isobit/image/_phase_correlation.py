@@ -14,6 +14,7 @@ from .._statistics.quantiles import median
 from .._tracing.fusion import fuse
 from ._frame_cleaning import SKY_BLUR, blurred, require_features, smoothed
 from ._morphology.ranks import median_filter
+from ._real_transforms import irfft2, rfft2
 from ._shifting import shift
 
 _WHITENED_ABOVE = 1000  # times the median cross power, which is that of the noise
@@ -55,7 +56,7 @@ def _times_conjugate(a: Array, b: Array) -> Array:
 
 
 def _cross_spectrum(reference: Array, moved: Array) -> Array:
-    cross = _times_conjugate(*(fft.rfft2(_tapered(x), period_of(x)) for x in (reference, moved)))
+    cross = _times_conjugate(*(rfft2(_tapered(x), period_of(x)) for x in (reference, moved)))
     require_features(abs(cross), "the images are blank where they overlap")
     return cross
 
@@ -113,7 +114,7 @@ def _odd_part(phases: Array) -> Array:
 
 def peaks(reference: Array, moved: Array) -> Peaks:
     phases, period = _whitened(_cross_spectrum(reference, moved)), period_of(reference)
-    broad = fft.rfft2(_broad_part(fft.irfft2(phases, period)))
+    broad = rfft2(_broad_part(irfft2(phases, period)))
     views = stack([broad, _odd_part(phases), phases])
     found = [_highest(views if blur == BLURS[0] else views[:2], period, blur) for blur in BLURS]
     broad_peaks, odd_peaks = (sorted((peaks[k] for peaks in found), reverse=True) for k in range(2))
@@ -129,8 +130,7 @@ def peak_of_changes(reference: Array, moved: Array) -> Peak:
     """The peak between what only one frame shows and what only the other does. Fixed patterns cancel."""
     period = period_of(reference)
     gained, lost = (
-        fft.rfft2(_tapered(_positive_difference(*x)), period)
-        for x in ((reference, moved), (moved, reference))
+        rfft2(_tapered(_positive_difference(*x)), period) for x in ((reference, moved), (moved, reference))
     )
     return _highest(_times_conjugate(gained, lost)[None], period, BLURS[0])[0]
 
@@ -166,9 +166,9 @@ def best_turn(reference: Array, moved: Array) -> Turn:
     """The flip or turn of `moved` that correlates best."""
     # Stars at the edges are kept, since they may be all that tells one turn from another.
     period = period_of(reference)
-    fixed, figures = fft.rfft2(_without_holes(reference), period), []
+    fixed, figures = rfft2(_without_holes(reference), period), []
     for name, turned in _turns(_without_holes(moved)).items():
-        surface = smoothed(_times_conjugate(fixed, fft.rfft2(turned, period)), period, 2 * BLURS[0])
+        surface = smoothed(_times_conjugate(fixed, rfft2(turned, period)), period, 2 * BLURS[0])
         figures += [surface.max()] if name else [1.5 * median(abs(surface)), surface.max()]
     deviation, plain, *heights = stack(figures).tolist()
     turns = _turns(moved)
@@ -217,5 +217,5 @@ def fine_offset(
     )
     if is_broad:
         cross -= _fixed_pattern(cross)
-    surface = fft.irfft2(_whitened(cross), period)
+    surface = irfft2(_whitened(cross), period)
     return _subpixel_peak(_broad_part(surface) if blur >= _BROAD else surface, whole, blur, upsample)

@@ -1,4 +1,8 @@
-"""`register`: phase correlation proposes offsets, and the frames' sources accept one or refuse them all."""
+"""`register`: phase correlation proposes offsets, and the frames' sources accept one or refuse them all.
+
+So that every machine gives the same offset, the host computes it by + - * / alone. The host's libm serves
+only the tests against thresholds.
+"""
 
 import functools
 import itertools
@@ -10,12 +14,14 @@ from typing import NamedTuple
 from .._arguments.array_arguments import array_on
 from .._core import Array
 from .._runtime.error_modes import unchecked_integers
+from .._runtime.ieee_mode import in_ieee_mode
 from . import _frame_likeness as likeness
 from . import _phase_correlation as correlation
 from . import _source_matching as matching
 from ._frame_cleaning import prepared
 from ._phase_correlation import BLURS, Peak
 from ._pixels import require_image
+from ._real_transforms import choice_of_fft
 from ._source_matching import Evidence, Motion, Sources
 
 _NAME = "register"
@@ -318,8 +324,9 @@ def _offset(reference: Array, moved: Array, upsample: int, despike: bool) -> com
     return offset
 
 
+@in_ieee_mode
 def register(
-    reference: Array, moved: Array, upsample: int = 20, *, despike: bool = True
+    reference: Array, moved: Array, upsample: int = 20, *, despike: bool = True, reproducible: bool = True
 ) -> tuple[float, float]:
     """The (dy, dx) for which `shift(moved, (dy, dx))` lies on `reference`.
 
@@ -333,6 +340,8 @@ def register(
         The peak is sought in steps of 1 / `upsample` pixel, and placed between those to `1 / upsample**2`.
     despike : bool
         Whether to leave out hot and dead pixels. Pass False if stars are only one pixel wide.
+    reproducible : bool
+        Whether to use isobit's own FFT, so that every device gives the same offset, or SciPy's and cuFFT.
 
     Returns
     -------
@@ -360,6 +369,7 @@ def register(
         )
     if not hasattr(upsample, "__index__") or not 1 <= (upsample := operator.index(upsample)) <= _MOST_STEPS:
         raise ValueError(f"{_NAME}: `upsample` must be an integer from 1 to {_MOST_STEPS}, not {upsample!r}")
-    reference, moved = prepared(reference, "reference", despike), prepared(moved, "moved", despike)
-    offset, steps = _offset(reference, moved, upsample, despike), upsample**2
+    with choice_of_fft(reproducible):
+        reference, moved = prepared(reference, "reference", despike), prepared(moved, "moved", despike)
+        offset, steps = _offset(reference, moved, upsample, despike), upsample**2
     return round(offset.real * steps) / steps, round(offset.imag * steps) / steps

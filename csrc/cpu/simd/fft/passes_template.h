@@ -41,76 +41,88 @@ static void find_lines(bundle *b, const ib_fft_pass *pass, ib_fft_steps steps, i
     finish_place(&b->out, pass->out_length, steps.out.index);
 }
 
-/* Element t of each line, or 0 beyond the array's length. With `of_factors`, from a table along the axis. */
-static ib_fft_complex read_ragged(const element *x, const bundle_place *place, ib_fft_position step,
-                                  int64_t t, int64_t length, bool of_factors) {
-    element lanes[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        const int64_t index = place->indices.of[lane] + t * step.index;
-        lanes[lane] = index >= length ? (element){0}
-                                      : x[of_factors ? index : place->offsets.of[lane] + t * step.offset];
-    }
-    return read_lanes(lanes, &(lane_offsets){0}, ADJACENT);
-}
-
-/* The hardware does not foresee long strides. */
+/* The hardware does not foresee long strides. The offset may lie beyond the array. */
 IB_INLINE void prefetch(const element *x, int64_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)x + (uintptr_t)offset * sizeof *x), 0, 2);
 }
 
+/* The callers' constants give each common case a loop of its own. */
 IB_INLINE void load_elements(const ib_fft_pass *pass, const bundle *b, ib_fft_position step, int64_t t,
-                             int64_t end, lane_layout layout, bool has_factors) {
+                             int64_t end, lane_layout layout, bool is_real, bool has_factors) {
     const ib_fft_scaling scaling = ib_fft_scaling_of(pass->scales);
-    const lane_offsets offsets = b->in.offsets;
-    const element *in = (const element *)pass->in + t * step.offset, *factors = pass->in_factors;
+    const bundle_place at = b->in;
+    const element *in = pass->in, *factors = pass->in_factors;
     const int32_t *places = pass->places;
-    ib_fft_complex *values = b->values;
-    for (; t < end; t++, in += step.offset) {
-        if (layout == ADJACENT) prefetch(in, offsets.of[LANES - 1] + ELEMENTS_AT_ONCE * step.offset);
-        ib_fft_complex value = ib_fft_scaled_in(read_lanes(in, &offsets, layout), scaling);
+    for (ib_fft_complex *values = b->values; t < end; t++) {
+        const int64_t offset = t * step.offset;
+        if (layout == ADJACENT && !is_real)
+            prefetch(in, offset + at.offsets.of[LANES - 1] + ELEMENTS_AT_ONCE * step.offset);
+        ib_fft_complex value = is_real ? read_real_lanes((const real *)in + offset, &at.offsets)
+                                       : read_lanes(in + offset, &at.offsets, layout);
+        value = ib_fft_scaled_in(value, scaling);
         if (has_factors)
-            value =
-                ib_fft_times(value, read_lanes(factors + t * step.index, &b->in.indices, b->in.index_layout));
+            value = ib_fft_times(value, read_lanes(factors + t * step.index, &at.indices, at.index_layout));
         values[places[t]] = value;
     }
+}
+
+/* The factors of element t, where only some of the lines have one. */
+static ib_fft_complex ragged_factors(const element *factors, const bundle_place *at, int64_t shift,
+                                     int64_t length) {
+    lane_offsets indices;
+    EACH_LANE indices.of[lane] = ib_min(at->indices.of[lane] + shift, length - 1);
+    return read_lanes(factors, &indices, SCATTERED);
+}
+
+static ib_fft_complex load_ragged(const ib_fft_pass *pass, const bundle *b, ib_fft_position step, int64_t t) {
+    element lanes[LANES] = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        if (b->in.indices.of[lane] + t * step.index >= pass->in_length) continue;
+        const int64_t offset = b->in.offsets.of[lane] + t * step.offset;
+        lanes[lane] = pass->in_is_real ? (element){((const real *)pass->in)[offset], 0}
+                                       : ((const element *)pass->in)[offset];
+    }
+    const ib_fft_complex value =
+        ib_fft_scaled_in(read_lanes(lanes, &(lane_offsets){0}, ADJACENT), ib_fft_scaling_of(pass->scales));
+    if (!pass->in_factors) return value;
+    return ib_fft_times(value, ragged_factors(pass->in_factors, &b->in, t * step.index, pass->in_length));
 }
 
 static void load(const ib_fft_pass *pass, const bundle *b, ib_fft_position step, int64_t first, int64_t end) {
     const int64_t whole = ib_max(ib_min(end, b->in.in_all), first);
     if (pass->in_factors)
-        load_elements(pass, b, step, first, whole, b->in.layout, true);
+        load_elements(pass, b, step, first, whole, b->in.layout, pass->in_is_real, true);
+    else if (pass->in_is_real)
+        load_elements(pass, b, step, first, whole, SCATTERED, true, false);
     else if (b->in.layout == ADJACENT)
-        load_elements(pass, b, step, first, whole, ADJACENT, false);
+        load_elements(pass, b, step, first, whole, ADJACENT, false, false);
     else
-        load_elements(pass, b, step, first, whole, SCATTERED, false);
-    for (int64_t t = whole; t < end; t++) {
-        ib_fft_complex value = {0};
-        if (t < b->in.in_any) {
-            value = read_ragged(pass->in, &b->in, step, t, pass->in_length, false);
-            value = ib_fft_scaled_in(value, ib_fft_scaling_of(pass->scales));
-            if (pass->in_factors)
-                value = ib_fft_times(value,
-                                     read_ragged(pass->in_factors, &b->in, step, t, pass->in_length, true));
-        }
-        b->values[pass->places[t]] = value;
-    }
+        load_elements(pass, b, step, first, whole, SCATTERED, false, false);
+    int64_t t = whole;
+    for (; t < ib_min(end, b->in.in_any); t++) b->values[pass->places[t]] = load_ragged(pass, b, step, t);
+    for (; t < end; t++) b->values[pass->places[t]] = ib_fft_complex_of(broadcast(0), broadcast(0));
 }
 
 IB_INLINE void store_elements(const ib_fft_pass *pass, const bundle *b, ib_fft_position step, int64_t t,
-                              int64_t end, lane_layout layout, bool has_factors) {
+                              int64_t end, lane_layout layout, bool is_real, bool has_factors) {
     const ib_fft_scaling scaling = ib_fft_scaling_of(pass->scales);
-    const lane_offsets offsets = b->out.offsets;
+    const bundle_place at = b->out;
     const element *factors = pass->out_factors;
-    const ib_fft_complex *values = b->values;
-    for (element *out = (element *)pass->out + t * step.offset; t < end; t++, out += step.offset) {
-        if (layout == ADJACENT) prefetch(out, offsets.of[LANES - 1] + ELEMENTS_AT_ONCE * step.offset);
+    element *out = pass->out;
+    for (const ib_fft_complex *values = b->values; t < end; t++) {
+        const int64_t offset = t * step.offset;
+        if (layout == ADJACENT && !is_real)
+            prefetch(out, offset + at.offsets.of[LANES - 1] + ELEMENTS_AT_ONCE * step.offset);
         ib_fft_complex value = values[t];
         if (has_factors) {
-            const ib_fft_complex factor =
-                read_lanes(factors + t * step.index, &b->out.indices, b->out.index_layout);
+            const ib_fft_complex factor = read_lanes(factors + t * step.index, &at.indices, at.index_layout);
             value = ib_fft_times(value, ib_fft_conjugate(factor));
         }
-        write_lanes(out, &offsets, layout, ib_fft_scaled_out(value, scaling));
+        value = ib_fft_scaled_out(value, scaling);
+        if (is_real)
+            write_real_lanes((real *)out + offset, &at.offsets, value);
+        else
+            write_lanes(out + offset, &at.offsets, layout, value);
     }
 }
 
@@ -118,26 +130,33 @@ static void store_ragged(const ib_fft_pass *pass, const bundle *b, ib_fft_positi
     ib_fft_complex value = b->values[t];
     if (pass->out_factors) {
         const ib_fft_complex factor =
-            read_ragged(pass->out_factors, &b->out, step, t, pass->out_length, true);
+            ragged_factors(pass->out_factors, &b->out, t * step.index, pass->out_length);
         value = ib_fft_times(value, ib_fft_conjugate(factor));
     }
     element lanes[LANES];
     write_lanes(lanes, &(lane_offsets){0}, ADJACENT,
                 ib_fft_scaled_out(value, ib_fft_scaling_of(pass->scales)));
-    for (int lane = 0; lane < LANES; lane++)
-        if (b->out.indices.of[lane] + t * step.index < pass->out_length)
-            ((element *)pass->out)[b->out.offsets.of[lane] + t * step.offset] = lanes[lane];
+    for (int lane = 0; lane < LANES; lane++) {
+        if (b->out.indices.of[lane] + t * step.index >= pass->out_length) continue;
+        const int64_t offset = b->out.offsets.of[lane] + t * step.offset;
+        if (pass->out_is_real)
+            ((real *)pass->out)[offset] = lanes[lane].re;
+        else
+            ((element *)pass->out)[offset] = lanes[lane];
+    }
 }
 
 static void store(const ib_fft_pass *pass, const bundle *b, ib_fft_position step, int64_t first,
                   int64_t end) {
     const int64_t whole = ib_max(ib_min(end, b->out.in_all), first);
     if (pass->out_factors)
-        store_elements(pass, b, step, first, whole, b->out.layout, true);
+        store_elements(pass, b, step, first, whole, b->out.layout, pass->out_is_real, true);
+    else if (pass->out_is_real)
+        store_elements(pass, b, step, first, whole, SCATTERED, true, false);
     else if (b->out.layout == ADJACENT)
-        store_elements(pass, b, step, first, whole, ADJACENT, false);
+        store_elements(pass, b, step, first, whole, ADJACENT, false, false);
     else
-        store_elements(pass, b, step, first, whole, SCATTERED, false);
+        store_elements(pass, b, step, first, whole, SCATTERED, false, false);
     for (int64_t t = whole; t < ib_min(end, b->out.in_any); t++) store_ragged(pass, b, step, t);
 }
 

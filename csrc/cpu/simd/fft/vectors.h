@@ -76,7 +76,8 @@ typedef struct {
     ib_fft_real low, high;
 } interleaved;
 
-/* These four may keep the lanes in any one order inside a vector. AVX2's is the one that its shuffles give.
+/* These keep the lanes in the order that takes the fewest shuffles: each 16 bytes of a vector hold as many
+ * lanes of the lower half as of the upper.
  */
 #if defined(__AVX2__) && REAL_BITS == 32
 IB_INLINE ib_fft_complex split(interleaved x) {
@@ -124,13 +125,20 @@ IB_INLINE void scatter_half(element *x, const int64_t *at, ib_fft_real half) {
 #else
 IB_INLINE ib_fft_complex split(interleaved x) {
     ib_fft_complex z = {x.low, x.high};
-    for (int k = 0; k < LANES; k += 2) z.re[k + 1] = x.high[k], z.im[k] = x.low[k + 1];
+    for (int k = 0; k < LANES / 2; k++) {
+        z.re[k] = x.low[2 * k], z.re[LANES / 2 + k] = x.high[2 * k];
+        z.im[k] = x.low[2 * k + 1], z.im[LANES / 2 + k] = x.high[2 * k + 1];
+    }
     return z;
 }
 
 IB_INLINE interleaved interleave(ib_fft_complex z) {
-    const ib_fft_complex swapped = split((interleaved){z.re, z.im});
-    return (interleaved){swapped.re, swapped.im};
+    interleaved x = {z.re, z.im};
+    for (int k = 0; k < LANES / 2; k++) {
+        x.low[2 * k] = z.re[k], x.high[2 * k] = z.re[LANES / 2 + k];
+        x.low[2 * k + 1] = z.im[k], x.high[2 * k + 1] = z.im[LANES / 2 + k];
+    }
+    return x;
 }
 
 IB_INLINE ib_fft_real gather_half(const element *x, const int64_t *at) {
@@ -143,6 +151,22 @@ IB_INLINE void scatter_half(element *x, const int64_t *at, ib_fft_real half) {
     for (int k = 0; k < LANES / 2; k++) x[at[k]] = (element){half[2 * k], half[2 * k + 1]};
 }
 #endif
+
+/* The lane that `split` puts at this place of a vector. */
+IB_INLINE int lane_at(int place) {
+    const int run = 8 / sizeof(real);
+    return place / (2 * run) * run + place % run + place / run % 2 * (LANES / 2);
+}
+
+IB_INLINE ib_fft_complex read_real_lanes(const real *x, const lane_offsets *at) {
+    ib_fft_real re = broadcast(0);
+    EACH_LANE re[lane] = x[at->of[lane_at(lane)]];
+    return ib_fft_complex_of(re, broadcast(0));
+}
+
+IB_INLINE void write_real_lanes(real *x, const lane_offsets *at, ib_fft_complex z) {
+    EACH_LANE x[at->of[lane_at(lane)]] = z.re[lane];
+}
 
 IB_INLINE ib_fft_complex read_lanes(const element *x, const lane_offsets *at, lane_layout layout) {
     if (layout == SHARED) return shared_by_lanes(x + at->of[0]);

@@ -13,7 +13,7 @@ from ..._arrays.creation import zeros
 from ..._core import Array
 from ..._runtime.tables import cached_table
 from . import stages
-from .passes import UNTANGLE_AFTER, UNTANGLE_BEFORE, Ends, passes_of, stockham, untangled
+from .passes import UNTANGLE_AFTER, UNTANGLE_BEFORE, Ends, complex_dtype, passes_of, stockham, untangled
 
 
 @cached_table
@@ -24,26 +24,23 @@ def _chirp_spectrum(device: str, dtype: np.dtype[Any], length: int) -> Array:
     taps[:length], taps[period - length + 1 :] = chirp, chirp[:0:-1]
     # The filter is the chirp's conjugate, and it is even.
     ends = Ends(scale=_core.call_in_ieee_mode(operator.truediv, 1, period))
-    return (
-        transformed(taps.reshape(1, period, 1), period, period, ends, True)
-        .reshape(period)
-        .astype(dtype, copy=False)
-    )
+    spectrum = transformed(taps.reshape(1, period, 1), period, period, ends, True)
+    return spectrum.reshape(period).astype(dtype, copy=False)
 
 
 def transformed(x: Array, length: int, out_length: int, ends: Ends, is_ours: bool) -> Array:
-    """The first `out_length` frequencies of complex data that is padded to `length`."""
+    """The first `out_length` frequencies of real or complex data that is padded to `length`."""
     if (radices := stages.radices_of(length)) is not None:
         return stockham(x, radices, out_length, ends, is_ours)
     # Bluestein's algorithm: multiply by a chirp, convolve with its conjugate, and multiply by it again.
     period = stages.convolution_length(length)
     radices = stages.radices_of(period)
     assert radices is not None
-    chirp, response = stages.chirp(x.device, x.dtype, length), _chirp_spectrum(x.device, x.dtype, length)
+    dtype = complex_dtype(x)
+    chirp, response = stages.chirp(x.device, dtype, length), _chirp_spectrum(x.device, dtype, length)
     x = stockham(x, radices, period, Ends(ends.conjugates_in, in_factors=chirp), is_ours)
-    return stockham(
-        x, radices, out_length, Ends(True, not ends.conjugates_out, ends.scale, response, chirp), True
-    )
+    back = Ends(True, not ends.conjugates_out, ends.scale, ends.gives_real_part, response, chirp)
+    return stockham(x, radices, out_length, back, True)
 
 
 def _radices_of_one_pass(x: Array, length: int) -> tuple[int, ...] | None:

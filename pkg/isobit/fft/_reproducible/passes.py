@@ -3,7 +3,9 @@
 import functools
 import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ... import _core
 from ..._core import Array
@@ -31,6 +33,7 @@ class Ends(NamedTuple):
     conjugates_in: bool = False
     conjugates_out: bool = False
     scale: float = 1.0
+    gives_real_part: bool = False
     in_factors: Array | None = None
     out_factors: Array | None = None
 
@@ -112,8 +115,8 @@ def passes_of(radices: tuple[int, ...], outer: int, inner: int, itemsize: int, o
     return passes
 
 
-def _task(name: str, x: Array) -> str:
-    return f"{name}_f{4 * x.itemsize}"
+def complex_dtype(x: Array) -> np.dtype[Any]:
+    return np.promote_types(x.dtype, np.complex64)
 
 
 def stockham(
@@ -121,28 +124,32 @@ def stockham(
 ) -> Array:
     """The transform along the middle axis of a dense array of three, which it may overwrite if it `is_ours`.
 
-    The input is padded to the radices' product, and the result is cut to `out_length`. Only a transform of
-    one pass can untangle.
+    The input, which may be real, is padded to the radices' product, and the result is cut to `out_length`.
+    Only a transform of one pass can untangle.
     """
-    (outer, _, inner), length, dtype, device = x.shape, math.prod(radices), x.dtype, x.device
-    passes = passes_of(radices, outer, inner, x.itemsize, device == "cpu")
-    twiddles = stages.twiddles(device, dtype, radices)
+    (outer, in_length, inner), length, dtype, device = x.shape, math.prod(radices), complex_dtype(x), x.device
+    passes = passes_of(radices, outer, inner, dtype.itemsize, device == "cpu")
+    twiddles = stages.twiddles(device, dtype, radices) if len(radices) > 1 else None
     half_roots = stages.half_roots(device, dtype, length) if untangles else None
     for each in passes:
         is_first, is_last = each is passes[0], each is passes[-1]
         shape = outer, out_length if is_last else length, inner
-        out = x if is_ours and is_first and shape == x.shape else _core.allocate(shape, dtype, device)
+        in_is_real, out_is_real = x.dtype.kind == "f", is_last and ends.gives_real_part
+        if is_ours and is_first and shape == x.shape and not in_is_real and not out_is_real:
+            out = x
+        else:
+            out = _core.allocate(shape, np.finfo(dtype).dtype if out_is_real else dtype, device)
         _core.run_task(
-            _task("fft_pass", x),
+            f"fft_pass_f{4 * dtype.itemsize}",
             ((each.lines - 1) >> each.tile_bits) + 1,
             *(None, x, out, twiddles, stages.places(device, each.radices)),
             *(ends.in_factors if is_first else None, ends.out_factors if is_last else None, half_roots),
-            *(each.lines, length, inner, x.shape[1], shape[1], each.done, each.span, untangles),
-            *(each.tile_bits, each.radices, ends.scales(is_first, is_last)),
+            *(each.lines, length, inner, in_length, shape[1], each.done, each.span, untangles),
+            *(in_is_real, out_is_real, each.tile_bits, each.radices, ends.scales(is_first, is_last)),
             cost=each.span << each.tile_bits,
             scratch=each.scratch_bytes,
         )
-        x = out
+        x, in_length = out, length
     return x
 
 
@@ -150,5 +157,5 @@ def untangled(x: Array, length: int, untangles: int, ends: Ends) -> Array:
     """The step between a real signal's spectrum and that of its `length` pairs, as a pass of its own."""
     out = _core.allocate((len(x), length + (untangles == UNTANGLE_AFTER), 1), x.dtype, x.device)
     roots, pairs = stages.half_roots(x.device, x.dtype, length), len(x) * (length // 2 + 1)
-    _core.run_task(_task("fft_untangle", x), pairs, x, out, roots, length, untangles, ends.scales())
+    _core.run_task(f"fft_untangle_f{4 * x.itemsize}", pairs, x, out, roots, length, untangles, ends.scales())
     return out
