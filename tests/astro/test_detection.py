@@ -125,10 +125,10 @@ def test_bad_arguments():
         ({"data": ib.ones(3)}, ValueError, "`data` must have 2 axes"),
         ({"data": np.eye(3)}, TypeError, "'data' is a host array"),
         ({"threshold": np.zeros((3, 3))}, TypeError, "'threshold' .* host array"),
-        ({"threshold": ib.zeros(3)}, ValueError, "`threshold` has shape"),
+        ({"threshold": ib.zeros(4)}, ValueError, "`threshold`: could not broadcast"),
         ({"threshold": np.nan}, ValueError, "`threshold` is NaN"),
         ({"threshold": ib.asarray(np.nan)}, ValueError, "`threshold` is NaN"),
-        ({"mask": ib.zeros(3, bool)}, ValueError, "`mask` has shape"),
+        ({"mask": ib.zeros(4, bool)}, ValueError, "`mask`: could not broadcast"),
         ({"mask": ib.ones((3, 3), bool)}, ValueError, "`mask` hides every pixel"),
     ]
     for options, error, message in [

@@ -206,6 +206,24 @@ def test_display_is_short_and_escaped():
     assert catalog._repr_html_().count("<tr>") == 13
 
 
+def test_arguments_as_a_file_gives_them(device):
+    """A header for a WCS, a mask of bytes, and a negative error that stands for an unknown one."""
+    data = ib.asarray([[0.0, 2, 0, 3, 5]])
+    header = fits.Header({"CTYPE1": "GLON-TAN", "CTYPE2": "GLAT-TAN", "CRPIX1": 2, "CRPIX2": 1, "CRVAL2": 90})
+    catalog = ib.astro.source_catalog(
+        data,
+        ib.asarray([[0, 1, 0, 2, 2]]),
+        error=ib.asarray([[1, -999, 1, 4, -999]]),
+        mask=ib.asarray([[0, 0, 0, 0, 2]], "u1"),
+        background=ib.asarray([[7.0]]),
+        wcs=header,
+    )
+    np.testing.assert_array_equal(catalog["segment_flux_err"].get(), [np.nan, 4])
+    assert (catalog["segment_flux"].tolist(), catalog["background_sum"].tolist()) == ([2, 3], [7, 7])
+    galactic_pole = catalog["ra"][0].item(), catalog["dec"][0].item()
+    assert galactic_pole == pytest.approx((192.8595, 27.1283), abs=1e-4)
+
+
 def test_bad_arguments_are_named():
     with ib.default_device("cpu"):
         data, labels = ib.ones((2, 3)), ib.ones((2, 3), int)
@@ -218,10 +236,21 @@ def test_bad_arguments_are_named():
             ({"labels": labels > 0}, TypeError, "`labels` must be integers"),
             ({"labels": -labels}, ValueError, "must not be negative"),
             ({"labels": (labels, 1)}, TypeError, "unpack it"),
-            ({"error": data.T}, ValueError, "`error` has shape"),
+            ({"error": data.T}, ValueError, "`error`: could not broadcast"),
             ({"error": 2 * units.adu}, TypeError, "'error'.*Quantity"),
-            ({"mask": labels}, TypeError, "`mask` must be bool"),
-            ({"wcs": fits.Header()}, TypeError, "`wcs` must be a WCS"),
+            ({"mask": labels.T}, ValueError, "`mask`: could not broadcast"),
+            ({"labels": labels[:1]}, ValueError, "`labels` has shape"),
+            ({"wcs": "m13.fits"}, TypeError, "`wcs` must be an astropy WCS or Header"),
+            (
+                {"wcs": WCS({"CTYPE1": "ELON-TAN", "CTYPE2": "ELAT-TAN"})},
+                ValueError,
+                "equatorial or galactic",
+            ),
+            (
+                {"wcs": WCS({"CTYPE1": "HLON-TAN", "CTYPE2": "HLAT-TAN"})},
+                ValueError,
+                "equatorial or galactic",
+            ),
             ({"wcs": WCS(naxis=3)}, ValueError, "wcs.celestial"),
             ({"wcs": WCS(naxis=2)}, ValueError, "positions on the sky"),
         ]:

@@ -16,25 +16,15 @@ from .._arrays.creation import full
 from .._core import Array, Trace
 from .._sorting.order_statistics import statistics, working_dtype
 from ..image._morphology.ranks import median_filter
-from ..image._pixels import one_for_each_axis
 from ..image._resampling.maps import AffineMap
 from ..image._resampling.transforms import transformed
 from ..stats._clipping import clipping_rule
 from ..stats._sample import Sample
-from ._frames import pixel_mask, require_frame
+from ._frames import pixel_mask, require_frame, whole_pair
 
 _NAME = "background"
 _NEIGHBOURS = 10  # that fill an excluded box
 _CROWDED = 0.3  # stds between a box's mean and median, from which the median is its level
-
-
-def _sizes(value: Any, argument: str) -> list[int]:
-    sizes = [host_number(n, _NAME, argument) for n in one_for_each_axis(value, 2, _NAME, argument)]
-    if not all(isinstance(n, int) for n in sizes):
-        raise TypeError(f"{_NAME}: `{argument}` must hold integers, but is {value!r}")
-    if min(sizes) < 1:
-        raise ValueError(f"{_NAME}: `{argument}` must be at least 1, but is {value!r}")
-    return [int(n) for n in sizes]
 
 
 def _runs(length: int, box: int) -> Iterator[tuple[slice, slice, tuple[int, int]]]:
@@ -169,8 +159,8 @@ def background(
     data = require_frame(data, _NAME)
     mask = pixel_mask(mask, data, _NAME)
     uncovered = pixel_mask(coverage_mask, data, _NAME, "coverage_mask")
-    box = [min(side, length) for side, length in zip(_sizes(box_size, "box_size"), data.shape, strict=True)]
-    window = _sizes(filter_size, "filter_size")
+    box = list(map(min, whole_pair(box_size, 1, _NAME, "box_size"), data.shape))
+    window = whole_pair(filter_size, 1, _NAME, "filter_size")
     if not all(n % 2 for n in window):
         raise ValueError(f"{_NAME}: `filter_size` must be odd, but is {filter_size!r}")
     if not 0 <= (percentile := host_number(exclude_percentile, _NAME, "exclude_percentile")) <= 100:

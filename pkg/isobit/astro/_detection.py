@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import _ufuncs as u
-from .._arguments.operands import host_number, require_array, require_real
+from .._arguments.operands import host_number
 from .._arrays.creation import zeros
 from .._core import Array, Trace, Traced
 from .._indexing.coordinates import nonzero
@@ -15,27 +15,22 @@ from .._tracing.passes import anywhere
 from ..image._measurement.regions import Regions, offsets_of
 from ..image._morphology.extremes import extremes
 from ..image._morphology.footprints import Element, Footprint, flat_footprint
-from ..image._pixels import one_for_each_axis
 from ..image._structures import generate_binary_structure
 from ..image._windows import window_of
-from ._frames import require_frame, whole_number
+from ._frames import for_each_pixel, pixel_mask, require_frame, whole_number, whole_pair
 
 
 def _above(image: Array, threshold: float | Array, mask: Array | None, function: str) -> Traced:
     """Whether each pixel is above the threshold and not masked."""
     trace = Trace(function)
     value = trace.value(image, "data")
-    if not isinstance(threshold, Array):
+    if isinstance(threshold, Array):
+        threshold = for_each_pixel(threshold, image, function, "threshold")
+    else:
         host_number(threshold, function, "threshold")
-    elif require_real(threshold, function, "threshold").shape not in ((), image.shape):
-        raise ValueError(f"{function}: `threshold` has shape {threshold.shape}, but `data` has {image.shape}")
     # A Python number takes the image's precision, as it does in NumPy and so in photutils.
     above = value > (threshold if type(threshold) in (int, float) else trace.value(threshold, "threshold"))
-    if mask is None:
-        return above
-    if require_array(mask, function, "mask").shape != image.shape:
-        raise ValueError(f"{function}: `mask` has shape {mask.shape}, but `data` has {image.shape}")
-    return u.logical_and(above, u.logical_not(trace.value(mask, "mask")))
+    return above if mask is None else u.logical_and(above, u.logical_not(trace.value(mask, "mask")))
 
 
 def _require_a_search(threshold: float | Array, mask: Array | None, function: str) -> None:
@@ -88,6 +83,7 @@ def detect_sources(
     n_pixels = whole_number(n_pixels, 1, name, "n_pixels")
     if host_number(connectivity, name, "connectivity") not in (4, 8):
         raise ValueError(f"{name}: `connectivity` must be 4 or 8, but is {connectivity}")
+    mask = pixel_mask(mask, image, name)
     above = _above(image, threshold, mask, name)
     if not image.size:
         return zeros(image.shape, np.int32, device=image.device), 0
@@ -103,8 +99,7 @@ def detect_sources(
 
 def _peak_window(box_size: int | Sequence[int], footprint: Element, function: str) -> Footprint:
     if footprint is None:
-        sides = one_for_each_axis(box_size, 2, function, "box_size")
-        sides = [whole_number(side, 1, function, "box_size") for side in sides]
+        sides = whole_pair(box_size, 1, function, "box_size")
         return Footprint(window_of(sides, 0, "constant", (0, 1), 2, function))
     window = flat_footprint(footprint, 0, "constant", (0, 1), 2, function, "footprint")
     if window.mask is not None and not window.mask[tuple(extent.before for extent in window.window)]:
@@ -163,10 +158,10 @@ def find_peaks(
     """
     name = "find_peaks"
     image, window = require_frame(data, name), _peak_window(box_size, footprint, name)
-    widths = one_for_each_axis(0 if border_width is None else border_width, 2, name, "border_width")
-    rows, columns = (whole_number(width, 0, name, "border_width") for width in widths)
+    rows, columns = whole_pair(0 if border_width is None else border_width, 0, name, "border_width")
     if host_number(n_peaks, name, "n_peaks") != math.inf:
         n_peaks = whole_number(n_peaks, 0, name, "n_peaks")
+    mask = pixel_mask(mask, image, name)
     above = _above(image, threshold, mask, name)
     trace, greatest = above.trace, extremes(image, window, 0, True, name)
     is_highest = trace.value(image, "data") == trace.value(greatest, "data")

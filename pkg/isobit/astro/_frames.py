@@ -4,6 +4,7 @@ from .._arguments.array_arguments import array_on
 from .._arguments.operands import host_number, require_array, require_real
 from .._arrays.broadcasting import stretched
 from .._core import Array
+from ..image._pixels import one_for_each_axis
 
 
 def require_frame(data: object, function: str, argument: str = "data") -> Array:
@@ -28,3 +29,10 @@ def whole_number(value: float, least: int, function: str, argument: str) -> int:
     if not number >= least or number % 1 != 0:
         raise ValueError(f"{function}: `{argument}` must be a whole number from {least} on, but is {number}")
     return int(number)
+
+
+def whole_pair(value: object, least: int, function: str, argument: str) -> list[int]:
+    """A count of rows and one of columns, or one for both."""
+    return [
+        whole_number(n, least, function, argument) for n in one_for_each_axis(value, 2, function, argument)
+    ]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _ufuncs as u
-from .._arguments.operands import host_number, require_array, require_real
+from .._arguments.operands import host_number
 from .._arrays.conversion import asarray
 from .._arrays.creation import full
 from .._core import Array
@@ -15,6 +15,8 @@ from .._tracing.fusion import fuse
 from ..image._measurement.region_folds import RegionPixels
 from ..image._measurement.sums import float_sums, summand_dtype
 from ._catalog import Catalog
+from ._frames import for_each_pixel, pixel_mask, require_frame
+from ._reprojection.wcs_maps import checked_wcs
 
 _NAME = "source_catalog"
 _PIXEL_VARIANCE = 1 / 12  # of a uniformly lit pixel, along one axis
@@ -41,21 +43,12 @@ class _Outline(NamedTuple):
     greatest: Array
 
 
-def _like_data(value: Any, data: Array, argument: str) -> Array:
-    array = require_real(require_array(value, _NAME, argument), _NAME, argument)
-    if array.device != data.device:
-        raise TypeError(f"{_NAME}: argument '{argument}' is on {array.device}, not on {data.device}")
-    if array.shape != data.shape:
-        raise ValueError(f"{_NAME}: `{argument}` has shape {array.shape}, but `data` has {data.shape}")
-    return array
-
-
 def _image_or_number(value: Any, data: Array, argument: str) -> Array | float | None:
     if value is None:
         return None
     if isinstance(value, int | float) or getattr(value, "ndim", None) == 0:
         return float(host_number(value, _NAME, argument))
-    return _like_data(value, data, argument)
+    return for_each_pixel(value, data, _NAME, argument)
 
 
 @fuse
@@ -64,6 +57,11 @@ def _flags(on_edge: Array, missing: Array, masked: Array) -> Array:
         u.where(on_edge, _ON_EDGE, 0) | u.where(missing != 0, _MISSING, 0) | u.where(masked != 0, _MASKED, 0)
     )
     return bits.astype(np.uint8)
+
+
+@fuse
+def _nan_if_negative(error: Array) -> Array:
+    return u.where(error < 0, math.nan, error)
 
 
 @fuse
@@ -108,11 +106,21 @@ def _sky_centroid(wcs: Any, x: Array, y: Array) -> Any:
     return sky
 
 
-def _check_wcs(wcs: Any) -> None:
+def _sky_wcs(wcs: Any) -> Any:
+    """Besides what `reproject` takes, anything with astropy's shared interface for a WCS will do."""
     if not hasattr(wcs, "pixel_to_world"):
-        raise TypeError(f"{_NAME}: `wcs` must be a WCS, such as WCS(header), not a {type(wcs).__name__}")
-    if (axes := getattr(wcs, "low_level_wcs", wcs).pixel_n_dim) != 2:
-        raise ValueError(f"{_NAME}: `wcs` has {axes} pixel axes, but needs 2: pass wcs.celestial")
+        wcs = checked_wcs(wcs, _NAME, "wcs")
+    described = getattr(wcs, "low_level_wcs", wcs)
+    if described.pixel_n_dim != 2:
+        raise ValueError(
+            f"{_NAME}: `wcs` has {described.pixel_n_dim} pixel axes, but needs 2: pass wcs.celestial"
+        )
+    # astropy would give ecliptic longitudes, among others, as right ascensions.
+    if not {"pos.eq.ra", "pos.galactic.lon"} & set(described.world_axis_physical_types):
+        raise ValueError(
+            f"{_NAME}: `wcs` does not give equatorial or galactic positions on the sky: check its CTYPE cards"
+        )
+    return wcs
 
 
 def source_catalog(
@@ -138,11 +146,11 @@ def source_catalog(
     labels : Array
         Integers of the same shape, as from `detect_sources`. 0 is sky.
     error : Array or float, optional
-        Each pixel's total standard error. Without it, `segment_flux_err` is NaN.
-    wcs : astropy.wcs.WCS, optional
-        Adds the columns `ra` and `dec`, in ICRS degrees, and `sky_centroid`. astropy computes them.
-    mask : Array of bool, optional
-        Pixels to leave out. Sources are measured on the rest, and flagged.
+        Each pixel's total standard error. `segment_flux_err` is NaN without it, and where it is negative.
+    wcs : astropy.wcs.WCS or astropy.io.fits.Header, optional
+        Equatorial or galactic. Adds the columns `ra` and `dec`, in ICRS degrees, and `sky_centroid`.
+    mask : Array, optional
+        True for pixels to leave out. Sources are measured on the rest, and flagged.
     background : Array or float, optional
         The level that was subtracted. Adds the columns `background_sum` and `background_mean`.
 
@@ -159,21 +167,20 @@ def source_catalog(
     >>> catalog["x_centroid"].tolist(), catalog["segment_flux"].tolist()
     ([1.75], [4.0])
     """
-    data = require_real(require_array(data, _NAME, "data"), _NAME, "data")
-    if data.ndim != 2:
-        raise ValueError(f"{_NAME}: `data` must have 2 axes, but has shape {data.shape}")
+    data = require_frame(data, _NAME)
     if isinstance(labels, tuple):
         raise TypeError(f"{_NAME}: `labels` is a tuple: unpack it, as in labels, count = detect_sources(...)")
-    if _like_data(labels, data, "labels").dtype.kind not in "iu":
+    if require_frame(labels, _NAME, "labels").shape != data.shape:
+        raise ValueError(f"{_NAME}: `labels` has shape {labels.shape}, but `data` has {data.shape}")
+    if for_each_pixel(labels, data, _NAME, "labels").dtype.kind not in "iu":
         raise TypeError(f"{_NAME}: `labels` must be integers, as from detect_sources, not {labels.dtype}")
-    if mask is not None and _like_data(mask, data, "mask").dtype != bool:
-        raise TypeError(f"{_NAME}: `mask` must be bool, not {mask.dtype}")
+    mask = pixel_mask(mask, data, _NAME)
     error, background = (
         _image_or_number(error, data, "error"),
         _image_or_number(background, data, "background"),
     )
     if wcs is not None:
-        _check_wcs(wcs)
+        wcs = _sky_wcs(wcs)
 
     regions = RegionPixels.of(labels, lambda label: label != 0)
     if regions.count and (least := regions.labels[0].item()) < 0:
@@ -181,7 +188,7 @@ def source_catalog(
     columns = _measure(
         regions,
         dense(data, np.dtype(np.float32) if data.dtype == np.float16 else None),
-        None if mask is None else dense(mask),
+        None if mask is None else dense(mask, np.dtype(bool)),
         error,
         background,
     )
@@ -232,8 +239,10 @@ def _measure(
     x, y, xx, xy, yy = _central_moments(peak_x, peak_y, known(weight), *sums)
     a, b, orientation, eccentricity, ellipticity, elongation, fwhm = _ellipse(xx, xy, yy)
     area = known(outline.area, outline.area > 0)
-    errors = None if error is None else unmasked(error)
-    flux_error = math.nan if errors is None else float_sums(regions, errors, errors, root=True)
+    flux_error: Array | float = math.nan
+    if error is not None:
+        errors = _nan_if_negative(unmasked(error))
+        flux_error = float_sums(regions, errors, errors, root=True)
     on_edge = (outline.x_min == 0) | (outline.y_min == 0)
     on_edge |= (outline.x_max == width - 1) | (outline.y_max == height - 1)
     columns = {
