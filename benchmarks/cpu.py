@@ -18,6 +18,7 @@ import measurement_workloads
 import morphology_workloads
 import numpy as np
 import photometry_workloads
+import product_workloads
 import random_workloads
 import resampling_workloads
 import sorting_workloads
@@ -34,6 +35,7 @@ SUITES = {
     "images": image_workloads.rows,
     "filters": filter_workloads.rows,
     "morphology": morphology_workloads.rows,
+    "products": product_workloads.rows,
     "resampling": resampling_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,

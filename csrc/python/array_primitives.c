@@ -122,12 +122,13 @@ static PyObject *plain_sort(PyObject *Py_UNUSED(module), PyObject *const *args, 
 static ib_axis_set every_axis(const ib_array *x) { return ((ib_axis_set)1 << x->ndim) - 1; }
 
 /* Makes views that broadcast to the terms of a @ b, with the summed axis last. Returns false if the shapes
- * are not those of vectors and matrices, or a copy might pay. */
+ * are not those of vectors and matrices, or a copy or BLAS might pay. */
 static bool line_up_product(ib_array *a, ib_array *b) {
     if (!a->ndim || !b->ndim || b->ndim > 2 || a->shape[a->ndim - 1] != b->shape[0]) return false;
     const bool is_short = b->shape[0] < IB_LONG_SUM;
     if (b->ndim == 1) return is_short || a->ndim == 1 || b->strides[0] == ib_size_of(b->type);
-    if (!is_short || a->ndim > 2) return false;
+    const bool is_large = a->ndim == 2 && (double)ib_array_size(a) * (double)b->shape[1] >= 0x1p20;
+    if (!is_short || is_large || a->ndim > 2) return false;
     move_axis(b, 0, 1);
     if (a->ndim == 1) return true;
     a->ndim = 3, a->shape[2] = 1, a->strides[2] = 0;

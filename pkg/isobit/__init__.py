@@ -142,6 +142,7 @@ from ._statistics.quantiles import median, nanmedian, nanpercentile, nanquantile
 from ._tracing.fusion import fuse
 from ._ufuncs import *  # noqa: F403
 from .linalg._contraction import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
+from .linalg._covariance import cov
 from .linalg._products import cross, kron, outer
 
 __version__ = "0.1.0"

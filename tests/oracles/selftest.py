@@ -189,7 +189,11 @@ def prod(x, axis):
 
 
 def matmul(a, b):
-    return _each(rounded, _whole(a) @ _whole(b), _unit(a) ** 2, a.dtype) if a.dtype.kind == "f" else a @ b
+    if a.dtype.kind != "f":
+        return a @ b
+    (rows, down), (columns, across) = (np.unique(x, axis=0, return_inverse=True) for x in (a, b.T))
+    distinct = _each(rounded, _whole(rows) @ _whole(columns.T), _unit(a) ** 2, a.dtype)
+    return distinct[np.ix_(down.ravel(), across.ravel())]
 
 
 def nanmedian(x, axis):

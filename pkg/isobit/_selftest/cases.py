@@ -17,6 +17,7 @@ from . import (
     measurements,
     morphology,
     photometry,
+    products,
     resampling,
     tiles,
 )
@@ -259,6 +260,7 @@ FAMILIES = {
     "formulas": _formulas,
     "indexing": _indexing,
     "reductions": _reductions,
+    "products": products.cases,
     "statistics": _statistics,
     "sorting": _sorting,
     "counts": _counts,

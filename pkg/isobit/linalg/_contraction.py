@@ -25,6 +25,7 @@ from .._core import (
 )
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._typing import DType, Operand
+from ._exact_products import blocks, shapes
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
@@ -41,8 +42,7 @@ def _for_reuse(x: Array, other: Array, count: int) -> Array:
     """A CPU sums fastest along memory, so an operand that it will read many times is first laid out so."""
     if x.device != "cpu" or not count or x.shape[-1] < IB_LONG_SUM or x.strides[-1] == x.itemsize:
         return x
-    span = x.itemsize + sum(abs(stride) * (n - 1) for n, stride in zip(x.shape, x.strides, strict=True))
-    if x.nbytes > span:  # a copy of a broadcast or of sliding windows could be of any size
+    if shapes.repeats_elements(x):
         return x
     pairs = zip_longest(x.shape[::-1], other.shape[::-1], fillvalue=1)
     return x.copy() if math.prod(n for own, n in pairs if own == 1) >= _MANY_TIMES else x
@@ -61,6 +61,20 @@ def _surely_fits(a: Array, b: Array, length: int, dtype: np.dtype[Any]) -> bool:
     return fits(bounds, bounds if b is a else integer_bounds(b))
 
 
+def _by_blas(a: Array, b: Array, count: int, dtype: np.dtype[Any], conjugate: bool) -> Array | None:
+    """The sum of a * b, if it is a large product of matrices."""
+    if dtype.kind == "b" or not (np.can_cast(a.dtype, dtype) and np.can_cast(b.dtype, dtype)):
+        return None
+    if (matrices := shapes.as_matrices(a, b, count)) is None:
+        return None
+    if dtype.kind in "iu":
+        first, second = (max(-least, most) for least, most in map(integer_bounds, (a, b)))
+        if first * second * matrices.a.shape[2] > min(2**53, integer_limits(dtype)[1]):
+            return None
+    left = u.conjugate(matrices.a) if conjugate and a.dtype.kind == "c" else matrices.a
+    return matrices.restore(blocks.multiply(left, matrices.b, dtype))
+
+
 def _contract(
     name: str, a: Array, b: Array, count: int, dtype: DType | None = None, conjugate: bool = False
 ) -> Array:
@@ -69,12 +83,15 @@ def _contract(
     if first != second:
         raise ValueError(f"{name}: the axes to sum over have lengths {first} and {second}")
     ndim = a.ndim if a.ndim > b.ndim else b.ndim
-    if ndim > 1:
-        a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
     natural, trace = np.promote_types(a.dtype, b.dtype), Trace(name)
     if dtype is not None:
         check_cast(name, natural, dtype)
     dtype = natural if dtype is None else native_dtype(dtype)
+    may_be_large = ndim > count + 1 and a.size * b.size >= shapes.LEAST_CPU_WORK
+    if may_be_large and (result := _by_blas(a, b, count, dtype, conjugate)) is not None:
+        return heed_errstate(name, result, a, b)
+    if ndim > 1:
+        a, b = _for_reuse(a, b, count), _for_reuse(b, a, count)
     bits = (1 << ndim) - (1 << ndim - count)
     x = u.conjugate(trace.value(a, "a")) if conjugate and a.dtype.kind == "c" else a
     if dtype.kind == "b":
@@ -182,7 +199,8 @@ def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DTyp
     """The matrix product, of stacks of matrices too.
 
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
-    its dtype is an IntegerOverflowError. That makes it far slower than BLAS. There is no `axes` argument.
+    its dtype is an IntegerOverflowError. BLAS or cuBLAS does most of the work of a large product, but the
+    bits do not depend on it. There is no `axes` argument.
     """
     if out is None and dtype is None and (result := plain_dot("matmul", x1, x2, False)) is not None:
         return result
