@@ -5,7 +5,7 @@ from scipy.special import erf
 
 
 def star_light(shape, count, fwhm, seed=0, brightest=6.3):
-    """Gaussian stars of 300 to 10**brightest electrons, summed over each pixel, and the pixels of their peaks."""
+    """Gaussian stars of 300 to 10**brightest electrons, summed over each pixel, and their peaks."""
     rng, light, cores = np.random.default_rng(seed), np.zeros(shape), np.zeros(shape, bool)
     reach, width = int(3 * fwhm) + 2, fwhm / 2.3548 * np.sqrt(2)
     for *centre, power in rng.uniform((0, 0, 2.5), (shape[0] - 1, shape[1] - 1, brightest), (count, 3)):
@@ -36,7 +36,7 @@ def ray_charge(shape, count, seed=0, least=150):
 
 
 def exposure(shape, stars, rays, fwhm=3.0, sky=200.0, seed=0, brightest=6.3):
-    """A float32 frame that astroscrappy's defaults describe, where its rays are, and where its stars' cores."""
+    """A float32 frame that astroscrappy's defaults describe, with masks of its rays and its stars' cores."""
     rng = np.random.default_rng(seed + 2)
     light, cores = star_light(shape, stars, fwhm, seed, brightest)
     charge = ray_charge(shape, rays, seed)

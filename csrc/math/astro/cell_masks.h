@@ -63,7 +63,9 @@ IB_INLINE int64_t ib_first_pixel_of_byte(int64_t byte, int64_t across) {
 #ifdef __CUDACC_RTC__
 #define IB_FOR_WANTED(x, wanted) IB_NO_UNROLL for (int x = 0; x < IB_CELL; x++) if (wanted >> x & 1)
 #else
-#define IB_FOR_WANTED(x, wanted) _Pragma("omp simd") for (int x = 0; x < IB_CELL; x++)
+#define IB_FOR_WANTED(x, wanted)                                                                             \
+    (void)wanted;                                                                                            \
+    _Pragma("omp simd") for (int x = 0; x < IB_CELL; x++)
 #endif
 
 #endif

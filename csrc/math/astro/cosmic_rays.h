@@ -31,13 +31,12 @@ IB_INLINE float ib_present_or(float value, float other) { return value == value 
 IB_INLINE float ib_at_least(float value, float least) { return value < least ? least : value; }
 
 /* The neighbour one `step` away, or if that is missing the opposite one. With `follows_slope` that is raised
- * by the slope beyond it, at most to the pixel's own value, so that a star's flank does not become a ridge.
- */
+ * by the slope behind it, or to the pixel beyond the hole, so that a star's flank does not become a ridge. */
 IB_INLINE float ib_neighbour(const float *at, int64_t step, bool follows_slope) {
     float stand_in = at[-step];
     if (follows_slope) {
         const float sloped = stand_in + 2 * (stand_in - at[-2 * step]);
-        stand_in = ib_at_least(stand_in, sloped > *at ? *at : sloped);
+        stand_in = ib_at_least(ib_at_least(stand_in, sloped), at[2 * step]);
     }
     return ib_present_or(at[step], stand_in);
 }
@@ -56,9 +55,26 @@ IB_INLINE float ib_positive_laplacian(const float *at, int64_t step_x, int64_t s
                     (ib_at_least(left + down, 0) + ib_at_least(right + down, 0)));
 }
 
+/* False only if no pixel is missing within 2 of those of a byte. The steps then leave out the work for holes,
+ * which changes no result. A GPU always does it, so that the threads of a warp stay together. */
+IB_INLINE bool ib_may_meet_hole(const float *first, int64_t pitch) {
+#ifdef __CUDACC_RTC__
+    return true;
+#else
+    int32_t missing = 0;
+#pragma omp simd reduction(| : missing)
+    for (int x = 0; x < IB_CELL; x++) {
+        IB_UNROLL_FULLY
+        for (int y = -2; y <= 2; y++)
+            missing |= isunordered(first[y * pitch + x - 2], first[y * pitch + x + 2]);
+    }
+    return missing;
+#endif
+}
+
 /* Of the pixels that are present in a square of a constant side, 3 or 5. NaN if they are fewer than three. */
-IB_INLINE float ib_median_around(const float *at, int64_t pitch, int side) {
-    const ib_key_rule rule = {0x7fffffff, 0, 0x7f800000, 0x7fc00000};
+IB_INLINE float ib_median_around(const float *at, int64_t pitch, int side, bool holed) {
+    const ib_key_rule rule = {0x7fffffff, 0, holed ? 0x7f800000 : 0x7fffffff, 0x7fc00000};
     int32_t lines[IB_MOST_SIDE * IB_MOST_SIDE], core[IB_MOST_SIDE * (IB_MOST_SIDE - 1)], missing = 0;
     IB_UNROLL_FULLY
     for (int y = 0; y < side; y++) {
@@ -71,7 +87,9 @@ IB_INLINE float ib_median_around(const float *at, int64_t pitch, int side) {
         ib_sort_line_i32(lines + y * side, side);
     }
     ib_merge_core_i32(core, lines, side);
-    const int32_t median = ib_holed_median_i32(core, lines + side * (side - 1), side, missing, rule);
+    const int32_t *last = lines + side * (side - 1);
+    if (!holed) return ib_from_bits_f32((uint32_t)ib_whole_median_i32(core, last, side, rule));
+    const int32_t median = ib_holed_median_i32(core, last, side, missing, rule);
     return ib_from_bits_f32((uint32_t)(median | -(missing > side * side - 3)));
 }
 
@@ -122,23 +140,34 @@ IB_INLINE void ib_screen_for_rays(const ib_ray_search *args, int64_t item) {
     if (passed) args->seeds[item] = passed & ib_pixels_other_than(args->states + first, IB_PIXEL_MASKED);
 }
 
-/* Writes the noise, the significance of the Laplacian (the paper's S), and the signal's 3 × 3 median. */
-IB_INLINE void ib_measure_edges(const ib_ray_search *args, int64_t item) {
-    const int wanted = args->wanted[item];
-    if (!wanted) return;
-    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+IB_INLINE void ib_measure_byte(const ib_ray_search *args, int64_t first, int wanted, bool holed) {
+    const int64_t pitch = args->across * IB_CELL;
     const float least_variance = (float)args->least_variance;
     const float *signal = args->signal + first, *rough = args->rough_variance + first;
     float *noise = args->noise + first, *significance = args->significance + first;
     float *smoothed = args->smoothed + first, sky[IB_CELL];
     ib_load_sky(sky, args, first);
     IB_FOR_WANTED(x, wanted) {
-        noise[x] = ib_root_f32(ib_at_least(ib_median_around(rough + x, pitch, 5) + sky[x], least_variance));
-        const float laplacian = ib_present_or(ib_positive_laplacian(signal + x, 1, pitch, true),
-                                              ib_positive_laplacian(signal + x, 2, 2 * pitch, false));
+        noise[x] =
+            ib_root_f32(ib_at_least(ib_median_around(rough + x, pitch, 5, holed) + sky[x], least_variance));
+        float laplacian = ib_positive_laplacian(signal + x, 1, pitch, holed);
+        if (holed)
+            laplacian = ib_present_or(laplacian, ib_positive_laplacian(signal + x, 2, 2 * pitch, false));
         significance[x] = laplacian / (2 * noise[x]);
-        smoothed[x] = ib_median_around(signal + x, pitch, 3);
+        smoothed[x] = ib_median_around(signal + x, pitch, 3, holed);
     }
+}
+
+/* Writes the noise, the significance of the Laplacian (the paper's S), and the signal's 3 × 3 median. */
+IB_INLINE void ib_measure_edges(const ib_ray_search *args, int64_t item) {
+    const int wanted = args->wanted[item];
+    if (!wanted) return;
+    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+    if (ib_may_meet_hole(args->signal + first, pitch) ||
+        ib_may_meet_hole(args->rough_variance + first, pitch))
+        ib_measure_byte(args, first, wanted, true);
+    else
+        ib_measure_byte(args, first, wanted, false);
 }
 
 /* Whether the 7 × 7 median exceeds `level`, which counting tells. True if `level` is NaN. */
@@ -180,21 +209,15 @@ IB_INLINE float ib_least_surroundings(float median, float lower_median, float mo
     return strict < usual ? strict : usual;
 }
 
-/* Takes large structures out of the significance (the paper's S'). Writes the pixels that are not masked and
- * pass the `strong` limit, the good ones that pass the `weak` limit, and the `seeds`: those of the
- * candidates, which that mask holds at first, that are strong and stand out from the fine structure. */
-IB_INLINE void ib_judge_rays(const ib_ray_search *args, int64_t item) {
-    const int wanted = args->wanted[item];
-    args->strong[item] = args->weak[item] = 0;
-    if (!wanted) return;
-    const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
+IB_INLINE void ib_judge_byte(const ib_ray_search *args, int64_t item, int64_t first, int wanted, bool holed) {
+    const int64_t pitch = args->across * IB_CELL;
     const float strong_limit = (float)args->strong_limit, weak_limit = (float)args->weak_limit;
     const float contrast_limit = (float)args->contrast_limit;
     const float *significance = args->significance + first;
     float excess[IB_CELL];
     int32_t is_strong[IB_CELL] = {0}, is_weak[IB_CELL] = {0}, is_sharp[IB_CELL] = {0};
     IB_FOR_WANTED(x, wanted) {
-        excess[x] = significance[x] - ib_median_around(significance + x, pitch, 5);
+        excess[x] = significance[x] - ib_median_around(significance + x, pitch, 5, holed);
         is_strong[x] = excess[x] > strong_limit;
         is_weak[x] = excess[x] > weak_limit;
     }
@@ -208,13 +231,28 @@ IB_INLINE void ib_judge_rays(const ib_ray_search *args, int64_t item) {
     if (candidates) {
         IB_FOR_WANTED(x, candidates) {
             const float most_structure = excess[x] / contrast_limit;
-            const float level = ib_least_surroundings(smoothed[x], ib_lower_median3(signal + x, pitch),
-                                                      most_structure * noise[x]);
+            const float level =
+                ib_least_surroundings(smoothed[x], holed ? ib_lower_median3(signal + x, pitch) : smoothed[x],
+                                      most_structure * noise[x]);
             is_sharp[x] =
                 (most_structure > IB_LEAST_FINE_STRUCTURE) & ib_median7_exceeds(smoothed + x, pitch, level);
         }
     }
     args->seeds[item] = ib_byte_of(is_sharp) & candidates;
+}
+
+/* Takes large structures out of the significance (the paper's S'). Writes the pixels that are not masked and
+ * pass the `strong` limit, the good ones that pass the `weak` limit, and the `seeds`: those of the
+ * candidates, which that mask holds at first, that are strong and stand out from the fine structure. */
+IB_INLINE void ib_judge_rays(const ib_ray_search *args, int64_t item) {
+    const int wanted = args->wanted[item];
+    args->strong[item] = args->weak[item] = 0;
+    if (!wanted) return;
+    const int64_t first = ib_first_pixel_of_byte(item, args->across);
+    if (ib_may_meet_hole(args->significance + first, args->across * IB_CELL))
+        ib_judge_byte(args, item, first, wanted, true);
+    else
+        ib_judge_byte(args, item, first, wanted, false);
 }
 
 #endif

@@ -21,21 +21,23 @@ IB_INLINE void ib_flag_rays(const ib_ray_cleaning *args, int64_t item) {
         if (wanted >> x & 1) states[x] = IB_PIXEL_RAY;
 }
 
-/* NaN unless the pixel is good. Only those are read, since other items are writing the rays. */
+/* NaN unless the pixel is good. Any other reads the item's own pixel, which is NaN for the time, since other
+ * items are writing the rays. */
 IB_INLINE float ib_good_value(const float *at, const uint8_t *state, int64_t offset) {
-    return state[offset] == IB_PIXEL_GOOD ? at[offset] : ib_nan_f32();
+    return at[offset & -(int64_t)(state[offset] == IB_PIXEL_GOOD)];
 }
 
-/* Of the good pixels within `reach`, or NaN. */
+/* Of the good pixels within `reach`, or NaN. It has no branches, which rays would make hard to predict. */
 IB_INLINE float ib_mean_of_good(const float *at, const uint8_t *state, int64_t pitch, int reach,
                                 bool by_distance) {
     float sum = 0, weights = 0;
     for (int y = -reach; y <= reach; y++)
         for (int x = -reach; x <= reach; x++) {
             const float value = ib_good_value(at, state, y * pitch + x);
-            if (value != value) continue;
-            const float weight = by_distance ? 1 / ib_root_f32((float)(y * y + x * x)) : 1;
-            sum += weight * value, weights += weight;
+            const float weight = by_distance && (y || x) ? 1 / ib_root_f32((float)(y * y + x * x)) : 1;
+            const uint32_t kept = -(uint32_t)(value == value);
+            sum += ib_from_bits_f32(ib_bits_f32(weight * value) & kept);
+            weights += ib_from_bits_f32(ib_bits_f32(weight) & kept);
         }
     return sum / weights;
 }
@@ -67,9 +69,10 @@ IB_INLINE void ib_clean_rays(const ib_ray_cleaning *args, int64_t item) {
         const uint8_t *state = args->states + first + x;
         if (!(wanted >> x & 1) || *state != IB_PIXEL_RAY) continue;
         float *at = args->image + first + x;
-        float value = args->method == IB_CLEAN_BY_MEDIAN
-                          ? ib_median_of_good(at, state, pitch)
-                          : ib_mean_of_good(at, state, pitch, 2, args->method == IB_CLEAN_BY_DISTANCE);
+        *at = ib_nan_f32();
+        float value = args->method == IB_CLEAN_BY_MEDIAN ? ib_median_of_good(at, state, pitch)
+                      : args->method == IB_CLEAN_BY_MEAN ? ib_mean_of_good(at, state, pitch, 2, false)
+                                                         : ib_mean_of_good(at, state, pitch, 2, true);
         for (int reach = 3; reach <= IB_CELL && value != value; reach++)
             value = ib_mean_of_good(at, state, pitch, reach, false);
         *at = value;

@@ -50,10 +50,9 @@ def _bounded(value: Traced) -> Traced:
 
 def _require_a_search(frame: Frame, sky: Sky) -> None:
     """Finding no ray does not show that there is none, if no pixel could have been flagged."""
-    if frame.mask is not None and math.isnan(sky.level):
-        if not anywhere(u.logical_not(Trace(NAME).value(frame.mask, "mask"))):
-            raise ValueError(f"{NAME}: `mask` hides every pixel. It must be true only where pixels are bad")
     if math.isnan(sky.level):
+        if frame.mask is not None and not anywhere(u.logical_not(Trace(NAME).value(frame.mask, "mask"))):
+            raise ValueError(f"{NAME}: `mask` hides every pixel. It must be true only where pixels are bad")
         return
     if math.isnan(sky.signal):
         raise ValueError(f"{NAME}: `background` is NaN or infinite. Estimate it from the pixels that are not")
@@ -146,8 +145,8 @@ def detect_cosmics(
     niter : int
         The most rounds of finding and replacing. A wide ray takes several.
     cleantype : {"meanmask", "medmask", "idw"}
-        What replaces a ray: the mean, the median, or the mean weighted by inverse distance, of the good pixels
-        in the 5 × 5 around it.
+        What replaces a ray: the mean, the median, or the mean weighted by inverse distance, of the good
+        pixels in the 5 × 5 around it.
 
     Returns
     -------

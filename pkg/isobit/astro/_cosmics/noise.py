@@ -42,9 +42,7 @@ class Sky:
 
     level: float
     signal: float  # the level without the background
-    scatter: (
-        float  # from pixel to pixel, in the faintest quarter, which has few stars even in a crowded field
-    )
+    scatter: float  # from pixel to pixel in the faintest quarter, which has few stars even if crowded
     scatter_error: float  # three standard errors, as a share of it
     variance: float  # as the caller gives it
 
@@ -119,9 +117,7 @@ def require_photon_noise(sky: Sky, gain: float, readnoise: float) -> None:
         cure = "If the sky was subtracted, add it back. Otherwise give the true `gain` and `readnoise`"
     elif excess > _MOST_EXCESS:
         guess = sky.level / sky.scatter / sky.scatter
-        cure = (
-            f"Give the true `gain` (near {guess:.2g}?) and `readnoise`, or add back a sky that was subtracted"
-        )
+        cure = f"Give the true `gain` (near {guess:.2g}?) and `readnoise`, or add back a subtracted sky"
     elif sky.level < expected and 0 < sky.scatter < expected / _MOST_SHORTFALL:
         cure = "If the data are not counts, scale them back. Otherwise give the true `gain` and `readnoise`"
     else:

@@ -1,7 +1,7 @@
 """The rounds of L.A.Cosmic, as the tasks of csrc/math/astro/cosmic_rays.h.
 
 A cheap bound picks the candidates, and medians are taken only around those. A later round looks only near the
-pixels that the last one replaced. The sets of pixels are bit masks, so the host need not wait for their sizes.
+pixels that the last one replaced. The sets of pixels are bit masks, so the host never waits for their sizes.
 """
 
 import math
@@ -10,11 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import _core
-from ... import _ufuncs as u
 from ..._arrays.creation import full, zeros
-from ..._core import Array, Trace, Traced
-from ..._tracing.passes import anywhere
-from .noise import NAME
+from ..._core import Array, Traced
 
 CLEANING_METHODS = ("meanmask", "medmask", "idw")  # in the order of IB_CLEAN_BY_
 _CELL = 8  # IB_CELL
@@ -99,11 +96,7 @@ class RaySearch:
             self._step("judge_rays", self._grown(near, seeds, _GROWTH), *search)
             self._grown(found, self._grown(near, seeds, 1, strong), 1, weak)
             self._step("flag_rays", found, states, None, *cleaning)
-            if done == rounds:
-                break
-            if done % _ROUNDS_FOR_A_WAIT == 0 and not anywhere(
-                u.not_equal(Trace(NAME).value(found, "rays"), 0)
-            ):
+            if done == rounds or (done % _ROUNDS_FOR_A_WAIT == 0 and not found.any().item()):
                 break
             self._step("clean_rays", self._grown(near, found, _WINDOW), states, signal, *cleaning)
             if rough_variance is not signal:
