@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import alignment_workloads
+import cosmic_ray_workloads
 import filter_workloads
 import fits_workloads
 import harness
@@ -40,6 +41,7 @@ SUITES = {
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,
     "photometry": photometry_workloads.rows,
+    "cosmics": cosmic_ray_workloads.rows,
     "alignment": alignment_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,

@@ -450,6 +450,7 @@ OTHERS: list[list[Row]] = [
         rice_tiles("int16"),
         rice_tiles("float32"),
         Row("`background`, boxes of 64²", first(call("astro.background", 64)), NOISY_IMAGE, cupy=None, torch=None, bus="read"),
+        Row("`detect_cosmics`", first(call("astro.detect_cosmics", variance=1.0)), NOISY_IMAGE, cupy=None, torch=None),
         Row("`sum_circle`, n/1024 of radius 5", first(call("astro.sum_circle", 5)), NOISY_IMAGE, aperture_centres(A), aperture_centres(B), cupy=None, torch=None),
         Row("`find_transform`, two frames of n/4", meridian_flip, star_frame, cupy=None, torch=None),
         Row("`reproject`'s sums by overlap, onto n/16", overlap_sums, star_frame, cupy=None, torch=None),

@@ -38,7 +38,7 @@ def sky(shape=SHAPE):
     return exposure(shape, 0, 0)[0]
 
 
-@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.slow_on_gpu
 @pytest.mark.parametrize("fwhm", [1.3, 2, 3, 5])
 def test_it_finds_as_many_rays_and_flags_no_more_stars(device, fwhm):
     data, rays, cores = exposure((150, 163), 50, 60, fwhm)
@@ -199,6 +199,7 @@ def test_small_frames(device, shape):
     assert_same(clean, np.full(shape, 100, "f4"))
 
 
+@pytest.mark.slow_on_gpu
 def test_nothing_to_search(device):
     for data, options in [(np.full((9, 9), np.nan, "f4"), {}), (exposure(SHAPE, 0, 9)[0], {"niter": 0})]:
         found, clean = detect(data, **options)

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 import astropy.stats
+import astroscrappy
 import numpy as np
 from isobit._selftest import alignment
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
@@ -296,7 +297,13 @@ def summed_by_overlap(image, pixel_map, shape):
     return Near(overlaps.sums(image, pixel_map, shape), 1e-12)
 
 
+def _detect_cosmics(frame):
+    mask, clean = astroscrappy.detect_cosmics(frame, sepmed=False)
+    return mask, Near(clean, 1e-5 * clean)
+
+
 astro = SimpleNamespace(
+    detect_cosmics=_detect_cosmics,
     find_transform=_find_transform,
     background=_background,
     sum_circle=_aperture_sums(photometry.sum_circle),

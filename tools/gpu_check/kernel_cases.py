@@ -119,6 +119,7 @@ CASES: dict[str, Callable[[], Any]] = {
     ),
     "task, Rice tiles coded and decoded": lambda: tiles.round_trip(noise(37, 131, dtype="i2")),
     "task, quantized tiles": lambda: tiles.unquantized(noise(37, 131, dtype="i4"), "f4"),
+    "task, cosmic rays": lambda: ib.astro.detect_cosmics(noise(37, 45), variance=9.0),
     "task, apertures": lambda: ib.astro.sum_ellipann(
         noise(70, 81), [40.3, 9, 2], 35, [15, 3, 3], 2, 0.5, 0.7, 2, err=noise(70, 81)
     ),

@@ -11,6 +11,7 @@ import isobit as ib
 
 from . import (
     alignment,
+    cosmic_rays,
     inputs,
     labels,
     linear_filters,
@@ -271,6 +272,7 @@ FAMILIES = {
     "measurements": measurements.cases,
     "tiles": tiles.cases,
     "photometry": photometry.cases,
+    "cosmic rays": cosmic_rays.cases,
     "alignment": alignment.cases,
     "random": _random,
     "transforms": _transforms,
