@@ -88,12 +88,12 @@ LIMITS = {
     | {"moved": 6.7, "sectors": 11.5, "instructions": 270, "span": 30_000, "launches": 6, "waits": 1},
     "`add.at`, 65536 bins": SINGLY
     | {"moved": 11.2, "sectors": 17.5, "instructions": 650, "launches": 7, "waits": 2},
-    "`sobel`": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 135},
-    "`correlate`, 5² weights": SINGLY | {"moved": 1.11, "sectors": 1.35, "instructions": 220},
-    "`gaussian_filter`, sigma 2": SINGLY | {"moved": 1.45, "sectors": 1.45, "instructions": 400},
-    "`median_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 175},
-    "`median_filter`, size 5": SINGLY | {"moved": 1.17, "sectors": 1.45, "instructions": 370},
-    "`maximum_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 230},
+    "`sobel`": SINGLY | {"moved": 1.06, "sectors": 1.3},
+    "`correlate`, 5² weights": SINGLY | {"moved": 1.11, "sectors": 1.35, "instructions": 107},
+    "`gaussian_filter`, sigma 2": SINGLY | {"moved": 1.45, "sectors": 1.45, "instructions": 208},
+    "`median_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 99},
+    "`median_filter`, size 5": SINGLY | {"moved": 1.17, "sectors": 1.45, "instructions": 262},
+    "`maximum_filter`, size 3": SINGLY | {"moved": 1.06, "sectors": 1.3, "instructions": 109},
     "`maximum_filter`, size 101": SINGLY
     | {"moved": 7.2, "sectors": 7.2, "instructions": 280, "span": 21000, "launches": 4},
     "`rotate` by 30°, bilinear": SINGLY | {"moved": 2.2, "sectors": 4.9, "local": 0.9, "instructions": 155},

@@ -359,6 +359,33 @@ def test_output(device):
 
 
 @pytest.mark.slow_on_gpu
+@pytest.mark.parametrize(
+    ("name", "argument", "dtype"),
+    [
+        ("correlate", np.tri(7), "float32"),
+        ("gaussian_filter", 3.3, "float64"),
+        ("uniform_filter", 3, "float32"),
+        ("median_filter", 5, "float32"),
+        ("maximum_filter", 5, "uint8"),
+    ],
+)
+def test_kernels_for_small_squares_have_the_cpus_bits(gpu, name, argument, dtype):
+    """The image has inner tiles and ragged ones, with and without NaN."""
+    image = abs(noise((2, 90, 150))).astype(dtype)
+    if image.dtype.kind == "f":
+        image[0, 31:33, 63:65], image[1, 50, 70] = np.nan, np.inf
+    for mode in (["reflect", "constant"], ["constant", "wrap"]):
+        options = {"mode": mode, "cval": 7, "axes": (1, 2)}
+        if name != "gaussian_filter":
+            options["origin"] = (1, -1)
+        on_cpu, on_gpu = (
+            getattr(ib.image, name)(ib.asarray(image, device=device), argument, **options).get()
+            for device in ("cpu", gpu)
+        )
+        assert_same_bits(on_gpu, on_cpu)
+
+
+@pytest.mark.slow_on_gpu
 def test_an_integer_output_is_never_a_rounded_sum(device):
     stamps, counts = ib.asarray([2**60 + 1, 2**60, 2**60 + 3]), ib.full(3, 2**31 - 1, "int32")
     for call in (

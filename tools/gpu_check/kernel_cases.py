@@ -96,6 +96,7 @@ CASES: dict[str, Callable[[], Any]] = {
         noise(31, 37, dtype="f8"), noise(12, 13), mode="wrap"
     ),
     "stencil, separable": lambda: ib.image.gaussian_filter(noise(101, 203), 1, mode="constant", cval=np.nan),
+    "stencil, separable in any tile": lambda: ib.image.gaussian_filter(noise(101, 203), (1, 2)),
     "task, correlation": lambda: ib.image.correlate(noise(5, 6, 37), noise(2, 3, 4)),
     "stencil, median": lambda: ib.image.median_filter(noise(101, 203), 5, mode="constant", cval=np.nan),
     "stencil, least": lambda: ib.image.binary_erosion(noise(101, 203) > 0),

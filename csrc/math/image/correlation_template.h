@@ -8,9 +8,12 @@ IB_INLINE T TYPED(ib_filter_result)(T x) {
     return TYPED(ib_from_bits)(is_nan ? TYPED(ib_bits)(TYPED(ib_nan)()) : TYPED(ib_bits)(x));
 }
 
+/* With no branch around a load, a GPU overlaps the loads, and neighbouring windows can share them. */
 IB_INLINE T TYPED(ib_add_taps)(T sum, const T *weights, int count, const T *pixels, int step) {
-    for (int k = 0; k < count; k++)
-        if (weights[k] != 0) sum = TYPED(ib_fma)(weights[k], pixels[k * step], sum);
+    for (int k = 0; k < count; k++) {
+        const T with_tap = TYPED(ib_fma)(weights[k], pixels[k * step], sum);
+        sum = weights[k] != 0 ? with_tap : sum;
+    }
     return sum;
 }
 
