@@ -41,7 +41,7 @@ without_toolkit() {
 check_cuda() {
     local python=$work/$1/bin/python
     local simulated=(without_toolkit env PYTHON="$python" GPUSIM_ARCH="$2" GPUSIM_DRIVER_VERSION="$3")
-    test "$(without_toolkit "$python" -m isobit | grep -Ec "^(NVRTC|cuFFT|cuBLAS|cuRAND).*$work/$1/")" = 4
+    test "$(without_toolkit "$python" -m isobit | grep -Ec "^(NVRTC|cuFFT|cuBLAS|cuSOLVER|cuRAND).*$work/$1/")" = 5
     "${simulated[@]}" "$checkout/tests/gpusim/run" "$python" -m isobit demo
     "${simulated[@]}" "$checkout/tests/gpusim/run" "$python" -m isobit selftest --device cuda:0
 }

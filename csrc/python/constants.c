@@ -5,6 +5,7 @@
 #include "core/primitives/statistics.h"
 #include "cuda/cuda.h"
 #include "math/image/boundary.h"
+#include "math/linalg/small_systems.h"
 #include "math/order/interp.h"
 #include "math/image/resampling/maps.h"
 #include "math/scan_order.h"
@@ -68,6 +69,7 @@ int ib_py_constants_init(PyObject *module) {
         CONSTANT(IB_MAP_GRID),
         CONSTANT(IB_MAX_MAPPED_AXES),
         CONSTANT(IB_FARTHEST_BITS),
+        CONSTANT(IB_SMALL_MATRIX),
     };
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (PyModule_AddIntConstant(module, constants[k].name, constants[k].value) < 0) return -1;

@@ -8,6 +8,7 @@
 #include "cpu/runtime/threads.h"
 #include "cuda/cuda.h"
 #include "cuda/runtime/libraries.h"
+#include "cuda/solver/factor.h"
 
 /* The devices that are open, by name, as capsules. A device is never closed. */
 static PyObject *opened;
@@ -286,6 +287,25 @@ static PyObject *cublas_gemm(PyObject *Py_UNUSED(module), PyObject *args) {
     return result;
 }
 
+static PyObject *cusolver(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyTypeObject *type = ib_py_array_type;
+    PyObject *info, *stacks[IB_MOST_STACKS] = {0};
+    ib_solver_job job = {0};
+    int option;
+    if (!PyArg_ParseTuple(args, "spO!O!|O!O!O!", &job.routine, &option, type, &info, type, stacks, type,
+                          stacks + 1, type, stacks + 2, type, stacks + 3))
+        return NULL;
+    job.option = option, job.info = ib_py_unwrap(info);
+    for (int k = 0; k < IB_MOST_STACKS && stacks[k]; k++) job.stacks[k] = ib_py_unwrap(stacks[k]);
+    if (!ib_cusolver.loaded || job.info->device == &ib_host)
+        return PyErr_Format(PyExc_ValueError, "cusolver needs cuSOLVER loaded, and arrays on a GPU");
+    ib_error err;
+    PyThreadState *thread = PyEval_SaveThread();
+    const ib_status status = ib_cuda_factor(&job, &err);
+    PyEval_RestoreThread(thread);
+    return ib_py_check(status, &err) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
 PyMethodDef ib_py_device_functions[] = {
     {"synchronize", synchronize, METH_O, "Wait for a device's work."},
     {"memory_info", memory_info, METH_O, "A device's used, cached, free and total bytes."},
@@ -306,6 +326,7 @@ PyMethodDef ib_py_device_functions[] = {
      "Say when a GPU interprets programs, and return what held before."},
     {"compile_kernel", compile_kernel, METH_VARARGS, "Compile CUDA source to a cubin."},
     {"cufft", cufft, METH_VARARGS, "An unnormalised transform of the last axes."},
+    {"cusolver", cusolver, METH_VARARGS, "Run a routine of cuda/solver/factor.h on each matrix, in place."},
     {"cublas_gemm", cublas_gemm, METH_VARARGS, "Each matrix times the transpose of another, with rounding."},
     {0},
 };

@@ -140,8 +140,8 @@ def test_numpy_functions_stay_on_the_device_or_say_why_not(device):
     for result in (np.isnan(x), np.sum(x), np.where(x > 0, x, 0), np.fft.fft(x), np.zeros_like(x)):
         assert result.device == device
     assert (np.shape(x), np.result_type(x, 1j)) == ((2,), np.complex128)
-    with pytest.raises(TypeError, match=r"no numpy\.linalg\.det.*x\.get\(\)"):
-        np.linalg.det(x)
+    with pytest.raises(TypeError, match=r"no numpy\.roots.*x\.get\(\)"):
+        np.roots(x)
 
 
 def test_the_ways_to_ask(device):

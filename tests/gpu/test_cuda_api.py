@@ -13,6 +13,7 @@ CHECKS = """
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cufft.h>
+#include <cusolverDn.h>
 #include <nvrtc.h>
 
 #define SAME(a, b) _Static_assert(__builtin_types_compatible_p(a, b), #a " is not " #b);
@@ -24,6 +25,7 @@ CHECKS = """
 #include "cuda/api/constants.def"
 #include "cuda/api/cublas.def"
 #include "cuda/api/cufft.def"
+#include "cuda/api/cusolver.def"
 #include "cuda/api/driver.def"
 #include "cuda/api/nvrtc.def"
 #include "cuda/api/recent_driver.def"
@@ -58,8 +60,15 @@ TYPES = [
     "cublasMath_t",
     "cublasAtomicsMode_t",
     "cublasHandle_t",
+    "cublasFillMode_t",
+    "cudaDataType",
+    "cuDoubleComplex",
+    "cusolverStatus_t",
+    "cusolverEigMode_t",
+    "cusolverDnHandle_t",
+    "cusolverDnParams_t",
 ]
-LIBRARIES = ["cudart", "cufft", "nvrtc", "cccl", "cublas"]
+LIBRARIES = ["cudart", "cufft", "nvrtc", "cccl", "cublas", "cusolver"]
 FIELDS = ["allocType", "handleTypes", "location.type", "location.id", "win32SecurityAttributes"]
 
 

@@ -2,7 +2,7 @@
 BUILD ?= ../../build/gpusim/manual
 PYTHON ?= python
 
-SOURCES := $(filter-out fft/library.c,$(wildcard blas/*.c driver/*.c engine/*.c fft/*.c ptx/*.c))
+SOURCES := $(filter-out fft/library.c,$(wildcard blas/*.c driver/*.c engine/*.c fft/*.c ptx/*.c solver/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # The caller's CFLAGS are left out on purpose: they may be the very flags that a test is checking.
@@ -19,7 +19,7 @@ INCLUDES = $(eval INCLUDES := $$(or $$(shell "$(PYTHON)" include_flags.py),$$(er
 
 # These hold no code: dlsym finds their functions in libcuda.so.1, on which they depend. They include
 # those that cuda-pathfinder would load along with the ones that isobit asks for.
-EMPTY_LIBRARIES := $(addprefix $(BUILD)/,libcublas.so.13 libcublasLt.so.13)
+EMPTY_LIBRARIES := $(addprefix $(BUILD)/,libcublas.so.13 libcublasLt.so.13 libcusolver.so.12 libcusparse.so.12)
 
 all: $(BUILD)/libcuda.so.1 $(BUILD)/libcufft.so.12 $(EMPTY_LIBRARIES)
 

@@ -66,6 +66,7 @@ def _to_c(argument: object) -> object:
 cu = Library(lambda: "libcuda.so.1")
 cublas = Library(lambda: load_nvidia_dynamic_lib("cublas").abs_path)
 cufft = Library(lambda: load_nvidia_dynamic_lib("cufft").abs_path)
+cusolver = Library(lambda: load_nvidia_dynamic_lib("cusolver").abs_path)
 nvrtc = Library(lambda: load_nvidia_dynamic_lib("nvrtc").abs_path)
 
 

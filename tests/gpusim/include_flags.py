@@ -10,6 +10,7 @@ WHEELS = {
     "cufft": "nvidia-cufft",
     "cccl": "nvidia-cuda-cccl",
     "cublas": "nvidia-cublas",
+    "cusolver": "nvidia-cusolver",
 }
 
 

@@ -128,10 +128,10 @@ class Report:
         if self.quick:
             yield "This is a QUICK rehearsal: a few small jobs of each step."
         yield ""
-        for title in ("card", "driver", "NVRTC", "cuFFT", "cuBLAS", "host"):
-            yield f"{title:8}{self.machine.get(title, 'unknown')}"
-        yield f"{'commit':8}{self._commit}"
-        yield f"{'date':8}{self._date}"
+        for title in ("card", "driver", "NVRTC", "cuFFT", "cuBLAS", "cuSOLVER", "host"):
+            yield f"{title:9}{self.machine.get(title, 'unknown')}"
+        yield f"{'commit':9}{self._commit}"
+        yield f"{'date':9}{self._date}"
 
     def _failures(self) -> Iterator[str]:
         for step in self.steps:

@@ -4,12 +4,16 @@
 #define IB_CUDA_API_TYPES_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef int CUdevice, cufftHandle;
 typedef unsigned long long CUdeviceptr;
 typedef unsigned CUresult, CUdevice_attribute, CUmemPool_attribute, CUpointer_attribute;
 typedef unsigned nvrtcResult, cufftResult, cufftType;
 typedef unsigned libraryPropertyType, cublasStatus_t, cublasOperation_t, cublasMath_t, cublasAtomicsMode_t;
+typedef unsigned cudaDataType, cublasFillMode_t, cusolverStatus_t, cusolverEigMode_t;
+typedef struct cusolverDnContext *cusolverDnHandle_t;
+typedef struct cusolverDnParams *cusolverDnParams_t;
 typedef struct cublasContext *cublasHandle_t;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream, *cudaStream_t;
@@ -21,7 +25,7 @@ typedef struct _nvrtcProgram *nvrtcProgram;
 typedef float cufftReal;
 typedef double cufftDoubleReal;
 typedef struct float2 cufftComplex;
-typedef struct double2 cufftDoubleComplex;
+typedef struct double2 cufftDoubleComplex, cuDoubleComplex;
 
 typedef struct {
     unsigned allocType, handleTypes;

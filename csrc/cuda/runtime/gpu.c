@@ -98,6 +98,7 @@ static ib_gpu *new_gpu(int ordinal) {
     pthread_mutex_init(&gpu->kernel_lock, NULL);
     pthread_mutex_init(&gpu->fft_lock, NULL);
     pthread_mutex_init(&gpu->cublas_lock, NULL);
+    pthread_mutex_init(&gpu->cusolver_lock, NULL);
     return gpu;
 }
 

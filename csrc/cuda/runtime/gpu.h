@@ -65,6 +65,9 @@ typedef struct {
 
     pthread_mutex_t cublas_lock;
     cublasHandle_t cublas; /* NULL until its first use */
+
+    pthread_mutex_t cusolver_lock;
+    cusolverDnHandle_t cusolver; /* NULL until its first use */
 } ib_gpu;
 
 static inline ib_gpu *ib_gpu_of(ib_device *device) { return (ib_gpu *)device; }

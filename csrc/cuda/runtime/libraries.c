@@ -12,6 +12,7 @@ struct ib_driver_functions ib_driver;
 struct ib_nvrtc_functions ib_nvrtc;
 struct ib_cufft_functions ib_cufft;
 struct ib_cublas_functions ib_cublas;
+struct ib_cusolver_functions ib_cusolver;
 
 typedef struct {
     const char *name; /* NULL ends a list */
@@ -47,6 +48,12 @@ static const symbol cublas_symbols[] = {
     {0}};
 #undef TABLE
 
+#define TABLE ib_cusolver
+static const symbol cusolver_symbols[] = {
+#include "cuda/api/cusolver.def"
+    {0}};
+#undef TABLE
+
 static const struct {
     const char *name;
     bool *loaded;
@@ -54,6 +61,7 @@ static const struct {
     unsigned (**get_property)(libraryPropertyType, int *);
 } math_libraries[] = {
     {"cublas", &ib_cublas.loaded, cublas_symbols, &ib_cublas.cublasGetProperty},
+    {"cusolver", &ib_cusolver.loaded, cusolver_symbols, &ib_cusolver.cusolverGetProperty},
 };
 
 static bool bind(void *library, const symbol *wanted) {

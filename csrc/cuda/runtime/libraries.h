@@ -34,6 +34,11 @@ extern struct ib_cublas_functions {
 #include "cuda/api/cublas.def"
 } ib_cublas;
 
+extern struct ib_cusolver_functions {
+    bool loaded;
+#include "cuda/api/cusolver.def"
+} ib_cusolver;
+
 #undef IB_FUNCTION
 
 /* Succeeds with ib_driver.loaded still false on a machine that has no driver. */

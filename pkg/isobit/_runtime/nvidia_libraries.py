@@ -10,7 +10,7 @@ from .._core import DeviceError
 OLDEST_NVRTC = (12, 8)
 OLDEST_DRIVERS = {12: 525, 13: 580}  # the release that each major version of CUDA needs
 # By cuda-pathfinder's name: the title, and how far the major version lags behind that of its CUDA release.
-MATH_LIBRARIES = {"cublas": ("cuBLAS", 0)}
+MATH_LIBRARIES = {"cublas": ("cuBLAS", 0), "cusolver": ("cuSOLVER", 1)}
 
 
 class Nvrtc(NamedTuple):

@@ -7,9 +7,12 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import as_array
+from .._arrays.axes import expand_dims, moveaxis
 from .._core import Array, Trace, call_in_ieee_mode
 from .._reductions.reductions import Reduction, axis_bits, parse_axes
 from .._typing import Axes, Operand
+from ._decompositions import singular
+from ._stacks import finished, real_dtype, scaled
 
 
 def _vector_norm(name: str, x: Array, ord: float, axes: tuple[int, ...], keepdims: bool) -> Array:
@@ -36,13 +39,26 @@ def _vector_norm(name: str, x: Array, ord: float, axes: tuple[int, ...], keepdim
     return result if keepdims else result.squeeze(axes)
 
 
+def _spectral_norm(name: str, x: Array, ord: float | str | None) -> Array:
+    found = singular(name, x, False)
+    if ord == -2:
+        value = found.values.min(axis=1)
+    else:
+        value = found.values.max(axis=1, initial=0) if ord == 2 else found.values.sum(axis=1)
+    dtype = real_dtype(x.dtype if x.dtype.kind in "fc" else np.dtype(np.float64))
+    return finished(scaled(value, found.exponent[:, 0]), found.is_finite, x.shape[:-2], dtype)
+
+
 def _matrix_norm(
     name: str, x: Array, ord: float | str | None, axes: tuple[int, ...], keepdims: bool
 ) -> Array:
     if ord in (None, "fro", "f"):
         return _vector_norm(name, x, 2, axes, keepdims)
+    if ord in (2, -2, "nuc"):
+        result = _spectral_norm(name, moveaxis(x, axes, (-2, -1)), ord)
+        return expand_dims(result, axes) if keepdims else result
     if isinstance(ord, str) or abs(ord or 0) not in (1, math.inf):
-        raise ValueError(f"{name}: a matrix norm has ord 'fro', ±1 or ±inf, not {ord!r}. There is no SVD")
+        raise ValueError(f"{name}: a matrix norm has ord 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}")
     summed, other = axes if abs(ord or 0) == 1 else axes[::-1]
     result = _vector_norm(
         name, _vector_norm(name, x, 1, (summed,), True), (ord or 0) * math.inf, (other,), True
@@ -54,7 +70,7 @@ def norm(x: Operand, ord: float | str | None = None, axis: Axes = None, keepdims
     """A vector or matrix norm: by default, the Euclidean or Frobenius norm.
 
     Unlike in NumPy, the sum of squares is exact, so it cannot overflow or underflow. The matrix norms that
-    need an SVD (`ord` 2, -2 and "nuc") are absent.
+    need an SVD (`ord` 2, -2 and "nuc") have its error bound, and are NaN for a matrix that holds NaN or inf.
     """
     x = as_array(x, "norm", "x")
     axes = parse_axes(axis, x.ndim)
@@ -80,7 +96,7 @@ def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fr
     """The norm of each matrix in the last two axes: by default, the Frobenius norm.
 
     Unlike in NumPy, the sum of squares is exact, so it cannot overflow or underflow. The matrix norms that
-    need an SVD (`ord` 2, -2 and "nuc") are absent.
+    need an SVD (`ord` 2, -2 and "nuc") have its error bound, and are NaN for a matrix that holds NaN or inf.
     """
     x = as_array(x, "matrix_norm", "x")
     return _matrix_norm("matrix_norm", x, ord, parse_axes((-2, -1), x.ndim), keepdims)

@@ -7,6 +7,7 @@
 
 #include <cublas_v2.h>
 #include <cufft.h>
+#include <cusolverDn.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -138,6 +139,8 @@ static bool is_sticky(int error) {
 static int likely_error(const char *function) {
     if (strncmp(function, "cublas", 6) == 0)
         return strstr(function, "gemm") ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_ALLOC_FAILED;
+    if (strncmp(function, "cusolver", 8) == 0)
+        return strstr(function, "Create") ? CUSOLVER_STATUS_ALLOC_FAILED : CUSOLVER_STATUS_EXECUTION_FAILED;
     if (strncmp(function, "cufft", 5) == 0)
         return strstr(function, "Exec") ? CUFFT_EXEC_FAILED : CUFFT_ALLOC_FAILED;
     return strstr(function, "Alloc") ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN;
