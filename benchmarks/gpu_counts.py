@@ -10,6 +10,9 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
+from astropy.wcs import WCS
+from isobit.fits._tiles import rice
+from scipy import ndimage
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from gpusim import control
@@ -236,7 +239,52 @@ def images() -> Iterator[Case]:
     )
 
 
-CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils(), *images()]
+def star_frame(side: int) -> ib.Array:
+    """Unit noise, and a star for each 1000 pixels."""
+    rng, points = np.random.default_rng(0), np.zeros((side, side), "f4")
+    points[tuple(rng.integers(0, side, (2, side * side // 1000)))] = 3000
+    return ib.asarray(ndimage.gaussian_filter(points, 1.5) + rng.standard_normal(points.shape, "f4"))
+
+
+def catalogue(frame: ib.Array, labels: ib.Array) -> tuple[ib.Array, ...]:
+    return tuple(ib.astro.source_catalog(frame, labels, error=1.0).values())
+
+
+def turned(frame: ib.Array, conserve_flux: bool) -> tuple[ib.Array, ib.Array]:
+    cards = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CDELT1": -3e-4, "CDELT2": 3e-4}
+    cards |= {"CRPIX1": len(frame) / 2, "CRPIX2": len(frame) / 2}
+    return ib.astro.reproject(
+        frame, WCS(cards), WCS(cards | {"CROTA2": 10}), frame.shape, conserve_flux=conserve_flux
+    )
+
+
+def rice_rows(side: int) -> tuple[Any, ...]:
+    """What `rice.decode` takes, on the host, for counts with a noise of 30 and a tile for each row."""
+    counts = np.random.default_rng(0).normal(1000, 30, (side, side)).astype("i2")
+    heap, sizes = rice.encode(ib.asarray(counts, device="cpu"))
+    return np.pad(heap, (0, -len(heap) % 4)), np.cumsum(sizes) - sizes, sizes, np.full(side, side)
+
+
+def astronomy() -> Iterator[Case]:
+    side = SIDE // 2
+    frame, small = partial(star_frame, side), partial(star_frame, side // 2)
+
+    def centres(seed: int) -> Callable[[], ib.Array]:
+        return lambda: ib.asarray(np.random.default_rng(seed).uniform(6, side - 7, side * side // 256))
+
+    yield case("`background`, boxes of 64²", partial(ib.astro.background, box_size=64), frame)
+    yield case("`sum_circle`, radius 5", partial(ib.astro.sum_circle, r=5), frame, centres(1), centres(2))
+    yield case("`source_catalog`", catalogue, frame, lambda: ib.astro.detect_sources(frame(), 5, 5)[0])
+    yield case("`reproject`, bilinear", partial(turned, conserve_flux=False), frame)
+    yield case("`reproject`, conserving flux", partial(turned, conserve_flux=True), small)
+    yield case(
+        "Rice decoding, int16",
+        lambda *fields: rice.decode(*fields, 2, rice.BLOCK, "cuda:0"),
+        *(lambda k=k: rice_rows(side)[k] for k in range(4)),
+    )
+
+
+CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencils(), *images(), *astronomy()]
 
 
 def cost_of(case: Case) -> Cost:

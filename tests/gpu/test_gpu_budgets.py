@@ -109,6 +109,22 @@ LIMITS = {
     },
     "`label`, half set": SINGLY
     | {"moved": 8.8, "sectors": 22, "instructions": 150, "launches": 13, "waits": 3},
+    "`background`, boxes of 64²": SINGLY
+    | {"moved": 14.2, "sectors": 7, "local": 0.08, "instructions": 1280, "float64": 160}
+    | {"span": 115_000, "launches": 43, "waits": 8},
+    "`sum_circle`, radius 5": SINGLY
+    | {"moved": 1.15, "sectors": 7.6, "instructions": 100, "float64": 57}
+    | {"span": 27_000, "launches": 4, "waits": 1},
+    "`source_catalog`": SINGLY
+    | {"moved": 3.7, "sectors": 5.8, "instructions": 136, "float64": 9.5}
+    | {"span": 86_000, "launches": 90, "waits": 19},
+    "`reproject`, bilinear": SINGLY
+    | {"moved": 8.1, "sectors": 4.6, "local": 0.7, "instructions": 440, "float64": 42}
+    | {"span": 12_500, "launches": 2, "waits": 1},
+    "`reproject`, conserving flux": SINGLY
+    | {"moved": 8, "sectors": 6.2, "instructions": 1540, "float64": 1000, "launches": 2, "waits": 1},
+    "Rice decoding, int16": SINGLY
+    | {"moved": 1.08, "sectors": 5.8, "instructions": 115, "span": 60_000, "waits": 4},
     "`add.at`, 4 bins": SINGLY
     | {"moved": 8, "sectors": 13, "instructions": 560, "span": 420_000, "launches": 8, "waits": 5},
 }
