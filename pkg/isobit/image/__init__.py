@@ -1,7 +1,12 @@
-"""Convolution, registration and filtering of images with missing pixels, on the device throughout.
+"""`scipy.ndimage` on the device, for images with missing pixels.
 
-NaN marks a missing pixel. What is built on the FFT is within its error bound on every device, and
-`median_filter` has the same bits.
+- Linear filters: `correlate`, `convolve`, `gaussian_filter`, `uniform_filter`, `sobel`, and `convolve_fft`.
+- Rank filters and morphology: `median_filter`, `maximum_filter`, `white_tophat`, `binary_dilation`.
+- Resampling: `rotate`, `zoom`, `shift`, `affine_transform`, `map_coordinates`, `block_reduce`.
+- Measurement: `label`, `find_objects`, `sum_labels`, `center_of_mass`, `distance_transform_edt`, `register`.
+
+NaN marks a missing pixel, and is what resampling takes from outside. Integers never wrap and are never
+truncated. Whatever does not rest on the FFT has the same bits on every device.
 """
 
 from .._publishing import publish
