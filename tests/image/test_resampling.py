@@ -96,6 +96,7 @@ def test_steep_maps_with_tiles_inside_and_outside(cpu, order, matrix):
     assert_within_bound(got, want, order, "float32")
 
 
+@pytest.mark.slow
 def test_no_step_is_much_larger_than_the_image_and_the_result(cpu):
     """In the wrong order, or with the widest margins, each of these would ask for over 60 GiB."""
     n = 2**18
