@@ -143,6 +143,8 @@ from ._tracing.fusion import fuse
 from ._ufuncs import *  # noqa: F403
 from .linalg._contraction import dot, inner, matmul, matvec, tensordot, vdot, vecdot, vecmat
 from .linalg._covariance import cov
+from .linalg._einsum import einsum
+from .linalg._polyfit import polyfit
 from .linalg._products import cross, kron, outer
 
 __version__ = "0.1.0"

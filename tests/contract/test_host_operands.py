@@ -73,6 +73,7 @@ OTHER_ARGUMENTS = {
     "axis1": 0,
     "axis2": 0,
     "start": 1,
+    "deg": 1,
 }
 
 
@@ -91,7 +92,7 @@ def test_every_other_function_in_every_position(device, function, arrays):
         call.arguments[argument] = np.ones(2)
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_POSITIONAL:
-                call.arguments[name] = (call.arguments[name],)
+                call.arguments[name] = (*["i"] * (function is ib.einsum), call.arguments[name])
         with pytest.raises(TypeError, match=f"{function.__name__}: argument '{argument}' .*{FIX}"):
             function(*call.args, **call.kwargs)
 
