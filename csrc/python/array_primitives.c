@@ -127,7 +127,7 @@ static bool line_up_product(ib_array *a, ib_array *b) {
     if (!a->ndim || !b->ndim || b->ndim > 2 || a->shape[a->ndim - 1] != b->shape[0]) return false;
     const bool is_short = b->shape[0] < IB_LONG_SUM;
     if (b->ndim == 1) return is_short || a->ndim == 1 || b->strides[0] == ib_size_of(b->type);
-    const bool is_large = a->ndim == 2 && (double)ib_array_size(a) * (double)b->shape[1] >= 0x1p20;
+    const bool is_large = a->ndim == 2 && (double)ib_array_size(a) * (double)b->shape[1] >= 0x1p21;
     if (!is_short || is_large || a->ndim > 2) return false;
     move_axis(b, 0, 1);
     if (a->ndim == 1) return true;

@@ -8,7 +8,7 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
-from isobit.linalg._exact_products import blocks, gemm, proposals, shapes
+from isobit.linalg._exact_products import blocks, choice, gemm, proposals, shapes
 from oracles.selftest import matmul as rational_product
 from support import script
 
@@ -18,8 +18,11 @@ FLOATS = ["float16", "float32", "float64"]
 @pytest.fixture
 def gemms(monkeypatch):
     """Sends small products to BLAS too, and lists the multiplications of each of its calls."""
-    for name in ("LEAST_CPU_WORK", "LEAST_GPU_WORK", "_LEAST_REUSE"):
-        monkeypatch.setattr(shapes, name, 0)
+    for name in ("LEAST_CPU_WORK", "LEAST_GPU_WORK"):
+        monkeypatch.setattr(shapes, name, 1)
+    monkeypatch.setattr(shapes, "_pays", lambda *_: True)
+    for name in ("_COST_OF_A_PLANE", "_COST_OF_A_TRIAL"):
+        monkeypatch.setattr(choice, name, 0)
     calls = []
 
     def counted(a, b):
@@ -148,7 +151,7 @@ def test_whatever_a_method_accepts_is_right_however_blas_rounds(monkeypatch, kin
     expected = rational_product(a, b)
     rows = [ib.asarray(x[None].astype(np.promote_types(dtype, "f4")), device="cpu") for x in (a, b.T)]
     out = ib.empty((1, *expected.shape), dtype, device="cpu")
-    for method in blocks._methods(out.dtype):
+    for method in choice.methods_for(out.dtype, 200):
         for mode in modes:  # noqa: B007
             with np.errstate(all="ignore"):
                 doubts = proposals.propose(*map(blocks.measured, rows), method, out, 1 << 20).to_numpy()[0]
@@ -169,7 +172,9 @@ def test_whatever_a_method_accepts_is_right_however_blas_rounds(monkeypatch, kin
         ("wide", "float32", 3),
     ],
 )
-def test_hard_data_takes_few_gemms_and_few_exact_sums(monkeypatch, gemms, kind, dtype, most):
+@pytest.mark.parametrize("samples_first", [False, True])
+def test_hard_data_takes_few_gemms_and_few_exact_sums(monkeypatch, gemms, kind, dtype, most, samples_first):
+    monkeypatch.setattr(blocks, "_WORTH_A_SAMPLE", 0 if samples_first else 1 << 62)
     summed, exact_sums = [], blocks._exact_sums
     monkeypatch.setattr(blocks, "_exact_sums", lambda *x: summed.append(exact_sums(*x)) or summed[-1])
     a, b = (ib.asarray(x, device="cpu") for x in factors(kind, dtype, 128, 128, 128))
@@ -244,7 +249,7 @@ def test_errstate_and_strict_transfers(device, gemms):
 
 
 def test_a_short_sum_of_large_matrices_goes_to_blas(gemms):
-    a, b = factors("normal", "float32", 400, 9, 300)
+    a, b = factors("normal", "float32", 500, 9, 500)
     assert_same_bits(
         ib.asarray(a, device="cpu") @ ib.asarray(b, device="cpu"), without_blas(ib.inner, a, b.T)
     )

@@ -65,14 +65,13 @@ def _by_blas(a: Array, b: Array, count: int, dtype: np.dtype[Any], conjugate: bo
     """The sum of a * b, if it is a large product of matrices."""
     if dtype.kind == "b" or not (np.can_cast(a.dtype, dtype) and np.can_cast(b.dtype, dtype)):
         return None
-    if (matrices := shapes.as_matrices(a, b, count)) is None:
+    if (matrices := shapes.as_matrices(a, b, count, dtype)) is None:
         return None
     if dtype.kind in "iu":
         first, second = (max(-least, most) for least, most in map(integer_bounds, (a, b)))
         if first * second * matrices.a.shape[2] > min(2**53, integer_limits(dtype)[1]):
             return None
-    left = u.conjugate(matrices.a) if conjugate and a.dtype.kind == "c" else matrices.a
-    return matrices.restore(blocks.multiply(left, matrices.b, dtype))
+    return matrices.restore(blocks.multiply(matrices.a, matrices.b, dtype, conjugate and a.dtype.kind == "c"))
 
 
 def _contract(

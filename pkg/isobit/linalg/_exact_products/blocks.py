@@ -1,4 +1,4 @@
-"""Cuts a product into blocks, picks a method for each, and recomputes the entries that stay in doubt."""
+"""Cuts a product into blocks, has BLAS propose each, and recomputes the entries that stay in doubt."""
 
 import itertools
 import math
@@ -11,23 +11,16 @@ from ... import _ufuncs as u
 from ..._arrays.joining import stack
 from ..._core import Array, Trace
 from ..._indexing.coordinates import nonzero
-from ..._reductions.reductions import count_nonzero
+from .choice import COST_IN_PLACE, best_method, cost_of_settling, methods_for
 from .gemm import gemm
-from .proposals import RUN, Method, propose
+from .proposals import RUN, propose
 from .slices import Rows, measured
 
 # The elements of one float64 plane, of which a block holds from 3 to about 30.
 CPU_ROOM = 1 << 21
 GPU_ROOM = 1 << 23
 _FEWEST_ROWS = 64  # of a block, however long they are
-
-# Rough costs of an exact sum, in units of one GEMM's work on an entry.
-_COST_IN_PLACE = 32
-_COST_GATHERED = 100
-_SAMPLE_ROWS = 24
-
-_SLICES_FOR_DOUBLES = (2, 1), (2, 2), (3, 3), (4, 4)
-_SLICES_FOR_OTHERS = (0, 0), (1, 1), (2, 2), (3, 3)
+_WORTH_A_SAMPLE = 1 << 28  # products of elements
 
 
 def _exact_sums(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
@@ -44,48 +37,20 @@ def _recompute(a: Array, b: Array, doubts: Array, out: Array, room: int) -> None
         out[matrix, row, column] = _exact_sums(a[matrix, row], b[matrix, column], out.dtype)
 
 
-def _cost_of(doubts: Array) -> float:
-    """Of settling them, for each entry of the block."""
-    return min(_COST_GATHERED * int(count_nonzero(doubts).item()) / doubts.size, _COST_IN_PLACE)
-
-
-def _methods(dtype: np.dtype[Any]) -> list[Method]:
-    """The cheapest first."""
-    slices = _SLICES_FOR_DOUBLES if dtype.itemsize == 8 else _SLICES_FOR_OTHERS
-    return [Method(counts, with_magnitudes) for counts in slices for with_magnitudes in (False, True)]
-
-
-def _sample(x: Rows, phase: int) -> Rows:
-    batch, rows, _ = x.values.shape
-    some = slice(None, None, -(-batch // 4)), slice(phase % rows, None, max(rows // _SAMPLE_ROWS, 2) | 1)
-    return Rows(*(field[some] for field in x))
-
-
-def _best_method(a: Rows, b: Rows, dtype: np.dtype[Any], cost_to_beat: float, room: int) -> Method | None:
-    """Tries the methods on a sample of the rows. None if none of them would pay."""
-    a, b, best = _sample(a, 0), _sample(b, 1), None
-    out = _core.allocate((*a.values.shape[:2], b.values.shape[1]), dtype, a.values.device)
-    for method in _methods(dtype)[1:]:
-        if method.products >= cost_to_beat:
-            break
-        if (cost := method.products + _cost_of(propose(a, b, method, out, room))) < cost_to_beat:
-            best, cost_to_beat = method, cost
-    return best
-
-
-def _multiply_floats(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Method:
-    """Returns the method with which the next block should start."""
-    doubts = propose(a, b, method, out, room)
-    cost = _cost_of(doubts)
-    better = _best_method(a, b, out.dtype, cost, room) if cost > method.products + 1 else None
-    if better and better != method:
-        doubts, method = propose(a, b, better, out, room), better
-        cost = _cost_of(doubts)
-    if cost >= _COST_IN_PLACE:
+def _multiply_floats(a: Rows, b: Rows, out: Array, room: int) -> None:
+    """A large block on the CPU starts with a sample. Any other first tries the method that usually serves."""
+    length = a.values.shape[2]
+    methods, doubts, cost = methods_for(out.dtype, length), None, COST_IN_PLACE
+    if out.device != "cpu" or out.size * length < _WORTH_A_SAMPLE:
+        doubts = propose(a, b, methods[0], out, room)
+        methods, cost = methods[1:], cost_of_settling(doubts)
+    if method := best_method(a, b, methods, out.dtype, cost, room):
+        doubts = propose(a, b, method, out, room)
+        cost = cost_of_settling(doubts)
+    if doubts is None or cost >= COST_IN_PLACE:
         out[...] = _exact_sums(a.values[:, :, None], b.values[:, None], out.dtype)
     elif cost:
         _recompute(a.values, b.values, doubts, out, room)
-    return method
 
 
 def _multiply_integers(a: Array, b: Array, out: Array, room: int) -> None:
@@ -119,7 +84,7 @@ def _pieces(length: int, longest: int) -> list[slice]:
     return [slice(first, first + step) for first in range(0, length, step)]
 
 
-def multiply(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
+def multiply(a: Array, b: Array, dtype: np.dtype[Any], conjugates_a: bool) -> Array:
     """`a @ b.mT` for shapes (batch, m, k) and (batch, n, k), correctly rounded.
 
     With an integer dtype, no sum of the products' magnitudes may exceed 2^53 or the dtype's range.
@@ -134,14 +99,14 @@ def multiply(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
     columns = min(n, most_rows, max(entries // rows, 1))
     matrices = max(min(entries // (rows * columns), room // (max(rows, columns) * length)), 1)
     result = _core.allocate((batch, m, n), dtype, a.device)
-    method = _methods(np.finfo(dtype).dtype)[0] if dtype.kind in "fc" else None
     for some, down in itertools.product(_pieces(batch, matrices), _pieces(m, rows)):
-        first = measured(_real_rows(a[some, down], dtype, False, room)) if method else None
+        own = u.conjugate(a[some, down]) if conjugates_a else a[some, down]
+        first = measured(_real_rows(own, dtype, False, room)) if dtype.kind in "fc" else None
         for across in _pieces(n, columns):
             out = result[some, down, across]
-            if first is None or method is None:
-                _multiply_integers(a[some, down], b[some, across], out, room)
+            if first is None:
+                _multiply_integers(own, b[some, across], out, room)
                 continue
             second = measured(_real_rows(b[some, across], dtype, True, room))
-            method = _multiply_floats(first, second, method, out.view(np.finfo(dtype).dtype), room)
+            _multiply_floats(first, second, out.view(np.finfo(dtype).dtype), room)
     return result

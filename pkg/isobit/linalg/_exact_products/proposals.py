@@ -165,7 +165,7 @@ def _round_narrow(value: Traced, margin: Traced, unit: Traced, dtype: np.dtype[A
 
 
 def propose(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Array:
-    """Write each entry of `a @ b.mT` that the method proves, and return a mask of the others.
+    """Write `a @ b.mT`, and return a mask of the entries that the method did not prove, which may be wrong.
 
     Rounding is monotonic, so an entry is proved if both ends of its interval round alike. `room` is about the
     most elements that a plane may have.
@@ -191,5 +191,5 @@ def propose(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Array:
             result, is_certain = _round_narrow(value, _margin(error + 2 * abs(low), value), unit, out.dtype)
     holds_nan = trace.value(u.isnan(a.norm), "a") | trace.value(u.isnan(b.norm).mT, "b")
     doubts = _core.allocate(out.shape, np.bool_, out.device)
-    trace.store_all((u.where(is_certain, result, math.nan), ~(is_certain | holds_nan)), (out, doubts))
+    trace.store_all((result, ~(is_certain | holds_nan)), (out, doubts))
     return doubts

@@ -1,17 +1,20 @@
 """Recognises a sum of products as a batch of matrix products that is large enough for BLAS to pay."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..._core import Array
+from .choice import cost_of, methods_for
 from .gemm import is_available
 from .slices import LONGEST_ROW
 
 # Products of elements. Below these, the calls of a block take longer than exact sums.
-LEAST_CPU_WORK = 1 << 20
+LEAST_CPU_WORK = 1 << 21
 LEAST_GPU_WORK = 1 << 24
-_LEAST_REUSE = 12  # m n / (m + n): the products that an element enters, for which it has to be sliced
 _SHORTEST_SUM = 8
+_MOST_COSTS = 7, 17  # what exact sums of tame data cost on a CPU: of float32, and of float64
 
 
 class Matrices(NamedTuple):
@@ -42,7 +45,13 @@ def _merged(x: Array, groups: list[list[int]], shape: tuple[int, int, int]) -> A
         return None
 
 
-def as_matrices(a: Array, b: Array, count: int) -> Matrices | None:
+def _pays(m: int, n: int, k: int, dtype: np.dtype[Any]) -> bool:
+    """Each element must enter enough products to pay for slicing it."""
+    method = methods_for(dtype if dtype.kind in "fc" else np.dtype(np.float32), k)[0]
+    return k >= _SHORTEST_SUM and cost_of(method, m, n, k) <= (_MOST_COSTS[method.products > 1])
+
+
+def as_matrices(a: Array, b: Array, count: int, dtype: np.dtype[Any]) -> Matrices | None:
     """For the sum of a * b over their last `count` axes, with the others broadcast."""
     least_work = LEAST_CPU_WORK if a.device == "cpu" else LEAST_GPU_WORK
     ndim = max(a.ndim, b.ndim)
@@ -55,11 +64,7 @@ def as_matrices(a: Array, b: Array, count: int) -> Matrices | None:
         (shared if i == j else of_a if j == 1 else of_b).append(axis)
     lengths = [[(b if group is of_b else a).shape[axis] for axis in group] for group in groups]
     (batch, m, n), k = map(math.prod, lengths), math.prod(a.shape[ndim - count :])
-    if (
-        batch * m * n * k < least_work
-        or m * n < _LEAST_REUSE * (m + n)
-        or not _SHORTEST_SUM <= k <= LONGEST_ROW // 2
-    ):
+    if batch * m * n * k < least_work or k > LONGEST_ROW // 2 or not _pays(m, n, k, dtype):
         return None
     summed = list(range(ndim - count, ndim))
     first, second = (
