@@ -8,6 +8,7 @@ from typing import Any
 
 import alignment_workloads
 import cosmic_ray_workloads
+import fft_workloads
 import filter_workloads
 import fits_workloads
 import harness
@@ -34,6 +35,7 @@ SUITES = {
     "statistics": statistics_workloads.rows,
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
+    "fft": fft_workloads.rows,
     "filters": filter_workloads.rows,
     "morphology": morphology_workloads.rows,
     "products": product_workloads.rows,

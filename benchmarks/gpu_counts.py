@@ -49,6 +49,7 @@ class Case:
     title: str
     work: Callable[..., Any]
     inputs: tuple[Callable[[], Any], ...]
+    keeps_tables: bool = False  # then the second call is counted
 
 
 @dataclass(frozen=True)
@@ -134,12 +135,21 @@ def goals() -> Iterator[Case]:
 
 
 def transforms() -> Iterator[Case]:
-    """Only what isobit adds to cuFFT's own work is counted."""
+    """Of those by cuFFT, only what isobit adds to its work is counted."""
     side = SIDE // 4
     yield case("`rfft2`", ib.fft.rfft2, data("f4", side, side))
     yield case("`fft2`", ib.fft.fft2, data("c8", side, side))
     yield case("`ifft2`", ib.fft.ifft2, data("c8", side, side))
     yield case("`irfft2`", ib.fft.irfft2, data("c8", side, side // 2 + 1))
+    for title, name, operand in (
+        ("`fft` of rows", "fft", data("c8", 64, 2048)),
+        ("`fft` of 2^17", "fft", data("c8", 2**17)),
+        ("`fft` of rows of 1009", "fft", data("c8", 32, 1009)),
+        ("`rfft2`", "rfft2", data("f4", 2 * side, 2 * side)),
+        ("`irfft2`, complex128", "irfft2", data("c16", side, side + 1)),
+    ):
+        work = partial(getattr(ib.fft, name), reproducible=True)
+        yield Case(f"reproducible {title}", work, (operand,), keeps_tables=True)
 
 
 def layouts() -> Iterator[Case]:
@@ -290,6 +300,8 @@ CASES = [*goals(), *transforms(), *layouts(), *reductions(), *passes(), *stencil
 def cost_of(case: Case) -> Cost:
     ib.free_cached_memory()  # or a new FFT plan would wait to evict one of earlier work
     inputs = [make() for make in case.inputs]
+    if case.keeps_tables:
+        case.work(*inputs)
     with control.counting() as used:
         result = case.work(*inputs)
     arrays = [*inputs, *(result if isinstance(result, tuple) else [result])]

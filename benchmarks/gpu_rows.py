@@ -127,6 +127,12 @@ def first(work: Work) -> Work:
     return lambda *arguments: work(*arguments)[0]
 
 
+def reproducible(title: str, name: str, source: Input) -> Row:
+    """isobit's own FFT, beside cuFFT's."""
+    own, vendors = call(f"fft.{name}", reproducible=True), call(f"fft.{name}")
+    return Row(f"reproducible {title}", own, source, cupy=vendors, torch=vendors, agree=close)
+
+
 def ingest(title: str, source: Input) -> Row:
     """The peers take only the native byte order. Narrow data is widened on the device."""
 
@@ -388,6 +394,14 @@ GOALS: dict[str, list[Row]] = {
 
 OTHERS: list[list[Row]] = [
     [
+        reproducible("`rfft2`, float32", "rfft2", NOISY_IMAGE),
+        reproducible("`irfft2`, complex64", "irfft2", half_spectrum),
+        reproducible("`fft2`, complex64", "fft2", COMPLEX_IMAGE),
+        reproducible("`fft` of rows, float64", "fft", square(part(normal("float64"), 4))),
+        reproducible("`rfft` of one line, float32", "rfft", NOISE),
+        reproducible("`fft` of rows of 1009, float32", "fft", lambda n: NOISE(n)[: n // 4036 * 1009].reshape(-1, 1009)),
+    ],
+    [
         Row("`matmul` of n/16 float32", call("matmul"), square(part(NOISE, 16)), square(part(A, 16)), agree=close),
         Row("`matmul` of n/16 float64", call("matmul"), *[square(part(normal("float64"), 16))] * 2, agree=close),
     ],
@@ -426,7 +440,7 @@ OTHERS: list[list[Row]] = [
         Row("`bincount` of 1000 labels", call("bincount"), integers(1000, "int32")),
         Row("`histogram`, 256 bins", first(call("histogram", 256, (0, 1))), A, torch=call("histc", 256, 0, 1), agree=close),
         Row("`histogram`, 256 bins over the data's range", first(call("histogram", 256)), A, torch=call("histc", 256), agree=close),
-        Row("`convolve_fft` with NaN, 25² kernel", convolve, square(SKY), gaussian, torch=None, uses_fft=True),
+        Row("`convolve_fft` with NaN, 25² kernel", convolve, square(SKY), gaussian, torch=None, agree=close),
         Row("`shift` with wrap", shift, smooth_image, torch=None, uses_fft=True),
         rank_filter("median_filter", 3),
         rank_filter("median_filter", 5),

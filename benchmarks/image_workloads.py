@@ -14,7 +14,7 @@ from scipy import fft, ndimage
 THREADS = ib._core.cpu_info()[0]
 
 
-def _transform(name: str, xp: Any, x: Any) -> Any:
+def transform(name: str, xp: Any, x: Any) -> Any:
     return getattr(xp.fft, name)(x)
 
 
@@ -40,7 +40,7 @@ def _transforms(side: int) -> Iterator[Row]:
             f"`{name}`, {' × '.join(map(str, shape))} {dtype}",
             partial(getattr(ib.fft, name), ib.asarray(host)),
             {"scipy.fft": partial(getattr(fft, name), host, workers=THREADS)}
-            | jitted(partial(_transform, name), host),
+            | jitted(partial(transform, name), host),
             close,
         )
 

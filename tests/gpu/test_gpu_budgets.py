@@ -32,6 +32,14 @@ LIMITS = {
     "`rfft2`": SINGLY | {"moved": 0, "launches": 0},
     "`fft2`": SINGLY | {"moved": 0, "launches": 0},
     "`irfft2`": {"moved": 3.1, "sectors": 6, "wide": 0.45, "instructions": 110, "launches": 5},
+    "reproducible `fft` of rows": SINGLY | {"moved": 2.6, "sectors": 2.25, "instructions": 260},
+    "reproducible `fft` of 2^17": SINGLY
+    | {"moved": 4.7, "sectors": 3.45, "instructions": 440, "launches": 2},
+    "reproducible `fft` of rows of 1009": SINGLY
+    | {"moved": 11.5, "sectors": 10.2, "instructions": 1050, "launches": 2},
+    "reproducible `rfft2`": SINGLY | {"moved": 4.55, "sectors": 3.2, "instructions": 250, "launches": 2},
+    "reproducible `irfft2`, complex128": {"moved": 4.35, "sectors": 3.25, "wide": 0.9, "instructions": 315}
+    | {"float64": 36, "launches": 2},
     "`a.T + b`": {"wide": 0.66},
     "`a[1:] + b[1:]`": SINGLY | {"sectors": 1.2},
     "`a[::2] + 1`": SINGLY | {"sectors": 1.55},

@@ -123,7 +123,17 @@ def fuse(function):
     return lambda *arrays: with_plain_nans(function(*arrays))
 
 
+def _transform(name, x, *arguments, reproducible, **options):
+    """Within a few roundings of the largest element, which is far inside `error_bound`."""
+    values = getattr(np.fft, name)(wide(x), *arguments, **options)
+    return Near(values, 4 * np.finfo(x.dtype).eps * np.nanmax(abs(values)))
+
+
 fft = SimpleNamespace(
+    **{
+        name: functools.partial(_transform, name)
+        for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "fft2", "rfft2", "irfft2")
+    },
     fftfreq=lambda n, d, dtype: np.fft.fftfreq(n, d).astype(dtype),
     rfftfreq=lambda n, d, dtype: np.fft.rfftfreq(n, d).astype(dtype),
 )

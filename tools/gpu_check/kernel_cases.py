@@ -129,10 +129,12 @@ CASES: dict[str, Callable[[], Any]] = {
     "histogram, counts": lambda: ib.bincount(below(301, 9001)),
     "histogram, even bins": lambda: ib.histogram(noise(9001), 256),
     "histogram, weights": lambda: ib.bincount(below(301, 9001), noise(9001)),
-    "task, FFT of rows and columns": lambda: ib.fft.irfft2(
+    "tile_task, FFT of rows and columns": lambda: ib.fft.irfft2(
         ib.fft.rfft2(noise(1001, 30), reproducible=True), reproducible=True
     ),
-    "task, FFT of a prime length": lambda: ib.fft.rfft(noise(3, 2 * 1511, dtype="f8"), reproducible=True),
+    "tile_task, FFT of a prime length": lambda: ib.fft.rfft(
+        noise(3, 2 * 1511, dtype="f8"), reproducible=True
+    ),
     "cuFFT, there and back": lambda: ib.rint(ib.fft.irfft2(ib.fft.rfft2(noise(30, 38, dtype="i2")))),
 }
 

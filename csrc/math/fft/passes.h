@@ -32,7 +32,8 @@ typedef struct {
     void *scratch;
     const void *in; /* (outer, in_length, inner). Elements beyond in_length count as 0 */
     void *out;      /* (outer, out_length, inner). It may be `in`, if `done` is 1 and the lengths are equal */
-    const void *twiddles;    /* exp(-2πi pk / (d r)) at p d + k, for the stage of radix r that follows d */
+    const void *twiddles;    /* exp(-2πi pk / (d r)) at p d + k, for the stage of radix r that follows d. A
+                              * transform of one stage has none */
     const int32_t *places;   /* in the tile, of each element of a line. places[span] is span */
     const void *in_factors;  /* or NULL: one for each element, applied after the scales */
     const void *out_factors; /* or NULL: their conjugates are applied before the scales */

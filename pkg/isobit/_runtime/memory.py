@@ -19,7 +19,8 @@ def memory_info(device: str | None = None) -> MemoryInfo:
     """The bytes of a device that are `used` by isobit's arrays, `cached` for later ones, `free`, and `total`.
 
     Memory that another library allocated is not `used`, and on the CPU nor are arrays under 1 KB and the
-    results of FFTs. There, `free` and `total` heed the limits of a container, a batch job and `ulimit -v`.
+    results of SciPy's FFTs. There, `free` and `total` heed the limits of a container, a batch job and
+    `ulimit -v`. The reproducible FFT's tables count as `used` until `free_cached_memory`.
 
     Parameters
     ----------
@@ -41,9 +42,9 @@ def memory_info(device: str | None = None) -> MemoryInfo:
 
 
 def free_cached_memory(device: str | None = None) -> None:
-    """Hand a device's cached memory and FFT plans back, for other libraries and processes to use.
+    """Hand a device's cached memory and FFT plans and tables back, for other libraries and processes to use.
 
-    It waits for queued work. isobit does this by itself before it raises a MemoryError.
+    It waits for queued work. Before it raises a MemoryError, isobit frees all but the tables by itself.
 
     Parameters
     ----------

@@ -12,6 +12,7 @@ import isobit as ib
 from . import (
     alignment,
     cosmic_rays,
+    fourier,
     inputs,
     labels,
     linear_filters,
@@ -276,6 +277,7 @@ FAMILIES = {
     "alignment": alignment.cases,
     "random": _random,
     "transforms": _transforms,
+    "reproducible FFT": fourier.cases,
 }
 
 

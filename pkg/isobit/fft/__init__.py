@@ -1,8 +1,8 @@
 """Fourier transforms with the meaning of `numpy.fft`: by cuFFT on a GPU, and by scipy.fft on the CPU.
 
-This is the one place where devices may differ in the last bits, and `error_bound` says by how much. Single
-precision stays single: with `precise=True` it is computed in double and rounded once. The input is never
-overwritten, unless it is also `out`.
+Their last bits may differ, and `error_bound` says by how much. `reproducible=True` selects isobit's own FFT,
+which has the same bits on every device. Single precision stays single: with `precise=True` it is computed in
+double and rounded once. The input is never overwritten, unless it is also `out`.
 """
 
 from .._publishing import publish

@@ -6,7 +6,7 @@
 - Measurement: `label`, `find_objects`, `sum_labels`, `center_of_mass`, `distance_transform_edt`, `register`.
 
 NaN marks a missing pixel, and is what resampling takes from outside. Integers never wrap and are never
-truncated. Whatever does not rest on the FFT has the same bits on every device.
+truncated. Results have the same bits on every device.
 """
 
 from .._publishing import publish

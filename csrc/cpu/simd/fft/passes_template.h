@@ -222,6 +222,7 @@ static void run_stages(ib_fft_complex *values, int64_t count, const int64_t *rad
 
 static twiddles twiddles_of(const ib_fft_pass *pass, const bundle *b, ib_fft_complex *room) {
     const element *table = pass->twiddles;
+    if (!table) return (twiddles){.step = 1};
     const lane_layout layout = layout_of(&b->frequencies);
     if (layout == SHARED) return (twiddles){.shared = table + b->frequencies.of[0], .step = pass->done};
     for (int64_t i = 1; i < pass->span; i++) {
