@@ -25,8 +25,8 @@ def _mask(function: Any, frame: Any) -> Any:
 
 
 def _overlap(ours: Any, theirs: Any) -> bool:
-    """astroscrappy's default medians are separable, and flag somewhat other pixels."""
-    return bool((ours & theirs).sum() > 0.75 * max(ours.sum(), theirs.sum()))
+    """astroscrappy's default medians are separable, and flag more of the stars."""
+    return bool((ours & theirs).sum() > max(0.85 * ours.sum(), 0.5 * theirs.sum()))
 
 
 def rows(n: int) -> Iterator[Row]:

@@ -20,6 +20,7 @@ def test_the_host_waits_twice_however_many_rays_there_are(gpu):
     assert few.launches == many.launches
     assert few.host_waits == many.host_waits <= 2
     assert many.bytes_to_host < 100
+    assert many.local_bytes == 0
 
 
 def test_later_rounds_look_only_near_the_rays(gpu):

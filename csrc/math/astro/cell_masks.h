@@ -58,14 +58,19 @@ IB_INLINE int64_t ib_first_pixel_of_byte(int64_t byte, int64_t across) {
     return ((band * IB_CELL + byte % IB_CELL) * across + cell - band * across) * IB_CELL;
 }
 
-/* A loop over the pixels x of a byte. A GPU's thread takes the wanted ones in turn. The CPU takes all as one
- * vector, so the results of the others are arbitrary. */
+/* Loops over the pixels x of a byte. The second may set bits in the variables that it names. A GPU's thread
+ * takes the wanted ones in turn. The CPU takes all as one vector, so the results of the others are arbitrary.
+ */
 #ifdef __CUDACC_RTC__
 #define IB_FOR_WANTED(x, wanted) IB_NO_UNROLL for (int x = 0; x < IB_CELL; x++) if (wanted >> x & 1)
+#define IB_FOR_WANTED_BITS(x, wanted, ...) IB_FOR_WANTED(x, wanted)
 #else
+#define IB_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define IB_FOR_WANTED(x, wanted)                                                                             \
     (void)wanted;                                                                                            \
-    _Pragma("omp simd") for (int x = 0; x < IB_CELL; x++)
+    IB_PRAGMA(omp simd) for (int x = 0; x < IB_CELL; x++)
+#define IB_FOR_WANTED_BITS(x, wanted, ...)                                                                   \
+    IB_PRAGMA(omp simd reduction(| : __VA_ARGS__)) for (int x = 0; x < IB_CELL; x++)
 #endif
 
 #endif

@@ -93,24 +93,31 @@ IB_INLINE float ib_median_around(const float *at, int64_t pitch, int side, bool 
     return ib_from_bits_f32((uint32_t)(median | -(missing > side * side - 3)));
 }
 
-/* Sets `sky` to the pixels' own part of the variance. */
-IB_INLINE void ib_load_sky(float *sky, const ib_ray_search *args, int64_t first) {
-    for (int x = 0; x < IB_CELL; x++) sky[x] = (float)args->added_variance;
-    if (args->sky_variance)
-        for (int x = 0; x < IB_CELL; x++) sky[x] += args->sky_variance[first + x];
+/* The part of a byte's variances that takes no median. */
+typedef struct {
+    const float *sky; /* any image if `kept` is 0, which spares the loops a branch */
+    uint32_t kept;
+    float added, least;
+} ib_noise_model;
+
+IB_INLINE ib_noise_model ib_noise_model_at(const ib_ray_search *args, int64_t first) {
+    const ib_noise_model model = {(args->sky_variance ? args->sky_variance : args->signal) + first,
+                                  args->sky_variance ? ~0u : 0, (float)args->added_variance,
+                                  (float)args->least_variance};
+    return model;
 }
 
-IB_INLINE uint8_t ib_byte_of(const int32_t *truths) {
-    int32_t byte = 0;
-    for (int x = 0; x < IB_CELL; x++) byte |= -truths[x] & 1 << x;
-    return (uint8_t)byte;
+IB_INLINE float ib_noise_of(ib_noise_model model, int x, float rough_variance) {
+    const float own = model.added + ib_from_bits_f32(ib_bits_f32(model.sky[x]) & model.kept);
+    return ib_root_f32(ib_at_least(rough_variance + own, model.least));
 }
 
-/* The pixels, of 8, whose state is not this one. */
-IB_INLINE uint8_t ib_pixels_other_than(const uint8_t *states, int state) {
-    int32_t differs[IB_CELL];
-    for (int x = 0; x < IB_CELL; x++) differs[x] = states[x] != state;
-    return ib_byte_of(differs);
+/* The pixels of a byte that have this state. */
+IB_INLINE int ib_pixels_with(const uint8_t *states, int state) {
+    int pixels = 0;
+    IB_UNROLL_FULLY
+    for (int x = 0; x < IB_CELL; x++) pixels |= (states[x] == state) << x;
+    return pixels;
 }
 
 /* Writes to `seeds` a superset of the pixels at which ib_judge_rays finds one, with no median. The least of a
@@ -120,36 +127,34 @@ IB_INLINE void ib_screen_for_rays(const ib_ray_search *args, int64_t item) {
     args->seeds[item] = 0;
     if (!wanted) return;
     const int64_t first = ib_first_pixel_of_byte(item, args->across), pitch = args->across * IB_CELL;
-    const float least_variance = (float)args->least_variance, limit = (float)args->strong_limit;
+    const ib_noise_model model = ib_noise_model_at(args, first);
+    const float limit = (float)args->strong_limit;
     const float *signal = args->signal + first, *rough = args->rough_variance + first;
-    float sky[IB_CELL];
-    int32_t may_pass[IB_CELL] = {0};
-    ib_load_sky(sky, args, first);
-    IB_FOR_WANTED(x, wanted) {
+    int passed = 0;
+    IB_FOR_WANTED_BITS(x, wanted, passed) {
         float least = ib_inf_f32();
         IB_UNROLL_FULLY
         for (int k = 0; k < 25; k++) {
             const float value = rough[(k / 5 - 2) * pitch + k % 5 - 2 + x];
             least = value < least ? value : least;
         }
-        const float noise = ib_root_f32(ib_at_least(least + sky[x], least_variance));
+        const float noise = ib_noise_of(model, x, least);
         const float bound = ib_positive_laplacian(signal + x, 1, pitch, false) / (2 * noise);
-        may_pass[x] = !(bound <= limit) & (signal[x] == signal[x]);
+        passed |= (!(bound <= limit) & (signal[x] == signal[x])) << x;
     }
-    const int passed = ib_byte_of(may_pass) & wanted;
-    if (passed) args->seeds[item] = passed & ib_pixels_other_than(args->states + first, IB_PIXEL_MASKED);
+    if (passed)
+        args->seeds[item] =
+            (uint8_t)(passed & wanted & ~ib_pixels_with(args->states + first, IB_PIXEL_MASKED));
 }
 
 IB_INLINE void ib_measure_byte(const ib_ray_search *args, int64_t first, int wanted, bool holed) {
     const int64_t pitch = args->across * IB_CELL;
-    const float least_variance = (float)args->least_variance;
+    const ib_noise_model model = ib_noise_model_at(args, first);
     const float *signal = args->signal + first, *rough = args->rough_variance + first;
     float *noise = args->noise + first, *significance = args->significance + first;
-    float *smoothed = args->smoothed + first, sky[IB_CELL];
-    ib_load_sky(sky, args, first);
+    float *smoothed = args->smoothed + first;
     IB_FOR_WANTED(x, wanted) {
-        noise[x] =
-            ib_root_f32(ib_at_least(ib_median_around(rough + x, pitch, 5, holed) + sky[x], least_variance));
+        noise[x] = ib_noise_of(model, x, ib_median_around(rough + x, pitch, 5, holed));
         float laplacian = ib_positive_laplacian(signal + x, 1, pitch, holed);
         if (holed)
             laplacian = ib_present_or(laplacian, ib_positive_laplacian(signal + x, 2, 2 * pitch, false));
@@ -214,31 +219,30 @@ IB_INLINE void ib_judge_byte(const ib_ray_search *args, int64_t item, int64_t fi
     const float strong_limit = (float)args->strong_limit, weak_limit = (float)args->weak_limit;
     const float contrast_limit = (float)args->contrast_limit;
     const float *significance = args->significance + first;
-    float excess[IB_CELL];
-    int32_t is_strong[IB_CELL] = {0}, is_weak[IB_CELL] = {0}, is_sharp[IB_CELL] = {0};
-    IB_FOR_WANTED(x, wanted) {
-        excess[x] = significance[x] - ib_median_around(significance + x, pitch, 5, holed);
-        is_strong[x] = excess[x] > strong_limit;
-        is_weak[x] = excess[x] > weak_limit;
+    const float *noise = args->noise + first;
+    float *most_structure = args->noise + first; /* in its place, since nothing reads the noise again */
+    int strong = 0, weak = 0, may_be_sharp = 0, sharp = 0;
+    IB_FOR_WANTED_BITS(x, wanted, strong, weak, may_be_sharp) {
+        const float excess = significance[x] - ib_median_around(significance + x, pitch, 5, holed);
+        const float most = excess / contrast_limit;
+        strong |= (excess > strong_limit) << x;
+        weak |= (excess > weak_limit) << x;
+        may_be_sharp |= (most > IB_LEAST_FINE_STRUCTURE) << x;
+        most_structure[x] = most * noise[x];
     }
-    const uint8_t *states = args->states + first;
-    const int strong = ib_byte_of(is_strong) & wanted & ib_pixels_other_than(states, IB_PIXEL_MASKED);
+    strong &= wanted & ~ib_pixels_with(args->states + first, IB_PIXEL_MASKED);
     args->strong[item] = (uint8_t)strong;
-    args->weak[item] = ib_byte_of(is_weak) & wanted & ~ib_pixels_other_than(states, IB_PIXEL_GOOD);
-    const int candidates = args->seeds[item] & strong;
-    const float *signal = args->signal + first, *smoothed = args->smoothed + first,
-                *noise = args->noise + first;
+    args->weak[item] = (uint8_t)(weak & wanted & ib_pixels_with(args->states + first, IB_PIXEL_GOOD));
+    const int candidates = args->seeds[item] & strong & may_be_sharp;
+    const float *signal = args->signal + first, *smoothed = args->smoothed + first;
     if (candidates) {
-        IB_FOR_WANTED(x, candidates) {
-            const float most_structure = excess[x] / contrast_limit;
-            const float level =
-                ib_least_surroundings(smoothed[x], holed ? ib_lower_median3(signal + x, pitch) : smoothed[x],
-                                      most_structure * noise[x]);
-            is_sharp[x] =
-                (most_structure > IB_LEAST_FINE_STRUCTURE) & ib_median7_exceeds(smoothed + x, pitch, level);
+        IB_FOR_WANTED_BITS(x, candidates, sharp) {
+            const float lower_median = holed ? ib_lower_median3(signal + x, pitch) : smoothed[x];
+            const float level = ib_least_surroundings(smoothed[x], lower_median, most_structure[x]);
+            sharp |= ib_median7_exceeds(smoothed + x, pitch, level) << x;
         }
     }
-    args->seeds[item] = ib_byte_of(is_sharp) & candidates;
+    args->seeds[item] = (uint8_t)(sharp & candidates);
 }
 
 /* Takes large structures out of the significance (the paper's S'). Writes the pixels that are not masked and

@@ -46,13 +46,16 @@ IB_INLINE float ib_mean_of_good(const float *at, const uint8_t *state, int64_t p
 IB_INLINE float ib_median_of_good(const float *at, const uint8_t *state, int64_t pitch) {
     float values[25], median = ib_nan_f32();
     int count = 0;
+    IB_UNROLL_FULLY
     for (int k = 0; k < 25; k++) {
         values[k] = ib_good_value(at, state, (k / 5 - 2) * pitch + k % 5 - 2);
         count += values[k] == values[k];
     }
+    IB_UNROLL_FULLY
     for (int k = 0; k < 25; k++) {
         if (values[k] != values[k] || values[k] >= median) continue;
         int rank = 0;
+        IB_UNROLL_FULLY
         for (int j = 0; j < 25; j++) rank += values[j] <= values[k];
         if (2 * rank >= count) median = values[k];
     }

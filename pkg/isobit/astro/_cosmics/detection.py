@@ -78,25 +78,27 @@ def _detect(
     signal = search.image(_bounded((if_finite(frame.signal(Trace(NAME))) - zero) * scale))
     sky_variance = None
     if frame.background is not None:
-        level = Trace(NAME).value(frame.background, "background").astype(np.float64)
+        level = Trace(NAME).value(frame.background, "background", np.float64)
         sky_variance = search.image(_bounded(level * photons))
     if frame.variance is None:
         read_variance = readnoise * readnoise
         rough_variance, added, least = signal, zero * gain + read_variance, max(read_variance, 1)
     else:
         trace = Trace(NAME)
-        variance = if_positive(trace.value(frame.variance, "variance").astype(np.float64)) * (scale * scale)
+        variance = if_positive(trace.value(frame.variance, "variance", np.float64)) * (scale * scale)
         if sky_variance is not None:
             variance = variance - trace.value(search.inside(sky_variance), "background")
         rough_variance, added, least = search.image(_bounded(variance)), 0.0, _LEAST_VARIANCE
     search.run(signal, rough_variance, sky_variance, added, least, limits, cleantype, niter)
 
     rays, trace, dtype = search.rays(), Trace(NAME), working_dtype(frame.data.dtype)
-    replaced = trace.value(search.inside(signal), "data").astype(np.float64) * (1 / scale) + zero
+    replaced = trace.value(search.inside(signal), "data", np.float64) * (1 / scale) + zero
     if frame.background is not None:
         replaced = replaced + trace.value(frame.background, "background")
-    kept = trace.value(frame.data, "data").astype(dtype)
-    return rays, trace.evaluate(u.where(trace.value(rays, "mask"), replaced.astype(dtype), kept), True)
+    kept = trace.value(frame.data, "data", dtype)
+    return rays, trace.evaluate(
+        u.where(trace.value(rays, "mask"), trace.value(replaced, "data", dtype), kept), True
+    )
 
 
 def detect_cosmics(

@@ -32,7 +32,7 @@ class Frame:
 
     def signal(self, trace: Trace, part: tuple[slice, ...] = ()) -> Traced:
         """The data without the background, in float64."""
-        value = trace.value(self.data[part], "data").astype(np.float64)
+        value = trace.value(self.data[part], "data", np.float64)
         return value if self.background is None else value - trace.value(self.background[part], "background")
 
 
@@ -83,10 +83,10 @@ def _sample(frame: Frame) -> Array:
             value = u.where(value.trace.value(frame.mask[part], "mask"), math.nan, value)
         value.trace.store(value, sample[row])
 
-    store(0, if_finite(Trace(NAME).value(frame.data[part], "data").astype(np.float64)))
+    store(0, if_finite(Trace(NAME).value(frame.data[part], "data", np.float64)))
     store(1, if_finite(frame.signal(Trace(NAME), part)))
     if frame.variance is not None:
-        store(2, if_positive(Trace(NAME).value(frame.variance[part], "variance").astype(np.float64)))
+        store(2, if_positive(Trace(NAME).value(frame.variance[part], "variance", np.float64)))
     else:
         for row in (3, 4):
             trace = Trace(NAME)

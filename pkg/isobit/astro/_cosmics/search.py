@@ -49,7 +49,7 @@ class RaySearch:
         image[: rows.start] = image[rows.stop :] = math.nan
         image[:, : columns.start] = image[:, columns.stop :] = math.nan
         if value is not None:
-            value.trace.store(value.astype(np.float32), self.inside(image))
+            value.trace.store(value.trace.value(value, "data", np.float32), self.inside(image))
         return image
 
     def inside(self, image: Array) -> Array:
