@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from isobit.astro._alignment.stars import find_stars
-from scipy import ndimage
+from scipy import ndimage, signal
 from support import assert_each_raises
 from support.real_frames import real_frame
 from support.star_fields import render
@@ -97,6 +97,22 @@ def test_broad_stars_are_binned(device):
     reference, moving = frames(truth, count=40, fwhms=(9, 12), shape=shape, faintest=3e5)
     assert_finds(truth, reference, moving, shape)
     assert find_stars(ib.asarray(moving)).fwhm == pytest.approx(12, rel=0.15)
+
+
+@pytest.mark.slow_on_gpu
+def test_a_defocused_star_is_its_whole_ring(device):
+    """Bright spots on one ring would match those on any other."""
+    shape, rng = (300, 340), np.random.default_rng(0)
+    truth, (points, fluxes) = motion(shape, 180, (7.3, -11.6)), field(rng, shape, 35)
+    ring = np.exp(-((np.hypot(*np.indices((21, 21)) - 10) - 4.5) ** 2) / 2)
+    pair = [
+        rng.normal(signal.fftconvolve(render(shape, places, 1500 * fluxes, 1.6), ring, "same"), 17).astype(
+            "f4"
+        )
+        for places in (points, truth.apply(points))
+    ]
+    assert_finds(truth, *pair, shape, tolerance=0.3)
+    assert find_stars(ib.asarray(pair[0])).fwhm > 9
 
 
 @pytest.mark.parametrize(("fwhm", "faintest"), [(3, 2e4), (8, 3e5)])

@@ -18,7 +18,7 @@ from ..._tracing.fusion import fuse
 from ...image import correlate1d, gaussian_filter, median_filter
 from ...image._frame_cleaning import data_median
 from ...stats import sigma_clipped_stats
-from .points import Values, close_pairs, middle
+from .points import Values, close_pairs, middle, squared_length
 
 _FWHM = 2.3548200450309493  # in sigmas
 _NARROW, _WIDE = 0.8, 2.2  # the sigmas of the Gaussians, in binned pixels
@@ -32,11 +32,14 @@ _TILES = 12  # along each axis. They share evenly the fits that the brightest le
 _MOST_BINNING = 8
 _MEDIAN_NOISE = 1.2  # what a median filter does to the noise on large scales
 _CLEANING_BLUR = 5.0  # what cleaning and binning add to the square of a FWHM
+_ROUNDING_SIGMA = 1.5  # in binned pixels
 _WIDE_STARS = 6.0  # the FWHM above which a binned frame serves better
 _SAMPLED_WIDTH = 2.5  # in binned pixels
 _SPECK_WIDTH = 1.9  # the same, for what cleaning leaves of a clump of hot pixels
 _FEW_STARS = 20
 _LEAST_PURITY = 0.55  # the share of stars among the strongest peaks
+_FEW_FRAGMENTS = 10
+_FRAGMENT_SHARE = 0.8  # of the brighter stars. Fewer have so bright a neighbour, even in a cluster
 _LEAST_VARIANCE = 2.5e-5  # of a position, in square pixels
 _LEAST_WIDTH = 0.55  # of the median star's
 _MOST_POINTS = 3000
@@ -157,8 +160,27 @@ def _spread_out(peaks: Values, shape: tuple[int, ...]) -> Values:
     return peaks[:, np.sort(np.argsort(ranks, kind="stable")[:_MOST_FITS])]
 
 
-def _fitted_stars(frame: Array, binned: Array, noise: float, box: Values) -> tuple[Stars, int]:
-    """The stars of a dense float32 frame in its own pixels, and the number of sources that were too wide."""
+def _are_fragments(stars: Stars, narrow: Array, fwhm: float) -> bool:
+    """Whether these are only bright spots on wider shapes: the rings of defocused stars, or long trails.
+
+    Such a spot is nearly as bright somewhere on a circle around it, where a star has faded all round.
+    """
+    radius = max(round(0.75 * fwhm), 3)  # in binned pixels
+    square = np.indices((2 * radius + 1,) * 2).reshape(2, -1) - radius
+    offsets = np.column_stack([[0, 0], square[:, abs(squared_length(square) - radius * radius) <= radius]])
+    brighter = np.rint(stars.points[:, : (stars.size + 1) // 2, None] / 2 - 0.25).astype(np.int64)
+    places = (brighter + offsets[:, None]).clip(0, np.array(narrow.shape)[:, None, None] - 1)
+    values = narrow[tuple(asarray(places, device=narrow.device))].get()
+    circles = np.sort(values[:, 1:])
+    ground = circles[:, circles.shape[1] // 2]
+    return bool((circles[:, -1] - ground > (values[:, 0] - ground) / 2).mean() > _FRAGMENT_SHARE)
+
+
+def _fitted_stars(frame: Array, binned: Array, noise: float, box: Values) -> tuple[Stars | None, int]:
+    """The stars of a dense float32 frame in its own pixels, and the number of sources that were too wide.
+
+    The stars are None if only fragments of them were found.
+    """
     narrow, wide = (
         gaussian_filter(binned, sigma, mode="nearest", truncate=2.7) for sigma in (_NARROW, _WIDE)
     )
@@ -179,6 +201,8 @@ def _fitted_stars(frame: Array, binned: Array, noise: float, box: Values) -> tup
         middle(stars.widths),
         bool(np.isfinite(variances[: stars.size]).mean() < _LEAST_PURITY),
     )
+    if stars.size >= _FEW_FRAGMENTS and _are_fragments(stars, narrow, fwhm):
+        return None, too_wide
     is_star = stars.widths > _LEAST_WIDTH * fwhm
     brighter, fainter, _ = close_pairs(stars.points, stars.points, max(fwhm / 2, 1))
     is_star[fainter[brighter < fainter]] = False  # two peaks of one saturated star
@@ -195,7 +219,7 @@ def _rescaled(frame: Array, sky: float, unit: float) -> Array:
 
 def _find_stars(image: Array) -> Stars:
     box = np.array([[-0.5, n - 0.5] for n in image.shape])
-    best = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
+    best = nothing = Stars(np.empty((2, 0)), np.empty(0), np.empty(0), box)
     if not image.size:
         return best
     sky, noise = sky_and_noise(image)
@@ -204,16 +228,17 @@ def _find_stars(image: Array) -> Stars:
     else:  # float32 might not hold the values, or their differences
         unit = max(noise, 1e-12 * u.fmax.reduce(abs(_finite(_sampled(image))), None).item()) or 1.0
         frame = ascontiguousarray(_rescaled(image, sky, unit))
-    binning = 1
+    binning, blur = 1, 0.0  # the square of the FWHM that has been added
     while min(frame.shape) >= _LEAST_SIDE:
         level_noise = noise / unit * (1 if binning == 1 else _MEDIAN_NOISE / binning)
         binned = _binned(frame) if binning == 1 else _halved(frame)
-        stars, too_wide = _fitted_stars(frame, binned, level_noise, box)
+        found, too_wide = _fitted_stars(frame, binned, level_noise, box)
+        stars = nothing if found is None else found
         # Binning suits wide stars, and a Bayer matrix. Narrow ones are better measured without it.
         is_resolved = binning == 1 or stars.fwhm > _SPECK_WIDTH
         if is_resolved and stars.size > (0.8 if stars.fwhm > _SAMPLED_WIDTH else 1.5) * best.size:
             points, variances = (stars.points + 0.5) * binning - 0.5, stars.variances * (binning * binning)
-            blur, widths = _CLEANING_BLUR * (binning > 1), np.append(stars.widths, stars.fwhm) * binning
+            widths = np.append(stars.widths, stars.fwhm) * binning
             widths = np.sqrt(np.maximum(widths * widths - blur, 1))
             best = stars._replace(
                 points=points, variances=variances, widths=widths[:-1], fwhm=float(widths[-1])
@@ -222,6 +247,10 @@ def _find_stars(image: Array) -> Stars:
         if (is_sharp and not stars.is_cluttered) or binning == _MOST_BINNING:
             break
         frame, binning = _halved(_cleaned(frame)) if binning == 1 else binned, 2 * binning
+        blur = blur or _CLEANING_BLUR
+        if found is None:  # a blur makes any shape more nearly a Gaussian, and keeps its centre
+            frame = gaussian_filter(frame, _ROUNDING_SIGMA, mode="nearest")
+            blur += (_FWHM * _ROUNDING_SIGMA * binning) * (_FWHM * _ROUNDING_SIGMA * binning)
     return best._replace(sky=sky, noise=noise)
 
 
