@@ -357,6 +357,11 @@ def aperture_centres(uniform: Callable[[int], Any]) -> Callable[[int], Any]:
 # fmt: off
 # ruff: noqa: E501
 
+def product(kind: str, change: Callable[[Any], Any]) -> Row:
+    matrix = made(change, square(part(NOISE, 16)))
+    return Row(f"`a.T @ a` {kind}, n/16 float32", lambda xp, a: a.T @ a, matrix, agree=close)
+
+
 # The keys are those of GOALS in tools/gpu_check/tables.py. A rehearsal takes the first row of each list.
 GOALS: dict[str, list[Row]] = {
     "transfer": [
@@ -377,6 +382,8 @@ GOALS: dict[str, list[Row]] = {
     ],
     "median": [nanmedian_down(16), nanmedian_down(100)],
     "combine": [Row("clipped `combine` of 16 frames", clipped_combine, frames(16), torch=None, agree=nearly_all_close, bus="read")],
+    "matmul32": [Row("`matmul` of n/16 float32", call("matmul"), square(part(NOISE, 16)), square(part(A, 16)), agree=close)],
+    "matmul64": [Row("`matmul` of n/16 float64", call("matmul"), *[square(part(normal("float64"), 16))] * 2, agree=close)],
     "fft": [
         Row("`rfft2`, float32", call("fft.rfft2"), NOISY_IMAGE, uses_fft=True),
         Row("`irfft2`, complex64", call("fft.irfft2"), half_spectrum, uses_fft=True),
@@ -402,8 +409,10 @@ OTHERS: list[list[Row]] = [
         reproducible("`fft` of rows of 1009, float32", "fft", lambda n: NOISE(n)[: n // 4036 * 1009].reshape(-1, 1009)),
     ],
     [
-        Row("`matmul` of n/16 float32", call("matmul"), square(part(NOISE, 16)), square(part(A, 16)), agree=close),
-        Row("`matmul` of n/16 float64", call("matmul"), *[square(part(normal("float64"), 16))] * 2, agree=close),
+        product("that cancels", lambda x: np.linalg.qr(x)[0]),
+        product("of whole numbers", lambda x: np.rint(abs(x) * 300)),
+        product("with 99% zeros", lambda x: x * (abs(x) > 2.576)),
+        product("of a wide range", lambda x: x * 2.0 ** np.rint(10 * x[::-1]).astype(x.dtype)),
     ],
     [
         add_at(65536, A),

@@ -72,11 +72,13 @@ def made_up_report(**changes):
 
 def test_the_table_judges_each_goal_by_what_was_measured():
     text = tables.for_the_docs(made_up_report())
-    assert re.findall(r"^\| [^|]* \| [^|]* \| ([^|]*) \|$", text, re.MULTILINE)[1:10] == [
+    assert re.findall(r"^\| [^|]* \| [^|]* \| ([^|]*) \|$", text, re.MULTILINE)[1:12] == [
         "not measured",
         "not measured",
         "met: 2× CuPy; 90% of read",
         "missed: 10× CuPy",
+        "not measured",
+        "not measured",
         "not measured",
         "partly measured: 1× CuPy",
         "not measured",

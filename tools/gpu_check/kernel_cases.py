@@ -63,6 +63,7 @@ CASES: dict[str, Callable[[], Any]] = {
     "reduce, argmax": lambda: noise(70_001).argmax(),
     "reduce, nanargmin of columns": lambda: ib.nanargmin(noise(1001, 37), axis=0),
     "reduce, matmul": lambda: noise(9, 301) @ noise(301, 11),
+    "cuBLAS, and the proof of its product": lambda: noise(240, 301, dtype="f8") @ noise(301, 233, dtype="f8"),
     "block_scan": lambda: noise(70_001).cumsum(),
     "block_scan, products of columns": lambda: noise(601, 37).cumprod(axis=0),
     "scan": lambda: noise(301, 7).cumsum(axis=1),

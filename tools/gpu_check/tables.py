@@ -23,6 +23,8 @@ GOALS = {
     "sum": Goal("Exact `sum`", "0.9× CuPy's inexact sum; 80% of read bandwidth", {"CuPy": 0.9, "read": 0.8}),
     "median": Goal("`nanmedian` down a stack", "20× CuPy", {"CuPy": 20}),
     "combine": Goal("Clipped `combine`", "30× the same steps in CuPy", {"CuPy": 30}),
+    "matmul32": Goal("Exact `matmul`, float32", "0.3× CuPy's inexact product", {"CuPy": 0.3}),
+    "matmul64": Goal("Exact `matmul`, float64", "0.17× CuPy's inexact product", {"CuPy": 0.17}),
     "fft": Goal("FFT", "0.95× CuPy", {"CuPy": 0.95}),
     "draws": Goal("Uniform and normal draws", "1.0× libcurand", {"libcurand": 1}),
     "small op": Goal("A small op, from call to return", "Half CuPy's time", {"CuPy": 2}),
