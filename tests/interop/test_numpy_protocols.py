@@ -63,9 +63,8 @@ def test_a_ufuncs_method_goes_to_ours_or_says_why_not(monkeypatch, method):
 
 def test_a_namesake_with_another_meaning_is_not_ours(monkeypatch):
     special, x = pytest.importorskip("scipy.special"), ib.ones((2, 2))
-    for name in ("det", "expm1"):
-        monkeypatch.setattr(ib, name, lambda *args: None, raising=False)
-    for function in (np.emath.sqrt, np.linalg.det, special.expm1):
+    monkeypatch.setattr(ib, "expm1", lambda *args: None)
+    for function in (np.emath.sqrt, special.expm1):
         with pytest.raises(TypeError, match="isobit has no"):
             function(x)
 

@@ -120,10 +120,33 @@ IB_INLINE ib_truths TYPED(ib_solve_system)(const TYPED(ib_system) s, const ib_sm
     return doubt | TYPED(ib_is_ill_conditioned)(s, norm, args->limit);
 }
 
-/* Leaves L in the lower triangle of a Hermitian matrix whose diagonal is about 1. Returns whether that is not
- * positive definite, or n times the trace of its inverse reaches the limit. */
-IB_INLINE ib_truths TYPED(ib_cholesky)(const TYPED(ib_system) s, double limit) {
+/* Puts the Hermitian part in the lower triangle, and zeros above. Returns whether that changed too much, or the
+ * diagonal is out of reach. */
+IB_INLINE ib_truths TYPED(ib_fold)(const TYPED(ib_system) s, const ib_small_systems *args) {
+    const T zero = TYPED(ib_from_real)(ib_reals_of(0)), half = TYPED(ib_from_real)(ib_reals_of(0.5));
+    ib_truths doubt = ib_reals_of(0) > 0;
     for (int i = 0; i < s.n; i++) {
+        const ib_reals diagonal = TYPED(ib_real_part)(A(i, i));
+        doubt |= (diagonal > args->reach) | (diagonal < 1 / args->reach);
+        for (int j = 0; j <= i; j++) {
+            const T mirrored = TYPED(ib_conjugated)(A(j, i));
+            const T gap = TYPED(ib_less_product)(TYPED(ib_times)(A(i, j), ib_reals_of(0.5)), mirrored, half);
+            doubt |= ib_not_below(TYPED(ib_squared)(gap) / (diagonal * TYPED(ib_real_part)(A(j, j))),
+                                  0.25 * args->asymmetry * args->asymmetry);
+            if (j == i) continue;
+            A(i, j) = TYPED(ib_less_product)(A(i, j), gap, TYPED(ib_from_real)(ib_reals_of(1)));
+            A(j, i) = zero;
+        }
+    }
+    return doubt;
+}
+
+/* Leaves L in a, and returns the doubt. Scaled to a diagonal of ones, the matrix must be positive definite, with n
+ * times the trace of its inverse below the limit. */
+IB_INLINE ib_truths TYPED(ib_cholesky)(const TYPED(ib_system) s, const ib_small_systems *args) {
+    const ib_truths doubt = TYPED(ib_fold)(s, args);
+    for (int i = 0; i < s.n; i++) {
+        COLUMN_SCALE(i) = A(i, i);
         for (int j = 0; j <= i; j++) {
             T sum = A(i, j);
             for (int p = 0; p < j; p++)
@@ -137,10 +160,11 @@ IB_INLINE ib_truths TYPED(ib_cholesky)(const TYPED(ib_system) s, double limit) {
         for (int i = c; i < s.n; i++) {
             T sum = TYPED(ib_from_real)(ib_reals_of(i == c));
             for (int j = c; j < i; j++) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
-            trace += TYPED(ib_squared)(COLUMN(i) = TYPED(ib_over)(sum, TYPED(ib_real_part)(A(i, i))));
+            const T x = COLUMN(i) = TYPED(ib_over)(sum, TYPED(ib_real_part)(A(i, i)));
+            trace = ib_fused(TYPED(ib_squared)(x), TYPED(ib_real_part)(COLUMN_SCALE(c)), trace);
         }
     }
-    return ib_not_below(trace * (double)s.n, limit);
+    return doubt | ib_not_below(trace * (double)s.n, args->limit);
 }
 
 #ifdef __CUDACC_RTC__
@@ -163,7 +187,7 @@ IB_INLINE void TYPED(ib_solve_small)(const ib_small_systems *args, int64_t item)
 IB_INLINE void TYPED(ib_cholesky_small)(const ib_small_systems *args, int64_t item) {
     const TYPED(ib_system)
         s = {(T *)args->x + item, 0, (T *)args->spare + item, args->items, 0, (int)args->n, 0};
-    args->doubt[item] = TYPED(ib_cholesky)(s, args->limit);
+    args->doubt[item] = TYPED(ib_cholesky)(s, args);
 }
 #endif
 

@@ -23,6 +23,7 @@ typedef struct {
     int64_t drops_upper; /* whether to go on as if U were the identity */
     double limit;        /* of the condition number */
     double reach;        /* a scale beyond this, either way, might overflow or underflow */
+    double asymmetry;    /* for Cholesky, the most by which mirrored elements differ, if the diagonal is 1 */
 } ib_small_systems;
 
 #endif

@@ -1,5 +1,6 @@
 """Cholesky, QR, singular value and eigenvalue decompositions."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,13 +77,34 @@ def _from_lower(a: Array) -> Array:
     return u.where(eye(n, dtype=bool, device=device), a.real, mirrored) if a.dtype.kind == "c" else mirrored
 
 
+def _asymmetry(a: Array) -> float:
+    """The share by which mirrored elements may differ: half of their digits."""
+    return 2.0**-26 if epsilon_of(a) == EPSILON else 2.0**-12
+
+
 def _hermitian_part(function: str, stack: Array, a: Array, advice: str) -> Array:
     """Evens out the rounding errors of whatever computed `a`, and refuses more than that."""
     other = adjoint(stack)
     gaps, sizes = (abs(x).max(axis=(1, 2), initial=0) for x in (stack - other, stack))
-    tolerance = 2.0**-26 if epsilon_of(a) == EPSILON else 2.0**-12
-    refuse(gaps > tolerance * sizes, a.shape[:-2], function, f"is not symmetric or Hermitian. {advice}")
+    refuse(gaps > _asymmetry(a) * sizes, a.shape[:-2], function, f"is not symmetric or Hermitian. {advice}")
     return (stack + other) * 0.5
+
+
+def _careful_cholesky(stack: Array, a: Array, takes_triangles: bool) -> tuple[Array, Array]:
+    """L for matrices of any size and range, and which of them are finite."""
+    stack, is_finite = finite_part(stack, systems.identities(stack))
+    if takes_triangles:
+        is_triangle = (triu(stack, 1) == 0).all(axis=(1, 2), keepdims=True)
+        stack = u.where(is_triangle, _from_lower(stack), stack)
+    halves = or_zero(exponents(diagonals(stack)))[..., None] >> 1
+    advice = "To factor one of its triangles, pass tril(a) with upper=False, or triu(a) with upper=True"
+    stack = _hermitian_part("cholesky", scaled(stack, -halves - halves.mT), a, advice)
+    if a.shape[-1] <= IB_SMALL_MATRIX:
+        lower, doubt = small.cholesky(stack, systems.SINGULAR, math.inf, math.inf)
+    else:
+        lower, doubt = large.cholesky(stack, systems.SINGULAR)
+    refuse(doubt, a.shape[:-2], "cholesky", "is not positive definite to working precision")
+    return scaled(lower, halves), is_finite
 
 
 def cholesky(a: Operand, /, *, upper: bool | None = None) -> Array:
@@ -115,17 +137,12 @@ def cholesky(a: Operand, /, *, upper: bool | None = None) -> Array:
     stack, batch, dtype = flat(in_double(a, "cholesky")), a.shape[:-2], result_dtype(a)
     if not stack.size:
         return zeros(a.shape, dtype, device=a.device)
-    stack, is_finite = finite_part(adjoint(stack) if upper else stack, systems.identities(stack))
-    if upper is not None:
-        is_triangle = (triu(stack, 1) == 0).all(axis=(1, 2), keepdims=True)
-        stack = u.where(is_triangle, _from_lower(stack), stack)
-    halves = or_zero(exponents(diagonals(stack)))[..., None] >> 1
-    advice = "To factor one of its triangles, pass tril(a) with upper=False, or triu(a) with upper=True"
-    stack = _hermitian_part("cholesky", scaled(stack, -halves - halves.mT), a, advice)
-    lower, doubt = (small if a.shape[-1] <= IB_SMALL_MATRIX else large).cholesky(stack, systems.SINGULAR)
-    refuse(doubt, batch, "cholesky", "is not positive definite to working precision")
-    lower = scaled(lower, halves)
-    return finished(triu(adjoint(lower)) if upper else tril(lower), is_finite, batch, dtype)
+    stack, is_finite, lower = adjoint(stack) if upper else stack, None, None
+    if a.shape[-1] <= IB_SMALL_MATRIX:
+        lower, doubt = small.cholesky(stack, systems.SINGULAR, small.REACH, _asymmetry(a))
+    if lower is None or doubt.any().item():
+        lower, is_finite = _careful_cholesky(stack, a, upper is not None)
+    return finished(adjoint(lower) + 0 if upper else lower, is_finite, batch, dtype)
 
 
 def qr(a: Operand, mode: str = "reduced") -> Any:

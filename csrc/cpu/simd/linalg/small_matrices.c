@@ -70,12 +70,12 @@ IB_INLINE void cholesky(const ib_small_systems *args, int64_t first, int64_t end
     const int n = (int)args->n, length = parts * n * n;
     for (int64_t item = first; item < end; item += LANES) {
         const int count = (int)ib_min(LANES, end - item);
-        doubles a[ROOM], spare[2 * IB_SMALL_MATRIX];
+        doubles a[ROOM], spare[4 * IB_SMALL_MATRIX];
         load_lanes(a, args->a + item * length, length, length, count);
         const ib_system_reals reals = {a, NULL, spare, 1, 0, n, 0};
         const ib_system_complexes complexes = {(void *)a, NULL, (void *)spare, 1, 0, n, 0};
         const ib_truths doubt =
-            parts == 1 ? ib_cholesky_reals(reals, args->limit) : ib_cholesky_complexes(complexes, args->limit);
+            parts == 1 ? ib_cholesky_reals(reals, args) : ib_cholesky_complexes(complexes, args);
         store_lanes(args->x + item * length, a, length, count);
         for (int lane = 0; lane < count; lane++) args->doubt[item + lane] = doubt[lane] != 0;
     }

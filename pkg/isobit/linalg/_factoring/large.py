@@ -6,7 +6,7 @@ from ... import _ufuncs as u
 from ..._arrays.broadcasting import broadcast_to
 from ..._arrays.creation import arange, ones
 from ..._core import Array
-from ..._indexing.diagonals import eye, tril, triu
+from ..._indexing.diagonals import eye, tri, tril, triu
 from .._contraction import matmul
 from .._stacks import adjoint, exponents, or_zero, scaled
 from . import vendor
@@ -77,6 +77,7 @@ def elimination(a: Array) -> tuple[Array, Array]:
 
 def cholesky(a: Array, limit: float) -> tuple[Array, Array]:
     lower, failed = vendor.cholesky(a)
-    diagonal = diagonals(lower).real
-    factors = tril(lower, -1) / diagonal[:, None, :] + triu(adjoint(lower)) * diagonal[:, :, None]
+    n, lower = a.shape[1], tril(lower)
+    diagonal = diagonals(lower).real[:, None, :]
+    factors = u.where(tri(n, k=-1, dtype=bool, device=a.device), lower / diagonal, adjoint(lower * diagonal))
     return lower, failed | _is_ill_conditioned(a, factors, vendor.no_pivots(a), limit)

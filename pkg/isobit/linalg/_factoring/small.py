@@ -9,6 +9,8 @@ from ..._arrays.conversion import ascontiguousarray
 from ..._arrays.creation import zeros
 from ..._core import IB_SMALL_MATRIX, Array, allocate, run_task
 
+REACH = 2.0**400  # the tasks scale by plain products, which is safe within this
+
 
 class Solved(NamedTuple):
     x: Array
@@ -64,14 +66,14 @@ def solve(a: Array, b: Array, limit: float, reach: float, drops_upper: bool = Fa
         *arrays,
         *(determinant if wanted else (None, None)),
         doubt,
-        *(count, n, k, shares_b, drops_upper, limit, reach),
+        *(count, n, k, shares_b, drops_upper, limit, reach, 0),
         cost=n * n * (n + k),
     )
     return Solved(x, doubt, *determinant)
 
 
-def cholesky(a: Array, limit: float) -> tuple[Array, Array]:
-    """L, with anything above its diagonal, and where it must not be used. A diagonal of `a` is about 1."""
+def cholesky(a: Array, limit: float, reach: float, asymmetry: float) -> tuple[Array, Array]:
+    """L, and where it must not be used."""
     (count, n, _), device = a.shape, a.device
     doubt = allocate(count, bool, device)
     arrays: tuple[Array | None, ...]
@@ -81,6 +83,7 @@ def cholesky(a: Array, limit: float) -> tuple[Array, Array]:
     else:
         planes = _batch_last(a)
         lower = planes.transpose(2, 0, 1)
-        arrays = None, None, planes, allocate((n, count), a.dtype, device)
-    run_task(_task("cholesky", a), count, *arrays, None, None, doubt, count, n, 0, 0, 0, limit, 0, cost=n**3)
+        arrays = None, None, planes, allocate((2 * n, count), a.dtype, device)
+    numbers = count, n, 0, False, False, limit, reach, asymmetry
+    run_task(_task("cholesky", a), count, *arrays, None, None, doubt, *numbers, cost=n**3)
     return lower, doubt

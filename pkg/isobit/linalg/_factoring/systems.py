@@ -17,7 +17,6 @@ from .small import Solved
 
 # Rounding makes a singular matrix seem regular, but leaves its condition number above this.
 SINGULAR = 2.0**50
-_REACH = 2.0**400  # the small tasks scale by plain products, which is safe within this
 _TOP_EXPONENT = 1000  # of a scaled right-hand side
 
 Scaling = Callable[[Array], Array]  # gives exponents by which to scale the columns ahead of the rows
@@ -82,7 +81,7 @@ def solve(a: Array, b: Array, limit: float) -> tuple[Solved, bool]:
     """
     scalings = [rows_first, columns_first, least_squares]
     if a.shape[1] <= IB_SMALL_MATRIX:
-        solved = small.solve(a, b, limit, _REACH)
+        solved = small.solve(a, b, limit, small.REACH)
     else:
         solved = _solve_finite(a, b, limit, scalings.pop(0))
     for scaling in scalings:
