@@ -16,6 +16,7 @@ import image_workloads
 import isobit as ib
 import jax
 import label_workloads
+import linalg_workloads
 import measurement_workloads
 import morphology_workloads
 import numpy as np
@@ -39,6 +40,7 @@ SUITES = {
     "filters": filter_workloads.rows,
     "morphology": morphology_workloads.rows,
     "products": product_workloads.rows,
+    "linalg": linalg_workloads.rows,
     "resampling": resampling_workloads.rows,
     "labels": label_workloads.rows,
     "measurements": measurement_workloads.rows,

@@ -349,6 +349,15 @@ def rice_tiles(dtype: str) -> Row:
     return Row(f"Rice tiles from the host, n/4 {dtype}", work, coded, EIGHT, cupy=None, torch=None)
 
 
+def systems(columns: int) -> Input:
+    """One matrix of four rows for each 512 elements, which is well conditioned if it is square."""
+
+    def make(n: int) -> Any:
+        return np.random.default_rng(columns).random((max(n // 512, 1), 4, columns)) + 4 * np.eye(4, columns)
+
+    return make
+
+
 def aperture_centres(uniform: Callable[[int], Any]) -> Callable[[int], Any]:
     """One coordinate for each 1024 pixels of NOISY_IMAGE, clear of its edges."""
     return lambda n: 6 + uniform(n)[: n // 1024].astype("f8") * (min(NOISY_IMAGE(n).shape) - 13)
@@ -477,6 +486,7 @@ OTHERS: list[list[Row]] = [
         Row("`sum_circle`, n/1024 of radius 5", first(call("astro.sum_circle", 5)), NOISY_IMAGE, aperture_centres(A), aperture_centres(B), cupy=None, torch=None),
         Row("`find_transform`, two frames of n/4", meridian_flip, star_frame, cupy=None, torch=None),
         Row("`reproject`'s sums by overlap, onto n/16", overlap_sums, star_frame, cupy=None, torch=None),
+        Row("`linalg.solve`, n/512 of 4 × 4 float64", call("linalg.solve"), systems(4), systems(1), agree=close),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),
         sampler("poisson", 100),

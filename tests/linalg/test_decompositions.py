@@ -1,10 +1,12 @@
 """Decompositions and least squares, against their definitions and NumPy."""
 
+import gc
 import math
 
 import isobit as ib
 import numpy as np
 import pytest
+from gpusim import control
 from isobit import linalg
 from numpy.linalg import LinAlgError
 from support import assert_same
@@ -250,3 +252,15 @@ def test_no_data_goes_through_the_host(device):
             results = [f(a) for f in (linalg.det, linalg.cond, linalg.eigvals, linalg.matrix_rank)]
             results += [linalg.pinv(a, 0.1), linalg.inv(a + ib.eye(len(a))), linalg.lstsq(a[:, :2], a)[0]]
         assert {x.device for x in results} == {device}
+
+
+@pytest.mark.simulator
+def test_a_failure_of_cusolver_leaks_nothing(gpu):
+    a = ib.asarray(gaussian((3, 4, 4)))
+    want = linalg.svdvals(a)
+    with control.counting() as used, control.failing("cusolverDnXgesvd", nth=2):
+        with pytest.raises(ib.DeviceError, match="gesvd failed with cuSOLVER error 6"):
+            linalg.svdvals(a)
+        gc.collect()
+    assert used.live_allocations == 0
+    assert_same(linalg.svdvals(a), want)

@@ -52,7 +52,7 @@ def test_against_numpy(device, sample, dtype):
         assert_same(x, a)
 
 
-@pytest.mark.slow_on_gpu
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [float, complex])
 def test_small_matrices_have_the_same_bits_everywhere(gpu, dtype):
     for n in (2, 3, 4, 7, 16):

@@ -323,6 +323,19 @@ astro = SimpleNamespace(
 )
 
 
+def _by_lapack(function):
+    def near(*arrays):
+        values = function(*arrays)
+        return Near(values, max(1e-14, np.finfo(values.dtype).eps) * abs(values).max())
+
+    return near
+
+
+linalg = SimpleNamespace(
+    **{name: _by_lapack(getattr(np.linalg, name)) for name in ("solve", "det", "cholesky")}
+)
+
+
 def argsort(x, descending=False):
     if not descending:
         return np.argsort(x, kind="stable")

@@ -122,6 +122,11 @@ CASES: dict[str, Callable[[], Any]] = {
     "task, Rice tiles coded and decoded": lambda: tiles.round_trip(noise(37, 131, dtype="i2")),
     "task, quantized tiles": lambda: tiles.unquantized(noise(37, 131, dtype="i4"), "f4"),
     "task, cosmic rays": lambda: ib.astro.detect_cosmics(noise(37, 45), variance=9.0),
+    "task, solve in registers": lambda: ib.linalg.inv(noise(37, 4, 4) + 9 * ib.eye(4)),
+    "task, solve": lambda: ib.linalg.inv(noise(37, 5, 5) + 9 * ib.eye(5)),
+    "task, complex solve": lambda: ib.linalg.det(noise(37, 3, 3) + 9j * ib.eye(3)),
+    "task, cholesky": lambda: ib.linalg.cholesky(ib.ones((37, 3, 3)) + ib.eye(3)),
+    "task, complex cholesky": lambda: ib.linalg.cholesky(ib.ones((37, 3, 3), complex) + ib.eye(3)),
     "task, apertures": lambda: ib.astro.sum_ellipann(
         noise(70, 81), [40.3, 9, 2], 35, [15, 3, 3], 2, 0.5, 0.7, 2, err=noise(70, 81)
     ),

@@ -120,29 +120,28 @@ IB_INLINE ib_truths TYPED(ib_solve_system)(const TYPED(ib_system) s, const ib_sm
     return doubt | TYPED(ib_is_ill_conditioned)(s, norm, args->limit);
 }
 
-/* Puts the Hermitian part in the lower triangle, and zeros above. Returns whether that changed too much, or the
- * diagonal is out of reach. */
+/* Puts the Hermitian part in the lower triangle, and zeros above. Returns whether that changed too much, or
+ * the diagonal is out of reach. */
 IB_INLINE ib_truths TYPED(ib_fold)(const TYPED(ib_system) s, const ib_small_systems *args) {
     const T zero = TYPED(ib_from_real)(ib_reals_of(0)), half = TYPED(ib_from_real)(ib_reals_of(0.5));
+    const double most_gap = 0.25 * args->asymmetry * args->asymmetry, least = 1 / args->reach;
     ib_truths doubt = ib_reals_of(0) > 0;
     for (int i = 0; i < s.n; i++) {
         const ib_reals diagonal = TYPED(ib_real_part)(A(i, i));
-        doubt |= (diagonal > args->reach) | (diagonal < 1 / args->reach);
+        doubt |= (diagonal > args->reach) | (diagonal < least);
         for (int j = 0; j <= i; j++) {
             const T mirrored = TYPED(ib_conjugated)(A(j, i));
             const T gap = TYPED(ib_less_product)(TYPED(ib_times)(A(i, j), ib_reals_of(0.5)), mirrored, half);
-            doubt |= ib_not_below(TYPED(ib_squared)(gap) / (diagonal * TYPED(ib_real_part)(A(j, j))),
-                                  0.25 * args->asymmetry * args->asymmetry);
-            if (j == i) continue;
+            doubt |= TYPED(ib_squared)(gap) > most_gap * (diagonal * TYPED(ib_real_part)(A(j, j)));
             A(i, j) = TYPED(ib_less_product)(A(i, j), gap, TYPED(ib_from_real)(ib_reals_of(1)));
-            A(j, i) = zero;
+            if (j < i) A(j, i) = zero;
         }
     }
     return doubt;
 }
 
-/* Leaves L in a, and returns the doubt. Scaled to a diagonal of ones, the matrix must be positive definite, with n
- * times the trace of its inverse below the limit. */
+/* Leaves L in a, and returns the doubt. Scaled to a diagonal of ones, the matrix must be positive definite,
+ * with n times the trace of its inverse below the limit. */
 IB_INLINE ib_truths TYPED(ib_cholesky)(const TYPED(ib_system) s, const ib_small_systems *args) {
     const ib_truths doubt = TYPED(ib_fold)(s, args);
     for (int i = 0; i < s.n; i++) {

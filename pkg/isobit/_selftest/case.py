@@ -15,7 +15,7 @@ class Case(NamedTuple):
     dtype: str
     work: Work
     hosts: tuple[Host, ...] = ()
-    # Only for a transform, which has no digest: how far it may be from NumPy's in long double.
+    # Only for a vendor's result, which has no digest: how far it may be from the work done by NumPy.
     tolerance: float | None = None
 
     @property

@@ -66,8 +66,8 @@ IB_INLINE void solve(const ib_small_systems *args, int64_t first, int64_t end, i
     }
 }
 
-IB_INLINE void cholesky(const ib_small_systems *args, int64_t first, int64_t end, int parts) {
-    const int n = (int)args->n, length = parts * n * n;
+IB_INLINE void cholesky(const ib_small_systems *args, int64_t first, int64_t end, int parts, int n) {
+    const int length = parts * n * n;
     for (int64_t item = first; item < end; item += LANES) {
         const int count = (int)ib_min(LANES, end - item);
         doubles a[ROOM], spare[4 * IB_SMALL_MATRIX];
@@ -108,8 +108,20 @@ static void solve_complexes(const void *args, int64_t first, int64_t end) {
     solve(&own, first, end, 2, (int)own.n, (int)own.k);
 }
 
-static void cholesky_reals(const void *args, int64_t first, int64_t end) { cholesky(args, first, end, 1); }
-static void cholesky_complexes(const void *args, int64_t first, int64_t end) { cholesky(args, first, end, 2); }
+static void cholesky_reals(const void *args, int64_t first, int64_t end) {
+    const ib_small_systems own = *(const ib_small_systems *)args;
+    switch (own.n) {
+    case 2: cholesky(&own, first, end, 1, 2); break;
+    case 3: cholesky(&own, first, end, 1, 3); break;
+    case 4: cholesky(&own, first, end, 1, 4); break;
+    default: cholesky(&own, first, end, 1, (int)own.n);
+    }
+}
+
+static void cholesky_complexes(const void *args, int64_t first, int64_t end) {
+    const ib_small_systems own = *(const ib_small_systems *)args;
+    cholesky(&own, first, end, 2, (int)own.n);
+}
 
 IB_TUNED_TASK_LOOP(solve_tiny_reals, ib_small_systems, solve_tiny);
 IB_TUNED_TASK_LOOP(solve_small_reals, ib_small_systems, solve_reals);
