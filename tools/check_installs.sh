@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit in each way that a user can, in new environments outside the checkout, and runs
-# the demo and the self-test in each. `make installs` runs it. Arguments choose among the ways: wheel,
-# sdist and git.
+# the demo, the self-test and a small stack in each. `make installs` runs it. Arguments choose among the
+# ways: wheel, sdist and git.
 # Needs gcc, clang, binutils, unshare, and the oldest and the newest supported Python.
 set -euo pipefail
 
@@ -25,6 +25,12 @@ install() {
 check_cpu() {
     ISOBIT_DEVICE=cpu "$1/bin/python" -m isobit demo
     "$1/bin/python" -m isobit selftest --device cpu
+    local night=$1/night
+    "$1/bin/python" -m isobit simulate "$night"
+    "$1/bin/python" -m isobit stack "$night"/lights/*.fits --bias "$night/bias" --dark "$night/dark" \
+        --flat "$night/flat" -o "$night/stack.fits" --catalog "$night/stars.ecsv" --device cpu |
+        grep "stars.ecsv: 25 sources"
+    test -s "$night/stack.png"
 }
 
 # Runs a command with an empty folder in the place of each CUDA toolkit.

@@ -6,6 +6,7 @@ import re
 import isobit as ib
 import numpy as np
 import pytest
+from isobit._cli.simulation import write_night
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -26,6 +27,8 @@ def with_its_needs(page):
 def test_the_examples(page, request, tmp_path, monkeypatch):
     """A page's blocks share one scope, which starts with `ib` and `np`, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    if "python -m isobit simulate night" in page.read_text():
+        write_night(tmp_path / "night")
     scope, runner = {"ib": ib, "np": np}, doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     with ib.default_device("cuda:0" if request.node.get_closest_marker("simulator") else "cpu"):
         for language, text in BLOCK.findall(page.read_text()):

@@ -1,1 +1,1 @@
-"""What `python -m isobit` prints."""
+"""The commands of `python -m isobit`."""

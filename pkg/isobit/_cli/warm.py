@@ -1,16 +1,22 @@
 """`python -m isobit warm`: fills the kernel cache with what everyday programs need."""
 
+import importlib.util
 import itertools
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import isobit as ib
 
 from .._runtime import devices, kernel_cache
+from .simulation import write_night
+from .stack.products import catalog_of, preview_of
 
 DTYPES = ("float32", "float64", "uint16", "int64")
 _LONG = 20_000  # a longer line than any that is sorted for its statistics
@@ -47,6 +53,22 @@ def _calls(dtype: np.dtype[np.generic]) -> Iterator[Callable[[], object]]:
         yield lambda: ib.random.default_rng(0).standard_normal(9, dtype)
 
 
+def _stack_a_night() -> None:
+    """What `python -m isobit stack` runs on a camera's 16-bit frames."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = write_night(night := Path(folder, "night")).files
+        masters: dict[str, Any] = {kind: files[kind] for kind in ("bias", "dark", "flat")}
+        combine = partial(ib.fits.combine, sigma=3, weights="noise", offsets="sky", progress=False)
+        stack = combine(files["lights"], align="stars", **masters)
+        catalog_of(stack).to_table()
+        preview_of(stack)
+        ib.fits.writeto(night / "stack.fits", stack)
+        corner = night / "corner.fits"
+        ib.fits.writeto(corner, ib.fits.getdata(files["lights"][0])[:16, :16])
+        for frames in _FRAMES:
+            combine([corner] * frames).error.get()
+
+
 def _cached_kernels() -> int:
     return len(list(kernel_cache.folder().glob("*.cubin")))
 
@@ -63,6 +85,8 @@ def run(device: str, dtypes: Sequence[str]) -> None:
 
     with ib.default_device(device):
         calls = [call for dtype in dtypes for call in _calls(np.dtype(dtype))]
+        if "uint16" in dtypes and importlib.util.find_spec("astropy"):
+            calls.insert(0, _stack_a_night)  # the longest goes first
         with devices.interpreter_use("always"):
             ib.ones(1)
     with devices.interpreter_use("never"), ThreadPoolExecutor(ib._core.cpu_info()[0]) as pool:

@@ -49,9 +49,9 @@ def _block_means(image: Array, height: int, width: int) -> Array:
     return total / count
 
 
-def _binned(image: Array) -> Array:
+def binned(image: Array, longest: int) -> Array:
     """The mean of each block's finite values, so that no star falls between samples."""
-    side = -(-max(image.shape) // THUMBNAIL_SIDE)
+    side = -(-max(image.shape) // longest)
     down, across = (_runs(length, side) for length in image.shape)
     bands = [[_block_means(image[rows, cols], h, w) for cols, w in across] for rows, h in down]
     return concatenate([concatenate(band, axis=1) for band in bands])
@@ -59,7 +59,7 @@ def _binned(image: Array) -> Array:
 
 def thumbnail(image: Array) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
     """Grey and opacity, with row 0 at the bottom. A block with no finite value is transparent."""
-    small = _binned(image)[::-1]
+    small = binned(image, THUMBNAIL_SIDE)[::-1]
     shown = u.isfinite(small)
     low, high = nanpercentile(u.where(shown.any(), small, 0), CUTS)
     level = clip(u.where(shown & (small != low), (small - low) / (high - low), 0), 0, 1)

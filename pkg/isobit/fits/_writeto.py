@@ -50,7 +50,7 @@ class _Compression(NamedTuple):
     compressor: Callable[..., Any] | None = None
 
 
-def _compression_for(name: str) -> _Compression:
+def compression_for(name: str) -> _Compression:
     stem, ending = os.path.splitext(name.lower())
     if ending in OTHER_COMPRESSORS:
         raise ValueError(
@@ -121,11 +121,11 @@ def writeto(path: Any, data: Any, header: Cards = None, overwrite: bool = False)
     if not (is_path(path) or hasattr(path, "write")) or isinstance(path, io.TextIOBase):
         raise TypeError(f"writeto: expected a path or a binary file object, not {type(path).__name__}")
     is_on_disk = isinstance(unbuffered(path), io.FileIO)  # other file objects compress for themselves
-    compression = _compression_for(name) if is_path(path) or is_on_disk else _Compression()
+    compression = compression_for(name) if is_path(path) or is_on_disk else _Compression()
     target = None
     if is_path(path) or (is_on_disk and path.closed and is_path(path.name)):  # as in astropy
         target = target_of(name)
-        compression = compression if any(compression) else _compression_for(target.name)
+        compression = compression if any(compression) else compression_for(target.name)
         require_room(target, name, overwrite)
     with errors_naming(name, "cannot be written"):
         if target:

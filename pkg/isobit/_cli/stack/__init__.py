@@ -1,0 +1,1 @@
+"""`python -m isobit stack`: from raw frames to a stack, its preview and a catalogue."""
