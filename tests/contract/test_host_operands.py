@@ -11,6 +11,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from support import assert_same
+from support.working_calls import functions, variations
 
 UFUNCS = ib._core.ufuncs
 HOSTS = [np.ones(2, int), np.ones(1, int), [1, 1], (1, 1), np.ma.array([1, 1]), np.ma.array(1)]
@@ -62,6 +63,18 @@ def test_the_search_finds_the_functions():
     found = {case.id: set(case.values[1]) for case in ARRAY_FUNCTIONS}
     assert len(found) > 150
     assert found["sum"] == {"a", "out", "initial", "where"}
+
+
+PIXELS = {"input", "image", "data", "labels", "coordinates", "mask", "error", "err", "output", "variance"}
+
+
+@pytest.mark.parametrize("name", [name for name in functions() if name.startswith(("image.", "astro."))])
+def test_the_pixels_of_every_image_function(name):
+    with ib.default_device("cpu"):
+        for argument, call in variations(functions()[name], np.ones((2, 2))):
+            if argument in PIXELS:
+                with pytest.raises(TypeError, match=f"argument '{argument}' .*{FIX}"):
+                    call()
 
 
 OTHER_ARGUMENTS = {

@@ -50,6 +50,7 @@ def _candidates():
         ib.ones(3),
         ib.ones((2, 2, 2)),
         (pair, pair),
+        ib.asarray([[0, 1], [1, 1]]),
     ]
 
 
@@ -71,7 +72,12 @@ def parameters(function):
 
 def working_arguments(function):
     """None if no choice works."""
-    needed = [p for p in parameters(function) if p.default is p.empty]
+    takes_window = "footprint" in {p.name for p in parameters(function)}  # and needs that or its size
+    needed = [
+        p
+        for p in parameters(function)
+        if p.default is p.empty or (takes_window and p.name in ("image", "size"))
+    ]
     for choice in itertools.islice(itertools.product(_candidates(), repeat=len(needed)), 1000):
         arguments = dict(zip(needed, choice, strict=True))
         with (
