@@ -8,7 +8,7 @@ from fractions import Fraction
 import isobit as ib
 import numpy as np
 import pytest
-from isobit.linalg._exact_products import blocks, choice, gemm, proposals, shapes
+from isobit.linalg._exact_products import blas_threads, blocks, choice, gemm, proposals, shapes
 from oracles.selftest import matmul as rational_product
 from support import script
 
@@ -307,3 +307,16 @@ def test_a_fork_amid_products():
         thread.join()
     """
     assert "Error" not in script(source, OPENBLAS_NUM_THREADS="2")
+
+
+@pytest.mark.parametrize("shape", [(1, 7, 5), (1, 5, 7), (13, 2, 2), (1, 2, 1)])
+def test_threads_share_a_gemm_and_leave_numpys_count_as_it_was(monkeypatch, shape):
+    if (functions := blas_threads.openblas_threads()) is None:
+        pytest.skip("needs OpenBLAS")
+    monkeypatch.setattr(blas_threads, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(ib._core, "cpu_info", lambda: (3,))
+    (batch, m, n), before, rng = shape, functions[0](), np.random.default_rng(3)
+    a, b = rng.integers(-9, 9, (batch, m, 4)), rng.integers(-9, 9, (batch, n, 4))
+    product = gemm.gemm(*(ib.asarray(x, float, device="cpu") for x in (a, b)))
+    np.testing.assert_array_equal(product.to_numpy(), a @ b.mT)
+    assert functions[0]() == before

@@ -8,6 +8,7 @@ import numpy as np
 from ... import _core
 from ..._core import Array, DeviceError
 from ..._runtime import library_calls, nvidia_libraries
+from . import blas_threads
 
 
 @functools.cache
@@ -32,6 +33,5 @@ def gemm(a: Array, b: Array) -> Array:
         return _core.cublas_gemm(a, b)
     result = _core.allocate((*a.shape[:2], b.shape[1]), np.float64, "cpu")
     x, y, out = map(_core.share_with_numpy, (a, b, result))
-    with np.errstate(all="ignore"):
-        library_calls.call(functools.partial(np.matmul, x, y.mT, out), is_long=False)
+    library_calls.call(functools.partial(blas_threads.matmul, x, y.mT, out), is_long=False)
     return result
