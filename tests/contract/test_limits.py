@@ -94,6 +94,7 @@ def test_a_huge_count_never_hangs(number):
     assert not {name for name, parameter in accepting(number) if parameter in SHAPES - {"shape"}}
 
 
+@pytest.mark.slow
 def test_no_function_adds_a_65th_axis():
     most = ib.ones((1,) * 62 + (2, 2))
     assert {("sum", "a"), ("sort", "a"), ("x[key] = value", "value")} <= accepting(most)

@@ -50,7 +50,9 @@ def _candidates():
         ib.ones(3),
         ib.ones((2, 2, 2)),
         (pair, pair),
-        ib.asarray([[0, 1], [1, 1]]),
+        ib.asarray([[2, 1], [1, 1]]),
+        ib.asarray(np.random.default_rng(0).uniform(0, 500, (30, 2))),
+        "cpu",
     ]
 
 

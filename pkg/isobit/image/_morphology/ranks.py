@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
-from ..._arguments.operands import host_integer, host_number
+from ..._arguments.operands import host_integer, host_number, require_array
 from ..._arrays.broadcasting import sliding_window_view
 from ..._arrays.conversion import asarray
 from ..._arrays.creation import full
@@ -134,7 +134,7 @@ def median_filter(
     name = "median_filter"
     if (input is None) == (image is None):
         raise TypeError(f"{name}: give the image once, as `input` or as `image`")
-    image = real_image(image if input is None else input, output, name)
+    image = real_image(require_array(image, name, "image") if input is None else input, output, name)
     under = footprint_of(size, footprint, None, mode, origin, axes, image.ndim, name)
     among: RankAmong | None = None if under.pixels % 2 else lambda left: left >> 1
     return deliver_output(_ranked(image, under, cval, under.pixels // 2, among, name), output, name)
