@@ -1,4 +1,4 @@
-"""The tutorial notebook runs, and finds what it simulated."""
+"""The tutorial notebook runs, and finds what it simulated: its own cells assert most of that."""
 
 import os
 
@@ -8,10 +8,9 @@ from support import ROOT
 pytestmark = pytest.mark.no_asan
 
 CHECKS = """
-assert image.device == {device!r}
-assert error < 0.05
-assert abs(sky - SKY) < 1
-assert abs(ib.nanmedian(ratio) - 1) < 0.02
+assert stack.image.device == flux.device == {device!r}
+assert abs(level - SKY).max() < 2
+assert max(abs(frame.offset[0] - 0.7 * k) for k, frame in enumerate(stack.frames)) < 0.05
 """
 
 
@@ -25,4 +24,4 @@ def test_the_tutorial(device, tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert not [output.text for output in outputs if "Warning" in output.get("text", "")]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
-    assert sum("<img" in output.get("data", {}).get("text/html", "") for output in outputs) == 2
+    assert sum("<img" in output.get("data", {}).get("text/html", "") for output in outputs) == 1
