@@ -127,10 +127,10 @@ def _double_double(terms: list[Array]) -> tuple[Array, ...]:
 
 
 def _error_bound(trace: Trace, a: Rows, b: Rows, products: _Products) -> Traced:
-    """Of the sum of the rounded products."""
+    """Of the sum of the rounded products. Without slices, it is NaN where a row is not finite."""
     roundoff = products.roundings * _ROUNDOFF
     if not products.exact:
-        bound = trace.value(a.norm * roundoff, "a") * trace.value(b.norm.mT, "b")
+        bound = trace.value(a.norm * a.unit * roundoff, "a") * trace.value((b.norm * b.unit).mT, "b")
     else:
         weights = {side: u.sqrt(squares) for side, squares in products.squared_weights.items()}
         factors = [(w, b.norm) if side == 0 else (a.norm, w) for side, w in weights.items()]
@@ -141,7 +141,7 @@ def _error_bound(trace: Trace, a: Rows, b: Rows, products: _Products) -> Traced:
     # A rest is no larger than its element, and the slices add up to at most twice that.
     magnitudes = trace.value(products.magnitudes, "a")
     sharper = magnitudes * (3 * roundoff if products.exact else roundoff) + math.ldexp(FLOOR, 30)
-    return u.where(magnitudes > 0, u.minimum(bound, sharper), 0.0)
+    return u.where(magnitudes > 0, u.minimum(bound, sharper), bound * 0)
 
 
 def _margin(error: Traced, value: Traced) -> Traced:
@@ -157,10 +157,10 @@ def _round_double(high: Traced, low: Traced, error: Traced, unit: Traced) -> tup
     return result, (least == most) & u.isfinite(result) & ((abs(result) >= _LEAST_NORMAL) | (most == 0))
 
 
-def _round_narrow(value: Traced, margin: Traced, unit: Traced, dtype: np.dtype[Any]) -> tuple[Traced, Traced]:
-    """The same for float32 and float16. Their products lie far within the range of float64."""
+def _round_narrow(value: Traced, margin: Traced, dtype: np.dtype[Any]) -> tuple[Traced, Traced]:
+    """The same for float32 and float16."""
     value = value + 0.0  # an exact sum of 0 is positive
-    least, most = (value.trace.value(end * unit, "a", dtype) for end in (value - margin, value + margin))
+    least, most = (value.trace.value(end, "a", dtype) for end in (value - margin, value + margin))
     return most, (least == most) & (u.signbit(least) == u.signbit(most))
 
 
@@ -174,12 +174,12 @@ def propose(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Array:
     parts = _double_double([products.exact[pair] for pair in sorted(products.exact, key=sum)])
     trace = Trace("matmul")
     zero = trace.value(0.0, "a", np.float64)
-    unit = trace.value(a.unit, "a") * trace.value(b.unit.mT, "b")
     error = _error_bound(trace, a, b, products) if products.rounded else zero
     rounded = [trace.value(x, "a") for x in products.rounded.values()]
     if not parts:
-        result, is_certain = _round_narrow(rounded[0], error, unit, out.dtype)
+        result, is_certain = _round_narrow(rounded[0], error, out.dtype)
     else:
+        unit = trace.value(a.unit, "a") * trace.value(b.unit.mT, "b")
         high, *others = (trace.value(x, "a") for x in parts)
         high, low = _two_sum(high, others[0]) if others else (high, zero)
         error = error + 2 * others[1] if len(others) > 1 else error
@@ -188,7 +188,8 @@ def propose(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Array:
             result, is_certain = _round_double(high, low + tail, error, unit)
         else:
             value = high + tail
-            result, is_certain = _round_narrow(value, _margin(error + 2 * abs(low), value), unit, out.dtype)
+            margin = _margin(error + 2 * abs(low), value)
+            result, is_certain = _round_narrow(value * unit, margin * unit, out.dtype)
     holds_nan = trace.value(u.isnan(a.norm), "a") | trace.value(u.isnan(b.norm).mT, "b")
     doubts = _core.allocate(out.shape, np.bool_, out.device)
     trace.store_all((result, ~(is_certain | holds_nan)), (out, doubts))

@@ -72,10 +72,13 @@ def grids(counts: tuple[int, int], length: int) -> tuple[list[int], list[int]]:
 
 
 def cut(values: Array, scale: Array, places: list[int], is_first: bool, with_magnitudes: bool) -> Planes:
-    """With rests R and S, the product AB is that of the slices, plus R (B - S), plus A S."""
+    """With rests R and S, the product AB is that of the slices, plus R (B - S), plus A S.
+
+    Rows that get no slices are not scaled. They hold float32 values, whose products cannot underflow.
+    """
     trace = Trace("matmul")
     given = trace.value(values, "a", np.float64)
-    whole = rest = given * trace.value(scale, "a")
+    whole = rest = given * trace.value(scale, "a") if places else given
     if values.itemsize == 8:
         whole = rest = u.where((abs(whole) < FLOOR) & (given != 0), FLOOR, whole)
     parts: list[Traced] = []
