@@ -97,7 +97,7 @@ def test_every_other_function_in_every_position(device, function, arrays):
     required = [
         name for name, parameter in signature.parameters.items() if parameter.default is parameter.empty
     ]
-    shape = (2, 2) if function in (ib.matvec, ib.vecmat) else 2
+    shape = (2, 2) if function in (ib.matvec, ib.vecmat, ib.linalg.lstsq, ib.linalg.pinv) else 2
     for argument in arrays:
         call = signature.bind_partial()
         call.arguments.update({name: OTHER_ARGUMENTS.get(name, ib.ones(shape)) for name in required})

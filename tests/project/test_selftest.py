@@ -11,7 +11,7 @@ from isobit._selftest import cases
 from oracles import selftest as oracles
 from support import assert_same, python
 
-WITH_DIGESTS = [family for family in cases.FAMILIES if family != "transforms"]
+WITH_DIGESTS = [family for family in cases.FAMILIES if family not in ("transforms", "decompositions")]
 
 
 def check(got, want):

@@ -23,7 +23,11 @@ IB_INLINE ib_reals ib_choose_reals(ib_truths first, ib_reals a, ib_reals b) { re
 #endif
 
 typedef struct {
-    ib_reals re, im;
+#ifdef __CUDACC_RTC__
+    alignas(16) /* so that both parts move at once */
+#endif
+        ib_reals re;
+    ib_reals im;
 } ib_complexes;
 
 IB_INLINE ib_reals ib_larger_reals(ib_reals a, ib_reals b) { return ib_choose_reals(b > a, b, a); }
@@ -100,6 +104,7 @@ IB_INLINE ib_complexes ib_tidied_complexes(ib_complexes z) {
 /* With a constant n the loops unroll, and the matrix stays in registers. */
 IB_INLINE void ib_solve_in_registers(const ib_small_systems *args, int64_t item, const int n) {
     double a[16], spare[8];
+#pragma unroll
     for (int e = 0; e < n * n; e++) a[e] = args->a[e * args->items + item];
     ib_solve_item_reals(args, item, a, spare, 1, n);
 }

@@ -7,6 +7,13 @@ typedef struct {
     int n, k;
 } TYPED(ib_system);
 
+/* A loop over rows or columns. A GPU keeps a matrix in registers only if all of these unroll. */
+#ifdef __CUDACC_RTC__
+#define FOR _Pragma("unroll") for
+#else
+#define FOR for
+#endif
+
 #define A(i, j) s.a[((i)*s.n + (j)) * s.step]
 #define B(i, j) s.b[((i)*s.k + (j)) * s.b_step]
 #define COLUMN(i) s.spare[(i)*s.step]
@@ -19,12 +26,12 @@ IB_INLINE ib_truths TYPED(ib_equilibrate)(const TYPED(ib_system) s, double reach
     const ib_reals zero = ib_reals_of(0);
     const double least = 1 / reach;
     ib_truths doubt = zero > 0;
-    for (int i = 0; i < s.n; i++) {
+    FOR(int i = 0; i < s.n; i++) {
         ib_reals largest = zero;
-        for (int j = 0; j < s.n; j++) largest = ib_larger_reals(largest, TYPED(ib_size)(A(i, j)));
+        FOR(int j = 0; j < s.n; j++) largest = ib_larger_reals(largest, TYPED(ib_size)(A(i, j)));
         doubt |= (largest > reach) | (largest <= least);
         const ib_reals scale = ib_unit_scale(largest, exponent);
-        for (int j = 0; j < s.n; j++) A(i, j) = TYPED(ib_times)(A(i, j), scale);
+        FOR(int j = 0; j < s.n; j++) A(i, j) = TYPED(ib_times)(A(i, j), scale);
         for (int j = 0; j < s.k; j++) {
             const ib_reals size = TYPED(ib_size)(B(i, j));
             doubt |= (size > reach) | ((size < least) & (size > 0));
@@ -32,15 +39,15 @@ IB_INLINE ib_truths TYPED(ib_equilibrate)(const TYPED(ib_system) s, double reach
         }
     }
     *norm = zero;
-    for (int j = 0; j < s.n; j++) {
+    FOR(int j = 0; j < s.n; j++) {
         ib_reals largest = zero, sum = zero;
-        for (int i = 0; i < s.n; i++) {
+        FOR(int i = 0; i < s.n; i++) {
             largest = ib_larger_reals(largest, TYPED(ib_size)(A(i, j)));
             sum += TYPED(ib_size)(A(i, j));
         }
         doubt |= largest <= least;
         const ib_reals scale = ib_unit_scale(largest, exponent);
-        for (int i = 0; i < s.n; i++) A(i, j) = TYPED(ib_times)(A(i, j), scale);
+        FOR(int i = 0; i < s.n; i++) A(i, j) = TYPED(ib_times)(A(i, j), scale);
         COLUMN_SCALE(j) = TYPED(ib_from_real)(scale);
         *norm = ib_larger_reals(*norm, sum * scale);
     }
@@ -56,18 +63,18 @@ IB_INLINE void TYPED(ib_swap_where)(ib_truths swaps, T *x, T *y) {
 /* Gaussian elimination with partial pivoting. Leaves L and U in a, and inv(L) P b in b. Returns det(P). */
 IB_INLINE ib_reals TYPED(ib_eliminate)(const TYPED(ib_system) s) {
     ib_reals sign = ib_reals_of(1);
-    for (int p = 0; p < s.n - 1; p++) {
-        for (int i = p + 1; i < s.n; i++) {
+    FOR(int p = 0; p < s.n - 1; p++) {
+        FOR(int i = p + 1; i < s.n; i++) {
             const ib_truths swaps = TYPED(ib_size)(A(i, p)) > TYPED(ib_size)(A(p, p));
-            for (int j = 0; j < s.n; j++) TYPED(ib_swap_where)(swaps, &A(p, j), &A(i, j));
+            FOR(int j = 0; j < s.n; j++) TYPED(ib_swap_where)(swaps, &A(p, j), &A(i, j));
             for (int j = 0; j < s.k; j++) TYPED(ib_swap_where)(swaps, &B(p, j), &B(i, j));
             sign = ib_choose_reals(swaps, -sign, sign);
         }
         const T one = TYPED(ib_from_real)(ib_reals_of(1));
         const T pivot = TYPED(ib_choose)(TYPED(ib_size)(A(p, p)) == 0, one, A(p, p));
-        for (int i = p + 1; i < s.n; i++) {
+        FOR(int i = p + 1; i < s.n; i++) {
             const T factor = A(i, p) = TYPED(ib_quotient)(A(i, p), pivot);
-            for (int j = p + 1; j < s.n; j++) A(i, j) = TYPED(ib_less_product)(A(i, j), factor, A(p, j));
+            FOR(int j = p + 1; j < s.n; j++) A(i, j) = TYPED(ib_less_product)(A(i, j), factor, A(p, j));
             for (int j = 0; j < s.k; j++) B(i, j) = TYPED(ib_less_product)(B(i, j), factor, B(p, j));
         }
     }
@@ -76,9 +83,9 @@ IB_INLINE ib_reals TYPED(ib_eliminate)(const TYPED(ib_system) s) {
 
 IB_INLINE void TYPED(ib_substitute_back)(const TYPED(ib_system) s) {
     for (int c = 0; c < s.k; c++) {
-        for (int i = s.n - 1; i >= 0; i--) {
+        FOR(int i = s.n - 1; i >= 0; i--) {
             T sum = B(i, c);
-            for (int j = s.n - 1; j > i; j--) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
+            FOR(int j = s.n - 1; j > i; j--) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
             const T x = COLUMN(i) = TYPED(ib_quotient)(sum, A(i, i));
             B(i, c) = TYPED(ib_tidied)(TYPED(ib_times)(x, TYPED(ib_real_part)(COLUMN_SCALE(i))));
         }
@@ -89,17 +96,17 @@ IB_INLINE void TYPED(ib_substitute_back)(const TYPED(ib_system) s) {
 IB_INLINE ib_truths TYPED(ib_is_ill_conditioned)(const TYPED(ib_system) s, ib_reals norm, double limit) {
     const T zero = TYPED(ib_from_real)(ib_reals_of(0)), one = TYPED(ib_from_real)(ib_reals_of(1));
     ib_truths doubt = ib_not_below(norm, limit);
-    for (int i = 0; i < s.n; i++) A(i, i) = TYPED(ib_quotient)(one, A(i, i));
-    for (int c = 0; c < s.n; c++) {
-        for (int i = 0; i < s.n; i++) {
+    FOR(int i = 0; i < s.n; i++) A(i, i) = TYPED(ib_quotient)(one, A(i, i));
+    FOR(int c = 0; c < s.n; c++) {
+        FOR(int i = 0; i < s.n; i++) {
             T sum = i == c ? one : zero;
-            for (int j = c; j < i; j++) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
+            FOR(int j = c; j < i; j++) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
             COLUMN(i) = sum;
         }
         ib_reals total = ib_reals_of(0);
-        for (int i = s.n - 1; i >= 0; i--) {
+        FOR(int i = s.n - 1; i >= 0; i--) {
             T sum = COLUMN(i);
-            for (int j = s.n - 1; j > i; j--) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
+            FOR(int j = s.n - 1; j > i; j--) sum = TYPED(ib_less_product)(sum, A(i, j), COLUMN(j));
             total += TYPED(ib_size)(COLUMN(i) = TYPED(ib_product)(sum, A(i, i)));
         }
         doubt |= ib_not_below(total * norm, limit);
@@ -115,7 +122,7 @@ IB_INLINE ib_truths TYPED(ib_solve_system)(const TYPED(ib_system) s, const ib_sm
     const ib_truths doubt = TYPED(ib_equilibrate)(s, args->reach, &norm, exponent);
     *determinant = TYPED(ib_from_real)(TYPED(ib_eliminate)(s));
     if (args->drops_upper) return doubt;
-    for (int i = 0; i < s.n; i++) *determinant = TYPED(ib_product)(*determinant, A(i, i));
+    FOR(int i = 0; i < s.n; i++) *determinant = TYPED(ib_product)(*determinant, A(i, i));
     TYPED(ib_substitute_back)(s);
     return doubt | TYPED(ib_is_ill_conditioned)(s, norm, args->limit);
 }
@@ -190,6 +197,7 @@ IB_INLINE void TYPED(ib_cholesky_small)(const ib_small_systems *args, int64_t it
 }
 #endif
 
+#undef FOR
 #undef A
 #undef B
 #undef COLUMN

@@ -45,12 +45,15 @@ def _large(turn: complex) -> Iterator[Case]:
     yield _known("eig", lambda linalg, x: linalg.eig(x).eigenvectors, a, q)
 
 
-def cases() -> Iterator[Case]:
+def solvers() -> Iterator[Case]:
     for dtype, n in (("float32", 4), ("float64", 7), ("complex128", 3)):
         a = _dominant(dtype, n)
         shuffled = np.roll(a, 1, axis=1)  # so that rows must be swapped
         yield Case("solve", dtype, call("linalg.solve"), (shuffled, a[::-1, :, :2]))
         yield Case("det", dtype, call("linalg.det"), (shuffled,))
         yield Case("cholesky", dtype, call("linalg.cholesky"), (a,))
+
+
+def decompositions() -> Iterator[Case]:
     for turn in (1.0, 1j):
         yield from _large(turn)

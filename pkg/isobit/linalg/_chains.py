@@ -50,7 +50,7 @@ def multi_dot(arrays: Sequence[Operand], *, out: Array | None = None) -> Array:
     if len(factors) < 2:
         raise ValueError(f"multi_dot needs at least two arrays, not {len(factors)}")
     if len(factors) == 2:
-        return dot(factors[0], factors[1], out)
+        return deliver(dot(*factors), out, "multi_dot")
     first, *inner, last = factors
     if any(x.ndim != 2 for x in inner) or not {first.ndim, last.ndim} <= {1, 2}:
         raise LinAlgError(

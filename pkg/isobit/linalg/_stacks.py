@@ -1,7 +1,7 @@
 """Stacks of matrices as the factorizations want them: three axes, in double precision, and finite."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +19,11 @@ LinAlgError = np.linalg.LinAlgError
 EPSILON = 2.0**-52
 NO_EXPONENT = -(2**20)  # stands for that of zero, below any other
 
-scaled: Any = fuse(float_parts.scaled)  # x * 2**exponent, which rounds only a subnormal result
+
+@fuse
+def scaled(x: Any, exponent: Any) -> Array:
+    """x * 2**exponent, which rounds only a subnormal result."""
+    return cast(Array, float_parts.scaled(x, exponent))
 
 
 @fuse
@@ -29,7 +33,7 @@ def exponents(x: Any, shift: Any = 0) -> Any:
 
 
 @fuse
-def or_zero(exponent: Any) -> Any:
+def or_zero(exponent: Array) -> Array:
     return u.where(abs(exponent) == -NO_EXPONENT, 0, exponent)
 
 
