@@ -9,7 +9,7 @@ import pytest
 from gpusim import control
 from isobit import linalg
 from numpy.linalg import LinAlgError
-from support import assert_same
+from support import assert_same, python
 from support.matrices import EPS, ONE_TO_NINE, adjoint, assert_near, gaussian, of_rank, positive_definite
 
 SHAPES = [(1, 1), (2, 1, 4), (2, 4, 1), (2, 2, 5, 3), (3, 5), (2, 20, 20), (40, 7)]
@@ -264,3 +264,20 @@ def test_a_failure_of_cusolver_leaks_nothing(gpu):
         gc.collect()
     assert used.live_allocations == 0
     assert_same(linalg.svdvals(a), want)
+
+
+@pytest.mark.slow
+def test_the_rounding_mode_of_the_process_changes_nothing():
+    source = """
+import ctypes, platform, isobit as ib
+from support.matrices import positive_definite
+functions = [ib.linalg.inv, ib.linalg.det, ib.linalg.cholesky, ib.linalg.pinv, ib.linalg.eigvals]
+matrices = [ib.asarray(positive_definite((n, n))) for n in (4, 20)]
+results = lambda: [f(a).tobytes() for f in functions for a in matrices]
+libm = ctypes.CDLL("libm.so.6")
+assert libm.fesetround(0x800 if platform.machine() == "x86_64" else 0x400000) == 0
+upwards = results()
+libm.fesetround(0)
+assert upwards == results()
+"""
+    python("-c", source, ISOBIT_DEVICE="cpu")
