@@ -277,6 +277,7 @@ results = lambda: [f(a).tobytes() for f in functions for a in matrices]
 libm = ctypes.CDLL("libm.so.6")
 assert libm.fesetround(0x800 if platform.machine() == "x86_64" else 0x400000) == 0
 upwards = results()
+assert libm.fegetround() != 0
 libm.fesetround(0)
 assert upwards == results()
 """

@@ -29,7 +29,7 @@ def _run(routine: str, *arrays: Array, option: bool = False) -> Array:
     for first in range(0, len(info), step):
         parts = [x[first : first + step] for x in (info, *arrays)]
         if info.device == "cpu":
-            work = functools.partial(_core.call_in_ieee_mode, lapack.run, routine, option, *parts)
+            work = functools.partial(lapack.run, routine, option, *parts)
             library_calls.call(work, cost >= _LONG_CALL)
         else:
             nvidia_libraries.math_library("cusolver")
