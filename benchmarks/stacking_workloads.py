@@ -38,7 +38,10 @@ def write_night(folder: Path, side: int, frames: int = FRAMES, stars: int = STAR
     paths, near = [str(folder / f"light{k}.fits") for k in range(frames)], np.arange(-7, 8)
     for k, path in enumerate(paths):
         at = places * np.exp(0.02j * k / frames) + complex(*rng.uniform(-10, 10, 2)) + (1 + 1j) * side / 2
-        rows, columns = at.imag.astype(int)[:, None, None] + near[:, None], at.real.astype(int)[:, None, None] + near
+        rows, columns = (
+            at.imag.astype(int)[:, None, None] + near[:, None],
+            at.real.astype(int)[:, None, None] + near,
+        )
         distances = abs(columns + 1j * rows - at[:, None, None])
         sky = np.full((side + 200, side + 200), 400, np.float32)
         np.add.at(sky, (rows + 100, columns + 100), peaks[:, None, None] * 16 ** -((distances / FWHM) ** 2))
@@ -81,7 +84,9 @@ def with_peers(paths: list[str]) -> Any:
             reference = brightest_stars(frame)
         else:
             matrix = astroalign.find_transform(brightest_stars(frame), reference)[0].params[:2]
-            frame = cv2.warpAffine(frame, matrix, frame.shape[::-1], flags=cv2.INTER_LANCZOS4, borderValue=math.nan)
+            frame = cv2.warpAffine(
+                frame, matrix, frame.shape[::-1], flags=cv2.INTER_LANCZOS4, borderValue=math.nan
+            )
         aligned.append(CCDData(frame, unit="adu", mask=np.isnan(frame)))
     with warnings.catch_warnings(action="ignore"):
         stack = ccdproc.combine(aligned, sigma_clip=True, dtype=np.float32)
@@ -121,7 +126,9 @@ def _measure(folder: str, memory: float) -> None:
         Path("/proc/self/clear_refs").write_text("5")
         before, start = resident("VmRSS"), time.process_time()
         sources = len(with_isobit(paths, memory))
-    print(f"| {sources} | {time_text(time.process_time() - start)} | {(resident('VmHWM') - before) >> 20} MiB |")
+    print(
+        f"| {sources} | {time_text(time.process_time() - start)} | {(resident('VmHWM') - before) >> 20} MiB |"
+    )
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def combine(
     weights : sequence of float, Array or "noise", optional
         "noise" weighs each frame by the inverse variance of its sky, once scaled.
     scales : sequence of float, Array or {"exposure", "stars", "sky"}, optional
-        A name matches each frame to the first by its EXPTIME, the fluxes of its stars or the level of its sky.
+        A name matches each frame to the first by its EXPTIME, its stars' fluxes or its sky's level.
     offsets : sequence of float, Array or "sky", optional
         "sky" gives each frame the sky level of the first.
     align : {"stars", "wcs", "shift"}, optional
@@ -147,7 +147,7 @@ def combine(
         Whether the bias is still in it, as in a raw frame. By default it is, unless its header has BIASSUB or
         the flat is normalised. Where that is in doubt, the call raises.
     bayer_plane : (int, int), optional
-        Stack only the pixels at this (row, column) of each 2 by 2 cell. Raw colour frames need it to be aligned.
+        Stack only the pixels at this (row, column) of each 2 by 2 cell, as aligning raw colour frames needs.
     memory : float, optional
         The bytes that the work, the master frames and the results may take; by default, what the device has
         free. If the last two exceed it, the work takes an eighth of it besides.

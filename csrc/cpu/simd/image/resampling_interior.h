@@ -97,8 +97,10 @@ static void resample_interior(const ib_resample_args *args, tile at, const affin
         resample_interior_rows(args, at, tables, box, 2, false, args->variance);
     else if (count == 4 && !is_lanczos)
         resample_interior_rows(args, at, tables, box, 4, false, args->variance);
+    else if (count == 6 && is_lanczos)
+        resample_interior_rows(args, at, tables, box, 6, true, args->variance);
     else if (count == 6)
-        resample_interior_rows(args, at, tables, box, 6, is_lanczos, args->variance);
+        resample_interior_rows(args, at, tables, box, 6, false, args->variance);
     else if (count > 2 && count <= IB_MAX_TAPS)
         resample_interior_rows(args, at, tables, box, count, is_lanczos, args->variance);
 }

@@ -21,6 +21,12 @@ IB_INLINE W TYPED(finish_taps)(W sum) {
     return (W)(((MASK)(sum + 0) & is_number) | ((MASK)(TYPED(ib_nan)() - zero) & ~is_number));
 }
 
+IB_INLINE W TYPED(reversed)(W values) {
+    W result = values;
+    for (int lane = 0; lane < LANES; lane++) result[lane] = values[LANES - 1 - lane];
+    return result;
+}
+
 /* One row of taps for each lane. An odd count reads its last but one twice, and nothing beyond the last. */
 IB_INLINE W TYPED(sum_row)(const T *row, const uint32_t *offsets, int count, bool is_lanczos,
                            const W *weights) {
@@ -30,6 +36,28 @@ IB_INLINE W TYPED(sum_row)(const T *row, const uint32_t *offsets, int count, boo
     if (count % 2) TYPED(load_two)(row + count - 2, offsets, taps + count - 2);
     for (int k = 0; k < count; k++) sum = TYPED(add_tap_of)(sum, weights, k, count, is_lanczos, taps[k]);
     return sum;
+}
+
+/* Where a frame is barely turned, or turned by half, the lanes read neighbours, and a tap is one load.
+ * Returns false if they do not, or if a pixel is not finite, which a weight of 0 would have to hide. */
+IB_INLINE bool TYPED(sum_side_by_side)(const T *image, int64_t width, const uint32_t *offsets, int count,
+                                       W (*weights)[IB_MAX_TAPS], W *total) {
+    const uint32_t direction = offsets[1] - offsets[0];
+    uint32_t broken = direction != 1 && direction != UINT32_MAX;
+    for (int lane = 0; lane < LANES; lane++)
+        broken |= offsets[lane] - offsets[0] - direction * (uint32_t)lane;
+    if (broken) return false;
+    const bool is_reversed = direction != 1;
+    const T *row = image + offsets[is_reversed ? LANES - 1 : 0];
+    W across[IB_MAX_TAPS], sum = {0};
+    for (int k = 0; k < count; k++) across[k] = is_reversed ? TYPED(reversed)(weights[1][k]) : weights[1][k];
+    for (int j = 0; j < count; j++, row += width) {
+        W along = {0};
+        for (int k = 0; k < count; k++) along = WEIGHTED(ib_fma)(across[k], *(const W *)(row + k), along);
+        sum = WEIGHTED(ib_fma)(weights[0][j], is_reversed ? TYPED(reversed)(along) : along, sum);
+    }
+    *total = sum;
+    return !TYPED(true_lanes)(__builtin_convertvector(sum - sum != 0, INTS));
 }
 
 IB_RARE void TYPED(resample_lanes_anywhere)(const ib_resample_args *args, ib_result_pixel start,
@@ -62,7 +90,10 @@ IB_INLINE void TYPED(resample_row)(const ib_resample_args *args, const T *image,
         for (int axis = 0; axis < axes; axis++)
             WEIGHTED(ib_tap_weights)(*(const W *)(t[axis] + c), count, is_lanczos, weights[axis]);
         if (axes == 1) total = TYPED(sum_row)(image, offsets, count, is_lanczos, weights[0]);
-        for (int plane = 0; axes > 1 && plane < (axes == 3 ? count : 1); plane++) {
+        const bool is_summed =
+            axes == 1 || (axes == 2 && is_lanczos &&
+                          TYPED(sum_side_by_side)(image, width, offsets, count, weights, &total));
+        for (int plane = 0; !is_summed && plane < (axes == 3 ? count : 1); plane++) {
             W sum = zero;
             for (int j = 0; j < count; j++) {
                 const W along = TYPED(sum_row)(image + (plane * height + j) * width, offsets, count,
@@ -189,8 +220,10 @@ static void TYPED(run_resample)(const void *untyped, int64_t first, int64_t end)
             TYPED(resample_tile)(args, at, 2, 2, false);
         } else if (axes == 2 && count == 4 && !is_lanczos) {
             TYPED(resample_tile)(args, at, 2, 4, false);
+        } else if (axes == 2 && count == 6 && is_lanczos) {
+            TYPED(resample_tile)(args, at, 2, 6, true);
         } else if (axes == 2 && count == 6) {
-            TYPED(resample_tile)(args, at, 2, 6, is_lanczos);
+            TYPED(resample_tile)(args, at, 2, 6, false);
         } else {
             TYPED(resample_tile)(args, at, axes, count, is_lanczos);
         }

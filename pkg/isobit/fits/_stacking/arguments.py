@@ -86,8 +86,8 @@ def checked_plane(plane: Any, frames: list[Frame], request: Request) -> tuple[in
     if plane is None:
         if mosaic and (request.align or request.offsets == "sky" or request.scales == "stars"):
             raise ValueError(
-                f"combine: {first.image.name} is a raw colour frame (BAYERPAT = {mosaic[0]!r}), whose colours "
-                "would be blended. Stack each by itself, with bayer_plane=(0, 0), (0, 1), (1, 0) or (1, 1)"
+                f"combine: {first.image.name} is a raw colour frame (BAYERPAT = {mosaic[0]!r}), whose "
+                "colours would be blended. Stack each with bayer_plane=(0, 0), (0, 1), (1, 0) or (1, 1)"
             )
         return None
     if not isinstance(plane, tuple | list) or tuple(plane) not in ((0, 0), (0, 1), (1, 0), (1, 1)):

@@ -1,8 +1,8 @@
 """How far frames may differ at a pixel before that counts against them in rejection.
 
-Near a star they differ by their seeing, their sampling and the interpolation, and by far more than their noise.
-Rejecting those values would bias its flux. As in DrizzlePac's driz_cr, and in Gruen, Seitz and Bernstein (2014),
-the limit therefore widens with the structure of the median image, which holds no cosmic rays.
+Near a star they differ by their seeing, their sampling and the interpolation, and by far more than their
+noise. Rejecting those values would bias its flux. The limit therefore widens with the structure of the median
+image, which holds no cosmic rays, much as in DrizzlePac's driz_cr.
 """
 
 import math

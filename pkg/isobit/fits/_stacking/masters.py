@@ -164,14 +164,16 @@ class _Builder(NamedTuple):
                     "Pass `bias` too, or flat_holds_bias=False"
                 )
             calibration = Calibration(calibration.bias)
-        if given.array is not None:
-            flat = self.image(given) - (0 if calibration.bias is None else calibration.bias)
+        if len(given.frames) <= 1:
+            flat, name = self.image(given), given.frames[0].image.name if given.frames else "`flat`"
+            if calibration.bias is not None:
+                flat -= calibration.bias
             if calibration.dark is not None:
-                flat -= calibration.dark * calibration.share_for(f"`{given.argument}`", given.exposure)
+                flat -= calibration.dark * calibration.share_for(name, given.exposure)
             return flat
         clips = len(given.frames) >= _LEAST_TO_CLIP
         how = Combining("mean", Rejection(_SIGMA, _SIGMA, 1)) if clips else Combining("median", Rejection())
-        request = Request(scales="sky" if len(given.frames) > 1 else None)
+        request = Request(scales="sky")
         stack = combine_prepared(given.frames, request, how, calibration, self.resources_for(given, 0))
         return stack.image.astype(working_dtype_of(self.lights), copy=False)
 

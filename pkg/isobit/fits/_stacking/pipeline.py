@@ -76,7 +76,7 @@ def _header(first: Member, members: list[Member], request: Request, method: str)
     like_first = isinstance(request.scales, str)
     exposure = mean_exposure(
         [first.frame.exposure] * len(members) if like_first else exposures,
-        [1.0 if like_first else m.scale / m.area if m.scale != 1 else 1.0 for m in members],
+        [request.scales[m.number] if isinstance(request.scales, list) else 1.0 for m in members],
         [member.weight for member in members],
         method,
     )
@@ -95,7 +95,7 @@ def _reports(everyone: list[Member], rejected: dict[int, float]) -> tuple[FrameR
         m.report
         if m.report.skipped
         else dataclasses.replace(
-            m.report, scale=m.scale, weight=m.weight / total, rejected=rejected.get(id(m))
+            m.report, scale=m.scale, weight=m.weight / total, rejected=rejected.get(m.number)
         )
         for m in everyone
     )
@@ -135,5 +135,5 @@ def combine_prepared(
         correlation = u.sqrt(1 + excess).astype(arrays[0].dtype), survey.stride
     stack = assembled(arrays, how.method, len(members), how.rejection, correlation)
     stack.header = _header(survey.members[0], members, request, how.method)
-    stack.frames = _reports(everyone, dict(zip(map(id, members), rejected, strict=True)))
+    stack.frames = _reports(everyone, {m.number: x for m, x in zip(members, rejected, strict=True)})
     return stack

@@ -1,7 +1,7 @@
 """Where the first frame's pixels lie in another frame.
 
-Coordinates are rounded to so few bits that moving their origin is exact. A pixel is therefore resampled to the
-same bits from any box that holds its taps.
+Coordinates are rounded to so few bits that moving their origin is exact. A pixel is therefore resampled to
+the same bits from any box that holds its taps.
 """
 
 import math

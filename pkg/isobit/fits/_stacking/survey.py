@@ -25,7 +25,7 @@ from .calibration import Reader
 from .placements import Placement, offset_and_rotation
 from .reports import FrameReport
 
-_SAMPLES, _LONGEST_STRIDE = 128, 8  # along each axis, and the pixels between them
+_SAMPLES, _LONGEST_STRIDE = 160, 8  # along each axis, and the pixels between them
 _LEAST_STARS, _LEAST_FLUXES, _MOST_FLUXES = 4, 3, 100
 _APERTURE, _ANNULUS = 2, (3, 4.5)  # radii, in widths of a star
 _SAME_AREA = 0.002  # the noise of a fitted scale
@@ -50,6 +50,7 @@ class Request(NamedTuple):
 class Member:
     """A frame of the stack. It counts as (calibrated - offset) × scale."""
 
+    number: int  # among the files
     frame: Frame
     reader: Reader
     report: FrameReport
@@ -71,7 +72,7 @@ class Unaligned(Exception):
 
 def _level(sample: Array) -> float:
     """The clipped mean. A median of counts would be up to half a count off."""
-    level: float = sigma_clipped_stats(sample.astype(np.float64), maxiters=10)[0].item()
+    level: float = sigma_clipped_stats(sample, maxiters=10)[0].item()
     return level
 
 
@@ -112,7 +113,8 @@ class Survey:
         request, box = self.request, whole(reader.shape)
         pixels = reader.raw(box)
         spaced = tuple(slice(None, None, length // _SAMPLES | 1) for length in pixels.shape)
-        member = Member(frame, reader, FrameReport(frame.image.name), step=_raw_step(reader, pixels[spaced]))
+        member = Member(number, frame, reader, FrameReport(frame.image.name))
+        member.step = _raw_step(reader, pixels[spaced])
         reader.calibrate(pixels, box)
         stars = find_stars(pixels) if request.align or request.scales == "stars" else None
         found: dict[str, Any] = {"sky": _level(pixels[spaced])}
@@ -136,9 +138,9 @@ class Survey:
             return member
         if not self.members:
             self._stars, self._sample = stars, sample.copy()
-        member.scale = self._scale(number, member, pixels, stars)
-        member.offset = self._offset(number, member, sample)
-        member.weight = self._weight(number, member)
+        member.scale = self._scale(member, pixels, stars)
+        member.offset = self._offset(member, sample)
+        member.weight = self._weight(member)
         self.members.append(member)
         if request.align:
             self._add_variance(member, sample, variance)
@@ -177,7 +179,7 @@ class Survey:
             raise Unaligned("it does not overlap the first frame")
         return sample, variance
 
-    def _scale(self, number: int, member: Member, pixels: Array, stars: Stars | None) -> float:
+    def _scale(self, member: Member, pixels: Array, stars: Stars | None) -> float:
         scales, name = self.request.scales, member.report.path
         first = self.members[0] if self.members else member
         if stars is not None and scales == "stars":
@@ -188,7 +190,7 @@ class Survey:
                     f'combine: scales="sky" needs a sky above 0, but {name} has {member.report.sky}'
                 )
             return (first.report.sky or 0) / (member.report.sky or 1)
-        scale = scales[number] if isinstance(scales, list) else 1.0
+        scale = scales[member.number] if isinstance(scales, list) else 1.0
         if scales == "exposure":
             if not member.frame.exposure:
                 raise ValueError(f'combine: scales="exposure" needs an EXPTIME above 0, which {name} lacks')
@@ -212,11 +214,11 @@ class Survey:
         brightest = usable[: min(max(usable.size // 2, _LEAST_FLUXES), _MOST_FLUXES)]
         return middle(self._fluxes[brightest] / fluxes[brightest])
 
-    def _offset(self, number: int, member: Member, sample: Array) -> float:
+    def _offset(self, member: Member, sample: Array) -> float:
         """Skies are compared where the frames overlap, so that a gradient or a nebula does not count."""
         offsets = self.request.offsets
         if offsets != "sky" or not self.members or not member.scale:
-            return offsets[number] if isinstance(offsets, list) else 0.0
+            return offsets[member.number] if isinstance(offsets, list) else 0.0
         offset = _level(sample - self._sample * (self.members[0].scale / member.scale))
         if not math.isfinite(offset):
             raise ValueError(
@@ -224,10 +226,10 @@ class Survey:
             )
         return offset
 
-    def _weight(self, number: int, member: Member) -> float:
+    def _weight(self, member: Member) -> float:
         weights = self.request.weights
         if weights != "noise":
-            return weights[number] if isinstance(weights, list) else 1.0
+            return weights[member.number] if isinstance(weights, list) else 1.0
         noise = abs((member.report.noise or 0) * member.scale)
         if not 1e-150 < noise < 1e150:
             raise ValueError(
@@ -243,7 +245,7 @@ class Survey:
         self._variances[1] += share * (noise * noise)
 
     def correlation(self) -> Array:
-        """At each sample, the variance of a large sum of the mean's pixels over the sum of their variances."""
+        """At each sample, the variance of a large sum of the mean's pixels over the sum of theirs."""
         of_sums, of_pixels = (uniform_filter(plane, 3, mode="nearest") for plane in self._variances)
         overall = of_sums.sum() / of_pixels.sum()
         return u.where(of_pixels > 0, of_sums / of_pixels, u.where(u.isfinite(overall), overall, 1))

@@ -1,4 +1,4 @@
-"""The second pass of a stack: calibrates, resamples and combines its frames, a tile of the result at a time."""
+"""The second pass of a stack: calibrates, resamples and combines its frames, a tile at a time."""
 
 import itertools
 import math
