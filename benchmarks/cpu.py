@@ -25,6 +25,7 @@ import product_workloads
 import random_workloads
 import resampling_workloads
 import sorting_workloads
+import stacking_workloads
 import statistics_workloads
 import workloads
 
@@ -49,6 +50,7 @@ SUITES = {
     "alignment": alignment_workloads.rows,
     "random": random_workloads.rows,
     "fits": fits_workloads.rows,
+    "stacking": stacking_workloads.rows,
 }
 
 
