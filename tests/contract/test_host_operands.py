@@ -72,7 +72,7 @@ PIXELS = {"input", "image", "data", "labels", "coordinates", "mask", "error", "e
 def test_the_pixels_of_every_image_function(name):
     with ib.default_device("cpu"):
         for argument, call in variations(functions()[name], np.ones((2, 2))):
-            if argument in PIXELS:
+            if argument in PIXELS and (name, argument) != ("image.median_filter", "input"):  # it has `image`
                 with pytest.raises(TypeError, match=f"argument '{argument}' .*{FIX}"):
                     call()
 

@@ -12,7 +12,7 @@ from support.working_calls import call, functions, parameters, working_arguments
 # These look at no value, or only at its truth.
 TAKE_ANYTHING = {"can_cast", "iinfo", "iscomplexobj", "isdtype", "isrealobj", "issubdtype", "ndim"}
 TAKE_ANYTHING |= {"promote_types", "result_type", "shape", "size", "diag_indices"}
-FLAGS = {"copy", "density", "stable", "fft_pad", "psf_pad", "write"}
+FLAGS = {"copy", "density", "stable", "fft_pad", "psf_pad", "write", "upper"}
 
 
 def accepting(values):

@@ -31,6 +31,15 @@ class MallocInfo(ctypes.Structure):
                 ("in_use", ctypes.c_size_t), ("after", ctypes.c_size_t * 2))  # fmt: skip
 
 
+@pytest.fixture(autouse=True)
+def _without_numpys_own_leak(monkeypatch):
+    """In NumPy 2.4, `ones` and `full` leak a reference to their dtype when they copy a Python number."""
+    monkeypatch.setattr(
+        "numpy._core.multiarray.copyto",
+        lambda to, value, **options: np.copyto(to, np.asarray(value), **options),
+    )
+
+
 def holdings(watched):
     sys._clear_type_cache()  # it keeps the names of attributes alive
     # Fill the extension's lists of spare objects, from which a leak could otherwise draw unseen.

@@ -29,6 +29,10 @@ def functions():
     owners["stride_tricks."] = ib.lib.stride_tricks
     found = dict(itertools.chain(*(_members(owner, prefix) for prefix, owner in owners.items())))
     found |= {
+        "einsum": lambda a, b, out=None, dtype=None: ib.einsum("ij,jk", a, b, out=out, dtype=dtype),
+        "image.histogram": lambda input, max, bins, labels=None, index=None: ib.image.histogram(
+            input, 0, max, bins, labels, index
+        ),
         "add": lambda a, b, out=None, where=True: ib.add(a, b, out=out, where=where),
         "x[key]": lambda key: ib.ones((2, 2))[key],
         "x[key] = value": lambda key, value: ib.ones((2, 2)).__setitem__(key, value),
