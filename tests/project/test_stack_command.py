@@ -137,7 +137,10 @@ def test_bad_input_is_named_in_one_line(refusal):
     Path("copy.fits.gz").write_bytes(gzip.compress(Path("lights/2.fits").read_bytes()))
     fits.writeto("small.fits", np.ones((9, 9), "u2"))
     fits.writeto("cube.fits", np.ones((3, 9, 9), "u2"))
+    fits.writeto("blank.fits", np.full((160, 160), np.nan))
     for extra, words in {
+        "blank.fits --cosmics 1": "no sky in blank.fits",
+        "blank.fits --align none": "pass --scales none",
         "'none*.fits'": "no file matches none*.fits",
         "'a\nb\x1b.fits'": r"a\nb\x1b.fits",
         "empty": "empty has no FITS files",
@@ -242,6 +245,16 @@ def test_a_missing_astropy_is_named(night, tmp_path):
     output = python("-c", source, "stack", *night.files["lights"], "-o", tmp_path / "m.fits", status=1)
     assert output.count("\n") == 1
     assert "isobit[astro]" in output
+
+
+@pytest.mark.heavy
+def test_warm_compiles_the_whole_chain(gpu, night, tmp_path):
+    python("-m", "isobit", "warm", "--dtype", "uint16", "--device", gpu)
+    source = "import isobit.__main__; isobit._core.compile_kernel = None; isobit.__main__.main()"
+    masters = [word for kind in ("bias", "dark", "flat") for word in (f"--{kind}", *night.files[kind])]
+    outputs = "-o", tmp_path / "m.fits", "--catalog", tmp_path / "m.csv"
+    arguments = "stack", *night.files["lights"][:5], *masters, *outputs, "--device", gpu
+    assert "25 sources" in python("-c", source, *arguments, ISOBIT_INTERPRETER="never")
 
 
 @pytest.mark.slow

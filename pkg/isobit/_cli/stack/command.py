@@ -7,6 +7,7 @@ from typing import Any
 
 import isobit as ib
 
+from ..._core import DeviceError
 from ..._runtime import devices
 from ...fits import FrameReport
 from ...fits._frames import IGNORABLE, Frame, each_frame, require_shape
@@ -20,6 +21,7 @@ from .products import catalog_of, preview_of
 from .terminal import Report, frame_lines, progress_bar
 
 _MASTERS = ("bias", "dark", "flat")
+_NOISE_BOX = 64
 _NEEDS = {
     "dark_exposure": "dark",
     "dark_holds_bias": "dark",
@@ -66,7 +68,10 @@ def _cosmic_rays(frames: list[Frame], given: Namespace, plane: tuple[int, int] |
     for k, frame in enumerate(frames):
         require_shape("--cosmics", frame.image.name, frame.image.pixels.shape, frames[0].image)
         data = ib.fits.getdata(frame.source, ext=given.ext)[colour].astype(ib.float32)
-        level, rms = ib.astro.background(data, 64, exclude_percentile=90)
+        try:
+            level, rms = ib.astro.background(data, _NOISE_BOX, exclude_percentile=90)
+        except ValueError:
+            raise ValueError(f"--cosmics finds no sky in {frame.image.name}") from None
         variance = rms**2 + ib.maximum(ib.image.median_filter(data, 5) - level, 0) / given.cosmics
         masks[k][colour] = ib.astro.detect_cosmics(data, variance=variance, satlevel=math.inf)[0]
         report("cosmic rays", k + 1, len(frames))
@@ -114,15 +119,12 @@ def _combine(given: Namespace, inputs: dict[str, list[str]], report: Report) -> 
     return stack
 
 
-def run(given: Namespace) -> None:
+def _run(given: Namespace) -> None:
     _require_agreeing_options(given)
     inputs = find_inputs({"light": given.lights} | {kind: getattr(given, kind) for kind in _MASTERS})
     outputs = checked_outputs(given, inputs)
     with ib.default_device(devices.resolve(given.device)), progress_bar() as report:
-        try:
-            stack = _combine(given, inputs, report)
-        except (TypeError, ValueError, LookupError) as error:
-            raise ValueError(in_terms_of_options(str(error))) from None
+        stack = _combine(given, inputs, report)
         used, (height, width) = sum(not frame.skipped for frame in stack.frames), stack.image.shape
         contents = {outputs.preview: preview_of(stack)}
         summary = [f"{outputs.output}: {used} of {len(stack.frames)} frames, {width} x {height} pixels"]
@@ -137,3 +139,11 @@ def run(given: Namespace) -> None:
         for name, content in contents.items():
             save(name, content, given.overwrite)
     print(*frame_lines(stack.frames), "", *map(printable, summary), sep="\n")
+
+
+def run(given: Namespace) -> None:
+    """What a file or an option causes becomes a ValueError in the command's own terms."""
+    try:
+        _run(given)
+    except (DeviceError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(in_terms_of_options(str(error))) from None

@@ -10,7 +10,7 @@ from .files import CATALOG_FORMATS
 from .products import THRESHOLD
 
 _AS_OPTIONS = {
-    r"^(combine|background|detect_cosmics|source_catalog): ": "",
+    r"^combine: ": "",
     r"\bskip_unaligned=True": "--skip-unaligned",
     r"\bflat_holds_bias=False": "--no-flat-holds-bias",
     r"\bbayer_plane=\(0, 0\), .*": "--bayer-plane 00, 01, 10 or 11",
@@ -19,6 +19,10 @@ _AS_OPTIONS = {
     r"`(bias|dark|flat|tolerance|memory|ext)`": r"--\1",
     r"`(dark|flat)_holds_bias`": r"--\1-holds-bias or --no-\1-holds-bias",
     r"`(dark|bayer)_(exposure|plane)`": r"--\1-\2",
+    r"(needs an EXPTIME .* lacks)$": r"\1. If the exposures are equal, pass --scales none",
+    r"(whose noise is \S+)$": r"\1. Leave it out, or pass --weights equal",
+    r"Use isobit.fits.gettable, or choose": "Choose",
+    r"\bdevice='cpu'": "--device cpu",
     r"`paths`": "the command",
 }
 
