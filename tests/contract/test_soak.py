@@ -33,11 +33,11 @@ class MallocInfo(ctypes.Structure):
 
 @pytest.fixture(autouse=True)
 def _without_numpys_own_leak(monkeypatch):
-    """In NumPy 2.4, `ones` and `full` leak a reference to their dtype when they copy a Python number."""
-    monkeypatch.setattr(
-        "numpy._core.multiarray.copyto",
-        lambda to, value, **options: np.copyto(to, np.asarray(value), **options),
-    )
+    """NumPy 2.4 leaks a reference to float64 whenever these take it by default."""
+    for make in (np.empty, np.zeros, np.ones):
+        monkeypatch.setattr(
+            np, make.__name__, lambda shape, dtype=float, make=make, **options: make(shape, dtype, **options)
+        )
 
 
 def holdings(watched):
