@@ -49,7 +49,8 @@ def test_frames_line_up_and_lose_their_cosmic_rays(on_the_cpu, align, moves):
         assert report.offset == pytest.approx((shift.imag, shift.real), abs=0.03)
         assert (report.rotation - degrees + 180) % 360 == pytest.approx(180, abs=0.05)
         assert (report.fwhm, report.sky, report.noise) == pytest.approx((3, SKY, NOISE), rel=0.15)
-        assert report.stars > 20 and report.weight == 0.2 and report.skipped is None
+        assert report.stars > 20
+        assert (report.weight, report.skipped) == (0.2, None)
     assert np.argmax([report.rejected for report in stack.frames]) == 1
 
 
@@ -159,6 +160,7 @@ class Camera:
         return hdu(light * cls.response + cls.current * seconds + cls.bias, "u2", EXPTIME=seconds, **cards)
 
 
+@pytest.mark.slow_on_gpu(keep=0)
 def test_calibration_takes_files_lists_and_arrays(device):
     lights = [Camera.frame(400, 30), Camera.frame(400, 60)]
     raw = {"bias": [Camera.frame(0, 0)] * 2, "dark": [Camera.frame(0, 100)] * 2}
@@ -213,7 +215,7 @@ def test_calibration_that_is_in_doubt_is_refused(on_the_cpu):
 def test_raw_colour_frames_are_stacked_by_plane_or_refused(on_the_cpu):
     moves, colours = [(0, 0), (3 + 1j, 0), (1 - 2j, 180)], np.tile([[1.0, 2], [3, 4]], (64, 64))
     frames = [hdu(SKY * colours, BAYERPAT="RGGB", **FIELD.wcs(*move)) for move in moves]
-    with pytest.raises(ValueError, match="BAYERPAT.*bayer_plane"):
+    with pytest.raises(ValueError, match=r"BAYERPAT.*bayer_plane"):
         ib.fits.combine(frames, align="wcs")
     stack = ib.fits.combine(frames, align="wcs", bayer_plane=(1, 0))
     np.testing.assert_allclose(stack.image.get(), np.full((64, 64), 3 * SKY), rtol=1e-6)
@@ -238,7 +240,7 @@ def test_a_stack_is_written_with_its_error_and_header(on_the_cpu, tmp_path):
             np.testing.assert_array_equal(written.data, image.get())
             assert WCS(written.header).wcs.compare(WCS(frames[0].header).wcs, cmp=1, tolerance=1e-12)
             assert (written.header["OBJECT"], written.header["OBSERVER"]) == ("M13", "me")
-            assert "DATAMAX" not in written.header and "GAIN" not in written.header
+            assert not {"DATAMAX", "GAIN"} & set(written.header)
             assert ("BUNIT" in written.header) == (written.name != "COUNT")
 
 

@@ -79,6 +79,7 @@ CASES: dict[str, Callable[[], Any]] = {
     "lines, combine": lambda: ib.stats.combine(noise(15, 301), sigma=2),
     "lines, combine of wild values": lambda: ib.stats.combine(wild(15, 301), sigma=2),
     "lines, combine in shared memory": lambda: ib.stats.combine(wild(71, 37), "sum", sigma=2),
+    "lines, weighted error": lambda: ib.stats.combine(noise(15, 301), sigma=2, weights=range(1, 16)).error,
     "lines, clipping by boxes": lambda: ib.stats.sigma_clipped_stats(noise(2, 64, 3, 64), axis=(1, 3)),
     "lines, median filter": lambda: ib.image.median_filter(noise(31, 37), 7),
     "clip": lambda: ib.stats.sigma_clipped_stats(noise(70_001), stdfunc="mad_std"),

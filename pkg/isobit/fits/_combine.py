@@ -11,6 +11,7 @@ from .._runtime.devices import resolve
 from .._typing import Operand
 from ..stats._clipping import DEFAULT_MAXITERS
 from ..stats._combine import require_method
+from ..stats._combined import described
 from ..stats._rejection import checked_rejection
 from ._frames import Frame, Ignore, Progress, each_frame, require_order
 from ._hdus import Ext
@@ -62,15 +63,15 @@ def _as_stored(
     )
     exposure = mean_exposure(exposures, scales, weights, method) if scales and weights else None
     changes = options["scales"] is not None, options["offsets"] is not None
-    stack.header = stack_header(first, method, exposures, exposure, *changes)
+    header = stack_header(first, method, exposures, exposure, *changes)
     total = sum(weights or ())
-    stack.frames = tuple(
+    reports = (
         FrameReport(
             image.name, scale=scales[k] if scales else None, weight=weights[k] / total if weights else None
         )
         for k, image in enumerate(images)
     )
-    return stack
+    return described(stack, header, reports)
 
 
 def _require_use(**arguments: tuple[bool, str, object]) -> None:

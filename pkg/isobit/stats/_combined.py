@@ -1,7 +1,7 @@
 """What `combine` gives."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .. import _ufuncs as u
@@ -20,17 +20,15 @@ class _Images(NamedTuple):
 _Images.image.__doc__ = "The mean or median of the values kept, or their sum, rescaled for the others."
 _Images.count.__doc__ = "The number of values kept, as int32."
 _Images.scatter.__doc__ = "The std of the values kept, unweighted and with ddof 0."
+_Images.__module__, _Images.__name__, _Images.__qualname__ = (
+    "isobit.stats",
+    "Combined",
+    "Combined",
+)  # for help
 
 
 class Combined(_Images):
     """What `combine` gives. It unpacks as `(image, count, scatter)`, each with the shape of one frame.
-
-    Attributes
-    ----------
-    header : astropy.io.fits.Header or None
-        From `isobit.fits.combine`: the first frame's, without the cards that are untrue of the stack.
-    frames : tuple of isobit.fits.FrameReport
-        From `isobit.fits.combine`: what became of each file.
 
     Examples
     --------
@@ -41,12 +39,22 @@ class Combined(_Images):
     """
 
     # Pickles hold these by name. One that lacks a name gets its default.
-    header: Any = None
-    frames: tuple[Any, ...] = ()
+    _header: Any = None
+    _frames: tuple[Any, ...] = ()
     _recipe: tuple[str, int, tuple[Any, ...]] | None = None  # the method, the frames and the rejection
     _weighted_error: Array | None = None
     _correlation: tuple[Array, int] | None = None  # `error_for_sums / error`, at pixels this far apart
     _error: Array | None = None
+
+    @property
+    def header(self) -> Any:
+        """From `isobit.fits.combine`, the first frame's, less the cards that are untrue of the stack."""
+        return self._header
+
+    @property
+    def frames(self) -> tuple[Any, ...]:
+        """From `isobit.fits.combine`, a `FrameReport` for each file."""
+        return self._frames
 
     @property
     def error(self) -> Array:
@@ -79,6 +87,14 @@ class Combined(_Images):
             for length, nodes in zip(self.image.shape, ratios.shape, strict=True)
         )
         return self.error * ratios[:, columns][rows]
+
+
+Combined.__annotations__.clear()  # which help would show
+
+
+def described(stack: Combined, header: Any, frames: Iterable[Any]) -> Combined:
+    stack._header, stack._frames = header, tuple(frames)
+    return stack
 
 
 def arrays_of(stack: Combined) -> list[Array]:

@@ -13,7 +13,7 @@ from ..._arrays.broadcasting import stretched
 from ..._arrays.conversion import asarray
 from ..._sorting.order_statistics import working_dtype
 from ...stats import Combined
-from ...stats._combined import assembled
+from ...stats._combined import assembled, described
 from ...stats._standard_error import median_inefficiency
 from .._boxes import parse_section
 from .._cutouts import follow_section
@@ -118,11 +118,14 @@ def combine_prepared(
             total = sum(math.prod(image.pixels.shape) for image in packed)
             with progress_bar("unpack", total, "px", progress) as bar:
                 images = cleanup.enter_context(spooled(images, bar.update))
-        survey, everyone = Survey(request, shape, device), []
+        readers = [reader._replace(image=image) for reader, image in zip(readers, images, strict=True)]
+        everyone = [
+            Member(k, _of_plane(frame, plane), reader, FrameReport(frame.image.name))
+            for k, (frame, reader) in enumerate(zip(frames, readers, strict=True))
+        ]
+        survey = Survey(request, shape, device)
         with progress_bar("measure", len(frames), "file", progress) as bar:
-            for number, (frame, reader, image) in enumerate(zip(frames, readers, images, strict=True)):
-                everyone.append(survey.take(number, _of_plane(frame, plane), reader._replace(image=image)))
-                bar.update()
+            survey.take(everyone, bar.update)
         members = [member for member in survey.members if member.weight]
         if not members:
             raise ValueError("combine: every frame that could be aligned has a weight of 0")
@@ -134,6 +137,6 @@ def combine_prepared(
             excess = excess / median_inefficiency(asarray(len(members), device=device))
         correlation = u.sqrt(1 + excess).astype(arrays[0].dtype), survey.stride
     stack = assembled(arrays, how.method, len(members), how.rejection, correlation)
-    stack.header = _header(survey.members[0], members, request, how.method)
-    stack.frames = _reports(everyone, {m.number: x for m, x in zip(members, rejected, strict=True)})
-    return stack
+    header = _header(survey.members[0], members, request, how.method)
+    reports = _reports(everyone, {m.number: x for m, x in zip(members, rejected, strict=True)})
+    return described(stack, header, reports)

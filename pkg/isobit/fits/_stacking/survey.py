@@ -1,12 +1,16 @@
 """The first pass of a stack: reads each frame whole, and finds where it lies and how it is to be scaled."""
 
+import contextvars
 import dataclasses
+import itertools
 import math
 import re
+from concurrent import futures
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ... import _core
 from ... import _ufuncs as u
 from ..._arrays.creation import zeros
 from ..._core import Array, Trace
@@ -20,6 +24,7 @@ from ...stats import sigma_clipped_stats
 from ...stats._rejection import quantisation_steps
 from .._boxes import whole
 from .._frames import Frame
+from .._loading import Advance
 from .alignment import by_stars, by_wcs, wcs_of
 from .calibration import Reader
 from .placements import Placement, offset_and_rotation
@@ -109,11 +114,26 @@ class Survey:
         self._sample: Any = None
         self._fluxes: Any = None
 
-    def take(self, number: int, frame: Frame, reader: Reader) -> Member:
-        request, box = self.request, whole(reader.shape)
+    def take(self, everyone: list[Member], advance: Advance) -> None:
+        """Matching is work for the host, so another thread measures the next frame meanwhile."""
+        with futures.ThreadPoolExecutor(1, "isobit.fits") as helper:
+
+            def start(member: Member) -> futures.Future[tuple[Array, Stars | None]]:
+                context = contextvars.copy_context()
+                return helper.submit(context.run, _core.call_in_ieee_mode, self._measure, member)
+
+            coming = start(everyone[0])
+            for member, following in itertools.zip_longest(everyone, everyone[1:]):
+                measured = coming.result()
+                coming = start(following) if following else coming
+                self._admit(member, *measured)
+                advance(1)
+
+    def _measure(self, member: Member) -> tuple[Array, Stars | None]:
+        """The calibrated frame and, if they are needed, its stars."""
+        request, reader, box = self.request, member.reader, whole(member.reader.shape)
         pixels = reader.raw(box)
         spaced = tuple(slice(None, None, length // _SAMPLES | 1) for length in pixels.shape)
-        member = Member(number, frame, reader, FrameReport(frame.image.name))
         member.step = _raw_step(reader, pixels[spaced])
         reader.calibrate(pixels, box)
         stars = find_stars(pixels) if request.align or request.scales == "stars" else None
@@ -122,6 +142,10 @@ class Survey:
         if stars is not None:
             found |= {"stars": stars.found, "fwhm": stars.fwhm if stars.size else None}
         member.report = dataclasses.replace(member.report, **found)
+        return pixels, stars
+
+    def _admit(self, member: Member, pixels: Array, stars: Stars | None) -> None:
+        request = self.request
         try:
             self._place(member, stars)
             sample, variance = self._sample_of(member, pixels)
@@ -132,10 +156,10 @@ class Survey:
                     if self.members
                     else "The others are aligned to it, so put another frame first"
                 )
-                message = f"combine: {frame.image.name} cannot be aligned: {reason}. {advice}"
+                message = f"combine: {member.report.path} cannot be aligned: {reason}. {advice}"
                 raise ValueError(message) from None
             member.report = dataclasses.replace(member.report, skipped=str(reason))
-            return member
+            return
         if not self.members:
             self._stars, self._sample = stars, sample.copy()
         member.scale = self._scale(member, pixels, stars)
@@ -144,7 +168,6 @@ class Survey:
         self.members.append(member)
         if request.align:
             self._add_variance(member, sample, variance)
-        return member
 
     def _place(self, member: Member, stars: Stars | None) -> None:
         align = self.request.align
