@@ -56,5 +56,6 @@ class Leeway(NamedTuple):
     def steps(self, cube: Array) -> Array:
         """For each pixel. Those within `radius` of the cube's sides are right only at the image's edge."""
         median = median_of(Trace("combine").value(cube, "stack"), (0,), np.dtype(cube.dtype))[0]
-        extremes = (f(median, 2 * self.radius + 1, mode="nearest") for f in (maximum_filter, minimum_filter))
-        return _excess(*extremes, self.noise, self.share)
+        side = 2 * self.radius + 1
+        greatest, least = (f(median, side, mode="nearest") for f in (maximum_filter, minimum_filter))
+        return _excess(greatest, least, self.noise, self.share)

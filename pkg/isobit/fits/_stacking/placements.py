@@ -21,6 +21,11 @@ _AFFINE_BITS, _GRID_BITS = 30, 16
 LONGEST_STEP = 16  # of a grid. A box is resampled from the node before it
 
 
+def _on_the_lattice(coordinates: Values) -> Values:
+    rounded: Values = np.rint(coordinates * 2**_GRID_BITS) / 2**_GRID_BITS
+    return rounded
+
+
 class Affine(NamedTuple):
     matrix: list[list[Fraction]]
     offset: list[Fraction]
@@ -76,7 +81,7 @@ class Gridded(NamedTuple):
         return cls(pixel_map, nodes, step, float(areas[0] / areas[1]))
 
     def positions(self, points: Values) -> Values:
-        return np.rint(self.pixel_map(points) * 2**_GRID_BITS) / 2**_GRID_BITS
+        return _on_the_lattice(self.pixel_map(points))
 
     def widened(self, box: Box) -> Box:
         """So that it starts on a node."""
@@ -94,7 +99,7 @@ class Gridded(NamedTuple):
         while step > LONGEST_STEP:
             nodes, step = halved(nodes), step // 2
         nodes = around(nodes, step, [axis.start - axis.start % self.step for axis in box])
-        return np.rint(nodes * 2**_GRID_BITS) / 2**_GRID_BITS, step
+        return _on_the_lattice(nodes), step
 
     def extents(self, box: Box) -> list[tuple[Any, Any]]:
         known = (axis[np.isfinite(axis)] for axis in self._nodes_of(box)[0])

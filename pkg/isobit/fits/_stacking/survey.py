@@ -120,7 +120,7 @@ class Survey:
 
             def start(member: Member) -> futures.Future[tuple[Array, Stars | None]]:
                 context = contextvars.copy_context()
-                return helper.submit(context.run, _core.call_in_ieee_mode, self._measure, member)
+                return helper.submit(context.run, lambda: _core.call_in_ieee_mode(self._measure, member))
 
             coming = start(everyone[0])
             for member, following in itertools.zip_longest(everyone, everyone[1:]):
