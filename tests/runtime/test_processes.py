@@ -18,6 +18,7 @@ def test_many_threads_share_arrays_and_a_generator(device):
     host = np.random.default_rng(0).integers(0, 999, size).astype(float)
     x, rows, generator = ib.asarray(host), ib.zeros((24, size)), ib.random.default_rng(5)
     gc.collect()  # earlier tests' arrays
+    ib.free_cached_memory()  # and their FFTs' tables
     used, start = ib.memory_info().used, threading.Barrier(8)
 
     def work(k):
@@ -181,6 +182,7 @@ def test_the_process_may_end_while_threads_compile(gpu):
 
 def test_a_dlpack_consumer_outlives_the_array_and_lets_go_on_a_thread_of_its_own(device):
     gc.collect()  # earlier tests' arrays
+    ib.free_cached_memory()  # and their FFTs' tables
     used, size = ib.memory_info().used, 2**16
     tensor, deleter = take_over(ib.arange(size).__dlpack__(max_version=(1, 0)))
     ib.free_cached_memory()
