@@ -7,7 +7,7 @@ import pytest
 from astropy.io import fits
 from scipy import ndimage
 from support import assert_same
-from support.cosmic_rays import exposure, ray_charge
+from support.cosmic_rays import exposure, ray_charge, star_light
 from support.real_frames import real_frame
 
 SHAPE = (90, 101)
@@ -125,6 +125,21 @@ def test_holes_seldom_turn_stars_into_rays(device):
     assert found.mean() < 5e-4
 
 
+@pytest.mark.slow_on_gpu
+def test_a_saturated_star_is_spared_if_its_core_is_missing(device):
+    data = sky() + star_light(SHAPE, 30, 3, brightest=7.5)[0].astype("f4")
+    is_saturated = data > 65536
+    assert is_saturated.sum() > 100
+    assert not detect(np.where(is_saturated, np.nan, data))[0][INNER].any()
+
+
+@pytest.mark.slow_on_gpu
+def test_a_hole_in_a_bright_sky_is_no_star(device):
+    data = exposure(SHAPE, 0, 0, sky=30_000)[0]
+    data[40, 40], data[40, 41] = np.nan, 50_000
+    assert detect(data)[0][40, 41]
+
+
 def test_a_ray_wider_than_the_window_takes_the_sky_around_it(device):
     data = sky() + np.where(np.arange(SHAPE[1]) > 60, 300, 0).astype("f4")
     data[40:47, 78:85] += np.random.default_rng(0).uniform(1e3, 3e4, (7, 7)).astype("f4")
@@ -144,6 +159,27 @@ def test_data_that_the_noise_model_does_not_describe_are_refused(device):
     ]:
         with pytest.raises(ValueError, match=cure):
             detect(wrong)
+
+
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("scene", ["fibres along columns", "fibres along rows", "padded", "whole counts"])
+def test_frames_that_the_noise_model_describes_are_accepted(device, scene):
+    rng, (y, x) = np.random.default_rng(0), np.indices(SHAPE)
+    light, gain, readnoise = {
+        "fibres along columns": (2e4 * np.sin(x / 2) ** 2, 1, 3),
+        "fibres along rows": (2e4 * np.sin(y / 2) ** 2, 1, 3),
+        "padded": (900 + 0 * x, 1, 3),
+        "whole counts": (0 * x, 5, 2.1),
+    }[scene]
+    data = np.round((rng.poisson(light) + rng.normal(0, readnoise, SHAPE)) / gain)
+    data[44, 82] += 40_000
+    if scene == "padded":
+        data[:, :65] = 0
+    found, _ = assert_agrees(data, gain=gain, readnoise=readnoise)
+    assert found[44, 82]
+    if not scene.startswith("fibres"):  # whose median is far above the gaps where the scatter is measured
+        with pytest.raises(ValueError, match="do not explain"):
+            detect(data * 16, gain=gain, readnoise=readnoise)
 
 
 @pytest.mark.slow_on_gpu

@@ -32,14 +32,17 @@ def _number(value: float, argument: str, *, may_be_zero: bool = False, may_be_in
     return float(number)
 
 
-def _excluded(frame: Frame, gain: float, satlevel: float) -> Array | None:
-    """The mask grown by a pixel, and the surroundings of saturated stars."""
+def _excluded(frame: Frame, gain: float, satlevel: float, sky: Sky) -> Array | None:
+    """The mask grown by a pixel, and the surroundings of saturated stars, whose cores may be NaN."""
     grown = None if frame.mask is None else binary_dilation(frame.mask, _SQUARE)
     level = satlevel / gain
-    if level == math.inf or not anywhere(Trace(NAME).value(frame.data, "data") >= np.float64(level)):
+    if level == math.inf:
+        return grown
+    if not anywhere(u.logical_not(Trace(NAME).value(frame.data, "data") < np.float64(level))):
         return grown
     smooth = median_filter(frame.data, 5, mode="reflect")
     cores = (frame.data >= np.float64(level)) & (smooth > np.float64(_STAR_SHARE * level))
+    cores |= u.isnan(frame.data) & (smooth > np.float64(sky.level + _STAR_SHARE * level))
     stars = binary_dilation(cores, _OCTAGON, iterations=2)
     return stars if grown is None else stars | grown
 
@@ -66,7 +69,7 @@ def _detect(
     sky = measure_sky(frame)
     _require_a_search(frame, sky)
     search = RaySearch(frame.data.shape, frame.data.device)
-    if (excluded := _excluded(frame, gain, satlevel)) is not None:
+    if (excluded := _excluded(frame, gain, satlevel, sky)) is not None:
         search.exclude(excluded)
 
     # The search runs in float32, so its zero is the sky, and its unit an electron or the typical noise.
@@ -143,7 +146,8 @@ def detect_cosmics(
     readnoise : float
         In electrons.
     satlevel : float
-        In electrons. Stars that reach it are left alone, with 4 pixels around the saturated ones.
+        In electrons. Stars that reach it are left alone, with 4 pixels around the saturated ones. NaN amid
+        pixels that stand a tenth of this above the sky counts as saturated.
     niter : int
         The most rounds of finding and replacing. A wide ray takes several.
     cleantype : {"meanmask", "medmask", "idw"}
