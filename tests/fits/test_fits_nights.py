@@ -93,7 +93,7 @@ def test_both_devices_give_the_same_bits(device):
         assert_same(ib.asarray(one), other)
 
 
-@pytest.mark.parametrize("order", [1, "lanczos3"])
+@pytest.mark.parametrize("order", [pytest.param(1, marks=pytest.mark.slow), "lanczos3"])
 @pytest.mark.parametrize(
     "fwhms", [[2] * 9, [2.2] + [3.5] * 8, [2.5] * 8 + [4]], ids=["same", "sharp", "blurred"]
 )

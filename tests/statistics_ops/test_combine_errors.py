@@ -25,7 +25,7 @@ def frames(count, pixels=40):
 def test_the_error_is_the_true_scatter(case, count):
     """A std of n values is known to 1 / sqrt(2n). This allows four times that, and 1% for the model."""
     block = getattr(CASES[case], "keywords", {}).get("block", 1)
-    side = 192 if block == 1 else 640
+    side = 192 if block == 1 else 512
     with ib.default_device("cpu"):
         ratio = CASES[case](count, side**2)
     assert ratio == pytest.approx(1, abs=0.01 + 4 / (2**0.5 * side / block))

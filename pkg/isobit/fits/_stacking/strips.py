@@ -44,9 +44,9 @@ def _cube_dtype(frames: list[Image]) -> np.dtype[Any]:
     return with_nan(dtype) if any(frame.scaling.blanks or frame.mask for frame in frames) else dtype
 
 
-def room_for_strips(budget: int, taken: int, frames: int) -> int:
+def room_for_strips(budget: int, taken: int, frames: int, ample: int = AMPLE_STRIP_BYTES) -> int:
     room = max(budget - taken, budget // LEAST_SHARE)
-    return min(room, max(AMPLE_STRIP_BYTES, frames * AMPLE_SHARE_BYTES))
+    return min(room, max(ample, frames * AMPLE_SHARE_BYTES))
 
 
 def _strip_pixels(frames: list[Image], dtype: np.dtype[Any], result_bytes: int, budget: int) -> int:

@@ -30,6 +30,7 @@ from .survey import Member
 _REACH = 6  # of the widest kernel's taps, and one more
 _PLANES = 14  # beside the frames: a tile's results and bounds, its leeway, and one frame's source and warp
 _SOURCE_PLANES = 2  # of those
+_AMPLE_BYTES = 128 << 20  # a larger tile costs more in fresh pages than it saves in calls
 _LEAST_SIDE = 16
 _LEAST_ROWS = 64  # of a strip. Below that, squares waste less on their margins
 
@@ -132,7 +133,9 @@ def combine_in_tiles(
     margin = leeway.radius if leeway else 0
     wanted = wanted_statistics(how.method, dtype, how.is_weighted)
     results = [allocate(name, shape, kind, device) for kind in wanted.values()]
-    room = room_for_strips(budget, first.calibration.nbytes + sum(x.nbytes for x in results), count)
+    cached = results[0].nbytes if is_resampled else 0  # what the allocator keeps of the survey's scratch
+    taken = first.calibration.nbytes + sum(x.nbytes for x in results) + cached
+    room = room_for_strips(budget, taken, count, _AMPLE_BYTES)
     room = max(room - 2 * reader_count() * PIECE_BYTES, room // 2)
     tiles = list(_tiles(shape, room // ((count + _PLANES) * dtype.itemsize), margin))
     most = max(size_of(_with_margin(tile, margin, shape)) for tile in tiles)
