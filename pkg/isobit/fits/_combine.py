@@ -37,10 +37,10 @@ def _is_per_frame(name: str, value: Any, count: int, ndim: int) -> bool:
 
 
 def _for_the_record(given: Any, argument: str, count: int) -> list[float] | None:
-    """A device array may hold numbers that a list may not, such as NaN for a frame that is masked."""
+    """A device array may hold numbers that a list may not, such as NaN for a masked frame."""
     try:
         return numbers_for_each(given, argument, count)
-    except ValueError:
+    except (TypeError, ValueError):
         return None
 
 
