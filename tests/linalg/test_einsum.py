@@ -58,6 +58,7 @@ def test_lists_of_subscripts_and_options():
         lambda xp, a, b: xp.einsum("ijk,ki->j", a, b, dtype="i4", casting="unsafe"),
         lambda xp, a, b: xp.einsum("ijk,ki->j", a, b, out=xp.zeros(3)),
         lambda xp, a, b: xp.einsum("ijk,kl", a, b, order="F").flags.f_contiguous,
+        lambda xp, a, b: xp.einsum("ijk->ij", a, order="F").flags.f_contiguous,
     ]:
         assert_matches_numpy(work, a, b, compare=without_negative_zeros)
 
@@ -77,6 +78,25 @@ def test_two_operands_are_exact(device, subscripts):
     exact = np.einsum(subscripts, *(np.vectorize(lambda v: Fraction(float(v)), "O")(x) for x in (a, b)))
     want = np.vectorize(lambda v: rounded(v, a.dtype), "f")(exact)
     assert_same(ib.einsum(subscripts, ib.asarray(a), ib.asarray(b)), want)
+
+
+def test_wide_integers_are_not_rounded_first():
+    x, signs = ib.asarray([2**60 + 1, -(2**60)]), ib.asarray([1, -1])
+    assert ib.einsum("i,i", x, ib.ones(2)).item() == 1
+    assert ib.einsum("i,i", x, ib.ones(2, "c16")).item() == 1
+    assert ib.einsum("i,i", abs(x).astype("u8"), signs).item() == 1
+    assert ib.einsum("i,i", x, abs(signs), dtype="f8").item() == 1
+    assert ib.einsum("i->", x, dtype="f8").item() == 1
+    assert ib.einsum("i->i", x, dtype="f8").dtype == "f8"
+
+
+@pytest.mark.slow_on_gpu
+def test_products_with_no_sum_have_numpys_bits(device):
+    x = np.array([-1.1, 0, -0.0, 3e-30, np.inf], "f4")
+    got, want = ib.einsum("i,j", ib.asarray(x), ib.asarray(x[:3])), np.einsum("i,j", x, x[:3])
+    assert_same(got, np.where(np.isnan(want), np.nan, want))
+    with ib.errstate(over="raise"), pytest.raises(FloatingPointError):
+        ib.einsum("i,j", *[ib.full(2, 1e200)] * 2)
 
 
 def test_steps_between_narrow_operands_do_not_underflow():

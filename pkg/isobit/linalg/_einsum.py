@@ -10,8 +10,9 @@ import numpy as np
 from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import deliver, require_array
 from .._arrays.conversion import astype
-from .._core import Array, check_cast, check_output_cast, native_dtype, parse_order
+from .._core import Array, Trace, check_cast, check_output_cast, native_dtype, parse_order
 from .._reductions import reductions
+from .._tracing.wide_integers import is_wide
 from .._typing import Casting, DType
 from ._contraction import _contract
 from ._subscripts import Labels, parse
@@ -37,6 +38,11 @@ class _Term(NamedTuple):
         return x._strided(shape, list(steps.values()))
 
 
+def _operand(x: Array, dtype: np.dtype[Any]) -> Array:
+    """64-bit integers enter sums of doubles as they are, since a cast would round them."""
+    return x if is_wide(x.dtype) and dtype in (np.float64, np.complex128) else astype(x, dtype, copy=False)
+
+
 def _contract_pair(a: _Term, b: _Term, kept: Labels, lengths: dict[int, int], dtype: np.dtype[Any]) -> _Term:
     """A label that only one of them has is summed with the rest, since summing it first would round."""
     summed = sorted((a.varies_along | b.varies_along) - set(kept))
@@ -45,7 +51,12 @@ def _contract_pair(a: _Term, b: _Term, kept: Labels, lengths: dict[int, int], dt
         shape = [lengths[label] if label in term.varies_along else 1 for label in kept]
         return term.view([*kept, *summed], shape + [lengths[label] for label in summed])
 
-    return _Term(_contract("einsum", lined_up(a), lined_up(b), len(summed), dtype), kept)
+    x, y = lined_up(a), lined_up(b)
+    if not summed and x.dtype.kind == y.dtype.kind == "f":
+        trace = Trace("einsum")
+        product = trace.value(x, "a", dtype) * trace.value(y, "b", dtype) + 0  # a sum starts from +0
+        return _Term(trace.evaluate(product), kept)
+    return _Term(_contract("einsum", x, y, len(summed), dtype), kept)
 
 
 def _cheapest_pair(terms: list[_Term], output: Labels, lengths: dict[int, int]) -> tuple[int, int, Labels]:
@@ -73,13 +84,13 @@ def _contract_all(terms: list[_Term], output: Labels, lengths: dict[int, int], d
     return astype(_contract_pair(terms[0], terms[1], output, lengths, working).array, dtype, copy=False)
 
 
-def _sum_alone(term: _Term, output: Labels, lengths: dict[int, int]) -> Array:
+def _sum_alone(term: _Term, output: Labels, lengths: dict[int, int], dtype: np.dtype[Any]) -> Array:
     labels = [*output, *sorted(term.varies_along - set(output))]
     view = term.view(labels, [lengths[label] for label in labels])
     if len(set(term.labels)) == len(output):
-        return view
+        return astype(view, dtype, copy=False)
     axes = tuple(range(len(output), len(labels)))
-    return reductions.any(view, axes) if view.dtype.kind == "b" else reductions.sum(view, axes, view.dtype)
+    return reductions.any(view, axes) if view.dtype.kind == "b" else reductions.sum(view, axes, dtype)
 
 
 def einsum(
@@ -110,11 +121,11 @@ def einsum(
     if out is not None:
         check_output_cast("einsum", dtype, out.dtype, casting)
 
-    terms = [_Term(astype(x, dtype, copy=False), own) for x, own in zip(arrays, labels, strict=True)]
+    terms = [_Term(_operand(x, dtype), own) for x, own in zip(arrays, labels, strict=True)]
     if len(terms) == 1:
-        result = _sum_alone(terms[0], output, lengths)
+        result = _sum_alone(terms[0], output, lengths, dtype)
     else:
         result = _contract_all(terms, output, lengths, dtype)
-    if out is None and order in "CF" and len(terms) > 1:
+    if out is None and order in "CF" and (len(terms) > 1 or len(set(labels[0])) > len(output)):  # not a view
         result = astype(result, dtype, order=order, copy=False)
     return deliver(result, out, "einsum")
