@@ -52,6 +52,23 @@ def test_awkward_points_lose_few_digits(x, w):
     np.testing.assert_allclose(fit(x, y, 3, w), exact_fit(x, y, 3, w), rtol=1e-9)
 
 
+def test_a_distant_point_of_little_weight_costs_no_digits():
+    x, w = np.r_[np.linspace(0, 1, 12), 1e9], np.r_[np.ones(12), 1e-30]
+    y = np.random.default_rng(1).normal(size=13)
+    np.testing.assert_allclose(fit(x, y, 1, w), exact_fit(x, y, 1, w), rtol=1e-13)
+
+
+@pytest.mark.parametrize(("ex", "ey", "ew"), [(400, 600, 0), (-200, -600, -600), (100, 0, 900)])
+def test_units_change_only_exponents(ex, ey, ew):
+    x, y, w = np.random.default_rng(3).uniform(1, 2, (3, 9))
+    powers = ex * np.arange(3, -1, -1)
+    want, covariance = (part.get() for part in fit(x, y, 3, w, cov=True))
+    got = fit(np.ldexp(x, ex), np.ldexp(y, ey), 3, np.ldexp(w, ew), cov=True)
+    assert_same(got[0], np.ldexp(want, ey - powers))
+    with np.errstate(over="ignore", under="ignore"):
+        assert_same(got[1], np.ldexp(covariance, 2 * ey - powers[:, None] - powers))
+
+
 @pytest.mark.slow_on_gpu
 def test_each_pixel_has_its_own_weights_and_the_same_bits_everywhere(device):
     rng = np.random.default_rng(2)

@@ -13,13 +13,14 @@ import numpy as np
 from .. import _ufuncs as u
 from .._arguments.array_arguments import array_on, as_arrays
 from .._arguments.operands import host_integer, host_number, require_real
-from .._arrays.creation import zeros
+from .._arrays.creation import arange, zeros
 from .._arrays.joining import concatenate, stack
 from .._core import Array
 from .._tracing.wide_integers import require_exact
 from ._contraction import vecdot
 from ._decompositions import svdvals
 from ._norms import vector_norm
+from ._stacks import exponents, or_zero, scaled
 
 _LEAST_VOLUME = 2.0**-44  # rounding errors grow by its reciprocal, and must stay under a hundredth
 
@@ -35,11 +36,16 @@ def _in_double(x: Array) -> Array:
     return require_exact(x, dtype, "polyfit").astype(dtype, copy=False)
 
 
+def _near_one(x: Array) -> tuple[Array, Array]:
+    """Scales each column by a power of two, so that no step underflows. Gives the exponents that undo it."""
+    exponent = or_zero(exponents(abs(x).max(axis=0)))
+    return scaled(x, -exponent), exponent
+
+
 def _orthonormal_basis(x: Array, w: Array, degree: int) -> _Basis:
     """`x` is 0 where `w` is."""
-    is_used = w != 0
-    centre = x.sum(axis=0) / is_used.sum(axis=0)
-    offset = u.where(is_used, x - centre, 0)
+    centre = vecdot(w * w, x, axis=0) / vecdot(w, w, axis=0)
+    offset = u.where(w != 0, x - centre, 0)
     reach = abs(offset).max(axis=0)
     t, size = offset / reach, vector_norm(w, axis=0)
     none = zeros((degree + 1, w.shape[1]), x.dtype, device=x.device)
@@ -107,16 +113,22 @@ def polyfit(
     weights, shares_weights = _weights(w, x, y), w is None or w.ndim == 1
     fits = y.shape[1:]
     own_fits = (1,) * len(fits) if shares_weights else fits
-    places = u.where(weights != 0, _in_double(x)[:, None], 0)
+    is_used = weights != 0
+    weights, w_exponent = _near_one(weights)
+    places, x_exponent = _near_one(u.where(is_used, _in_double(x)[:, None], 0))
+    power_exponents = arange(degree, -1, -1, device=x.device)[:, None] * x_exponent
     basis = _orthonormal_basis(places, weights, degree)
     is_determined = basis.volume > least
     if shares_weights and not is_determined.item() and u.isfinite(places * weights).all().item():
         raise undetermined
 
-    rest = u.where(weights != 0, _in_double(y).reshape(len(x), math.prod(fits)) * weights, 0)
+    rest, y_exponent = _near_one(
+        u.where(is_used, _in_double(y).reshape(len(x), math.prod(fits)) * weights, 0)
+    )
     shares = [vecdot(value, rest, axis=0) for value in basis.values]
     change = u.where(is_determined, stack(basis.coefficients), math.nan)  # of basis
-    result = vecdot(u.conjugate(change), stack(shares)[:, None], axis=0).reshape(degree + 1, *fits)
+    result = vecdot(u.conjugate(change), stack(shares)[:, None], axis=0)
+    result = scaled(result, y_exponent - power_exponents).reshape(degree + 1, *fits)
     if not (full or cov):
         return result
 
@@ -124,16 +136,20 @@ def polyfit(
         rest = rest - share * value
     squares = u.where(is_determined, vecdot(rest, rest, axis=0).real, math.nan)
     if full:
+        squares = scaled(squares, 2 * (y_exponent + w_exponent))
         residuals = squares.reshape(fits or 1) if len(x) > degree + 1 else squares[:0]
         singular = _singular_values(places, weights, degree).reshape(
             degree + 1, *(() if shares_weights else fits)
         )
         return result, residuals, degree + 1, singular, least
     covariance = vecdot(change[:, None], change[:, :, None], axis=0)
+    pair_exponents = power_exponents[:, None] + power_exponents
     if cov == "unscaled":
+        covariance = scaled(covariance, -2 * w_exponent - pair_exponents)
         return result, covariance.reshape(degree + 1, degree + 1, *own_fits)
-    freedom = (weights != 0).sum(axis=0) - (degree + 1)
+    freedom = is_used.sum(axis=0) - (degree + 1)
     if shares_weights and freedom.item() <= 0:
         raise ValueError("polyfit: `cov=True` needs more points than coefficients: use cov='unscaled'")
     variance = u.where(freedom > 0, squares / freedom, math.nan)
-    return result, (covariance * variance).reshape(degree + 1, degree + 1, *fits)
+    covariance = scaled(covariance * variance, 2 * y_exponent - pair_exponents)
+    return result, covariance.reshape(degree + 1, degree + 1, *fits)
