@@ -33,18 +33,56 @@ def test_against_numpy(device, arguments):
     np.testing.assert_array_equal(own["m"].to_numpy(), arguments["m"])
 
 
+NEAR = 2.0**52 + np.array([0, 1, 1])
+
+
 @pytest.mark.slow_on_gpu
-@pytest.mark.parametrize("weights", [[1, 1, 1], [1, 1e-20, 3e-20], [1e-300, 2e-300, 1e-300]])
-def test_a_small_spread_and_lopsided_weights(device, weights):
-    x = 2.0**52 + np.array([0, 1, 1])
-    pairs = [(Fraction(w), Fraction(value)) for w, value in zip(weights, x, strict=True)]
+@pytest.mark.parametrize(
+    ("x", "weights", "ddof"),
+    [
+        (NEAR, [1, 1, 1], 1),
+        (NEAR, [1, 1e-20, 3e-20], 1),
+        (NEAR, [1e-300, 2e-300, 1e-300], 1),
+        (NEAR, [3, 1e-320, 0], 1),
+        (NEAR, [0.3, 0.3, 1e-30], 2),
+        ([0, 1e-20, 0], [1, 1e-300, 0], 1),
+        ([0, 1e300, 0], [1e200, 1e-200, 0], 0),
+        ([1e-5, 3e-5, 1e300], [1, 1, 0], 1),
+        ([1e154, -1e154] * 9, None, 1),
+        ([2**62, 2**62 + 1, 2**62 + 700], None, 1),
+        ([2**64 - 1, 2**64 - 2, 2**64 - 9], [1, 2, 3], 1),
+    ],
+)
+def test_a_small_spread_and_lopsided_weights(device, x, weights, ddof):
+    x = np.asarray(x)
+    pairs = [(Fraction(w), Fraction(v)) for w, v in zip(weights or [1] * len(x), x.tolist(), strict=True)]
     total = sum(w for w, _ in pairs)
     mean = sum(w * value for w, value in pairs) / total
     expected = sum(w * (value - mean) ** 2 for w, value in pairs) / (
-        total - sum(w * w for w, _ in pairs) / total
+        total - ddof * sum(w * w for w, _ in pairs) / total
     )
-    got = np.cov(ib.asarray(x, device=device), aweights=ib.asarray(weights, device=device))
-    assert got.item() == pytest.approx(float(expected), rel=2**-50)
+    got = np.cov(
+        ib.asarray(x, device=device), ddof=ddof, aweights=weights and ib.asarray(weights, device=device)
+    )
+    assert got.item() == pytest.approx(float(expected), rel=2**-50, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("weights", "ddof"), [([0.4, 0.1, 0.1], 2), ([0.1] * 3, 3), ([0.7] * 3, 3), ([3, 0, 0], 1)]
+)
+def test_weights_that_leave_no_freedom_give_nan(weights, ddof):
+    x, weights = (ib.asarray(values, device="cpu") for values in ([1, 2, 4], weights))
+    assert ib.isnan(ib.cov(x, aweights=weights, ddof=ddof)).item()
+
+
+def test_repeats_of_one_heavy_observation_that_ddof_cancels():
+    x, counts, weights = (ib.asarray(values, device="cpu") for values in ([0, 1], [3, 2], [0.1, 1e-70]))
+    assert ib.cov(x, fweights=counts, aweights=weights, ddof=3).item() == pytest.approx(0.5, rel=2**-50)
+
+
+def test_a_weighted_covariance_is_hermitian():
+    got = ib.cov(ib.asarray(X + 1j * Y, device="cpu"), aweights=ib.asarray(WEIGHTS, device="cpu")).to_numpy()
+    np.testing.assert_array_equal(got, got.conj().T)
 
 
 def test_too_few_observations_and_bad_arguments():
@@ -57,5 +95,6 @@ def test_too_few_observations_and_bad_arguments():
         (lambda: ib.cov(x, aweights=x[0]), ValueError, "negative"),
         (lambda: ib.cov(x, aweights=x[0, 1:]), ValueError, "40 observations"),
         (lambda: ib.cov(x, fweights=abs(x[0])), TypeError, "whole numbers"),
+        (lambda: ib.cov(x, aweights=ib.where(x[0] > 0, 1e300, 1e-300)), ValueError, "times smaller"),
         (lambda: ib.cov(x, dtype=int), TypeError, "int64"),
     )

@@ -8,12 +8,18 @@ from .. import _ufuncs as u
 from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import host_integer
 from .._arrays.axes import with_ndim
-from .._arrays.creation import full
+from .._arrays.creation import full, ones_like
 from .._arrays.joining import concatenate
-from .._core import Array
+from .._core import Array, Trace
 from .._reductions.weighted_means import average
+from .._tracing.wide_integers import difference
 from .._typing import DType, Operand
 from ._contraction import matmul, vecdot
+from ._stacks import NO_EXPONENT, adjoint, exponents, or_zero, scaled
+
+_WEIGHT_EXPONENT = 400  # of the largest. Totals then fit, and the smallest keep their bits
+_MOST_CANCELLATION = math.ldexp(1, -20)
+_LEAST_NORMAL = math.ldexp(1, -1022)
 
 
 def _variables(x: Array, argument: str, rowvar: bool) -> Array:
@@ -35,13 +41,52 @@ def _weights(weights: Array, argument: str, count: int) -> Array:
     return weights
 
 
-def _weighted_freedom(frequencies: Array | None, importances: Array, total: Array, ddof: int) -> Array:
-    """Σw (Σw - ddof a) / Σw, for importances a of at most 1. The largest cancel before the rest are added."""
-    weights = importances if frequencies is None else frequencies * importances
-    is_largest = importances == 1
-    copies = u.where(is_largest, 1.0 if frequencies is None else frequencies, 0.0).sum()
-    others = u.where(is_largest, 0.0, weights).sum() + (copies - ddof)
-    return vecdot(weights / total, u.where(is_largest, others, total - ddof * importances))
+def _rescaled(importances: Array, frequencies: Array) -> Array:
+    """Only their ratios matter, and only where an observation occurred."""
+    importances = importances * (frequencies > 0)
+    result = scaled(importances, _WEIGHT_EXPONENT - exponents(importances.max()))
+    if ((result < _LEAST_NORMAL) & (importances > 0)).any().item():
+        raise ValueError("cov: some aweights are over 1e428 times smaller than the largest: set those to 0")
+    return result
+
+
+def _weighted_freedom(frequencies: Array, importances: Array, ddof: int) -> Array:
+    """Σw - ddof Σwa / Σw, or 0 if it is lost in rounding errors.
+
+    It is taken as the exact Σw - ddof max(a), plus a mean of ddof (max(a) - a). Those two can cancel only if
+    ddof is over 1.
+    """
+    largest = importances.max(keepdims=True)
+    excess = vecdot(
+        concatenate([frequencies, -float(ddof) * ones_like(largest)]), concatenate([importances, largest])
+    )
+    freedom: Array = excess + float(ddof) * average(largest - importances, weights=frequencies * importances)
+    return u.where(freedom > _MOST_CANCELLATION * abs(excess), freedom, 0.0)
+
+
+def _deviations(x: Array, weights: Array | None) -> Array:
+    """From the mean of each row, in double precision."""
+    if x.dtype.kind == "c":
+        result = x.astype(np.complex128)
+        result.real[...], result.imag[...] = _deviations(x.real, weights), _deviations(x.imag, weights)
+        return result
+    trace = Trace("cov")
+    mean = average(x.astype(np.float64, copy=False), 1, weights, keepdims=True)
+    result = trace.evaluate(difference(trace.value(x, "m"), trace.value(mean, "m")))
+    result -= average(result, 1, weights, keepdims=True)  # what rounding took from the mean
+    return result
+
+
+def _sums_of_products(x: Array, weights: Array | None) -> tuple[Array, Array]:
+    """Mantissas and exponents. Each row is scaled so that its largest term is about 1, far from underflow."""
+    sizes = exponents(x) if weights is None else exponents(x, exponents(weights) >> 1)
+    shifts = sizes.max(axis=1, keepdims=True)
+    shifts = u.where(shifts < NO_EXPONENT // 4, 0, shifts)
+    x = scaled(x if weights is None else x * (weights > 0), -shifts)
+    if weights is None:
+        return matmul(x, adjoint(x)), shifts + shifts.T
+    products = matmul(x * weights, adjoint(x))
+    return products + adjoint(products), shifts + shifts.T - 1  # rounding left them not quite symmetric
 
 
 def cov(
@@ -58,7 +103,9 @@ def cov(
     """Estimate the covariance of each pair of variables.
 
     The deviations from the mean are taken in double precision, and their products are summed exactly. So a
-    small spread about a large mean is kept, and every device gives the same bits.
+    small spread about a large mean is kept, and every device gives the same bits. An entry's error is a few
+    units in the last place of the product of its two standard deviations, unless `aweights` and a `ddof`
+    over 1 leave almost no degrees of freedom.
 
     Parameters
     ----------
@@ -99,23 +146,22 @@ def cov(
     dtype = working if dtype is None else np.dtype(dtype)
     if not np.can_cast(working, dtype, "same_kind"):
         raise TypeError(f"cov: a covariance of {working} cannot be given as {dtype}")
-    x = concatenate([part.astype(working, copy=False) for part in parts])
     ddof = int(not bias) if ddof is None else host_integer(ddof, "cov", "ddof")
-    variables, count = x.shape
+    variables, count, device = sum(map(len, parts)), parts[0].shape[1], parts[0].device
     frequencies, importances = (
         _weights(given[name], name, count) if name in given else None for name in ("fweights", "aweights")
     )
-    if not x.size:
-        return full((variables, variables), math.nan, dtype, device=x.device).squeeze()
-    weights = frequencies
-    if importances is not None:
-        importances /= importances.max()  # only their ratios matter, and these cannot overflow a product
-        weights = importances if frequencies is None else frequencies * importances
-    total = full((), count, np.float64, device=x.device) if weights is None else weights.sum()
-    freedom = (
-        total - ddof if importances is None else _weighted_freedom(frequencies, importances, total, ddof)
-    )
-    x -= average(x, 1, weights, keepdims=True)
-    x -= average(x, 1, weights, keepdims=True)  # what rounding took from the mean
-    products = matmul(x if weights is None else x * weights, (u.conjugate(x) if working.kind == "c" else x).T)
-    return (products / u.where(freedom > 0, freedom, math.nan)).astype(dtype, copy=False).squeeze()
+    if not variables or not count:
+        return full((variables, variables), math.nan, dtype, device=device).squeeze()
+    if importances is None:
+        weights = frequencies
+        freedom = (full((), count, np.float64, device=device) if weights is None else weights.sum()) - ddof
+    else:
+        frequencies = ones_like(importances) if frequencies is None else frequencies
+        importances = _rescaled(importances, frequencies)
+        weights, freedom = frequencies * importances, _weighted_freedom(frequencies, importances, ddof)
+    freedom = u.where((freedom > 0) & u.isfinite(freedom), freedom, math.nan)
+    products, shifts = _sums_of_products(concatenate([_deviations(x, weights) for x in parts]), weights)
+    exponent = or_zero(exponents(freedom))
+    result = scaled(products / scaled(freedom, -exponent), shifts - exponent)
+    return result.astype(dtype, copy=False).squeeze()
