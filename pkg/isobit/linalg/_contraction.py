@@ -24,6 +24,7 @@ from .._core import (
     plain_dot,
 )
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
+from .._tracing.wide_integers import EXACT_LIMIT, is_wide
 from .._typing import DType, Operand
 from ._exact_products import blocks, shapes
 
@@ -61,6 +62,11 @@ def _surely_fits(a: Array, b: Array, length: int, dtype: np.dtype[Any]) -> bool:
     return fits(bounds, bounds if b is a else integer_bounds(b))
 
 
+def _largest_magnitude(integers: Array) -> int:
+    least, most = integer_bounds(integers)
+    return max(-least, most)
+
+
 def _by_blas(a: Array, b: Array, count: int, dtype: np.dtype[Any], conjugate: bool) -> Array | None:
     """The sum of a * b, if it is a large product of matrices."""
     if dtype.kind == "b" or not (np.can_cast(a.dtype, dtype) and np.can_cast(b.dtype, dtype)):
@@ -68,9 +74,11 @@ def _by_blas(a: Array, b: Array, count: int, dtype: np.dtype[Any], conjugate: bo
     if (matrices := shapes.as_matrices(a, b, count, dtype)) is None:
         return None
     if dtype.kind in "iu":
-        first, second = (max(-least, most) for least, most in map(integer_bounds, (a, b)))
-        if first * second * matrices.a.shape[2] > min(2**53, integer_limits(dtype)[1]):
+        largest_sum = _largest_magnitude(a) * _largest_magnitude(b) * matrices.a.shape[2]
+        if largest_sum > min(EXACT_LIMIT, integer_limits(dtype)[1]):
             return None
+    elif any(is_wide(x.dtype) and _largest_magnitude(x) > EXACT_LIMIT for x in (a, b)):
+        return None
     return matrices.restore(blocks.multiply(matrices.a, matrices.b, dtype, conjugate and a.dtype.kind == "c"))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
+from ..._arrays.creation import zeros
 from ..._arrays.joining import stack
 from ..._core import Array, Trace
 from ..._indexing.coordinates import nonzero
@@ -84,11 +85,7 @@ def _pieces(length: int, longest: int) -> list[slice]:
     return [slice(first, first + step) for first in range(0, length, step)]
 
 
-def multiply(a: Array, b: Array, dtype: np.dtype[Any], conjugates_a: bool) -> Array:
-    """`a @ b.mT` for shapes (batch, m, k) and (batch, n, k), correctly rounded.
-
-    With an integer dtype, no sum of the products' magnitudes may exceed 2^53 or the dtype's range.
-    """
+def _by_blocks(a: Array, b: Array, dtype: np.dtype[Any], map_a: _core.ufunc | None = None) -> Array:
     (batch, m, length), n = a.shape, b.shape[1]
     room = CPU_ROOM if a.device == "cpu" else GPU_ROOM
     entries = room // (4 if dtype.kind == "c" else 2)
@@ -100,7 +97,7 @@ def multiply(a: Array, b: Array, dtype: np.dtype[Any], conjugates_a: bool) -> Ar
     matrices = max(min(entries // (rows * columns), room // (max(rows, columns) * length)), 1)
     result = _core.allocate((batch, m, n), dtype, a.device)
     for some, down in itertools.product(_pieces(batch, matrices), _pieces(m, rows)):
-        own = u.conjugate(a[some, down]) if conjugates_a else a[some, down]
+        own = a[some, down] if map_a is None else map_a(a[some, down])
         first = measured(_real_rows(own, dtype, False, room)) if dtype.kind in "fc" else None
         for across in _pieces(n, columns):
             out = result[some, down, across]
@@ -109,4 +106,22 @@ def multiply(a: Array, b: Array, dtype: np.dtype[Any], conjugates_a: bool) -> Ar
                 continue
             second = measured(_real_rows(b[some, across], dtype, True, room))
             _multiply_floats(first, second, out.view(np.finfo(dtype).dtype), room)
+    return result
+
+
+def multiply(a: Array, b: Array, dtype: np.dtype[Any], conjugates_a: bool) -> Array:
+    """`a @ b.mT` for shapes (batch, m, k) and (batch, n, k), correctly rounded.
+
+    float64 must hold each element. With an integer dtype, no sum of the products' magnitudes may exceed 2^53
+    or the dtype's range.
+    """
+    if dtype.kind != "c" or a.dtype.kind == b.dtype.kind == "c":
+        return _by_blocks(a, b, dtype, u.conjugate if conjugates_a else None)
+    # A real factor is not made complex: its imaginary zeros would turn an infinity of the other into NaN.
+    result, part = zeros((*a.shape[:2], b.shape[1]), dtype, device=a.device), np.finfo(dtype).dtype
+    result.real[...] = _by_blocks(a.real, b.real, part)
+    if a.dtype.kind == "c":
+        result.imag[...] = _by_blocks(a.imag, b, part, u.negative if conjugates_a else None)
+    elif b.dtype.kind == "c":
+        result.imag[...] = _by_blocks(a, b.imag, part)
     return result
