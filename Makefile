@@ -127,7 +127,7 @@ gpu-check:
 # The first two on the simulator, with no more than a machine with a GPU may be expected to have: no astropy, Dask
 # or NVIDIA wheels, so NVRTC is the toolkit's. This pytest-benchmark warns at start-up, if it is loaded.
 BARE := numpy scipy pillow cuda-pathfinder setuptools pytest pytest-xdist pytest-benchmark==5.2.3 hypothesis mpmath \
-	matplotlib tqdm
+	matplotlib threadpoolctl tqdm
 
 .venv/bare/installed: Makefile
 	$(PYTHON) -m venv --clear $(@D)

@@ -14,7 +14,8 @@ if [ ! -x "$python" ]; then
     mmdebstrap --quiet --mode=chrootless --variant=extract --arch=arm64 \
         --include=python3,libpython3-dev,libstdc++6 bookworm "$root"
     "${PYTHON:-python3}" -m pip install --quiet --target "$work/packages" --python-version 3.11 --only-binary :all: \
-        --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 setuptools numpy scipy cuda-pathfinder
+        --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
+        setuptools numpy scipy cuda-pathfinder threadpoolctl
     # With -0, this script is sys.executable, so child processes are emulated too.
     cat >"$python" <<END
 #!/bin/sh

@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import platform
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import isobit as ib
@@ -239,6 +240,29 @@ def test_integers_beyond_a_double_or_their_dtype(gemms):
 
 
 @pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("other", ["float32", "complex128", "uint64"])
+def test_integers_that_float64_would_round_keep_their_last_bits(device, gemms, other):
+    a, b = ib.zeros((9, 30), dtype=ib.int64, device=device), ib.ones((30, 9), dtype=other, device=device)
+    a[:, 0], a[:, 1] = 2**60 + 1, -(2**60)
+    assert (a @ b).tolist() == (b.T @ a.T).tolist() == [[1] * 9] * 9
+
+
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("real", ["float64", "int16"])
+def test_a_real_factor_keeps_the_parts_of_a_complex_one_apart(device, gemms, real):
+    z, x = ib.full((9, 30), 1 + 1j, device=device), ib.ones((9, 30), dtype=real, device=device)
+    z[:, 0] = complex(np.inf, 1)
+    for got, expected in [
+        (z @ x.T, complex(np.inf, 30)),
+        (x @ z.T, complex(np.inf, 30)),
+        (ib.vecdot(z[:, None], x), complex(np.inf, -30)),
+        (ib.matmul(z.real, x.T, dtype=complex), complex(np.inf, 0)),
+    ]:
+        assert_same_bits(got, np.full((9, 9), expected))
+    assert gemms
+
+
+@pytest.mark.slow_on_gpu
 def test_errstate_and_strict_transfers(device, gemms):
     a, b = (ib.asarray(x, device=device) for x in factors("tiny parts", "float64"))
     with np.errstate(all="raise"), ib.strict_transfers():
@@ -309,14 +333,81 @@ def test_a_fork_amid_products():
     assert "Error" not in script(source, OPENBLAS_NUM_THREADS="2")
 
 
-@pytest.mark.parametrize("shape", [(1, 7, 5), (1, 5, 7), (13, 2, 2), (1, 2, 1)])
-def test_threads_share_a_gemm_and_leave_numpys_count_as_it_was(monkeypatch, shape):
-    if (functions := blas_threads.openblas_threads()) is None:
-        pytest.skip("needs OpenBLAS")
+@pytest.fixture
+def three_threads(monkeypatch):
     monkeypatch.setattr(blas_threads, "_WORTH_A_THREAD", 1)
     monkeypatch.setattr(ib._core, "cpu_info", lambda: (3,))
-    (batch, m, n), before, rng = shape, functions[0](), np.random.default_rng(3)
+
+
+@pytest.mark.parametrize("shape", [(1, 7, 5), (1, 5, 7), (13, 2, 2), (1, 2, 1)])
+def test_threads_share_a_gemm(three_threads, shape):
+    (batch, m, n), rng = shape, np.random.default_rng(3)
     a, b = rng.integers(-9, 9, (batch, m, 4)), rng.integers(-9, 9, (batch, n, 4))
     product = gemm.gemm(*(ib.asarray(x, float, device="cpu") for x in (a, b)))
     np.testing.assert_array_equal(product.to_numpy(), a @ b.mT)
-    assert functions[0]() == before
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_blas_has_one_thread_meanwhile_and_the_users_number_afterwards(monkeypatch, three_threads, fails):
+    blas, a, seen = blas_threads._blas(), ib.ones((1, 6, 4), device="cpu"), set()
+
+    def counts():
+        return {library["num_threads"] for library in blas.info()}
+
+    def matmul(*_):
+        seen.update(counts())
+        if fails:
+            raise MemoryError
+
+    monkeypatch.setattr(np, "matmul", matmul)
+    with ThreadPoolExecutor(1) as pool:  # threadpoolctl ignores other threads while a limit's author lives
+        limit = pool.submit(blas.limit, limits=2).result()
+    with limit:
+        if counts() != {2}:
+            pytest.skip("needs a BLAS with one pool of threads")
+        with ThreadPoolExecutor(4) as pool:
+            products = [pool.submit(gemm.gemm, a, a) for _ in range(20)]
+        assert all(isinstance(product.exception(), MemoryError) == fails for product in products)
+        assert (seen, counts()) == ({1}, {2})
+
+
+@pytest.mark.slow
+def test_ctrl_c_at_any_call_leaves_the_users_number_of_threads():
+    source = """
+        import itertools, sys, threading, numpy as np
+        from isobit.linalg._exact_products import blas_threads
+        blas_threads._WORTH_A_THREAD, ib._core.cpu_info = 1, lambda: (3,)
+        a, blas = np.ones((1, 6, 6)), blas_threads._blas()
+        before = blas.info()
+        def interrupt(frame, *_):
+            is_ours = frame.f_globals["__name__"] in ("threadpoolctl", blas_threads.__name__)
+            waits = frame.f_code.co_qualname in ("Event.wait", "Thread.join")
+            if (is_ours or waits) and next(calls) == place:
+                raise KeyboardInterrupt
+        for place in itertools.count():
+            calls = itertools.count()
+            try:
+                sys.settrace(interrupt)
+                blas_threads.matmul(a, a, a.copy())
+            except KeyboardInterrupt:
+                pass
+            sys.settrace(None)
+            for thread in threading.enumerate()[1:]:
+                while thread in threading.enumerate():
+                    pass
+            assert blas.info() == before, place
+            if next(calls) <= place:
+                break
+        print(place)
+    """
+    assert int(script(source, OPENBLAS_NUM_THREADS="2")) > 20
+
+
+@pytest.mark.slow
+def test_a_gpu_needs_no_threadpoolctl(gpu):
+    source = f"""
+        import sys
+        a = ib.ones((256, 256), dtype=ib.float32, device="{gpu}")
+        print((a @ a).min().item(), "threadpoolctl" in sys.modules)
+    """
+    assert script(source).split() == ["256.0", "False"]

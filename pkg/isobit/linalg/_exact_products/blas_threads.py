@@ -1,14 +1,13 @@
 """Runs NumPy's float64 `matmul` on as many threads as the CPU device has.
 
 OpenBLAS's own threads spin for tens of milliseconds after each call, and would take the cores from the passes
-that follow it. So it is held to one thread meanwhile, and is called from several. Another BLAS is left alone.
+that follow it. So BLAS is held to one thread meanwhile, and is called from several.
 """
 
 import contextlib
-import ctypes
 import functools
 import threading
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,17 +18,14 @@ _Stack = NDArray[np.float64]
 
 _WORTH_A_THREAD = 1 << 22  # products of elements
 _MOST_THREADS = 32  # OpenBLAS has buffers for a limited number of callers
-_turn = threading.RLock()  # the number of threads is the whole process's
+_turn = threading.RLock()  # most libraries have one number of threads for the whole process
 
 
 @functools.cache
-def openblas_threads() -> tuple[Callable[[], int], Callable[[int], int]] | None:
-    """The functions that get and set their number, as NumPy's wheels or other builds name them."""
-    numpy = ctypes.CDLL(np._core._multiarray_umath.__file__)  # type: ignore[attr-defined]
-    for name in ("scipy_openblas_{}_num_threads64_", "openblas_{}_num_threads"):
-        with contextlib.suppress(AttributeError):
-            return numpy[name.format("get")], numpy[name.format("set")]
-    return None
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _shares(a: _Stack, b: _Stack, out: _Stack) -> list[tuple[_Stack, _Stack, _Stack]]:
@@ -43,6 +39,7 @@ def _shares(a: _Stack, b: _Stack, out: _Stack) -> list[tuple[_Stack, _Stack, _St
 
 def _multiply_shares(shares: list[tuple[_Stack, _Stack, _Stack]]) -> None:
     waiting, errors, helpers = iter(shares), [], []
+    gate, is_over = threading.Lock(), False  # a helper that Ctrl-C left behind must set no limit
 
     def work() -> None:
         try:
@@ -52,13 +49,22 @@ def _multiply_shares(shares: list[tuple[_Stack, _Stack, _Stack]]) -> None:
         except Exception as error:
             errors.append(error)
 
+    def work_as_helper() -> None:
+        with gate:
+            if is_over:
+                return
+            _blas().limit(limits=1)  # MKL and OpenMP keep a number for each thread
+        work()
+
     try:
         with contextlib.suppress(RuntimeError):  # Python is shutting down, or may have no more threads
             for _ in shares[1:]:
-                (helper := threading.Thread(target=work, name="isobit.matmul")).start()
+                (helper := threading.Thread(target=work_as_helper, name="isobit.matmul")).start()
                 helpers.append(helper)
         work()
     finally:
+        with gate:
+            is_over = True
         for helper in helpers:
             helper.join()
     if errors:
@@ -67,13 +73,6 @@ def _multiply_shares(shares: list[tuple[_Stack, _Stack, _Stack]]) -> None:
 
 def matmul(a: _Stack, b: _Stack, out: _Stack) -> None:
     """For stacks of one length, with three axes."""
-    if (functions := openblas_threads()) is None:
-        return _multiply_shares([(a, b, out)])
-    get_threads, set_threads = functions
-    with _turn:
-        before = get_threads()
-        try:
-            set_threads(1)
-            _multiply_shares(_shares(a, b, out))
-        finally:
-            set_threads(before)
+    # The first limit changes nothing. It restores the user's number if Ctrl-C lands inside the second's code.
+    with _turn, _blas().limit(), _blas().limit(limits=1):
+        _multiply_shares(_shares(a, b, out))
