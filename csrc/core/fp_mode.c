@@ -1,18 +1,23 @@
 #include "core/fp_mode.h"
 
 #if defined(__x86_64__)
-#define DEFAULT_MODE 0x1f80u /* MXCSR: every exception masked, round to nearest, no FTZ or DAZ */
+/* MXCSR, and above it the control word of the x87 unit, which long doubles and some of OpenBLAS use. Both
+ * mask every exception and round to nearest, with no FTZ or DAZ and with full precision. */
+#define DEFAULT_MODE 0x037f00001f80u
 #define STATUS_FLAGS 0x3fu
 
 static ib_fp_mode read_mode(void) {
-    uint32_t mode;
-    __asm__ volatile("stmxcsr %0" : "=m"(mode) : : "memory");
-    return mode;
+    uint32_t sse;
+    uint16_t x87;
+    __asm__ volatile("stmxcsr %0; fnstcw %1" : "=m"(sse), "=m"(x87) : : "memory");
+    return (ib_fp_mode)x87 << 32 | sse;
 }
 
+/* An x87 flag that is set would trap as soon as it is unmasked, so those are cleared. */
 static void write_mode(ib_fp_mode mode) {
-    const uint32_t word = (uint32_t)mode;
-    __asm__ volatile("ldmxcsr %0" : : "m"(word) : "memory");
+    const uint32_t sse = (uint32_t)mode;
+    const uint16_t x87 = (uint16_t)(mode >> 32);
+    __asm__ volatile("ldmxcsr %0; fnclex; fldcw %1" : : "m"(sse), "m"(x87) : "memory");
 }
 #elif defined(__aarch64__)
 #define DEFAULT_MODE 0u /* FPCR */

@@ -1,10 +1,15 @@
-"""Calls into SciPy and BLAS, which let go of the GIL but expect no Ctrl-C, fork or end of the process."""
+"""Calls into SciPy and BLAS, which let go of the GIL but expect no Ctrl-C, fork or end of the process.
+
+They also expect the default floating-point mode. Threads that they start inherit it.
+"""
 
 import atexit
 import os
 import threading
 from collections.abc import Callable
 from typing import TypeVar
+
+from .._core import call_in_ieee_mode
 
 T = TypeVar("T")
 
@@ -55,7 +60,7 @@ def _tracked(work: Callable[[], T]) -> T:
                 _calls.add(running)
             if _exiting.is_set() and threading.current_thread().daemon:
                 raise SystemExit
-            return work()
+            return call_in_ieee_mode(work)
         finally:
             _calls.discard(running)
 

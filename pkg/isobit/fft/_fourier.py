@@ -151,9 +151,7 @@ def _scipy_call(step: _Step, ndim: int) -> tuple[Callable[..., Any], Any, Any]:
 def _on_cpu(step: _Step, x: Array, norm: Norm, may_overwrite: bool, threads: int) -> Array:
     function, lengths, axes = _scipy_call(step, x.ndim)
     host = _core.share_with_numpy(x)
-    work = functools.partial(
-        _core.call_in_ieee_mode, function, host, lengths, axes, norm, may_overwrite, threads
-    )
+    work = functools.partial(function, host, lengths, axes, norm, may_overwrite, threads)
     try:
         return _core.share_from_numpy(library_calls.call(work, host.size >= _LONG_TRANSFORM))
     except (MemoryError, RuntimeError) as error:

@@ -17,8 +17,6 @@ from ..._core import Array
 Host = np.ndarray[Any, Any]
 
 _LARGEST = 2**31 - 1  # LAPACK's integers have 32 bits
-_PROCESS = ctypes.CDLL(None)  # Python itself is linked with libm
-_DEFAULT_ENVIRONMENT = ctypes.c_void_p(-1)  # FE_DFL_ENV
 _COMPLEX_NAMES = {"orgqr": "ungqr", "syevd": "heevd"}
 
 
@@ -147,11 +145,4 @@ def run(routine: str, option: bool, info: Array, *arrays: Array) -> None:
     codes, *stacks = map(_core.share_with_numpy, (info, *arrays))
     name = _ROUTINES[routine].__name__[1:]
     name = "z" + _COMPLEX_NAMES.get(name, name) if arrays[0].dtype.kind == "c" else "d" + name
-    # `call_in_ieee_mode` would not do: OpenBLAS finds norms on the x87 unit, which has a mode of its own.
-    saved = ctypes.create_string_buffer(64)  # room for any fenv_t
-    _PROCESS.fegetenv(saved)
-    try:
-        _PROCESS.fesetenv(_DEFAULT_ENVIRONMENT)
-        _ROUTINES[routine](functools.partial(_call, name, codes), option, *stacks)
-    finally:
-        _PROCESS.fesetenv(saved)
+    _ROUTINES[routine](functools.partial(_call, name, codes), option, *stacks)

@@ -24,7 +24,7 @@ _MOST_A_CALL = 1 << 10
 def _run(routine: str, *arrays: Array, option: bool = False) -> Array:
     """Returns which matrices the routine reports a failure for."""
     info = zeros(len(arrays[0]), np.int32, device=arrays[0].device)
-    cost = max(x.size for x in arrays) // len(info) * min(arrays[0].shape[1:])
+    cost = max(x.size for x in arrays) // len(info) * min(arrays[-1 if routine == "getrs" else 0].shape[1:])
     step = min(max(_LONG_CALL // cost, 1), _MOST_A_CALL)
     for first in range(0, len(info), step):
         parts = [x[first : first + step] for x in (info, *arrays)]
@@ -33,7 +33,7 @@ def _run(routine: str, *arrays: Array, option: bool = False) -> Array:
             library_calls.call(work, cost >= _LONG_CALL)
         else:
             nvidia_libraries.math_library("cusolver")
-            _core.cusolver(routine, option, *parts)
+            _core.call_in_ieee_mode(_core.cusolver, routine, option, *parts)  # it computes on the host too
     return info != 0
 
 
