@@ -161,6 +161,8 @@ static ib_status run_on_each(ib_gpu *gpu, const routine *r, call *c, ib_error *e
     CUdeviceptr work = 0;
     ib_status status = c->bytes ? ib_gpu_allocate(gpu, &work, c->bytes, err) : IB_OK;
     c->work = (void *)(uintptr_t)work;
+    /* In cuSOLVER 11.7.1, XsyevBatched reads its workspace before writing it, and gives wrong vectors. */
+    if (work) status = IB_CUDA(gpu, err, cuMemsetD8Async, work, 0, c->bytes, gpu->stream);
     for (int64_t item = 0; status == IB_OK && item < c->job->info->shape[0]; item += c->done) {
         status = run_on(gpu, r, c, item, err);
         /* Work that is queued may still use the host's workspace. */

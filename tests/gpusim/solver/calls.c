@@ -201,7 +201,8 @@ static cusolverStatus_t submit_with(cusolverDnHandle_t handle, Job job, void *wo
     REQUIRE(!job.host_bytes || (host && !allocation_near((uintptr_t)host)), INVALID,
             "the host's workspace must be on the host");
     job.host = job.host_bytes ? host : NULL;
-    job.buffers[WORKSPACE] = (Buffer){"the workspace", work, (int64_t)bytes / 16, 16, WRITES};
+    const int access = job.problem.batch ? READS | WRITES : WRITES; /* as in cuSOLVER 11.7.1 */
+    job.buffers[WORKSPACE] = (Buffer){"the workspace", work, (int64_t)bytes / 16, 16, access};
     return submit(handle, job, info);
 }
 
