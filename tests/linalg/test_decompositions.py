@@ -224,6 +224,37 @@ def test_a_polynomial_in_pixel_coordinates_loses_no_term(device):
         linalg.lstsq(ib.asarray(np.c_[a, a[:, 0]]), ib.ones(50))
 
 
+def test_heavy_rows_do_not_hide_the_light_ones(device):
+    square = ib.asarray([[1e20, 1e20], [1, 2]])
+    assert_near(linalg.lstsq(square, ib.asarray([1e20, 2]))[0], [0.0, 1], 16 * EPS)
+    a, x = np.round(9 * gaussian((12, 3))), np.array([[1.0], [2], [3]])
+    a[7] *= 2.0**42
+    assert_near(linalg.lstsq(ib.asarray(a), ib.asarray([a @ x] * 2))[0], [x, x], 2.0**-40)
+    a[7] *= 2.0**30
+    for bad in (a, a.T):
+        with pytest.raises(LinAlgError, match="too badly scaled"):
+            linalg.lstsq(ib.asarray(bad), ib.ones(len(bad)))
+
+
+@pytest.mark.parametrize("n", [3, 20])
+def test_a_faint_triangle_is_not_taken_for_rounding_errors(device, n):
+    lower = (np.eye(n) + 1e-4 * np.eye(n, k=-1)).astype(np.float32)
+    got = linalg.cholesky(ib.asarray(lower), upper=False)
+    assert_near(got.diagonal(-1), np.linalg.cholesky(lower).diagonal(-1), 2.0**-22)
+    assert_near(linalg.eigvalsh(ib.asarray(lower)), np.linalg.eigvalsh(lower), 2.0**-22)
+    lopsided = np.diag([1e12, *[1] * (n - 1)])
+    lopsided[1, 2] = 5
+    with pytest.raises(LinAlgError, match="not symmetric"):
+        linalg.eigvalsh(ib.asarray(lopsided))
+
+
+def test_computed_matrices_count_as_symmetric():
+    q = np.linalg.qr(gaussian((30, 30), "float32")).Q
+    for a in (q * np.logspace(0, -9, 30, dtype="float32") @ q.T, np.linalg.inv(positive_definite((30, 30)))):
+        assert (a != a.T).any()
+        assert_near(linalg.eigvalsh(ib.asarray(a, device="cpu")), np.linalg.eigvalsh(a), bound(a))
+
+
 def test_tolerances(device):
     a = ib.asarray([np.diag([100, 1, 0.01])] * 2)
     assert linalg.matrix_rank(a, ib.asarray([0.5, 2])).tolist() == [2, 1]

@@ -150,6 +150,24 @@ def test_determinants_of_nearly_singular_matrices(device):
     assert not abs(float(linalg.det(pascal)) - 1) > 2.0**-10
 
 
+@pytest.mark.slow_on_gpu
+def test_nearly_singular_complex_determinants(device):
+    """The sum of the parts of these elements passes a power of two that neither part reaches."""
+    for turn in (1 + 1j, 1 - 0.5j):
+        a = np.array([[10**8 + 1, 10**8], [10**8, 10**8 - 1]]) * turn
+        assert_near(linalg.det(ib.asarray(a)), -(turn**2), 2.0**-20)
+
+
+@pytest.mark.slow_on_gpu
+def test_the_first_scaling_that_passes_is_not_settled_for(device):
+    rng, n = np.random.default_rng(0), 20
+    plain = np.round(1024 * (np.triu(np.tril(rng.standard_normal((60, n, n)), 1), -1) + 4 * np.eye(n)))
+    x = np.round(1024 * rng.standard_normal((60, n, 1)))
+    rows, columns = 2.0 ** rng.integers(-50, 50, (2, 60, n, 1))
+    got = linalg.solve(ib.asarray(rows * plain * columns.mT), ib.asarray(plain @ x * rows))
+    assert_near(got * ib.asarray(columns), x, 2.0**-30)
+
+
 def test_a_long_product_of_pivots():
     sign, logarithm = linalg.slogdet(ib.eye(1100, device="cpu") * -1.99)
     assert (float(sign), float(logarithm)) == (1, pytest.approx(1100 * math.log(1.99), rel=1100 * EPS))

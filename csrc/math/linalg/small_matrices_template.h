@@ -118,8 +118,9 @@ IB_INLINE ib_truths TYPED(ib_is_ill_conditioned)(const TYPED(ib_system) s, ib_re
  * leave the range. */
 IB_INLINE ib_truths TYPED(ib_solve_system)(const TYPED(ib_system) s, const ib_small_systems *args,
                                            T *determinant, ib_real_bits *exponent) {
-    ib_reals norm;
-    const ib_truths doubt = TYPED(ib_equilibrate)(s, args->reach, &norm, exponent);
+    ib_reals norm = ib_reals_of(0);
+    ib_truths doubt = norm > 0;
+    if (!args->drops_upper) doubt = TYPED(ib_equilibrate)(s, args->reach, &norm, exponent);
     *determinant = TYPED(ib_from_real)(TYPED(ib_eliminate)(s));
     if (args->drops_upper) return doubt;
     FOR(int i = 0; i < s.n; i++) *determinant = TYPED(ib_product)(*determinant, A(i, i));
@@ -127,20 +128,18 @@ IB_INLINE ib_truths TYPED(ib_solve_system)(const TYPED(ib_system) s, const ib_sm
     return doubt | TYPED(ib_is_ill_conditioned)(s, norm, args->limit);
 }
 
-/* Puts the Hermitian part in the lower triangle, and zeros above. Returns whether that changed too much, or
- * the diagonal is out of reach. */
-IB_INLINE ib_truths TYPED(ib_fold)(const TYPED(ib_system) s, const ib_small_systems *args) {
-    const T zero = TYPED(ib_from_real)(ib_reals_of(0)), half = TYPED(ib_from_real)(ib_reals_of(0.5));
-    const double most_gap = 0.25 * args->asymmetry * args->asymmetry, least = 1 / args->reach;
+/* Clears the upper triangle. Returns whether it did not mirror the lower, or the diagonal is out of reach. */
+IB_INLINE ib_truths TYPED(ib_keep_lower)(const TYPED(ib_system) s, const ib_small_systems *args) {
+    const T zero = TYPED(ib_from_real)(ib_reals_of(0)), one = TYPED(ib_from_real)(ib_reals_of(1));
+    const double most_gap = args->asymmetry * args->asymmetry, least = 1 / args->reach;
     ib_truths doubt = ib_reals_of(0) > 0;
     for (int i = 0; i < s.n; i++) {
         const ib_reals diagonal = TYPED(ib_real_part)(A(i, i));
         doubt |= (diagonal > args->reach) | (diagonal < least);
         for (int j = 0; j <= i; j++) {
-            const T mirrored = TYPED(ib_conjugated)(A(j, i));
-            const T gap = TYPED(ib_less_product)(TYPED(ib_times)(A(i, j), ib_reals_of(0.5)), mirrored, half);
-            doubt |= TYPED(ib_squared)(gap) > most_gap * (diagonal * TYPED(ib_real_part)(A(j, j)));
-            A(i, j) = TYPED(ib_less_product)(A(i, j), gap, TYPED(ib_from_real)(ib_reals_of(1)));
+            const T gap = TYPED(ib_less_product)(A(i, j), TYPED(ib_conjugated)(A(j, i)), one);
+            const ib_reals allowed = most_gap * (diagonal * TYPED(ib_real_part)(A(j, j)));
+            doubt |= (TYPED(ib_squared)(gap) <= allowed) == 0; /* NaN too */
             if (j < i) A(j, i) = zero;
         }
     }
@@ -150,7 +149,7 @@ IB_INLINE ib_truths TYPED(ib_fold)(const TYPED(ib_system) s, const ib_small_syst
 /* Leaves L in a, and returns the doubt. Scaled to a diagonal of ones, the matrix must be positive definite,
  * with n times the trace of its inverse below the limit. */
 IB_INLINE ib_truths TYPED(ib_cholesky)(const TYPED(ib_system) s, const ib_small_systems *args) {
-    const ib_truths doubt = TYPED(ib_fold)(s, args);
+    const ib_truths doubt = TYPED(ib_keep_lower)(s, args);
     for (int i = 0; i < s.n; i++) {
         COLUMN_SCALE(i) = A(i, i);
         for (int j = 0; j <= i; j++) {

@@ -20,7 +20,7 @@ typedef struct {
     ib_b8 *doubt; /* set where the other results must not be used */
     int64_t items, n, k;
     int64_t shares_b;    /* on the CPU, whether one b serves every item */
-    int64_t drops_upper; /* whether to go on as if U were the identity */
+    int64_t drops_upper; /* whether to scale nothing, and go on as if U were the identity */
     double limit;        /* of the condition number */
     double reach;        /* a scale beyond this, either way, might overflow or underflow */
     double asymmetry;    /* for Cholesky, the most by which mirrored elements differ, if the diagonal is 1 */

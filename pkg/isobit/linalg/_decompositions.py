@@ -12,6 +12,7 @@ from .._arrays.creation import zeros
 from .._core import IB_SMALL_MATRIX, Array
 from .._indexing.diagonals import eye, tri, tril, triu
 from .._indexing.take_put import take_along_axis
+from .._tracing.fusion import fuse
 from .._typing import Operand
 from ._factoring import large, small, systems, vendor
 from ._factoring.conventions import eigenvalue_order, phases, turned
@@ -35,6 +36,7 @@ from ._stacks import (
 )
 
 _NOISE = 8 * EPSILON  # a singular value below this share of the largest does not tie its two vectors together
+_SUMMED_ROUNDINGS = 16  # of the largest element, which any element of a computed matrix may be off by
 
 
 class QRResult(NamedTuple):
@@ -82,12 +84,18 @@ def _asymmetry(a: Array) -> float:
     return 2.0**-26 if epsilon_of(a) == EPSILON else 2.0**-12
 
 
-def _hermitian_part(function: str, stack: Array, a: Array, advice: str) -> Array:
-    """Evens out the rounding errors of whatever computed `a`, and refuses more than that."""
-    other = adjoint(stack)
-    gaps, sizes = (abs(x).max(axis=(1, 2), initial=0) for x in (stack - other, stack))
-    refuse(gaps > _asymmetry(a) * sizes, a.shape[:-2], function, f"is not symmetric or Hermitian. {advice}")
-    return (stack + other) * 0.5
+@fuse
+def _differ(x: Any, mirrored: Any, row: Any, column: Any, noise: Any) -> Any:
+    return abs(x - u.conjugate(mirrored)) > row * column + noise
+
+
+def _require_hermitian(function: str, stack: Array, a: Array, advice: str) -> None:
+    """Allows for the rounding errors of whatever computed `a`. One large row excuses no more than those."""
+    rows = abs(stack).max(axis=2, keepdims=True)
+    noise = _SUMMED_ROUNDINGS * epsilon_of(a) * rows.max(axis=1, keepdims=True)
+    roots = u.sqrt(_asymmetry(a) * rows)
+    failed = _differ(stack, stack.mT, roots, roots.mT, noise).any(axis=(1, 2))
+    refuse(failed, a.shape[:-2], function, f"is not symmetric or Hermitian. {advice}")
 
 
 def _careful_cholesky(stack: Array, a: Array, takes_triangles: bool) -> tuple[Array, Array]:
@@ -98,7 +106,8 @@ def _careful_cholesky(stack: Array, a: Array, takes_triangles: bool) -> tuple[Ar
         stack = u.where(is_triangle, _from_lower(stack), stack)
     halves = or_zero(exponents(diagonals(stack)))[..., None] >> 1
     advice = "To factor one of its triangles, pass tril(a) with upper=False, or triu(a) with upper=True"
-    stack = _hermitian_part("cholesky", scaled(stack, -halves - halves.mT), a, advice)
+    stack = scaled(stack, -halves - halves.mT)
+    _require_hermitian("cholesky", stack, a, advice)
     if a.shape[-1] <= IB_SMALL_MATRIX:
         lower, doubt = small.cholesky(stack, systems.SINGULAR, math.inf, math.inf)
     else:
@@ -302,7 +311,8 @@ def _eigh(function: str, operand: Operand, triangle: str | None, with_vectors: b
     stack, is_finite = finite_part(stack)
     stack, exponent = in_range(stack)
     if triangle is None:
-        stack = _hermitian_part(function, stack, a, "Use eig, or name the triangle to read with UPLO")
+        _require_hermitian(function, stack, a, "Use eig, or name the triangle to read with UPLO")
+        stack = _from_lower(stack)
     values, vectors, failed = vendor.eigh(stack, with_vectors)
     refuse(failed, batch, function, "has eigenvalues that did not converge")
     results = [finished(scaled(values, exponent[:, None]), is_finite, batch, real_dtype(dtype))]

@@ -10,6 +10,8 @@ from .._arguments.array_arguments import array_on, as_arrays
 from .._arrays.broadcasting import broadcast_shapes, broadcast_to
 from .._arrays.creation import zeros
 from .._core import Array
+from .._indexing.take_put import take_along_axis
+from .._sorting.sorts import order_by
 from .._typing import Operand
 from ._contraction import matmul
 from ._decompositions import Singular, singular, singular_values
@@ -147,14 +149,25 @@ def _fit_equilibrated(a: Array, b: Array, x: Array, rank: Array, share: float) -
 
     With full rank, the scale of a tall matrix's columns or of a wide one's rows does not change the problem.
     """
-    stack, is_tall = flat(a), a.shape[-2] >= a.shape[-1]
-    scales = -or_zero(exponents(stack).max(axis=1 if is_tall else 2, keepdims=True))
-    found = singular("lstsq", scaled(stack, scales), True)
+    stack, (m, n) = flat(a), a.shape[-2:]
+    if m > n:  # reflections keep the digits of light rows only if the heavy ones come first
+        order = order_by("lstsq", [-exponents(stack).max(axis=2)])[..., None]
+        stack, b = take_along_axis(stack, order, 1), take_along_axis(b, order, 1)
+    if m == n:
+        _, rows, columns = systems.equilibrated(stack)
+    else:
+        scales = -or_zero(exponents(stack).max(axis=1 if m > n else 2, keepdims=True))
+        unscaled = zeros((1, 1, 1), scales.dtype, device=a.device)
+        rows, columns = (unscaled, scales) if m > n else (scales, unscaled)
+    found = singular("lstsq", scaled(stack, rows + columns), True)
     kept = _kept(found, share)
     is_full, own_rank = kept.all(axis=1), kept.sum(axis=1)
-    problem = "lacks full rank, and is too badly scaled to tell by how much. Rescale it, or give `rcond`"
+    if m != n and not is_full.all().item():  # the other scales, such as weights, may hide rank too
+        both = singular("lstsq", systems.equilibrated(stack)[0], False)
+        own_rank = u.maximum(own_rank, _kept(both, max(share, _WELL_SCALED)).sum(axis=1))
+    problem = "seems to lack full rank, but is too badly scaled to tell. Rescale it, or give `rcond`"
     refuse(~is_full & (own_rank > rank), a.shape[:-2], "lstsq", problem)
-    better = _fit(found, kept, b, columns=scales.mT) if is_tall else _fit(found, kept, b, rows=scales)
+    better = _fit(found, kept, b, rows, columns.mT)
     return u.where(is_full[:, None, None], better, x), u.where(is_full, own_rank, rank)
 
 

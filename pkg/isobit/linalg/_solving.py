@@ -57,12 +57,12 @@ def _solve(function: str, a: Array, b: Array | None) -> Array:
     if not right.size:
         return zeros((*batch, n, k), a.dtype, device=a.device)
     if a.size == n * n and count > 1:  # one matrix is factored once
-        (x, doubt, *_), is_sure = systems.solve(flat(a), right.swapaxes(0, 1).reshape(1, n, -1), limit)
+        x, doubt = systems.solve_best_scaled(flat(a), right.swapaxes(0, 1).reshape(1, n, -1), limit)
         x, named = x.reshape(n, count, k).swapaxes(0, 1), own_batch
     else:
-        (x, doubt, *_), is_sure = systems.solve(flat(broadcast_to(a, (*batch, n, n))), right, limit)
+        x, doubt = systems.solve_best_scaled(flat(broadcast_to(a, (*batch, n, n))), right, limit)
         named = batch
-    if not is_sure:
+    if doubt is not None:
         refuse(doubt, named, function, "is singular to working precision. lstsq and pinv take such a matrix")
     return x.reshape(*batch, n, k)
 

@@ -16,7 +16,6 @@ from .._contraction import matmul
 from .._stacks import exponents, or_zero, scaled
 from . import large, systems
 
-_TRUSTED = 2.0**30  # a condition number below which elimination keeps six digits or so
 _TRUSTED_AT_LAST = 2.0**42
 # Primes below 2**31, each with a square root of -1, which stands for the imaginary unit.
 _FIELDS = ((1918273697, 1024238675), (2064738197, 1905753192))
@@ -73,7 +72,7 @@ def _zero_or_nan(a: Array) -> tuple[Array, Array, Array]:
 
 def determinants(a: Array) -> tuple[Array, Array]:
     """A value, and the power of two that it is to be multiplied by."""
-    (_, doubt, value, exponent), is_sure = systems.solve(a, a[..., :0], _TRUSTED)
+    (_, doubt, value, exponent), is_sure = systems.solve(a, a[..., :0], systems.TRUSTED)
     for method in (_of_triangles, _preconditioned, _zero_or_nan):
         if is_sure or not doubt.any().item():
             break

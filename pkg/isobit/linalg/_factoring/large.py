@@ -1,12 +1,14 @@
 """What small.py does, for large matrices: by the vendors' factorizations, with a condition estimate."""
 
 import math
+from typing import Any
 
 from ... import _ufuncs as u
 from ..._arrays.broadcasting import broadcast_to
 from ..._arrays.creation import arange, ones
 from ..._core import Array
-from ..._indexing.diagonals import eye, tri, tril, triu
+from ..._indexing.diagonals import eye, tril, triu
+from ..._tracing.fusion import fuse
 from .._contraction import matmul
 from .._stacks import adjoint, exponents, or_zero, scaled
 from . import vendor
@@ -33,6 +35,16 @@ def scaled_product(factors: Array) -> tuple[Array, Array]:
     return value, total + more
 
 
+@fuse
+def _column_sums(a: Any) -> Any:
+    return abs(a).sum(axis=1)
+
+
+@fuse
+def _exceeds(a: Any, bound: float) -> Any:
+    return (abs(a) > bound).any()
+
+
 def _is_ill_conditioned(a: Array, factors: Array, pivots: Array, limit: float) -> Array:
     """One step of Hager's estimate of the inverse's 1-norm, from two vectors that follow no pattern.
 
@@ -42,7 +54,7 @@ def _is_ill_conditioned(a: Array, factors: Array, pivots: Array, limit: float) -
     starts = (arange(1.0, 2 * n + 1, device=a.device) ** 2 * math.sqrt(2)) % 1 - 0.5
     y = vendor.lu_solve(factors, pivots, broadcast_to(starts.astype(a.dtype).reshape(n, 2), (count, n, 2)))
     z = vendor.lu_solve(factors, pivots, u.sign(y), is_adjoint=True)
-    condition = abs(z).max(axis=(1, 2)) * abs(a).sum(axis=1).max(axis=1)
+    condition = abs(z).max(axis=(1, 2)) * _column_sums(a).max(axis=1)
     return ~(condition < limit) | (diagonals(factors) == 0).any(axis=1)
 
 
@@ -62,7 +74,7 @@ def _signs(pivots: Array) -> Array:
 def solve(a: Array, b: Array, limit: float) -> Solved:
     """`a` is equilibrated."""
     factors, pivots = vendor.lu(a)
-    if (abs(factors) > _GROWTH_A_ROW * a.shape[1]).any().item():  # elimination has lost digits
+    if _exceeds(factors.mT, _GROWTH_A_ROW * a.shape[1]).item():  # elimination has lost digits
         return _solve_by_reflections(a, b, limit)
     doubt = _is_ill_conditioned(a, factors, pivots, limit)
     determinant = scaled_product(diagonals(factors) * _signs(pivots))
@@ -75,9 +87,15 @@ def elimination(a: Array) -> tuple[Array, Array]:
     return vendor.lu_solve(tril(factors, -1) + identity, pivots, identity), _signs(pivots).prod(axis=1)
 
 
+@fuse
+def _as_lu(lower: Any, mirrored: Any, diagonal: Any, mirrored_diagonal: Any, row: Any, column: Any) -> Any:
+    """The factors that elimination would give, from Cholesky's."""
+    return u.where(row > column, lower / diagonal, u.conjugate(mirrored) * mirrored_diagonal)
+
+
 def cholesky(a: Array, limit: float) -> tuple[Array, Array]:
     lower, failed = vendor.cholesky(a)
-    n, lower = a.shape[1], tril(lower)
-    diagonal = diagonals(lower).real[:, None, :]
-    factors = u.where(tri(n, k=-1, dtype=bool, device=a.device), lower / diagonal, adjoint(lower * diagonal))
-    return lower, failed | _is_ill_conditioned(a, factors, vendor.no_pivots(a), limit)
+    diagonal, index = diagonals(lower).real[..., None].copy(), arange(a.shape[1], device=a.device)
+    # Transposed, since the vendors store a matrix by columns.
+    factors = _as_lu(lower.mT, lower, diagonal, diagonal.mT, index, index[:, None]).mT
+    return tril(lower), failed | _is_ill_conditioned(a, factors, vendor.no_pivots(a), limit)

@@ -17,6 +17,7 @@ from .small import Solved
 
 # Rounding makes a singular matrix seem regular, but leaves its condition number above this.
 SINGULAR = 2.0**50
+TRUSTED = 2.0**30  # a condition number below which elimination keeps six digits or so
 _TOP_EXPONENT = 1000  # of a scaled right-hand side
 
 Scaling = Callable[[Array], Array]  # gives exponents by which to scale the columns ahead of the rows
@@ -92,6 +93,19 @@ def solve(a: Array, b: Array, limit: float) -> tuple[Solved, bool]:
         for whole, part in zip(solved[: 2 if b.size else 4], retried, strict=False):
             whole[again] = part
     return solved, False
+
+
+def solve_best_scaled(a: Array, b: Array, limit: float) -> tuple[Array, Array | None]:
+    """As `solve`, but settles for a scaling that loses many digits only if the others do too.
+
+    Returns x, and the doubt if there may be any.
+    """
+    (x, doubt, *_), is_sure = solve(a, b, min(limit, TRUSTED))
+    if limit > TRUSTED and not is_sure and doubt.any().item():
+        again = doubt.copy()
+        retried, is_sure = solve(a[again], b[again], limit)
+        x[again], doubt[again] = retried[:2]
+    return x, None if is_sure else doubt
 
 
 def _solve_finite(a: Array, b: Array, limit: float, scaling: Scaling) -> Solved:
