@@ -110,8 +110,8 @@ def _careful_cholesky(stack: Array, a: Array, takes_triangles: bool) -> tuple[Ar
     _require_hermitian("cholesky", stack, a, advice)
     if a.shape[-1] <= IB_SMALL_MATRIX:
         lower, doubt = small.cholesky(stack, systems.SINGULAR, math.inf, math.inf)
-    else:
-        lower, doubt = large.cholesky(stack, systems.SINGULAR)
+    else:  # the vendors take for granted that the diagonal is real
+        lower, doubt = large.cholesky(_from_lower(stack) if a.dtype.kind == "c" else stack, systems.SINGULAR)
     refuse(doubt, a.shape[:-2], "cholesky", "is not positive definite to working precision")
     return scaled(lower, halves), is_finite
 
