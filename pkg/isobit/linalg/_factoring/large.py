@@ -54,7 +54,7 @@ def _is_ill_conditioned(a: Array, factors: Array, pivots: Array, limit: float) -
     starts = (arange(1.0, 2 * n + 1, device=a.device) ** 2 * math.sqrt(2)) % 1 - 0.5
     y = vendor.lu_solve(factors, pivots, broadcast_to(starts.astype(a.dtype).reshape(n, 2), (count, n, 2)))
     z = vendor.lu_solve(factors, pivots, u.sign(y), is_adjoint=True)
-    condition = abs(z).max(axis=(1, 2)) * _column_sums(a).max(axis=1)
+    condition: Array = abs(z).max(axis=(1, 2)) * _column_sums(a).max(axis=1)
     return ~(condition < limit) | (diagonals(factors) == 0).any(axis=1)
 
 
