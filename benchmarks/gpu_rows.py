@@ -317,9 +317,9 @@ def by_label(name: str, box: int) -> Row:
 
     def labels(n: int) -> Any:
         y, x = np.indices(NOISY_IMAGE(n).shape, np.int32, sparse=True)
-        columns = x.size // (2 * box) + 1
-        is_inside = (y % (2 * box) < box) & (x % (2 * box) < box)
-        return is_inside * (1 + y // (2 * box) * columns + x // (2 * box))
+        pitch = min(2 * box, x.size)
+        is_inside = (y % pitch < pitch // 2) & (x % pitch < pitch // 2)
+        return is_inside * (1 + y // pitch * (x.size // pitch + 1) + x // pitch)
 
     def work(xp: Any, image: Any, labels: Any, index: Any) -> Any:
         if name == "source_catalog":

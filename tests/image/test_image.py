@@ -389,7 +389,7 @@ register, shift = ib.image.register, ib.image.shift
         (lambda x: register(HOST, x), TypeError, "'reference' is a host array"),
         (lambda x: register(x, HOST), TypeError, "'moved' is a host array"),
         (lambda x: shift(HOST, 1), TypeError, "'image' is a host array"),
-        (lambda x: median_filter(HOST, 3), TypeError, "'input' is a host array"),
+        (lambda x: median_filter(HOST, 3), TypeError, "'image' is a host array"),
         (lambda x: convolve_fft(x * 1j, x), TypeError, "must be real"),
         (lambda x: convolve_fft(x, x[0]), ValueError, "number of dimensions"),
         (lambda x: convolve_fft(x, x, mask=x[0]), ValueError, "mask has shape"),

@@ -299,8 +299,8 @@ def _find_transform(reference, moving):
     )
 
 
-def asarray(x):
-    return x if isinstance(x, Near) else np.asarray(x)
+def asarray(x, dtype=None):
+    return x if isinstance(x, Near) else np.asarray(x, dtype)
 
 
 def summed_by_overlap(image, pixel_map, shape):

@@ -20,7 +20,7 @@ ROWS = {row.title: row for rows in (*gpu_rows.GOALS.values(), *gpu_rows.OTHERS) 
 NUMPY = gpu_libraries.Library(np, "", np.array, np.asarray, np.random.default_rng, lambda: None)
 
 
-@pytest.mark.parametrize("title", ROWS)
+@pytest.mark.parametrize("title", [title for title, row in ROWS.items() if "CuPy" in row.works])
 def test_the_steps_for_cupy_give_isobits_result_in_numpy(title, monkeypatch):
     monkeypatch.setattr(gpu_rows, "_cupyx", lambda name: importlib.import_module(f"scipy.{name}"))
     row = ROWS[title]
@@ -30,6 +30,13 @@ def test_the_steps_for_cupy_give_isobits_result_in_numpy(title, monkeypatch):
     for name in ("CuPy", "isobit"):
         with pytest.raises(JobError, match="not that of isobit on the CPU"):
             gpu_timing.check(row, name, np.asarray(~want if want.dtype == bool else 2 * want + 1), want)
+
+
+@pytest.mark.parametrize("title", [title for title, row in ROWS.items() if "CuPy" not in row.works])
+def test_a_row_without_a_peer_is_checked_too(title):
+    _, want = gpu_timing.inputs_and_result(ROWS[title], gpu_timing.QUICK)
+    with pytest.raises(JobError, match="not that of isobit on the CPU"):
+        gpu_timing.check(ROWS[title], "isobit", ~want if want.dtype == bool else 2 * want + 1, want)
 
 
 def test_isobit_must_have_the_cpus_very_bits():
