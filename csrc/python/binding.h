@@ -165,6 +165,11 @@ extern PyMethodDef ib_py_operand_functions[];
 bool ib_py_is_operand(PyObject *object);
 /* Returns 1 if the object is data that must be refused, and 0 if its own type may know what to do. */
 int ib_py_is_foreign_data(PyObject *object);
+/* A new reference to the object itself or, for host data inside isobit.allow_host_operands, to a read-only
+ * copy on `device`. If that is NULL, the copy joins the other arrays of the call. A list is read as `type`,
+ * if there is one. */
+PyObject *ib_py_admit(PyObject *object, const char *function, const char *argument, ib_device *device,
+                      const ib_dtype *type);
 /* Adds an operand to the expression, or raises a TypeError that names the argument and the fix. */
 int ib_py_term(ib_expr *expr, ib_term *term, PyObject *object, const char *argument);
 /* Adds an operand as a value of `type`, or of its own type if that is NULL, with the checks that hold now. */

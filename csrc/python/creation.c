@@ -53,17 +53,15 @@ static int to_axes(int *axes, const ib_expr *expr, PyObject *order) {
     return letter ? 0 : -1;
 }
 
-static PyObject *full(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    const char *function;
-    if (!ib_py_takes("full", count, 6, 6) || !(function = PyUnicode_AsUTF8(args[0]))) return NULL;
-    PyObject *operand = args[2], *dtype = args[3], *order = args[4], *device = args[5];
+static PyObject *fill(const char *function, PyObject *extents, PyObject *operand, PyObject *dtype,
+                      PyObject *order, PyObject *device) {
     ib_expr expr;
     ib_expr_init(&expr, function);
     ib_py_shape shape;
     int value, axes[IB_MAX_AXES];
     ib_error err;
     const bool follows_operand = device == Py_None && ib_py_is_array(operand);
-    if (!ib_py_to_shape(args[1], &shape) ||
+    if (!ib_py_to_shape(extents, &shape) ||
         ib_py_check(ib_check_shape(shape.ndim, shape.extent, IB_b8, &err), &err) < 0 ||
         (!follows_operand && !ib_py_to_device(device, &expr.device)) ||
         ib_py_check(ib_expr_broadcast(&expr, shape.ndim, shape.extent, &err), &err) < 0 ||
@@ -74,6 +72,20 @@ static PyObject *full(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssi
                             function, ib_format_shape(shape.ndim, shape.extent).text);
     if (to_axes(axes, &expr, order) < 0) return NULL;
     return ib_py_with_role(evaluate_in_order(&expr, value, axes), IB_PY_STORAGE);
+}
+
+static PyObject *full(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    const char *function;
+    if (!ib_py_takes("full", count, 6, 6) || !(function = PyUnicode_AsUTF8(args[0]))) return NULL;
+    PyObject *value = args[2], *dtype = args[3], *order = args[4], *device = args[5];
+    if (ib_py_is_operand(value)) return fill(function, args[1], value, dtype, order, device);
+    ib_device *target;
+    ib_dtype type;
+    if (!ib_py_to_device(device, &target) || (dtype != Py_None && !ib_py_to_dtype(dtype, &type))) return NULL;
+    PyObject *operand = ib_py_admit(value, function, "fill_value", target, dtype == Py_None ? NULL : &type);
+    PyObject *result = operand ? fill(function, args[1], operand, dtype, order, device) : NULL;
+    Py_XDECREF(operand);
+    return result;
 }
 
 static PyObject *cast(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {

@@ -182,11 +182,7 @@ static int check_update(const ib_array *target, PyObject *source) {
     return -1;
 }
 
-int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
-    if (!source) {
-        PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
-        return -1;
-    }
+static int assign(PyObject *self, PyObject *key, PyObject *source) {
     if (check_update(ib_py_unwrap(self), source) < 0) return -1;
     if (!is_basic(key)) return set_selected(self, key, source);
     ib_array target;
@@ -198,4 +194,16 @@ int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
     int value;
     if (ib_py_value(&expr, &value, source, "value", &target.type) < 0) return -1;
     return ib_py_store(&expr, 1, &value, (const ib_array *[]){&target});
+}
+
+int ib_py_setitem(PyObject *self, PyObject *key, PyObject *source) {
+    if (!source) {
+        PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
+        return -1;
+    }
+    const ib_array *target = ib_py_unwrap(self);
+    PyObject *operand = ib_py_admit(source, "assignment", "value", target->device, &target->type);
+    const int result = operand ? assign(self, key, operand) : -1;
+    Py_XDECREF(operand);
+    return result;
 }

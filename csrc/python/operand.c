@@ -20,6 +20,14 @@ int ib_py_is_foreign_data(PyObject *object) {
     return foreign;
 }
 
+PyObject *ib_py_admit(PyObject *object, const char *function, const char *argument, ib_device *device,
+                      const ib_dtype *type) {
+    if (ib_py_is_operand(object)) return Py_NewRef(object);
+    return PyObject_CallFunction(ib_py_hooks.upload_operand, "OssOO", object, function, argument,
+                                 device ? ib_py_device_name(device) : Py_None,
+                                 type ? (PyObject *)ib_py_descr(*type) : Py_None);
+}
+
 static int refuse(const ib_expr *expr, PyObject *object, const char *argument, const char *wanted) {
     PyObject *explanation = PyObject_CallOneArg(ib_py_hooks.explain_operand, object);
     if (!explanation) return -1;
@@ -129,7 +137,16 @@ static PyObject *on_one_device(PyObject *Py_UNUSED(module), PyObject *values) {
                            are_on_one_device(values));
 }
 
+static PyObject *admit(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!ib_py_takes("admit", count, 3, 4)) return NULL;
+    if (ib_py_is_operand(args[0])) return Py_NewRef(args[0]);
+    return PyObject_CallFunctionObjArgs(ib_py_hooks.upload_operand, args[0], args[1], args[2],
+                                        count > 3 ? args[3] : Py_None, Py_None, NULL);
+}
+
 PyMethodDef ib_py_operand_functions[] = {
+    {"admit", IB_METHOD(admit), METH_FASTCALL,
+     "The value itself or, for host data inside allow_host_operands, a read-only copy on a device."},
     {"on_one_device", on_one_device, METH_O,
      "Whether the object is a list or tuple of arrays on one device."},
     {0},

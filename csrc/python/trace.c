@@ -62,7 +62,10 @@ int ib_py_trace_value(ib_py_trace *trace, int *value, PyObject *object, const ch
                       const ib_dtype *type) {
     ib_term term;
     ib_error err;
-    if (ib_py_trace_term(trace, &term, object, argument) < 0) return -1;
+    PyObject *operand = ib_py_admit(object, trace->expr.name, argument, trace->expr.device, type);
+    const int added = operand ? ib_py_trace_term(trace, &term, operand, argument) : -1;
+    Py_XDECREF(operand); /* the trace keeps an array */
+    if (added < 0) return -1;
     return ib_py_check(ib_expr_coerce(&trace->expr, value, &term, type ? *type : term.type, &err), &err);
 }
 

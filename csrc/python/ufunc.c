@@ -52,7 +52,7 @@ static PyObject *store_result(ib_expr *expr, int value, PyObject *out) {
     return ib_py_store(expr, 1, &value, &output) < 0 ? NULL : Py_NewRef(out);
 }
 
-PyObject *ib_py_apply(ib_op op, PyObject *const *operands, PyObject *out) {
+static PyObject *apply(ib_op op, PyObject *const *operands, PyObject *out) {
     const int arity = ib_ops[op].arity;
     for (int k = 0; k <= arity; k++) {
         PyObject *object = k < arity ? operands[k] : out;
@@ -69,6 +69,31 @@ PyObject *ib_py_apply(ib_op op, PyObject *const *operands, PyObject *out) {
     ib_error err;
     if (ib_py_check(ib_expr_apply(&expr, &value, op, terms, &err), &err) < 0) return NULL;
     return out ? store_result(&expr, value, out) : ib_py_evaluate(&expr, value, false);
+}
+
+static PyObject *admit_and_apply(ib_op op, PyObject *const *operands, PyObject *out) {
+    const int arity = ib_ops[op].arity;
+    ib_device *device = NULL;
+    for (int k = 0; !device && k <= arity; k++) {
+        PyObject *object = k < arity ? operands[k] : out;
+        if (object && ib_py_is_array(object)) device = ib_py_unwrap(object)->device;
+        if (object && ib_py_is_traced(object)) device = ((ib_py_traced *)object)->trace->expr.device;
+    }
+    PyObject *admitted[3];
+    int count = 0;
+    while (count < arity && (admitted[count] = ib_py_admit(operands[count], ib_ops[op].name,
+                                                           argument_name(op, count), device, NULL)))
+        count++;
+    PyObject *result = count == arity ? apply(op, admitted, out) : NULL;
+    while (count--) Py_DECREF(admitted[count]);
+    return result;
+}
+
+PyObject *ib_py_apply(ib_op op, PyObject *const *operands, PyObject *out) {
+    for (int k = 0; k < ib_ops[op].arity; k++)
+        if (!ib_py_is_array(operands[k]) && !ib_py_is_operand(operands[k]))
+            return admit_and_apply(op, operands, out);
+    return apply(op, operands, out);
 }
 
 static PyObject *call(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {

@@ -117,7 +117,7 @@ from ._runtime.devices import default_device, devices, synchronize
 from ._runtime.dlpack_types import CopyNeededError
 from ._runtime.error_modes import unchecked_integers
 from ._runtime.memory import MemoryInfo, free_cached_memory, memory_info
-from ._runtime.strict_transfers import TransferError, strict_transfers
+from ._runtime.strict_transfers import TransferError, allow_host_operands, strict_transfers
 from ._sorting.partitions import argpartition, partition
 from ._sorting.searching import digitize, searchsorted
 from ._sorting.sets import (

@@ -92,7 +92,9 @@ OUR_OWN = [
     if inspect.isfunction(case.values[0])
     and (
         case.id.split(".")[1] in ("stats", "image", "astro", "fits", "dask", *SETTINGS)
-        or case.id.endswith((".fuse", ".strict_transfers", ".unchecked_integers", ".error_bound"))
+        or case.id.endswith(
+            (".fuse", ".allow_host_operands", ".strict_transfers", ".unchecked_integers", ".error_bound")
+        )
     )
 ]
 

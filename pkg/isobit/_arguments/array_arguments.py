@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._core import Array, Trace, Traced, on_one_device
+from .._core import Array, Trace, Traced, admit, on_one_device
 from .operands import explain, own_dtype, require_array
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
@@ -34,6 +34,8 @@ def array_on(device: str | None, value: object, function: str, argument: str) ->
     """An array of this device as it is, and a scalar as a 0-d array there."""
     if isinstance(value, Array) and value.device == device:
         return value
+    if (operand := admit(value, function, argument, device)) is not value:
+        return require_array(operand, function, argument)
     trace = Trace(function, (), device)
     if isinstance(value, Traced):
         require_array(value, function, argument)
@@ -54,6 +56,8 @@ def array_list(values: Any, function: str, argument: str) -> list[Array]:
 
 
 def _made_arrays(values: Any, function: str, argument: str) -> list[Array]:
+    if not isinstance(values, Sequence):
+        values = admit(values, function, argument)
     if isinstance(values, Array) and values.ndim:
         return [values[k, ...] for k in range(len(values))]
     if not isinstance(values, Sequence):

@@ -10,8 +10,9 @@ from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
-from .._core import Array, Trace, Traced, allocate, call_in_ieee_mode, cast, check_output_cast
+from .._core import Array, Trace, Traced, admit, allocate, call_in_ieee_mode, cast, check_output_cast
 from .._runtime import dlpack_types
+from .._runtime.strict_transfers import UPLOADS
 from .nested_lists import bounded, check_depth
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
@@ -76,6 +77,13 @@ def _is_host_data(value: object) -> bool:
     return any(hasattr(kind, name) for name in protocols) or is_sequence(value) or _is_a(value, "Section")
 
 
+def is_host_operand(value: object) -> bool:
+    """Whether `allow_host_operands` is for such a value."""
+    return _is_host_data(value) and not (
+        _is_array_list(value) or is_quantity(value) or is_foreign_gpu_array(value)
+    )
+
+
 def is_sequence(value: object) -> bool:
     return (
         hasattr(type(value), "__len__")
@@ -129,14 +137,27 @@ def explain(value: object) -> str | None:
             "the device with isobit.asarray(...), or share its memory with isobit.asarray(..., copy=False)"
         )
     if _is_host_data(value):
+        block = (
+            "allow_host_operands uploads only arrays that are read, since a write to the copy would be lost"
+            if UPLOADS.get()
+            else "If another library passes it in, call that inside `with isobit.allow_host_operands():`"
+        )
         return (
-            f"a host array ({kind}), and data moves only when asked. "
-            "Move it to the device with isobit.asarray(...), or bring the device array back with .get()"
+            f"a host array ({kind}), and data moves only when asked. Move it to the device with "
+            f"isobit.asarray(...), or bring the device array back with .get(). {block}"
         )
     return None
 
 
 def require_array(value: object, function: str, argument: str) -> Array:
+    """An array that the function reads. Use the result: inside `allow_host_operands` it may be an upload."""
+    if isinstance(value, Array):
+        return value
+    return require_target(admit(value, function, argument), function, argument)
+
+
+def require_target(value: object, function: str, argument: str) -> Array:
+    """An array that the function writes to, for which no upload can stand in."""
     if isinstance(value, Array):
         return value
     if isinstance(value, Traced):
@@ -162,6 +183,8 @@ def as_array(value: object, function: str, argument: str) -> Array:
         return value
     if type(value) is Traced:
         return require_array(value, function, argument)
+    if (operand := admit(value, function, argument)) is not value:
+        return require_array(operand, function, argument)
     return cast(function, stacked(value), argument, own_dtype(value))
 
 
@@ -231,7 +254,7 @@ def deliver(result: Array, out: Array | None, function: str) -> Array:
         return result._as_scalar(True)
     trace = Trace(function)
     value = trace.value(result, "result")
-    if require_array(out, function, "out").shape != result.shape:
+    if require_target(out, function, "out").shape != result.shape:
         raise ValueError(f"{function}: the result has shape {result.shape}, but `out` has {out.shape}")
     if result.dtype.kind in "fc":  # an integer result goes to any dtype that holds its values
         check_output_cast(function, result.dtype, out.dtype)

@@ -16,6 +16,7 @@ from .._arguments.operands import (
     is_quantity,
     is_sequence,
     require_array,
+    require_target,
 )
 from .._core import IB_MAX_AXES, Array, Trace, Traced, parse_order
 from .._runtime.devices import resolve
@@ -262,7 +263,8 @@ def astype(
     cast from complex to real is a TypeError, unless (outside `fuse`) every imaginary part is 0.
     """
     dtype, fused = _core.native_dtype(dtype), type(x) is Traced  # type: ignore[comparison-overlap]
-    given = (x if fused else require_array(x, "astype", "x")).dtype
+    x = x if fused else require_array(x, "astype", "x")
+    given = x.dtype
     if casting != "unsafe":
         _core.check_cast("astype", given, dtype, casting)
     if given.kind == "c" and dtype.kind in "iuf" and not fused and not x.imag.any().item():
@@ -284,7 +286,7 @@ def copy(a: Operand, order: Order = "C") -> Array:
 
 def copyto(dst: Array, src: Operand, casting: Casting = "same_kind", where: Operand = True) -> None:
     """Copy `src` into `dst`, wherever `where` is true, if the casting rule allows it."""
-    dst = require_array(dst, "copyto", "dst")
+    dst = require_target(dst, "copyto", "dst")
     if type(src) in (int, float, complex):
         source = np.result_type(dst.dtype, src)
     else:

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .. import _core
 from .._arguments.array_arguments import along, as_arrays, assign, with_length
 from .._arguments.operands import as_array, host_array
-from .._core import Array
+from .._core import Array, admit
 from .._typing import Operand
 from .axes import moveaxis, with_ndim
 from .creation import ones
@@ -110,6 +110,7 @@ def insert(arr: Array, obj: Any, values: Operand, axis: int | None = None) -> Ar
 
     The positions decide the result's shape, so a device array of them is read back to the host.
     """
+    values = admit(values, "insert", "values")
     arr, _ = as_arrays("insert", {"arr": arr, "values": values})
     arr, axis = _array_and_axis(arr, axis, "insert")
     length = arr.shape[axis]

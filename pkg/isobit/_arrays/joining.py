@@ -15,7 +15,7 @@ from .._arguments.array_arguments import (
     device_of,
 )
 from .._arguments.nested_lists import bounded
-from .._arguments.operands import require_array
+from .._arguments.operands import require_target
 from .._core import Array
 from .._typing import Casting, DType, Operand
 from .axes import with_depth, with_ndim
@@ -41,7 +41,7 @@ def join(
 
 
 def _optional_output(out: Array | None, function: str) -> Array | None:
-    return None if out is None else require_array(out, function, "out")
+    return None if out is None else require_target(out, function, "out")
 
 
 def _promote_numbers(function: str, values: Sequence[Any], arrays: list[Array]) -> None:

@@ -62,7 +62,8 @@ def vsplit(ary: Array, indices_or_sections: Cuts) -> list[Array]:
 
 def hsplit(ary: Array, indices_or_sections: Cuts) -> list[Array]:
     """`split` along the second axis, or along the only one."""
-    axis = 1 if require_array(ary, "hsplit", "ary").ndim > 1 else 0
+    ary = require_array(ary, "hsplit", "ary")
+    axis = 1 if ary.ndim > 1 else 0
     return _split("hsplit", ary, indices_or_sections, axis, ndim=1)
 
 
@@ -73,6 +74,7 @@ def dsplit(ary: Array, indices_or_sections: Cuts) -> list[Array]:
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
     """A view of each position along an axis or, if there is just one axis, each element."""
-    if require_array(x, "unstack", "x").ndim == 0:
+    x = require_array(x, "unstack", "x")
+    if x.ndim == 0:
         raise ValueError("unstack: the array must be at least 1-d")
     return tuple(moveaxis(x, axis, 0))

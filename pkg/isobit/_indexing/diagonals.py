@@ -5,10 +5,10 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
 from .._arguments.array_arguments import assign
-from .._arguments.operands import as_array, host_integer, require_array
+from .._arguments.operands import as_array, host_integer, require_target
 from .._arrays.creation import arange, zeros
 from .._arrays.views import ravel
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, admit
 from .._reductions import reductions
 from .._typing import DType, Operand, Order
 from .._ufuncs import where
@@ -44,7 +44,7 @@ def trace(
     out: Array | None = None,
 ) -> Array:
     """The sum of a diagonal, as exact as `sum`."""
-    a, out = as_array(a, "trace", "a"), None if out is None else require_array(out, "trace", "out")
+    a, out = as_array(a, "trace", "a"), None if out is None else require_target(out, "trace", "out")
     return reductions.sum(_diagonal("trace", a, offset, axis1, axis2), -1, dtype, out)
 
 
@@ -101,7 +101,8 @@ def _main_diagonals(a: Array, wrap: bool) -> list[Array]:
 
 def fill_diagonal(a: Array, val: Operand, wrap: bool = False) -> None:
     """Set the main diagonal in place, to a scalar or to the flat elements of `val`, over and over."""
-    a = require_array(a, "fill_diagonal", "a")
+    a = require_target(a, "fill_diagonal", "a")
+    val = admit(val, "fill_diagonal", "val", a.device)
     Trace("fill_diagonal", (), a.device).value(val, "val")
     parts = _main_diagonals(a, wrap)
     if not isinstance(val, Array):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._arrays.views import flatten, reshape
-from .._core import Array
+from .._core import Array, admit
 from .._publishing import unexported
 from .repeat_roll import resize
 
@@ -29,6 +29,7 @@ class Flat:
     def __setitem__(self, key: Any, value: Any) -> None:
         view = self.base._reshaped(-1)
         line = flatten(self.base) if view is None else view
+        value = admit(value, "assignment", "value", line.device)
         if isinstance(value, Array) and value.ndim:
             if value.size == 0:
                 return

@@ -7,7 +7,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _ufuncs as u
 from .._arguments.array_arguments import array_on, as_arrays
-from .._arguments.operands import as_array, deliver, require_array
+from .._arguments.operands import as_array, deliver, require_array, require_target
 from .._arrays.broadcasting import broadcast_arrays
 from .._arrays.creation import arange, full, zeros
 from .._arrays.joining import stack
@@ -67,7 +67,7 @@ def _cycled(values: Array, count: int) -> Array:
 
 def put(a: Array, ind: Any, v: Operand, mode: Mode = "raise") -> None:
     """Set the elements at flat indices, as `a.flat[ind] = v` does. `v` is repeated as needed."""
-    a = require_array(a, "put", "a")
+    a = require_target(a, "put", "a")
     indices, values = (
         ravel(integer_indices(ind, a.device, "put", a.size, mode)),
         array_on(a.device, v, "put", "v"),
@@ -102,7 +102,7 @@ def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
 def put_along_axis(arr: Array, indices: Any, values: Operand, axis: int | None) -> None:
     """Set the elements that `take_along_axis` would give."""
     name = "put_along_axis"
-    arr = require_array(arr, name, "arr")
+    arr = require_target(arr, name, "arr")
     Trace(name, (), arr.device).value(values, "values")
     if axis is None:
         advanced_indexing.put(*_flat_key(arr, integer_indices(indices, arr.device, name), name), values, name)
@@ -127,7 +127,7 @@ def extract(condition: Array, arr: Array) -> Array:
 
 def putmask(a: Array, mask: Operand, values: Operand) -> None:
     """Where the mask holds, set `a` from the same flat place in `values`, which is repeated as needed."""
-    a = require_array(a, "putmask", "a")
+    a = require_target(a, "putmask", "a")
     mask, source = (
         array_on(a.device, mask, "putmask", "mask"),
         array_on(a.device, values, "putmask", "values"),
@@ -144,7 +144,7 @@ def putmask(a: Array, mask: Operand, values: Operand) -> None:
 def place(arr: Array, mask: Operand, vals: Operand) -> None:
     """Set the elements where the mask holds to the first of `vals`, which is repeated as needed."""
     arr, mask, source = as_arrays(
-        "place", {"arr": require_array(arr, "place", "arr"), "mask": mask, "vals": vals}
+        "place", {"arr": require_target(arr, "place", "arr"), "mask": mask, "vals": vals}
     )
     if mask.size != arr.size:
         raise ValueError(f"place: the mask has {mask.size} elements, but the array has {arr.size}")
@@ -157,7 +157,7 @@ def place(arr: Array, mask: Operand, vals: Operand) -> None:
 def choose(a: Array, choices: Any, out: Array | None = None, mode: Mode = "raise") -> Array:
     """For each element of `a`, the element of the array in `choices` that it indexes."""
     a = require_array(a, "choose", "a")
-    out = None if out is None else require_array(out, "choose", "out")
+    out = None if out is None else require_target(out, "choose", "out")
     given = [c if type(c) in PYTHON_NUMBERS else array_on(a.device, c, "choose", "choices") for c in choices]
     dtype = np.result_type(False, *(getattr(choice, "dtype", choice) for choice in given))
     a, *options = broadcast_arrays(

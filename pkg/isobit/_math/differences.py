@@ -12,7 +12,7 @@ from .._arguments.operands import as_array, host_integer
 from .._arrays.broadcasting import stretched
 from .._arrays.joining import join
 from .._arrays.views import ravel, reshape
-from .._core import Array, Trace
+from .._core import Array, Trace, admit
 from .._reductions import reductions
 from .._runtime.error_modes import unchecked_integers
 from .._tracing.passes import Pass
@@ -214,6 +214,7 @@ def gradient(
     Unlike in NumPy, integers beyond 2**53 are subtracted before they are rounded.
     """
     f = as_array(f, "gradient", "f")
+    varargs = tuple(admit(spacing, "gradient", "varargs", f.device) for spacing in varargs)
     for spacing in varargs:
         Trace("gradient", (), f.device).value(spacing, "varargs")
     axes = range(f.ndim) if axis is None else normalize_axis_tuple(axis, f.ndim, "axis")

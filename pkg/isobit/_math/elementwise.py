@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import host_array, host_integer
-from .._core import Array, Traced
+from .._core import Array, Traced, admit
 from .._reductions.scans import summing_dtype
 from .._runtime.error_modes import integer_limits, unchecked_integers
 from .._tracing.float_parts import canonical, each_part
@@ -126,6 +126,7 @@ def nan_to_num(
     neginf: Operand | None = None,
 ) -> Array:
     """`x` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."""
+    x = admit(x, "nan_to_num", "x")
     run = Pass("nan_to_num", x, nan, posinf, neginf)
     value = run.value(x, "x")
     dtype = np.finfo(value.dtype).dtype if value.dtype.kind in "fc" else np.dtype(np.float64)

@@ -13,7 +13,7 @@ from .._arrays.broadcasting import common_shape
 from .._arrays.conversion import astype
 from .._arrays.creation import arange, full
 from .._arrays.views import reshape
-from .._core import Array, Trace
+from .._core import Array, Trace, admit
 from .._reductions import reductions
 from .._runtime.devices import resolve
 from .._runtime.error_modes import unchecked_integers
@@ -150,6 +150,7 @@ def linspace(
     ends are whole numbers on the host.
     """
     device, working = _device_and_dtype("linspace", device, start=start, stop=stop)
+    start, stop = admit(start, "linspace", "start", device), admit(stop, "linspace", "stop", device)
     dtype = working if dtype is None else _core.native_dtype(dtype)
     num = _count(num, "linspace")
     are_numbers = type(start) in (int, float) and type(stop) in (int, float)
@@ -192,6 +193,7 @@ def logspace(
     Unlike in NumPy, with an integer `dtype` a sample that should be a whole number is never 1 less.
     """
     device, _ = _device_and_dtype("logspace", device, start=start, stop=stop, base=base)
+    start, stop, base = (admit(x, "logspace", "start", device) for x in (start, stop, base))
     _, working = _device_and_dtype("logspace", device, start=start, stop=stop)
     num = _count(num, "logspace")
     exponents, _ = _samples("logspace", (start, stop), num, endpoint, working, working, device)
@@ -215,6 +217,7 @@ def geomspace(
     Unlike in NumPy, with an integer `dtype` a sample that should be a whole number is never 1 less.
     """
     device, _ = _device_and_dtype("geomspace", device, start=start, stop=stop)
+    start, stop = admit(start, "geomspace", "start", device), admit(stop, "geomspace", "stop", device)
     for bound in (start, stop):
         if reductions.any(bound == 0).item() if isinstance(bound, Array) else bound == 0:
             raise ValueError("geomspace: a geometric sequence cannot include zero")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arguments.array_arguments import array_on, as_arrays
-from .._arguments.operands import as_array, require_array, to_the_end
+from .._arguments.operands import as_array, require_target, to_the_end
 from .._arrays.creation import blank
 from .._core import Array, Traced, ufunc
 from .._indexing import coordinates, ufunc_at
@@ -210,7 +210,7 @@ def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None
     `at` on numbers, are absent.
     """
     name = f"{self.__name__}.at"
-    a = require_array(a, name, "a")
+    a = require_target(a, name, "a")
     if (b is None) != (self.nin == 1):
         raise ValueError(
             f"{name}: {'a second operand is needed' if b is None else 'there is no second operand'}"

@@ -2,6 +2,7 @@
 
 from .. import _core
 from .._arguments import operands
+from .._arrays import host_operands
 from .._indexing import advanced_indexing
 from .._math import ufunc_methods
 from .._runtime import devices, error_modes, strict_transfers
@@ -18,6 +19,7 @@ def set_hooks() -> None:
         resolve_device=devices.resolve,
         find_cubin=_find_cubin,
         explain_operand=operands.explain,
+        upload_operand=host_operands.upload,
         require_plain=operands.require_plain,
         get_selected=advanced_indexing.get,
         set_selected=advanced_indexing.put,

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments.operands import own_dtype
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, admit
 from .._tracing.passes import Pass, anywhere
 from .._tracing.wide_integers import difference, is_wide
 from .._typing import Operand
@@ -61,6 +61,7 @@ def allclose(
 
 def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
     """Whether two arrays have the same shape and elements."""
+    a1, a2 = admit(a1, "array_equal", "a1"), admit(a2, "array_equal", "a2")
     # Check one element of each, so that a bad operand is refused even if the shapes differ.
     check = Trace("array_equal")
     for name, value in (("a1", a1), ("a2", a2)):

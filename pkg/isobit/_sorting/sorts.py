@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _ufuncs as u
 from .._arguments.array_arguments import array_list
-from .._arguments.operands import as_array, require_array
+from .._arguments.operands import as_array, require_target
 from .._arrays.axes import with_ndim
 from .._arrays.creation import zeros
 from .._arrays.views import ravel
@@ -104,7 +104,7 @@ def along_axis(function: str, a: Array, axis: int | None, arrange: Callable[[Arr
 
 def in_place(function: str, a: Array, axis: int, arrange: Callable[[Array], Array]) -> None:
     """As `along_axis`, with the result written back."""
-    if not require_array(a, function, "a")._writeable:
+    if not require_target(a, function, "a")._writeable:
         raise ValueError(f"{function}: the array is read-only")
     lines = _moved(a, normalize_axis_index(axis, a.ndim, function), -1)
     lines[...] = arrange(lines)

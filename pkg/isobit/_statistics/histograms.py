@@ -12,7 +12,7 @@ from .._arguments.array_arguments import array_list, array_on, as_arrays
 from .._arguments.operands import as_array, require_real
 from .._arrays.axes import with_ndim
 from .._arrays.views import ravel
-from .._core import Array, Trace, call_in_ieee_mode, callers_level
+from .._core import Array, Trace, admit, call_in_ieee_mode, callers_level
 from .._math.differences import diff
 from .._math.ranges import linspace
 from .._sorting.searching import places
@@ -178,6 +178,8 @@ def histogramdd(
 
     Unlike in NumPy, weights are summed exactly.
     """
+    if not isinstance(sample, list | tuple):
+        sample = admit(sample, "histogramdd", "sample")
     if isinstance(sample, Array):
         sample = with_ndim(sample, 2) if sample.ndim < 2 else sample.T
     columns = array_list(sample, "histogramdd", "sample")

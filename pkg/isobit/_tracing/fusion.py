@@ -6,7 +6,7 @@ from numbers import Number
 from typing import Any, ParamSpec, TypeVar, cast
 
 from .._arguments.operands import Deferred, explain
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, admit
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
@@ -33,10 +33,12 @@ def _values(results: list[Any], group: list[int]) -> Iterable[Traced]:
     return first.values if isinstance(first, Deferred) else [results[k] for k in group]
 
 
-def _stand_in(trace: Trace, label: str, value: Any) -> Any:
+def _stand_in(trace: Trace, name: str, label: str, value: Any) -> Any:
     """A traced value for an array, an error for other data, and anything else as it is."""
-    if type(value) is Array or (getattr(value, "ndim", None) and explain(value)):
+    if type(value) is Array:
         return trace.argument(value, label)
+    if getattr(value, "ndim", None) and explain(value):
+        return trace.argument(admit(value, name, label, trace.device), label)
     return value
 
 
@@ -44,8 +46,8 @@ def _run(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs:
     """Traces the function, and runs what it recorded. Nothing is kept, so nothing can go stale."""
     trace = Trace(name)
     try:
-        traced = [_stand_in(trace, f"#{k}", value) for k, value in enumerate(args, 1)]
-        named = kwargs and {label: _stand_in(trace, label, value) for label, value in kwargs.items()}
+        traced = [_stand_in(trace, name, f"#{k}", value) for k, value in enumerate(args, 1)]
+        named = kwargs and {label: _stand_in(trace, name, label, value) for label, value in kwargs.items()}
         returned = function(*traced, **named)
         if type(returned) is Traced:
             (only,) = trace.extract(returned)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from .. import _ufuncs as u
-from .._arguments.operands import Deferred, deliver, require_array, stacked
+from .._arguments.operands import Deferred, deliver, require_target, stacked
 from .._core import Array, Trace, Traced, check_output_cast
 from .._runtime.error_modes import UNCHECKED, unchecked_integers
 from .._typing import Casting, DType
@@ -60,7 +60,7 @@ class Pass:
         return self.trace.store(value, out)
 
     def check_output(self, value: Traced, out: object, casting: Casting) -> None:
-        target = out if isinstance(out, Traced) else require_array(out, self.name, "out")
+        target = out if isinstance(out, Traced) else require_target(out, self.name, "out")
         check_output_cast(self.name, value.dtype, target.dtype, casting)
         if not self.joined and len(self.trace.shape) > len(target.shape):
             raise ValueError(

@@ -8,7 +8,7 @@ import numpy as np
 from .. import _ufuncs as u
 from .._arguments.operands import host_number
 from .._arrays.creation import zeros
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, admit
 from .._indexing.coordinates import nonzero
 from .._sorting.sorts import argsort
 from .._tracing.passes import anywhere
@@ -84,6 +84,7 @@ def detect_sources(
     if host_number(connectivity, name, "connectivity") not in (4, 8):
         raise ValueError(f"{name}: `connectivity` must be 4 or 8, but is {connectivity}")
     mask = pixel_mask(mask, image, name)
+    threshold = admit(threshold, name, "threshold", image.device)
     above = _above(image, threshold, mask, name)
     if not image.size:
         return zeros(image.shape, np.int32, device=image.device), 0
@@ -162,6 +163,7 @@ def find_peaks(
     if host_number(n_peaks, name, "n_peaks") != math.inf:
         n_peaks = whole_number(n_peaks, 0, name, "n_peaks")
     mask = pixel_mask(mask, image, name)
+    threshold = admit(threshold, name, "threshold", image.device)
     above = _above(image, threshold, mask, name)
     trace, greatest = above.trace, extremes(image, window, 0, True, name)
     is_highest = trace.value(image, "data") == trace.value(greatest, "data")

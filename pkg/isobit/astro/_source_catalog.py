@@ -170,7 +170,8 @@ def source_catalog(
     data = require_frame(data, _NAME)
     if isinstance(labels, tuple):
         raise TypeError(f"{_NAME}: `labels` is a tuple: unpack it, as in labels, count = detect_sources(...)")
-    if require_frame(labels, _NAME, "labels").shape != data.shape:
+    labels = require_frame(labels, _NAME, "labels")
+    if labels.shape != data.shape:
         raise ValueError(f"{_NAME}: `labels` has shape {labels.shape}, but `data` has {data.shape}")
     if for_each_pixel(labels, data, _NAME, "labels").dtype.kind not in "iu":
         raise TypeError(f"{_NAME}: `labels` must be integers, as from detect_sources, not {labels.dtype}")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
-from .._arguments.operands import deliver, host_integer, require_array, require_plain
+from .._arguments.operands import deliver, host_integer, require_array, require_plain, require_target
 from .._arrays.creation import zeros
 from .._core import Array
 from .._runtime import library_calls
@@ -225,7 +225,7 @@ def _transform(
     reproducible: bool,
 ) -> Array:
     x = require_array(a, name, "a")
-    if out is not None and require_array(out, name, "out").device != x.device:
+    if out is not None and require_target(out, name, "out").device != x.device:
         raise TypeError(f"{name}: argument 'out' is on {out.device}, not {x.device}: use to_device")
     if norm not in _NORMS:
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")

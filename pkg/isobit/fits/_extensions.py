@@ -42,18 +42,20 @@ def _image(value: Any, argument: str, title: str) -> Array:
     return data
 
 
-def _require_columns(columns: Mapping[Any, Any], argument: str, title: str) -> None:
+def _columns(columns: Mapping[Any, Any], argument: str, title: str) -> dict[str, Array]:
     if not 0 < len(columns) <= MAX_COUNT:
         raise ValueError(
             f"{title} cannot be written: a table has 1 to {MAX_COUNT} columns, not {len(columns)}"
         )
-    shapes = {}
+    arrays = {}
     for label, column in columns.items():
         if not isinstance(label, str) or not _NAME.fullmatch(label):
             raise ValueError(f"{title} cannot be written: {label!r} is no name for a column")
-        shapes[label] = require_array(column, "writeto", f"{argument}[{label!r}]").shape
+        arrays[label] = require_array(column, "writeto", f"{argument}[{label!r}]")
+    shapes = {label: column.shape for label, column in arrays.items()}
     if () in shapes.values() or len({shape[0] for shape in shapes.values()}) > 1:
         raise ValueError(f"{title} cannot be written: its columns need one length, but have shapes {shapes}")
+    return arrays
 
 
 def _named(key: Any, value: Any, file: str) -> Extension:
@@ -66,7 +68,7 @@ def _named(key: Any, value: Any, file: str) -> Extension:
     argument, title = f"data[{key!r}]", f"{file}[{name}]"
     _require_header(header, f"the header in {argument}")
     if isinstance(data, Mapping):
-        _require_columns(data, argument, title)
+        data = _columns(data, argument, title)
     elif not is_astropy_table(data):
         data = _image(data, argument, title)
     return Extension(data, header, name.upper(), version)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
-from .._arguments.operands import host_integer, host_number, require_array, require_choice
+from .._arguments.operands import host_integer, host_number, require_choice, require_target
 from .._core import Array, Trace
 from .._runtime.error_modes import unchecked_integers
 from .._tracing.passes import anywhere
@@ -71,7 +71,7 @@ def output_dtype(output: Output, default: DType) -> np.dtype[Any]:
 def check_output(output: Output, image: Array, shape: Sequence[int], function: str) -> None:
     """Refuses a bad `output` before any work is done."""
     if isinstance(output, Array) or (hasattr(output, "__array__") and not isinstance(output, type)):
-        array = require_array(output, function, "output")
+        array = require_target(output, function, "output")
         if array.device != image.device:
             raise TypeError(f"{function}: argument 'output' is on {array.device}, not on {image.device}")
         if array.shape != tuple(shape):

@@ -152,7 +152,8 @@ def _masked(image: Array, mask: Array | None) -> Array:
     """In the precision of its transform, with NaN where the mask is true."""
     if mask is None:
         return image.astype(precision_of(image.dtype), copy=False)
-    if require_array(mask, _NAME, "mask").shape != image.shape:
+    mask = require_array(mask, _NAME, "mask")
+    if mask.shape != image.shape:
         raise ValueError(f"{_NAME}: the mask has shape {mask.shape}, but the image has {image.shape}")
     trace = Trace(_NAME)
     value = trace.value(image, "image", precision_of(image.dtype))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arguments.array_arguments import as_arrays
-from .._arguments.operands import deliver, require_array
+from .._arguments.operands import deliver, require_target
 from .._arrays.conversion import astype
 from .._core import Array, Trace, check_cast, check_output_cast, native_dtype, parse_order
 from .._reductions import reductions
@@ -111,7 +111,7 @@ def einsum(
     arrays = as_arrays("einsum", {f"operands[{k}]": operand for k, operand in enumerate(given)})
     labels, output, lengths = subscripts.for_shapes([x.shape for x in arrays])
     shape, order = tuple(lengths[label] for label in output), parse_order(order or "K", "einsum")
-    if out is not None and require_array(out, "einsum", "out").shape != shape:
+    if out is not None and require_target(out, "einsum", "out").shape != shape:
         raise ValueError(f"einsum: `out` has shape {out.shape}, but the result has {shape}")
     if dtype is None:
         dtype = np.result_type(*(x.dtype for x in (arrays if out is None else [*arrays, out])))

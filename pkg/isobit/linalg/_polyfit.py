@@ -110,7 +110,7 @@ def polyfit(
     )
     if degree >= len(x):
         raise undetermined
-    weights, shares_weights = _weights(w, x, y), w is None or w.ndim == 1
+    weights, shares_weights = _weights(w, x, y), w is None or np.ndim(w) == 1
     fits = y.shape[1:]
     own_fits = (1,) * len(fits) if shares_weights else fits
     is_used = weights != 0

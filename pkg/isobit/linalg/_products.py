@@ -7,7 +7,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
 from .._arguments.array_arguments import array_on, as_arrays
-from .._arguments.operands import require_array
+from .._arguments.operands import require_target
 from .._arrays.axes import moveaxis, with_ndim
 from .._arrays.broadcasting import common_shape
 from .._arrays.views import ravel, reshape
@@ -27,7 +27,7 @@ def outer(a: Operand, b: Operand, out: Array | None = None) -> Array:
     """The matrix of every flat element of `a` times every flat element of `b`."""
     a, b = as_arrays("outer", {"a": a, "b": b})
     if out is not None:
-        array_on(a.device, require_array(out, "outer", "out"), "outer", "out")
+        array_on(a.device, require_target(out, "outer", "out"), "outer", "out")
     return multiply(ravel(a)[:, None], ravel(b), out=out)
 
 

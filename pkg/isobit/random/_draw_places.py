@@ -9,7 +9,7 @@ from .. import _ufuncs as u
 from .._arguments.operands import require_array
 from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
-from .._core import Array
+from .._core import Array, admit
 from .._sorting.searching import places as places_among
 from .._sorting.sorts import argsort, dense, sort
 from . import _draw_ranges
@@ -47,7 +47,7 @@ def _without_replacement(stream: Stream, population: int, count: int) -> Array:
 
 def _probabilities(stream: Stream, p: Any, population: int) -> Array:
     """`p` as float64, once it is known to be a distribution."""
-    given = require_array(p, "choice", "p")
+    given = require_array(admit(p, "choice", "p", stream.device), "choice", "p")
     if given.shape != (population,):
         raise ValueError(
             f"choice: p must have shape {(population,)}, one chance for each item, not {given.shape}"

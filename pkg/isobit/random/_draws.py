@@ -14,7 +14,7 @@ from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import explain, host_number, require_array
 from .._arrays.broadcasting import broadcast_to
-from .._core import Array, Trace, Traced
+from .._core import Array, Trace, Traced, admit
 from .._reductions.extremes import argmin
 from .._runtime.error_modes import integer_limits
 from .._typing import Operand, Shape
@@ -109,7 +109,8 @@ class Draw:
             if value.ndim:
                 return value
         elif not isinstance(value, int | float) and getattr(value, "shape", None) != () and explain(value):
-            require_array(value, self.name, argument)
+            uploaded = admit(value, self.name, argument, self._stream.device)
+            return self.operand(require_array(uploaded, self.name, argument), argument)
         return host_number(value, self.name, argument)
 
     def require(

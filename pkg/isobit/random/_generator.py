@@ -12,8 +12,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from .. import _core, _pickling
 from .. import _ufuncs as u
 from .._arguments.nested_lists import bounded_throughout
-from .._arguments.operands import deliver, host_integer, require_array, require_plain
-from .._core import Array, Trace, Traced
+from .._arguments.operands import deliver, host_integer, require_plain, require_target
+from .._core import Array, Trace, Traced, admit
 from .._indexing.take_put import take
 from .._runtime.devices import resolve
 from .._runtime.error_modes import integer_limits, unchecked_integers
@@ -74,7 +74,7 @@ def _dtype(name: str, dtype: DType, kinds: str = "f") -> np.dtype[Any]:
 def _size(name: str, size: Shape | None, dtype: np.dtype[Any], out: Array | None) -> Shape | None:
     if out is None:
         return size
-    if require_array(out, name, "out").dtype != dtype:
+    if require_target(out, name, "out").dtype != dtype:
         raise TypeError(f"{name}: `out` is {out.dtype}, but dtype is {dtype}")
     if size is not None and Trace(name, size).shape != out.shape:
         raise ValueError(f"{name}: `out` has shape {out.shape}, but size is {size}")
@@ -342,6 +342,7 @@ class Generator:
         self, name: str, argument: str, x: int | Array, axis: int
     ) -> tuple[Array | None, int, int]:
         """The items, or None for a range; how many there are; and the axis that they lie along."""
+        x = admit(x, name, argument, self.device)
         if isinstance(x, Array) and x.ndim:
             Trace(name, (), self.device).value(x, argument)
             axis = normalize_axis_index(axis, x.ndim, name)
@@ -399,7 +400,7 @@ class Generator:
     @_atomic
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put `x` in random order along an axis, in place: the order that `permutation` would give."""
-        if not require_array(x, "shuffle", "x").ndim:
+        if not require_target(x, "shuffle", "x").ndim:
             raise TypeError("shuffle: a 0-d array has no axis to shuffle")
         if not x.flags.writeable:
             raise ValueError("shuffle: the array is read-only")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import _core
 from ... import _ufuncs as u
-from ..._arguments.operands import host_number, require_array, require_real
+from ..._arguments.operands import host_number, require_array, require_real, require_target
 from ..._arrays.creation import arange
 from ..._core import Array, Trace
 from ..._reductions.scans import accumulate
@@ -104,7 +104,7 @@ def _check_result(
 ) -> None:
     if given is None:
         return
-    array = require_array(given, _NAME, argument)
+    array = require_target(given, _NAME, argument)
     if not is_wanted:
         raise ValueError(f"{_NAME}: `return_{argument}` must be true if `{argument}` is given")
     if array.device != image.device:

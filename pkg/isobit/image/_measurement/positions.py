@@ -25,6 +25,7 @@ def _positions(selection: Selection, coordinates: list[Array]) -> Positions:
 
 def _located(function: str, input: Array, labels: Array | None, index: Any) -> Selection:
     """A selection whose positions are those of `input`."""
+    input = require_array(input, function, "input")
     selection = Selection(function, input, labels, index)
     if selection.image.shape != input.shape:
         raise ValueError(f"{function}: `labels` must broadcast to the shape of `input`, {input.shape}")
