@@ -61,8 +61,38 @@ IB_INLINE void WEIGHTED(ib_lanczos_weights)(W t, int count, W *weights) {
     for (int tap = 0; tap < count; tap++) weights[tap] /= total;
 }
 
+/* The same for three lobes, to the precision of float32 and with no division. Each weight is that of linear
+ * interpolation plus t (1 - t) p(t - 1/2). Mirrored taps share the even and odd parts of the polynomial p,
+ * and the even parts add up to 0. The terms are from tools/lanczos_weights.py. */
+IB_INLINE void WEIGHTED(ib_lanczos3_weights)(W t, W *weights) {
+    const float terms[3][10] = {
+        {0.09782609f, -0.2556977f, 0.03881963f, 0.21721132f, -0.07273333f, -0.09967606f, 0.02785378f,
+         0.06433037f, -0.011885232f, -0.03306003f}, /* within 2e-09 */
+        {-0.54347825f, 0.7246375f, 0.10916651f, -0.46760163f, -0.020476367f, 0.23472111f, 0.04343496f,
+         -0.15784083f, -0.02133542f, 0.07800286f}, /* within 3e-09 */
+        {0.44565216f, -1.346686f, -0.14798614f, 0.7945772f, 0.09320969f, -0.4666343f, -0.07128874f,
+         0.30504516f, 0.033220652f, -0.14535119f}, /* within 5e-09 */
+    };
+    const W zero = {0}, rest = (T)1 - t, bump = t * rest, u = t - (T)0.5, square = u * u;
+    W evens = zero;
+    for (int tap = 0; tap < 3; tap++) {
+        W even = (T)terms[tap][8] - zero, odd = (T)terms[tap][9] - zero;
+        for (int k = 6; k >= 0; k -= 2) {
+            even = WEIGHTED(ib_fma)(even, square, (T)terms[tap][k] - zero);
+            odd = WEIGHTED(ib_fma)(odd, square, (T)terms[tap][k + 1] - zero);
+        }
+        if (tap == 2) even = -evens;
+        evens = tap ? evens + even : even;
+        const W left = WEIGHTED(ib_fma)(u, odd, even), right = WEIGHTED(ib_fma)(-u, odd, even);
+        weights[tap] = tap == 2 ? WEIGHTED(ib_fma)(bump, left, rest) : bump * left;
+        weights[5 - tap] = tap == 2 ? WEIGHTED(ib_fma)(bump, right, t) : bump * right;
+    }
+}
+
 IB_INLINE void WEIGHTED(ib_tap_weights)(W t, int count, bool is_lanczos, W *weights) {
-    if (is_lanczos && count >= 4)
+    if (is_lanczos && count == 6 && sizeof(T) == 4)
+        WEIGHTED(ib_lanczos3_weights)(t, weights);
+    else if (is_lanczos && count >= 4)
         WEIGHTED(ib_lanczos_weights)(t, count, weights);
     else
         WEIGHTED(ib_spline_weights)(t, count, weights);
