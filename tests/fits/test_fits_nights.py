@@ -7,6 +7,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
+from astropy.nddata import CCDData, StdDevUncertainty
 from astropy.wcs import WCS
 from support import assert_same
 from support.nights import NOISE, SKY, Field, hdu, saved
@@ -86,6 +87,7 @@ def test_every_budget_gives_the_same_bits(on_the_cpu, tmp_path, align, order, dt
 def test_both_devices_give_the_same_bits(device):
     frames = Field(64, 12).frames(SHIFTS[:3], fwhms=[2.5] * 3)
     options = {"sigma": 3, "align": "wcs", "weights": "noise", "offsets": "sky", "progress": False}
+    options["bias"] = [hdu(x) for x in np.random.default_rng(0).normal(0, 1, (2, 64, 64))]
     with ib.strict_transfers():
         ours, theirs = (ib.fits.combine(frames, device=d, **options) for d in (device, "cpu"))
         assert ours.error_for_sums.device == ours.image.device
@@ -180,6 +182,22 @@ def test_masters_that_isobit_made_say_what_they_hold(on_the_cpu):
     ib.fits.writeto(dark := io.BytesIO(), ib.fits.combine([Camera.frame(0, 100)] * 3, bias=bias))
     stack = ib.fits.combine([Camera.frame(400, 30)], bias=bias, dark=dark, flat=flat)
     np.testing.assert_allclose(stack.image.get(), 400, rtol=1e-6)
+
+
+def test_the_error_holds_that_of_each_master_however_it_is_given(on_the_cpu):
+    """The lights are equal, so all of their error is the masters'."""
+    lights = [hdu(np.full((2, 3), 500), EXPTIME=30)] * 3
+    biases, darks = ([hdu(np.full((2, 3), x), EXPTIME=10) for x in pair] for pair in ((97, 103), (106, 114)))
+    flat = ib.stats.combine(ib.asarray([0.49, 0.51])[:, None, None] * ib.ones((2, 3)))
+    ib.fits.writeto(saved_bias := io.BytesIO(), ib.fits.combine(biases))
+    ccd = CCDData(
+        np.full((2, 3), 100.0), StdDevUncertainty(np.full((2, 3), 3.0)), np.zeros((2, 3), bool), unit="adu"
+    )
+    for bias in biases, ib.fits.combine(biases), saved_bias, ccd.to_hdu():
+        stack = pickle.loads(pickle.dumps(ib.fits.combine(lights, bias=bias, dark=darks, flat=flat)))
+        np.testing.assert_allclose(stack.image.get(), 500 - 100 - 3 * (110 - 100), rtol=1e-6)
+        np.testing.assert_allclose(stack.error.get(), np.hypot.reduce([2 * 3, 3 * 4, 370 * 0.02]), rtol=1e-5)
+    assert not ib.fits.combine(lights, bias=biases[0]).error.any()
 
 
 def test_bad_flat_pixels_and_masked_ones_are_missing(on_the_cpu):

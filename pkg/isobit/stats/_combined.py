@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import _ufuncs as u
 from .._arrays.creation import arange, full
 from .._core import Array
 from ._rejection import Rejection
 from ._standard_error import standard_error
+
+# Noise that the scatter cannot show: its size at each pixel, the parts of it that a pixel and a sum get, and
+# how many pixels apart those two are sampled.
+SharedNoise: TypeAlias = tuple[Array, Array, int]
 
 
 class _Images(NamedTuple):
@@ -43,7 +47,8 @@ class Combined(_Images):
     _frames: tuple[Any, ...] = ()
     _recipe: tuple[str, int, tuple[Any, ...]] | None = None  # the method, the frames and the rejection
     _weighted_error: Array | None = None
-    _correlation: tuple[Array, int] | None = None  # `error_for_sums / error`, at pixels this far apart
+    _correlation: tuple[Array, int] | None = None  # a sum's noise over a pixel's, so many pixels apart
+    _shared: SharedNoise | None = None
     _error: Array | None = None
 
     @property
@@ -60,16 +65,15 @@ class Combined(_Images):
     def error(self) -> Array:
         """The standard error of each pixel of `image`, from how the frames differ there.
 
+        `isobit.fits.combine` adds the noise that they share from master frames whose errors are known.
         It is made when first read, and its square is unbiased. It is NaN where fewer than two values are
         kept, or where one has over half the weight and the weights are not known to be inverse variances.
         """
         if self._error is None:
-            if self._recipe is None:  # three bare arrays do not say how they were made
-                return full(self.scatter.shape, math.nan, self.scatter.dtype, device=self.scatter.device)
-            method, frames, rejection = self._recipe
-            self._error = standard_error(
-                self.count, self.scatter, self._weighted_error, method, frames, Rejection(*rejection)
-            )
+            self._error = self._error_from_scatter()
+            if self._shared is not None:
+                error, shares, stride = self._shared
+                self._error = u.hypot(self._error, error * self._at_each_pixel(shares[0], stride))
         return self._error
 
     @property
@@ -81,12 +85,27 @@ class Combined(_Images):
         """
         if self._correlation is None:
             return self.error
-        ratios, stride = self._correlation
-        rows, columns = (
-            u.minimum((arange(length, device=ratios.device) + stride // 2) // stride, nodes - 1)
-            for length, nodes in zip(self.image.shape, ratios.shape, strict=True)
+        ratios = self._at_each_pixel(*self._correlation)
+        if self._shared is None:
+            return self.error * ratios
+        error, shares, stride = self._shared
+        return u.hypot(self._error_from_scatter() * ratios, error * self._at_each_pixel(shares[1], stride))
+
+    def _error_from_scatter(self) -> Array:
+        if self._recipe is None:  # three bare arrays do not say how they were made
+            return full(self.scatter.shape, math.nan, self.scatter.dtype, device=self.scatter.device)
+        method, frames, rejection = self._recipe
+        return standard_error(
+            self.count, self.scatter, self._weighted_error, method, frames, Rejection(*rejection)
         )
-        return self.error * ratios[:, columns][rows]
+
+    def _at_each_pixel(self, samples: Array, stride: int) -> Array:
+        """The nearest of samples that lie `stride` pixels apart."""
+        rows, columns = (
+            u.minimum((arange(length, device=samples.device) + stride // 2) // stride, nodes - 1)
+            for length, nodes in zip(self.image.shape, samples.shape, strict=True)
+        )
+        return samples[:, columns][rows]
 
 
 Combined.__annotations__.clear()  # which help would show
@@ -108,12 +127,13 @@ def assembled(
     frames: int,
     rejection: Rejection,
     correlation: tuple[Array, int] | None = None,
+    shared: SharedNoise | None = None,
 ) -> Combined:
     """From the image, the count, the scatter and, with weights, their error."""
     stack = Combined(*arrays[:3])
     stack._recipe = method, frames, tuple(rejection)
     stack._weighted_error = arrays[3] if len(arrays) > 3 else None
-    stack._correlation = correlation
+    stack._correlation, stack._shared = correlation, shared
     return stack
 
 

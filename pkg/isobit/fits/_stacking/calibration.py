@@ -20,6 +20,14 @@ def same_exposure(one: float | None, other: float | None) -> bool:
     return math.isclose(one, other, rel_tol=_SAME_EXPOSURE)
 
 
+class MasterErrors(NamedTuple):
+    """Of each pixel of the masters as they were given, where that is known. The flat's is relative."""
+
+    bias: Array | None = None
+    dark: Array | None = None
+    flat: Array | None = None
+
+
 class Calibration(NamedTuple):
     """Master frames in the working dtype. A frame counts as (frame - bias - dark × share) / flat."""
 
@@ -28,10 +36,12 @@ class Calibration(NamedTuple):
     flat: Array | None = None  # normalised, and NaN where it is not positive
     dark_exposure: float | None = None
     dark_holds_bias: bool = False  # only if there is no bias to take from it
+    bias_is_from_dark: bool = False  # whether the bias has been taken from the dark too
+    errors: MasterErrors = MasterErrors()
 
     @property
     def nbytes(self) -> int:
-        return sum(master.nbytes for master in self[:3] if isinstance(master, Array))
+        return sum(master.nbytes for master in (*self[:3], *self.errors) if isinstance(master, Array))
 
     def share_for(self, name: str, own: float | None) -> float:
         """How many times a frame of this exposure holds the dark. A dark of unknown exposure matches it."""

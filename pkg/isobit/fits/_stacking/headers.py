@@ -6,6 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ...image._frame_cleaning import data_median
 from ...stats import Combined
 from .._cards import remove_scaling
 from .._extra import Header, astropy_fits
@@ -23,6 +26,7 @@ _OF_ONE_FRAME = re.compile(
 _OF_RAW_COUNTS = re.compile(r"PEDESTAL|BLKLEVEL|BIASSEC")
 _ZERO_POINTS = re.compile(r"MAGZ(ERO|PT?)|PHOT(ZP|FLAM|FNU)|ZEROPT|FLUXMAG0")
 _OF_THE_VALUES = re.compile(rf"BUNIT|{_ZERO_POINTS.pattern}")
+AS_ERRORS = "StdDevUncertainty"  # the UTYPE of an extension of errors, as in astropy
 WITHOUT_BIAS = "BIASSUB"  # the card by which a master frame shows that its bias is gone
 
 
@@ -73,8 +77,10 @@ def extension_headers(stack: Combined, added: Any) -> list[Header]:
     image = _without(stack.header or astropy_fits().Header())
     image.update(added or {})
     error = _without(image, _OF_RAW_COUNTS)
-    error["UTYPE"] = "StdDevUncertainty", "the standard error of each pixel"
+    error["UTYPE"] = AS_ERRORS, "the standard error of each pixel"
     if stack._correlation is not None:
-        ratio = round(stack._correlation[0].mean().item(), 3)
-        error["NOISECOR"] = ratio, "multiply by this for the error of a sum"
+        with np.errstate(all="ignore"):
+            ratio = data_median(stack.error_for_sums / stack.error).item()
+        if math.isfinite(ratio):
+            error["NOISECOR"] = round(ratio, 3), "multiply by this for the error of a sum"
     return [image, error, _without(image, _OF_RAW_COUNTS, _OF_THE_VALUES)]

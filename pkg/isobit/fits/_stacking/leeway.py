@@ -20,7 +20,7 @@ from ...stats._rejection import Rejection
 from .survey import Member
 
 _LEAST_SHARE = 0.3  # of the structure, for changes of transparency and of a star's shape
-_USUAL_FWHM = 2.5  # in pixels, for frames without stars
+USUAL_FWHM = 2.5  # in pixels, for frames without stars
 _BILINEAR_BLUR = 1.39  # what it adds at most to the square of a FWHM
 _NEAREST_ERROR = 0.71  # in pixels
 _STEEPEST = 1.43  # the greatest slope of a Gaussian, in peaks for each FWHM
@@ -40,7 +40,7 @@ class Leeway(NamedTuple):
 
     @classmethod
     def of(cls, members: list[Member], order: Order, rejection: Rejection) -> "Leeway":
-        widths = [m.report.fwhm / math.sqrt(m.area) for m in members if m.report.fwhm] or [_USUAL_FWHM]
+        widths = [m.report.fwhm / math.sqrt(m.area) for m in members if m.report.fwhm] or [USUAL_FWHM]
         sharpest, widest = min(widths), max(widths)
         blur = _BILINEAR_BLUR / min(m.area for m in members) if order == 1 else 0
         misplacement = max(m.misplacement for m in members) + (_NEAREST_ERROR if order == 0 else 0)

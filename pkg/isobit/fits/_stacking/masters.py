@@ -17,9 +17,10 @@ from .._boxes import whole
 from .._extra import astropy_fits
 from .._files import is_path
 from .._frames import Frame, Ignore, Progress, each_frame, require_agreement, require_shape
-from .._hdus import Ext
-from .calibration import Calibration, Reader, same_exposure
-from .headers import WITHOUT_BIAS
+from .._hdus import Ext, headers_beside, is_named
+from .._images import Image, find_hdu, image_in
+from .calibration import Calibration, MasterErrors, Reader, same_exposure
+from .headers import AS_ERRORS, WITHOUT_BIAS
 from .pipeline import Resources, combine_prepared, working_dtype_of
 from .strips import combine_in_strips
 from .survey import Request
@@ -50,6 +51,7 @@ class _Given(NamedTuple):
     frames: list[Frame]
     exposure: float | None  # of the first
     lacks_bias: bool  # by its header
+    error: Array | None = None  # of the array
 
     @property
     def is_raw(self) -> bool:
@@ -62,6 +64,17 @@ def _median(image: Array) -> float:
     """Odd steps visit every colour of a Bayer matrix."""
     sample = image[tuple(slice(None, None, length // _SAMPLES | 1) for length in image.shape)]
     return float(data_median(sample).item())
+
+
+def _stored_error(frame: Frame, ext: Ext) -> Image | None:
+    """The extension after the frame or its mask, if it holds errors, as from `writeto` or `CCDData`."""
+    headers, own = headers_beside(frame.source, find_hdu(frame.source, ext), to_the_end=True)
+    number = next((k for k in range(own + 1, len(headers)) if not is_named(headers[k], k, "MASK")), None)
+    if number is None or headers[number].get("UTYPE") != AS_ERRORS:
+        return None
+    error, _ = image_in(find_hdu(frame.source, number))
+    require_shape("combine", error.name, error.pixels.shape, frame.image)
+    return error
 
 
 def _renamed(progress: Progress, argument: str) -> Progress:
@@ -86,12 +99,13 @@ class _Builder(NamedTuple):
         first = self.lights[0]
         if isinstance(value, Combined) or (hasattr(value, "shape") and not hasattr(value, "header")):
             header = getattr(value, "header", None) or {}
-            value = value.image if isinstance(value, Combined) else value
+            value, error = (value.image, value.error) if isinstance(value, Combined) else (value, None)
             array = require_real(
                 array_on(self.resources.device, value, "combine", argument), "combine", argument
             )
             require_shape("combine", f"`{argument}`", array.shape, first.image)
-            return _Given(argument, array, [], header.get("EXPTIME"), header.get(WITHOUT_BIAS) is True)
+            lacks_bias = header.get(WITHOUT_BIAS) is True
+            return _Given(argument, array, [], header.get("EXPTIME"), lacks_bias, error)
         is_one = is_path(value) or hasattr(value, "read") or hasattr(value, "header")
         paths = [value] if is_one or isinstance(value, astropy_fits().HDUList) else value
         if not np.iterable(paths):
@@ -110,17 +124,27 @@ class _Builder(NamedTuple):
                 )
         return _Given(argument, None, frames, own.exposure, bool(own.card(WITHOUT_BIAS, "SUBBIAS")))
 
-    def image(self, given: _Given, taken: int = 0) -> Array:
-        """A copy in the working dtype. Several files are combined as they are."""
+    def read(self, image: Image) -> Array:
+        reader = Reader(
+            image, Calibration(), 1, None, None, working_dtype_of(self.lights), self.resources.device
+        )
+        return reader.raw(whole(reader.shape))
+
+    def master(self, given: _Given, taken: int = 0) -> tuple[Array, Array | None]:
+        """A copy in the working dtype, with any error. Several files are combined as they are."""
         dtype, (budget, device, progress) = working_dtype_of(self.lights), self.resources_for(given, taken)
         if given.array is not None:
-            return given.array.astype(dtype)
+            return given.array.astype(dtype), None if given.error is None else given.error.astype(dtype)
         images = [frame.image for frame in given.frames]
         if len(images) == 1:
-            reader = Reader(images[0], Calibration(), 1, None, None, dtype, device)
-            return reader.raw(whole(reader.shape))
+            error = _stored_error(given.frames[0], self.ext)
+            return self.read(images[0]), None if error is None else self.read(error)
         options: dict[str, Any] = {"sigma": _SIGMA} if len(images) >= _LEAST_TO_CLIP else {"method": "median"}
-        return combine_in_strips(images, options, budget, device, progress).image.astype(dtype, copy=False)
+        return self.of_stack(combine_in_strips(images, options, budget, device, progress))
+
+    def of_stack(self, stack: Combined) -> tuple[Array, Array]:
+        dtype = working_dtype_of(self.lights)
+        return stack.image.astype(dtype, copy=False), stack.error.astype(dtype, copy=False)
 
     def with_dark(self, calibration: Calibration, given: _Given, masters: Masters) -> Calibration:
         exposure = given.exposure
@@ -131,7 +155,7 @@ class _Builder(NamedTuple):
         _require_one_exposure(given.frames, "darks of one exposure make a master dark")
         if exposure is None:
             _require_one_exposure(self.lights, "the dark's is unknown: pass `dark_exposure`")
-        dark, bias = self.image(given, calibration.nbytes), calibration.bias
+        (dark, error), bias = self.master(given, calibration.nbytes), calibration.bias
         holds_bias = not given.lacks_bias if masters.dark_holds_bias is None else masters.dark_holds_bias
         if holds_bias and bias is not None:
             if masters.dark_holds_bias is None and 0 < (level := _median(bias)) > 2 * _median(dark):
@@ -141,20 +165,26 @@ class _Builder(NamedTuple):
                 )
             dark -= bias
         return calibration._replace(
-            dark=dark, dark_exposure=exposure, dark_holds_bias=holds_bias and bias is None
+            dark=dark,
+            dark_exposure=exposure,
+            dark_holds_bias=holds_bias and bias is None,
+            bias_is_from_dark=holds_bias and bias is not None,
+            errors=calibration.errors._replace(dark=error),
         )
 
     def flat_holds_bias(self, calibration: Calibration, given: _Given) -> bool:
         if given.lacks_bias or not calibration.nbytes:
             return False
-        if not given.is_raw and not _median(self.image(given)) < _NORMALISED:
+        if not given.is_raw and not _median(self.master(given)[0]) < _NORMALISED:
             raise ValueError(
                 "combine: the flat is one image of floats that is not normalised, so it may or may not hold "
                 "the bias. Say which with `flat_holds_bias`"
             )
         return given.is_raw
 
-    def flat(self, calibration: Calibration, given: _Given, holds_bias: bool | None) -> Array:
+    def flat(
+        self, calibration: Calibration, given: _Given, holds_bias: bool | None
+    ) -> tuple[Array, Array | None]:
         if not (self.flat_holds_bias(calibration, given) if holds_bias is None else holds_bias):
             calibration = Calibration()
         elif calibration.dark is not None and None in (calibration.dark_exposure, given.exposure):
@@ -163,19 +193,19 @@ class _Builder(NamedTuple):
                     "combine: the dark cannot stand in for the flat's bias, since an exposure is unknown. "
                     "Pass `bias` too, or flat_holds_bias=False"
                 )
-            calibration = Calibration(calibration.bias)
+            calibration = Calibration(calibration.bias, errors=MasterErrors(calibration.errors.bias))
         if len(given.frames) <= 1:
-            flat, name = self.image(given), given.frames[0].image.name if given.frames else "`flat`"
+            (flat, error), name = self.master(given), given.frames[0].image.name if given.frames else "`flat`"
             if calibration.bias is not None:
                 flat -= calibration.bias
             if calibration.dark is not None:
                 flat -= calibration.dark * calibration.share_for(name, given.exposure)
-            return flat
+            return flat, error
         clips = len(given.frames) >= _LEAST_TO_CLIP
         how = Combining("mean", Rejection(_SIGMA, _SIGMA, 1)) if clips else Combining("median", Rejection())
         request = Request(scales="sky")
         stack = combine_prepared(given.frames, request, how, calibration, self.resources_for(given, 0))
-        return stack.image.astype(working_dtype_of(self.lights), copy=False)
+        return self.of_stack(stack)
 
 
 def _require_one_exposure(frames: list[Frame], reason: str) -> None:
@@ -206,10 +236,12 @@ def calibration_from(
 ) -> Calibration:
     builder = _Builder(lights, ext, ignore, resources)
     bias, dark, flat = map(builder.find, masters[:3], Masters._fields)
-    calibration = Calibration(None if bias is None else builder.image(bias))
+    image, error = (None, None) if bias is None else builder.master(bias)
+    calibration = Calibration(image, errors=MasterErrors(error))
     if dark is not None:
         calibration = builder.with_dark(calibration, dark, masters)
     if flat is not None:
-        master = builder.flat(calibration, flat, masters.flat_holds_bias)
-        calibration = calibration._replace(flat=_normalised(master, plane))
+        image, error = builder.flat(calibration, flat, masters.flat_holds_bias)
+        errors = calibration.errors._replace(flat=None if error is None else error / image)
+        calibration = calibration._replace(flat=_normalised(image, plane), errors=errors)
     return calibration

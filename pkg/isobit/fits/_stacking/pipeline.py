@@ -22,6 +22,7 @@ from .._images import common_dtype
 from .._spool import sequential_parts, spooled
 from .calibration import Calibration, Reader
 from .headers import WITHOUT_BIAS, mean_exposure, stack_header
+from .master_noise import shared_noise
 from .reports import FrameReport
 from .survey import Member, Request, Survey
 from .tiles import Combining, combine_in_tiles
@@ -136,7 +137,8 @@ def combine_prepared(
         if how.method == "median":  # what it adds to the mean's noise is nearly uncorrelated
             excess = excess / median_inefficiency(asarray(len(members), device=device))
         correlation = u.sqrt(1 + excess).astype(arrays[0].dtype), survey.stride
-    stack = assembled(arrays, how.method, len(members), how.rejection, correlation)
+    shared = shared_noise(members, arrays[0], how.method, request.order)
+    stack = assembled(arrays, how.method, len(members), how.rejection, correlation, shared)
     header = _header(survey.members[0], members, request, how.method)
     reports = _reports(everyone, {m.number: x for m, x in zip(members, rejected, strict=True)})
     return described(stack, header, reports)

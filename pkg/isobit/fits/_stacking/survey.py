@@ -31,7 +31,7 @@ from .placements import Placement, offset_and_rotation
 from .reports import FrameReport
 
 _SAMPLES, _LONGEST_STRIDE = 160, 8  # along each axis, and the pixels between them
-_LEAST_STARS, _LEAST_FLUXES, _MOST_FLUXES = 4, 3, 100
+LEAST_STARS, _LEAST_FLUXES, _MOST_FLUXES = 4, 3, 100
 _APERTURE, _ANNULUS = 2, (3, 4.5)  # radii, in widths of a star
 _SAME_AREA = 0.002  # the noise of a fitted scale
 _PER_AREA = re.compile(r"\b(sr|beam|arcsec|arcmin|deg|K)(\b|\d)", re.IGNORECASE)
@@ -183,8 +183,8 @@ class Survey:
                 member.placement, member.misplacement = by_stars(
                     self._stars, stars, align, self.request.tolerance
                 )
-            elif stars.size < _LEAST_STARS:
-                raise ValueError(f"it has {stars.size} stars, and a match needs {_LEAST_STARS}")
+            elif stars.size < LEAST_STARS:
+                raise ValueError(f"it has {stars.size} stars, and a match needs {LEAST_STARS}")
         except ValueError as error:
             raise Unaligned(error) from None
         offset, rotation = (0.0, 0.0), 0.0
