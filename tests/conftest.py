@@ -68,6 +68,13 @@ def device(request):
         yield name
 
 
+@pytest.fixture
+def cpu():
+    """The CPU as the default, for what does not depend on the device."""
+    with ib.default_device("cpu"):
+        yield
+
+
 @pytest.fixture(params=GPUS)
 def gpu(request):
     """Each GPU in turn, as the default."""

@@ -227,6 +227,7 @@ typedef struct ib_py_trace {
     bool finished;                         /* it has run, or has let go of its arrays */
     bool sealed;                           /* it takes no more arrays */
     bool unchecked;                        /* as inside isobit.unchecked_integers */
+    bool of_scalars;                       /* its values stand for numbers, which `+=` rebinds */
     struct ib_py_trace *outer;             /* of a sealed trace: the one that the thread was in, or NULL */
     ib_expr expr;
 } ib_py_trace;

@@ -12,9 +12,11 @@ static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
     return ib_py_apply(op, operands, out);
 }
 
-/* Returns 1 for a traced value that would be a 0-d result without `fuse`. */
+/* Returns 1 for a traced value that would be a 0-d result without `fuse`, or a number without `vectorize`. */
 static int is_traced_scalar(PyObject *object) {
-    if (!ib_py_is_traced(object) || ((ib_py_traced *)object)->frozen) return 0;
+    if (!ib_py_is_traced(object)) return 0;
+    if (((ib_py_traced *)object)->trace->of_scalars) return 1;
+    if (((ib_py_traced *)object)->frozen) return 0;
     PyObject *shape = PyObject_GetAttrString(object, "shape");
     const int result = shape ? PyTuple_GET_SIZE(shape) == 0 : -1;
     Py_XDECREF(shape);

@@ -80,7 +80,7 @@ static ib_py_trace *new_trace(PyTypeObject *type, PyObject *name, PyObject *arra
     }
     self->name = Py_NewRef(name);
     self->arrays = arrays;
-    self->finished = self->sealed = self->unchecked = false;
+    self->finished = self->sealed = self->unchecked = self->of_scalars = false;
     return self;
 }
 
@@ -126,6 +126,11 @@ static PyObject *trace_device(ib_py_trace *self, void *Py_UNUSED(closure)) {
 
 static PyObject *trace_unchecked(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
     self->unchecked = true;
+    return Py_NewRef(self);
+}
+
+static PyObject *trace_of_scalars(ib_py_trace *self, PyObject *Py_UNUSED(unused)) {
+    self->of_scalars = true;
     return Py_NewRef(self);
 }
 
@@ -329,6 +334,8 @@ static PyMethodDef methods[] = {
     {"require", IB_METHOD(trace_require), METH_O, "Raise an ArithmeticError if the value is false anywhere."},
     {"check_fit", IB_METHOD(trace_check_fit), METH_VARARGS,
      "Report an overflow of a dtype if the value is false anywhere, unless integers are unchecked."},
+    {"of_scalars", IB_METHOD(trace_of_scalars), METH_NOARGS,
+     "Itself. From now on `+=` rebinds its values, as it does Python's numbers."},
     {"unchecked", IB_METHOD(trace_unchecked), METH_NOARGS,
      "Itself. From now on its integers wrap, and np.errstate does not reach its floats."},
     {"check_only", IB_METHOD(trace_check_only), METH_O,

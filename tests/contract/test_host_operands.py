@@ -95,7 +95,9 @@ OTHER_ARGUMENTS = {
 def test_every_other_function_in_every_position(device, function, arrays):
     signature = inspect.signature(function)
     required = [
-        name for name, parameter in signature.parameters.items() if parameter.default is parameter.empty
+        name
+        for name, p in signature.parameters.items()
+        if p.default is p.empty and p.kind is not p.VAR_KEYWORD
     ]
     shape = (2, 2) if function in (ib.matvec, ib.vecmat, ib.linalg.lstsq, ib.linalg.pinv) else 2
     for argument in arrays:
@@ -154,8 +156,8 @@ def test_numpy_functions_stay_on_the_device_or_say_why_not(device):
     for result in (np.isnan(x), np.sum(x), np.where(x > 0, x, 0), np.fft.fft(x), np.zeros_like(x)):
         assert result.device == device
     assert (np.shape(x), np.result_type(x, 1j)) == ((2,), np.complex128)
-    with pytest.raises(TypeError, match=r"no numpy\.roots.*x\.get\(\)"):
-        np.roots(x)
+    with pytest.raises(TypeError, match=r"no numpy\.datetime_as_string.*x\.get\(\)"):
+        np.datetime_as_string(x)
 
 
 def test_the_ways_to_ask(device):

@@ -14,7 +14,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
-from isobit.fits import _saving
+from isobit._files import atomic
 from support import assert_same, random_bits, script
 from support.fits_files import STORED, patch, pixels, write
 
@@ -264,7 +264,7 @@ def test_one_of_several_writers_wins(path, monkeypatch, situation):
     def refuse(*_):
         raise OSError(errno.EPERM, "no links here")
 
-    def inherit(*args, original=_saving._inherit):
+    def inherit(*args, original=atomic._inherit):
         threading.Event().wait(0.01)  # lets the others overtake, unless they are locked out
         original(*args)
 
@@ -277,7 +277,7 @@ def test_one_of_several_writers_wins(path, monkeypatch, situation):
 
     drafted = threading.Barrier(4)
     monkeypatch.setattr(os, "fsync", lambda _: drafted.wait(30))
-    monkeypatch.setattr(_saving, "_inherit", inherit)
+    monkeypatch.setattr(atomic, "_inherit", inherit)
     if situation == "an empty file":
         path.touch()
     if situation == "no hard links":

@@ -118,3 +118,22 @@ def test_nan_and_bad_arguments():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize("degree", [12, 17, 21, 25, 30])
+def test_coefficients_are_right_or_refused(degree):
+    x = np.linspace(0, 1, 60)
+    smooth, noise = np.sin(3 * x), np.random.default_rng(0).normal(size=60)
+    both = fit(x, np.c_[smooth, noise], degree).get()
+    assert np.isfinite(both[:, 1]).all()
+    if degree > 20:
+        assert np.isnan(both[:, 0]).all()
+        with pytest.raises(np.linalg.LinAlgError, match="swamp"):
+            fit(x, smooth, degree)
+    else:
+        np.testing.assert_allclose(both[:, 0], exact_fit(x, smooth, degree, np.ones(60)), rtol=0, atol=1e-4)
+
+
+def test_coefficients_of_zero_are_not_refused():
+    for y in ([0.0, 0, 0, 0], [1.0, -1, -1, 1]):
+        np.testing.assert_allclose(fit(np.arange(4.0), y, 1), [0, 0], atol=1e-15)

@@ -9,8 +9,9 @@ from functools import partial
 import isobit as ib
 import numpy as np
 
-# These take no data, or change the settings of the process.
+# These take no data, change the settings of the process, or open files.
 LEFT_OUT = {"set_printoptions", "printoptions", "seterr", "errstate", "free_cached_memory", "fuse", "seed"}
+LEFT_OUT |= {"save", "savez", "savez_compressed", "savetxt", "load", "loadtxt", "genfromtxt", "fromfile"}
 
 
 def _members(owner, prefix):
@@ -33,6 +34,13 @@ def functions():
         "image.histogram": lambda input, max, bins, labels=None, index=None: ib.image.histogram(
             input, 0, max, bins, labels, index
         ),
+        "apply_along_axis": lambda axis, arr: ib.apply_along_axis(ib.sum, axis, arr),
+        "apply_over_axes": lambda a, axes: ib.apply_over_axes(ib.sum, a, axes),
+        "piecewise": lambda x, condition, piece: ib.piecewise(x, [condition], [piece]),
+        "mask_indices": lambda n, k=0: ib.mask_indices(n, ib.triu, k),
+        "frombuffer": lambda count=-1, offset=0: ib.frombuffer(bytes(32), float, count, offset),
+        "fromstring": lambda count=-1: ib.fromstring("1 2", float, count, sep=" "),
+        "unpackbits": lambda axis=None, count=None: ib.unpackbits(ib.ones(2, "u1"), axis, count),
         "add": lambda a, b, out=None, where=True: ib.add(a, b, out=out, where=where),
         "x[key]": lambda key: ib.ones((2, 2))[key],
         "x[key] = value": lambda key, value: ib.ones((2, 2)).__setitem__(key, value),

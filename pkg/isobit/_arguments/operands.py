@@ -131,6 +131,8 @@ def explain(value: object) -> str | None:
             f"a {kind}, whose unit an isobit array cannot carry. Drop the unit with "
             "isobit.asarray(q.to_value(unit)), or stay on the host with x.get() * unit"
         )
+    if _is_a(value, "poly1d"):
+        return "a poly1d: use its .coeffs, or for polynomial arithmetic put an isobit.poly1d on the left"
     if is_foreign_gpu_array(value):
         return (
             f"another library's GPU array ({type(value).__module__.partition('.')[0]}.{kind}). Copy it on "

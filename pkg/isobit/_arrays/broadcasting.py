@@ -70,6 +70,20 @@ def broadcast_arrays(*args: Operand, subok: bool = False) -> tuple[Array, ...]:
     return tuple(a if a.shape == shape else stretched(a, shape, "broadcast_arrays") for a in arrays)
 
 
+class broadcast:
+    """The `shape`, `size` and `ndim` that arrays broadcast to, and the broadcast views as `values`.
+
+    Unlike NumPy's, it is no iterator.
+    """
+
+    def __init__(self, *arrays: Operand) -> None:
+        given = array_list(arrays, "broadcast", "arrays")
+        self.shape = common_shape("broadcast", [a.shape for a in given])
+        self.values = broadcast_arrays(*given)
+        self.size, self.numiter = math.prod(self.shape), len(given)
+        self.ndim = self.nd = len(self.shape)
+
+
 def sliding_window_view(
     x: Operand,
     window_shape: Shape,

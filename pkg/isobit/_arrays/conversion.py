@@ -31,6 +31,17 @@ from .layout import has_order
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _NUMBERS = {bool, int, float, complex}
+_REQUIREMENTS = (
+    *"CFAWOE",
+    "C_CONTIGUOUS",
+    "CONTIGUOUS",
+    "F_CONTIGUOUS",
+    "FORTRAN",
+    "ALIGNED",
+    "WRITEABLE",
+    "OWNDATA",
+    "ENSUREARRAY",
+)
 
 
 def _is_nested_sequence(value: object) -> bool:
@@ -228,6 +239,36 @@ def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None 
 def asfortranarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
     """`asarray` in Fortran order, with at least one axis."""
     return array(a, dtype, device=device, copy=None, order="F", ndmin=1)
+
+
+def asarray_chkfinite(
+    a: Any, dtype: DType | None = None, order: Order = None, *, device: str | None = None
+) -> Array:
+    """`asarray`, but a NaN or inf is a ValueError."""
+    x = asarray(a, dtype, order, device=device)
+    if x.dtype.kind in "fc" and not _ufuncs.isfinite(x).all().item():
+        raise ValueError("asarray_chkfinite: the array must not contain infs or NaNs")
+    return x
+
+
+def require(
+    a: Any, dtype: DType | None = None, requirements: Any = None, *, device: str | None = None
+) -> Array:
+    """`asarray`, with a copy if that is needed to meet the requirements.
+
+    They are letters or NumPy's names: "C" or "F" for the order, "W" for writeable, and "O" for memory of its
+    own, which always copies. Every array meets "A" and "E".
+    """
+    letters = set()
+    for name in requirements or ():
+        if not isinstance(name, str) or name.upper() not in _REQUIREMENTS:
+            raise ValueError(f"require: a requirement must be one of {', '.join(_REQUIREMENTS)}")
+        letters.add(name[0].upper())
+    if letters >= {"C", "F"}:
+        raise ValueError("require: cannot give both C and F order")
+    x = asarray(a, dtype, next(iter(letters & {"C", "F"}), None), device=device)
+    order = "F" if "F" in letters else "A"
+    return _core.copy(x, order) if "O" in letters or ("W" in letters and not x._writeable) else x
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:

@@ -1,4 +1,4 @@
-"""Questions about dtypes. Each takes an array in place of its dtype, and reads none of its elements."""
+"""Questions about dtypes. Each takes an array in place of its dtype."""
 
 from typing import Any, Literal
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments.nested_lists import bounded_throughout
+from .._arguments.operands import host_array, require_array
 from .._core import Array, Traced
 
 
@@ -28,6 +29,18 @@ def result_type(*arrays_and_dtypes: Any) -> np.dtype[Any]:
 def promote_types(type1: Any, type2: Any, /) -> np.dtype[Any]:
     """The smallest dtype that both cast to safely."""
     return np.promote_types(_dtype_of(type1), _dtype_of(type2))
+
+
+def common_type(*arrays: Any) -> type[np.inexact[Any]]:
+    """The float or complex type that holds the values of all the arrays. Integers count as float64."""
+    return np.common_type(*(np.empty(0, require_array(a, "common_type", "arrays").dtype) for a in arrays))
+
+
+def min_scalar_type(a: Any, /) -> np.dtype[Any]:
+    """The smallest dtype that holds a scalar, or a 0-d array's element, which it reads. Else the array's."""
+    if isinstance(a, Array) and a.ndim:
+        return a.dtype
+    return _core.call_in_ieee_mode(np.min_scalar_type, host_array(a, "min_scalar_type", "a"))
 
 
 def isdtype(dtype: Any, kind: Any) -> bool:

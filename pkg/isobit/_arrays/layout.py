@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._arguments.array_arguments import as_arrays
 from .._arguments.nested_lists import bounded
+from .._arguments.operands import require_array
 from .._core import Array, Traced, axes_in_order, spans_overlap
 from .._publishing import unexported
 from .._typing import Operand
@@ -152,3 +153,9 @@ def size(a: Any, axis: int | Sequence[int] | None = None) -> int:
     lengths = shape(a)
     axes = range(len(lengths)) if axis is None else normalize_axis_tuple(axis, len(lengths), "axis")
     return math.prod(lengths[k] for k in axes)
+
+
+def isfortran(a: Array) -> bool:
+    """Whether the array is contiguous in Fortran order, and not also in C order."""
+    a = require_array(a, "isfortran", "a")
+    return a._is_f_contiguous and not a._is_c_contiguous

@@ -1,12 +1,15 @@
 """Diagonals and triangles."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
 from .._arguments.array_arguments import assign
-from .._arguments.operands import as_array, host_integer, require_target
-from .._arrays.creation import arange, zeros
+from .._arguments.operands import as_array, host_integer, require_array, require_target
+from .._arrays.creation import arange, ones, zeros
 from .._arrays.views import ravel
 from .._core import Array, Trace, Traced, admit
 from .._reductions import reductions
@@ -171,3 +174,36 @@ def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: str | None
 def diag_indices(n: int, ndim: int = 2, *, device: str | None = None) -> tuple[Array, ...]:
     """The indices of the main diagonal."""
     return (arange(n, device=device),) * ndim
+
+
+def _matrix(arr: Array, function: str) -> Array:
+    if (arr := require_array(arr, function, "arr")).ndim != 2:
+        raise ValueError(f"{function}: the array must be 2-d, but has shape {arr.shape}")
+    return arr
+
+
+def tril_indices_from(arr: Array, k: int = 0) -> tuple[Array, ...]:
+    """The indices of a matrix on and below diagonal k."""
+    arr = _matrix(arr, "tril_indices_from")
+    return tril_indices(len(arr), k, arr.shape[1], device=arr.device)
+
+
+def triu_indices_from(arr: Array, k: int = 0) -> tuple[Array, ...]:
+    """The indices of a matrix on and above diagonal k."""
+    arr = _matrix(arr, "triu_indices_from")
+    return triu_indices(len(arr), k, arr.shape[1], device=arr.device)
+
+
+def diag_indices_from(arr: Array) -> tuple[Array, ...]:
+    """The indices of the main diagonal of an array whose axes are of equal length."""
+    if (arr := require_array(arr, "diag_indices_from", "arr")).ndim < 2 or len(set(arr.shape)) > 1:
+        raise ValueError(f"diag_indices_from: needs two or more axes of equal length, not shape {arr.shape}")
+    return diag_indices(len(arr), arr.ndim, device=arr.device)
+
+
+def mask_indices(
+    n: int, mask_func: Callable[..., Any], k: int = 0, *, device: str | None = None
+) -> tuple[Array, ...]:
+    """The indices of an n × n matrix that `mask_func(matrix, k)` keeps, as `triu` and `tril` do."""
+    kept = mask_func(ones((n, n), int, device=device), k)
+    return nonzero(require_array(kept, "mask_indices", "mask_func(...)"))

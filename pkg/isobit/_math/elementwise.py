@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
-from .._arguments.operands import host_array, host_integer
+from .._arguments.operands import as_array, host_array, host_integer, host_number
 from .._core import Array, Traced, admit
 from .._reductions.scans import summing_dtype
 from .._runtime.error_modes import integer_limits, unchecked_integers
@@ -181,6 +181,19 @@ def iscomplex(x: Operand) -> Array:
     return run.finish(_hidden["imag"](run.value(x, "x")) != 0)
 
 
+def real_if_close(a: Operand, tol: float = 100) -> Array:
+    """The real part if every imaginary part is under `tol`, and otherwise `a`.
+
+    A `tol` above 1 counts the dtype's epsilons. Unlike in NumPy, those shrink with an array whose elements
+    are all smaller than 1, so that tiny complex numbers keep their imaginary parts.
+    """
+    a, tol = as_array(a, "real_if_close", "a"), host_number(tol, "real_if_close", "tol")
+    if a.dtype.kind != "c":
+        return a
+    limit = tol * (u.fmin(abs(a).max(initial=0), 1) * np.finfo(a.dtype).eps) if tol > 1 else tol
+    return a.real if ((abs(a.imag) < limit) | (a.imag == 0)).all().item() else a
+
+
 def byteswap(x: Array, inplace: bool = False) -> Array:
     """`x` with the bytes of each number reversed."""
     run = Pass("byteswap", x)
@@ -225,11 +238,8 @@ def _integer_polynomial(coefficients: Any, x: Traced, dtype: np.dtype[Any]) -> T
     return x.trace.value(result, "x", dtype)
 
 
-def polyval(p: Any, x: Operand) -> Array:
-    """The polynomial with coefficients `p`, highest power first, at `x`, by Horner's rule.
-
-    `p` may be on the host. Unlike in NumPy, an integer result that does not fit is an IntegerOverflowError.
-    """
+def horner(p: Any, x: Operand) -> Array:
+    """`polyval` in one pass, with the coefficients as its scalars."""
     coefficients = host_array(p, "polyval", "p")
     run = Pass("polyval", x)
     value = run.value(x, "x")

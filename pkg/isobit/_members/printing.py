@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._arguments.operands import require_array, require_plain
 from .._arrays.creation import zeros
 from .._core import Array
 
@@ -26,8 +27,9 @@ def _is_summarised(x: Array) -> bool:
 
 
 def _elements(x: Array, **layout: Any) -> str:
-    if _is_summarised(x):
-        x = _edges(x, np.get_printoptions()["edgeitems"])
+    options: dict[str, Any] = {**np.get_printoptions(), **layout}
+    if x.size > options["threshold"]:
+        x = _edges(x, options["edgeitems"])
         layout["threshold"] = 0
     return _core.call_in_ieee_mode(np.array2string, x.get(), **layout)
 
@@ -50,3 +52,52 @@ def to_format(x: Array, spec: str) -> str:
     if x.ndim:
         raise TypeError(f"the format {spec!r} needs a 0-d array, but this one has shape {x.shape}")
     return format(x.item(), spec)
+
+
+def array2string(
+    a: Array,
+    max_line_width: int | None = None,
+    precision: int | None = None,
+    suppress_small: bool | None = None,
+    separator: str = " ",
+    prefix: str = "",
+    **options: Any,
+) -> str:
+    """The elements as text, with the options of NumPy's function."""
+    options |= {"max_line_width": max_line_width, "precision": precision, "suppress_small": suppress_small}
+    if not (isinstance(separator, str) and isinstance(prefix, str)):
+        raise TypeError("array2string: `separator` and `prefix` must be strings")
+    options |= {"separator": separator, "prefix": prefix}
+    a = require_array(a, "array2string", "a")
+    return _elements(a, **_plain("array2string", options))
+
+
+def _plain(function: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are given."""
+    for name, value in options.items():
+        require_plain(value, function, name)
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def array_str(
+    a: Array,
+    max_line_width: int | None = None,
+    precision: int | None = None,
+    suppress_small: bool | None = None,
+) -> str:
+    """`str(a)`, with these print options."""
+    options = {"linewidth": max_line_width, "precision": precision, "suppress": suppress_small}
+    with np.printoptions(**_plain("array_str", options)):
+        return to_str(require_array(a, "array_str", "a"))
+
+
+def array_repr(
+    arr: Array,
+    max_line_width: int | None = None,
+    precision: int | None = None,
+    suppress_small: bool | None = None,
+) -> str:
+    """`repr(arr)`, with these print options."""
+    options = {"linewidth": max_line_width, "precision": precision, "suppress": suppress_small}
+    with np.printoptions(**_plain("array_repr", options)):
+        return to_repr(require_array(arr, "array_repr", "arr"))

@@ -10,7 +10,7 @@ from .._core import Traced
 from .._interop import array_api, numpy_protocols
 from .._math import elementwise
 from .._reductions import moments, reductions
-from .._tracing import lookups
+from .._tracing import branches, lookups
 from .._ufuncs import conjugate
 from .class_bodies import in_c
 
@@ -101,6 +101,6 @@ class TracedMembers:
 
     # What it cannot do
     __array__ = __complex__ = __float__ = __int__ = _refuse("read an array's values, which do not exist yet")
-    __bool__ = _refuse("branch on an array's values: use isobit.where")
+    __bool__ = branches.truth
     __delitem__ = __setitem__ = _refuse("assign to part of an array: use isobit.where")
     __getattr__ = _missing

@@ -6,7 +6,9 @@ from typing import Any, cast
 import numpy as np
 
 from .. import _core
+from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import own_dtype
+from .._arrays.broadcasting import broadcast_arrays
 from .._core import Array, Trace, Traced, admit
 from .._tracing.passes import Pass, anywhere
 from .._tracing.wide_integers import difference, is_wide
@@ -71,3 +73,13 @@ def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
     trace = Trace("array_equal")
     x, y = trace.value(a1, "a1"), trace.value(a2, "a2")
     return not anywhere(~((x == y) | isnan(x) & isnan(y) if equal_nan else x == y))
+
+
+def array_equiv(a1: Operand, a2: Operand) -> bool:
+    """Whether two arrays broadcast to one shape, and then have the same elements."""
+    operands = as_arrays("array_equiv", {"a1": a1, "a2": a2})
+    try:
+        operands = list(broadcast_arrays(*operands))
+    except ValueError:
+        return False
+    return array_equal(operands[0], operands[1])

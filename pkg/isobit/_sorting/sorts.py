@@ -14,6 +14,7 @@ from .._arrays.creation import zeros
 from .._arrays.views import ravel
 from .._core import Array, Trace, allocate, plain_sort
 from .._reductions.reductions import any as any_of
+from .._typing import Operand
 
 
 def dense(x: Array, dtype: np.dtype[Any] | None = None) -> Array:
@@ -192,3 +193,10 @@ def lexsort(keys: Any, axis: int = -1) -> Array:
         return zeros((), np.int64, device=arrays[0].device)
     axis = normalize_axis_index(axis, arrays[0].ndim, "lexsort")
     return dense(_moved(order_by("lexsort", [_moved(key, axis, -1) for key in arrays]), -1, axis))
+
+
+def sort_complex(a: Operand) -> Array:
+    """The sorted array as complex numbers: by real part, then by imaginary part."""
+    a = as_array(a, "sort_complex", "a")
+    narrow = a.dtype == np.complex64 or (a.dtype.kind in "iu" and a.dtype.itemsize <= 2)
+    return sort(a).astype(np.complex64 if narrow else np.complex128, copy=False)

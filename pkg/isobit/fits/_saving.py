@@ -1,4 +1,4 @@
-"""Writing a file atomically: all of the new content, or none of it."""
+"""Writing to a file object: all of the new content, or none of it."""
 
 import contextlib
 import errno
@@ -6,78 +6,11 @@ import fcntl
 import gzip
 import io
 import os
-import shutil
 import stat
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from .._files.atomic import exists_error
 from ._files import FileError
-
-
-def _exists(name: str) -> FileExistsError:
-    return FileExistsError(errno.EEXIST, "File already exists. Pass overwrite=True to replace it", name)
-
-
-def target_of(name: str) -> Path:
-    """The path with symbolic links resolved."""
-    if not os.path.basename(name):
-        raise IsADirectoryError(errno.EISDIR, "A file's name is missing after the folder's", name)
-    target = Path(os.path.realpath(os.path.expanduser(name)))
-    if target.is_symlink():
-        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), name)
-    return target
-
-
-def require_room(target: Path, name: str, overwrite: bool) -> None:
-    """As in astropy, an empty file is there to be filled."""
-    if not target.exists():
-        return
-    if not target.is_file():
-        raise OSError(f"{name} cannot be written: it is not a regular file")
-    if not overwrite and target.stat().st_size:
-        raise _exists(name)
-
-
-def _inherit(temporary: Path, target: Path) -> None:
-    """Copy the old file's mode and ACL, and its group and owner as far as this user may."""
-    old = target.stat()
-    with contextlib.suppress(OSError):
-        os.chown(temporary, -1, old.st_gid)
-    shutil.copystat(target, temporary)
-    os.utime(temporary)
-    with contextlib.suppress(OSError):
-        os.chown(temporary, old.st_uid, -1)
-
-
-def _claim(temporary: Path, target: Path, name: str) -> None:
-    """Give the temporary file the target's name, unless that has content. Of several writers, one wins."""
-    with contextlib.suppress(OSError):
-        return os.link(temporary, target)
-    # A file is there, or the file system has no hard links. Whoever locks an empty file may replace it.
-    require_room(target, name, False)
-    with open(target, "ab") as empty:
-        fcntl.flock(empty, fcntl.LOCK_EX)
-        require_room(target, name, False)
-        _inherit(temporary, target)
-        temporary.replace(target)
-
-
-def save_to_path(target: Path, name: str, overwrite: bool, write: Callable[[Any], None]) -> None:
-    """`write` fills an open temporary file, which then takes the target's name."""
-    with tempfile.TemporaryDirectory(prefix=".isobit-", dir=target.parent) as folder:
-        temporary = Path(folder, target.name)
-        with temporary.open("wb") as file:
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())  # a full disk may show only now
-        if not overwrite:
-            return _claim(temporary, target, name)
-        require_room(target, name, overwrite)
-        if target.exists():
-            _inherit(temporary, target)
-        temporary.replace(target)
 
 
 def unbuffered(file: Any) -> Any:
@@ -156,7 +89,7 @@ def save_to_object(file: Any, name: str, overwrite: bool, content: bytes) -> Non
     appends = descriptor is not None and bool(fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_APPEND)
     size = _size_of(file, descriptor, appends)
     if size and not overwrite:
-        raise _exists(name)
+        raise exists_error(name)
     if size and (appends or _is_stream(file) or not file.readable()):
         raise FileError(
             f"{name} cannot be written: it holds data, which this file object cannot safely replace. "

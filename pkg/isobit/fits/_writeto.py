@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core import Array
+from .._files.atomic import require_room, save_to_path, target_of
 from ._boxes import as_index, cut, strides_of, whole
 from ._extensions import Cards, Extension, extensions_of
 from ._files import errors_naming, is_path, name_of
@@ -19,7 +20,7 @@ from ._hdus import BLOCK
 from ._new_headers import image_header, own_cards, stored_as
 from ._new_tables import binary_table
 from ._new_tiles import has_tiles, tile_table
-from ._saving import require_room, save_to_object, save_to_path, target_of, unbuffered
+from ._saving import save_to_object, unbuffered
 
 SLAB_BYTES = 8 << 20  # of an image, which is all that is on the host at a time
 

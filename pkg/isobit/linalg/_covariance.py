@@ -1,6 +1,7 @@
-"""Covariance matrices, by the corrected two-pass algorithm of Chan, Golub and LeVeque."""
+"""Covariance and correlation matrices, by the corrected two-pass algorithm of Chan, Golub and LeVeque."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +23,22 @@ _MOST_CANCELLATION = math.ldexp(1, -20)
 _LEAST_NORMAL = math.ldexp(1, -1022)
 
 
-def _variables(x: Array, argument: str, rowvar: bool) -> Array:
-    if x.ndim > 2:
-        raise ValueError(f"cov: {argument} has {x.ndim} axes, but may have at most 2")
-    return x.T if x.ndim == 2 and not rowvar else with_ndim(x, 2)
+def _variables(name: str, given: dict[str, Array], rowvar: bool) -> list[Array]:
+    """Each of one or two arguments, with a row for each variable."""
+    for argument, x in given.items():
+        if x.ndim > 2:
+            raise ValueError(f"{name}: {argument} has {x.ndim} axes, but may have at most 2")
+    parts = [x.T if x.ndim == 2 and not rowvar else with_ndim(x, 2) for x in given.values()]
+    if (first := parts[0].shape[1]) != (second := parts[-1].shape[1]):
+        raise ValueError(f"{name}: {next(iter(given))} has {first} observations, but y has {second}")
+    return parts
+
+
+def _result_dtype(name: str, parts: list[Array], dtype: DType | None) -> np.dtype[Any]:
+    working = np.result_type(np.float64, *(x.dtype for x in parts))
+    if dtype is not None and not np.can_cast(working, dtype, "same_kind"):
+        raise TypeError(f"{name}: a covariance of {working} cannot be given as {np.dtype(dtype)}")
+    return working if dtype is None else np.dtype(dtype)
 
 
 def _weights(weights: Array, argument: str, count: int) -> Array:
@@ -139,13 +152,8 @@ def cov(
     named = {"m": m, "y": y, "fweights": fweights, "aweights": aweights}
     named = {name: x for name, x in named.items() if x is not None}
     given = dict(zip(named, as_arrays("cov", named), strict=True))
-    parts = [_variables(given[name], name, rowvar) for name in ("m", "y") if name in given]
-    if parts[0].shape[1] != parts[-1].shape[1]:
-        raise ValueError(f"cov: m has {parts[0].shape[1]} observations, but y has {parts[1].shape[1]}")
-    working = np.result_type(np.float64, *(x.dtype for x in parts))
-    dtype = working if dtype is None else np.dtype(dtype)
-    if not np.can_cast(working, dtype, "same_kind"):
-        raise TypeError(f"cov: a covariance of {working} cannot be given as {dtype}")
+    parts = _variables("cov", {name: given[name] for name in ("m", "y") if name in given}, rowvar)
+    dtype = _result_dtype("cov", parts, dtype)
     ddof = int(not bias) if ddof is None else host_integer(ddof, "cov", "ddof")
     variables, count, device = sum(map(len, parts)), parts[0].shape[1], parts[0].device
     frequencies, importances = (
@@ -165,3 +173,24 @@ def cov(
     exponent = or_zero(exponents(freedom))
     result = scaled(products / scaled(freedom, -exponent), shifts - exponent)
     return result.astype(dtype, copy=False).squeeze()
+
+
+def corrcoef(
+    x: Operand, y: Operand | None = None, rowvar: bool = True, *, dtype: DType | None = None
+) -> Array:
+    """Pearson's correlation coefficient of each pair of variables, which are given as for `cov`.
+
+    Each is within a few times 2**-53 of the true one, whatever the scale of the data. A constant variable
+    gives NaN.
+    """
+    named = {"x": x} if y is None else {"x": x, "y": y}
+    parts = _variables("corrcoef", dict(zip(named, as_arrays("corrcoef", named), strict=True)), rowvar)
+    dtype, variables = _result_dtype("corrcoef", parts, dtype), sum(map(len, parts))
+    if not variables or not parts[0].shape[1]:
+        return full((variables, variables), math.nan, dtype, device=parts[0].device).squeeze()
+    products, _ = _sums_of_products(concatenate([_deviations(part, None) for part in parts]), None)
+    squares = products.diagonal().real
+    sizes = u.sqrt(squares[:, None] * squares)
+    for part in (products.real, products.imag) if products.dtype.kind == "c" else (products,):
+        part[...] = (part / sizes).clip(-1, 1)
+    return products.astype(dtype, copy=False).squeeze()

@@ -23,6 +23,7 @@ from ._norms import vector_norm
 from ._stacks import exponents, or_zero, scaled
 
 _LEAST_VOLUME = 2.0**-44  # rounding errors grow by its reciprocal, and must stay under a hundredth
+_ROUNDING = 2.0**-53
 
 
 class _Basis(NamedTuple):
@@ -64,6 +65,13 @@ def _orthonormal_basis(x: Array, w: Array, degree: int) -> _Basis:
     return _Basis(values, coefficients, volume)
 
 
+def _is_lost_in_rounding(result: Array, change: Array, y: Array, w: Array) -> Array:
+    """For each fit, whether the last bits of `y` could move a term by 1% of the largest, or of `y`."""
+    size = vector_norm(y, axis=0)
+    error = _ROUNDING * size * abs(change).sum(axis=0).max(axis=0)
+    return error > 0.01 * u.maximum(abs(result).max(axis=0), size / vector_norm(w, axis=0))
+
+
 def _weights(w: Any, x: Array, y: Array) -> Array:
     if w is None:
         return zeros((len(x), 1), device=x.device) + 1
@@ -95,7 +103,8 @@ def polyfit(
     NaN. Any other NaN makes its fit NaN. `cov` and `full` add NumPy's further results.
 
     Unlike in NumPy, points that do not determine the polynomial raise LinAlgError, or give NaN where each fit
-    has weights of its own. An `rcond` above 2**-44 makes that test stricter.
+    has weights of its own. An `rcond` above 2**-44 makes that test stricter. Coefficients that rounding
+    errors would swamp raise it too, or are NaN if `y` has several fits.
     """
     x, y = as_arrays("polyfit", {"x": x, "y": y})
     if (degree := host_integer(deg, "polyfit", "deg")) < 0:
@@ -128,6 +137,13 @@ def polyfit(
     shares = [vecdot(value, rest, axis=0) for value in basis.values]
     change = u.where(is_determined, stack(basis.coefficients), math.nan)  # of basis
     result = vecdot(u.conjugate(change), stack(shares)[:, None], axis=0)
+    is_lost = _is_lost_in_rounding(result, change, rest, weights)
+    if not fits and is_lost.item():
+        raise np.linalg.LinAlgError(
+            f"polyfit: rounding errors would swamp the coefficients of degree {degree}: "
+            "lower the degree, or subtract the middle of its range from x"
+        )
+    result = u.where(is_lost, math.nan, result)
     result = scaled(result, y_exponent - power_exponents).reshape(degree + 1, *fits)
     if not (full or cov):
         return result

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._files.atomic import require_room, save_to_path, target_of
 from ...fits._files import errors_naming
-from ...fits._saving import require_room, save_to_path, target_of
 from ...fits._writeto import compression_for
 
 CATALOG_FORMATS = {".ecsv": "ascii.ecsv", ".csv": "ascii.csv", ".fits": "fits", ".vot": "votable"}

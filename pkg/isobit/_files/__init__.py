@@ -1,0 +1,1 @@
+"""Files in NumPy's formats, and writing any file atomically."""
