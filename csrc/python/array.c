@@ -11,7 +11,7 @@ static ib_py_free_list spare_arrays;
 PyObject *ib_py_new_array(void) {
     ib_py_array *self = (ib_py_array *)ib_py_new_object(&spare_arrays, ib_py_array_type);
     if (!self) return NULL;
-    self->owner = self->weak_references = NULL;
+    self->owner = self->base = self->weak_references = NULL;
     self->role = IB_PY_SCALAR;
     self->array.buffer = NULL;
     return (PyObject *)self;
@@ -26,6 +26,8 @@ PyObject *ib_py_new_view(PyObject *array) {
     ib_py_array *view = (ib_py_array *)ib_py_new_array();
     if (!view) return NULL;
     view->owner = Py_XNewRef(((ib_py_array *)array)->owner);
+    PyObject *base = ((ib_py_array *)array)->base;
+    view->base = Py_NewRef(base && ib_py_is_array(base) ? base : array);
     view->role = ib_py_is_scalar_result(array) ? IB_PY_SCALAR : IB_PY_STORAGE;
     ib_array_share(&view->array, ib_py_unwrap(array));
     return (PyObject *)view;
@@ -55,6 +57,7 @@ static void dealloc(PyObject *object) {
     ib_array_release(&self->array);
     if (thread) PyEval_RestoreThread(thread);
     Py_XDECREF(self->owner);
+    Py_XDECREF(self->base);
     ib_py_free_object(&spare_arrays, object);
 }
 
@@ -80,6 +83,11 @@ static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 
 static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
     return Py_NewRef(ib_py_device_name(ib_py_unwrap(self)->device));
+}
+
+static PyObject *get_base(PyObject *object, void *Py_UNUSED(closure)) {
+    const ib_py_array *self = (ib_py_array *)object;
+    return Py_NewRef(self->base ? self->base : self->owner ? self->owner : Py_None);
 }
 
 static PyObject *get_itemsize(PyObject *self, void *Py_UNUSED(closure)) {
@@ -145,6 +153,7 @@ static PyGetSetDef attributes[] = {
     {"dtype", get_dtype, NULL, "The elements' NumPy dtype, always in native byte order.", NULL},
     {"device", get_device, NULL, "Where the elements are: 'cpu' or 'cuda:N'.", NULL},
     {"itemsize", get_itemsize, NULL, "The bytes in one element.", NULL},
+    {"base", get_base, NULL, "The object whose memory this array shares, or None if it has its own.", NULL},
     {"T", ib_py_view_transposed, NULL, "A view with the axes reversed.", NULL},
     {"_is_c_contiguous", get_is_c_contiguous, NULL, "Whether the elements lie densely in C order.", NULL},
     {"_is_f_contiguous", get_is_f_contiguous, NULL, "Whether the elements lie densely in F order.", NULL},

@@ -122,6 +122,7 @@ typedef enum {
 
 typedef struct {
     PyObject_HEAD PyObject *owner; /* the NumPy array whose memory this is, or NULL */
+    PyObject *base;                /* the array that a view was first taken of, an exporter, or NULL */
     PyObject *weak_references;
     ib_py_role role;
     ib_array array;

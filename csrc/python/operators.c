@@ -64,9 +64,14 @@ static PyObject *compare(PyObject *a, PyObject *b, int relation) {
         [Py_LT] = IB_OP_less,      [Py_LE] = IB_OP_less_equal, [Py_EQ] = IB_OP_equal,
         [Py_NE] = IB_OP_not_equal, [Py_GT] = IB_OP_greater,    [Py_GE] = IB_OP_greater_equal,
     };
-    if ((relation != Py_EQ && relation != Py_NE) || (b != Py_None && !PyUnicode_Check(b)))
-        return binary(ops[relation], a, b, NULL);
-    /* No element equals None or text, and none equals NaN. */
+    if (relation != Py_EQ && relation != Py_NE) return binary(ops[relation], a, b, NULL);
+    if (b != Py_None && !PyUnicode_Check(b)) {
+        PyObject *result = binary(ops[relation], a, b, NULL);
+        if (result != Py_NotImplemented || Py_TYPE(b)->tp_richcompare != PyBaseObject_Type.tp_richcompare)
+            return result;
+        Py_DECREF(result);
+    }
+    /* No element equals None, text or an object that equals only itself, and none equals NaN. */
     PyObject *nan = PyFloat_FromDouble(NAN), *result = nan ? binary(ops[relation], a, nan, NULL) : NULL;
     Py_XDECREF(nan);
     return result;

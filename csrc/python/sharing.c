@@ -59,6 +59,7 @@ static PyObject *import_memory(PyObject *Py_UNUSED(module), PyObject *args) {
     }
     Py_INCREF(owner);
     *ib_py_unwrap(result) = foreign;
+    ((ib_py_array *)result)->base = Py_NewRef(owner);
     return result;
 }
 

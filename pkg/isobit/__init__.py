@@ -62,7 +62,6 @@ from ._arrays.insert_delete import delete, insert
 from ._arrays.join_by_index import c_, r_
 from ._arrays.joining import append, block, column_stack, concat, concatenate, dstack, hstack, stack, vstack
 from ._arrays.layout import isfortran, may_share_memory, ndim, shape, shares_memory, size
-from ._arrays.padding import pad
 from ._arrays.splitting import array_split, dsplit, hsplit, split, unstack, vsplit
 from ._arrays.views import imag, matrix_transpose, permute_dims, ravel, real, reshape, swapaxes, transpose
 from ._core import Array, DeviceError, IntegerDivisionError, IntegerOverflowError, ufunc
@@ -162,6 +161,7 @@ from ._sorting.sets import (
 from ._sorting.sorts import argsort, lexsort, sort, sort_complex
 from ._statistics.bin_counts import bincount
 from ._statistics.histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
+from ._statistics.padding import pad
 from ._statistics.quantiles import median, nanmedian, nanpercentile, nanquantile, percentile, quantile
 from ._tracing.fusion import fuse
 from ._ufuncs import *  # noqa: F403

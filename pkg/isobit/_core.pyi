@@ -96,6 +96,8 @@ class Array(_Operators):
     @property
     def device(self) -> str: ...
     @property
+    def base(self) -> Any: ...
+    @property
     def T(self) -> Array: ...
     @property
     def mT(self) -> Array: ...
@@ -116,6 +118,7 @@ class Array(_Operators):
         order: _Order = "K",
         *,
         casting: str = "unsafe",
+        subok: bool = True,
         copy: bool = True,
         device: str | None = None,
     ) -> Array: ...
@@ -189,6 +192,7 @@ class Array(_Operators):
         keepdims: bool = False,
         *,
         where: _Operand = True,
+        mean: _Operand | None = None,
         correction: float | None = None,
     ) -> Array: ...
     def std(
@@ -200,6 +204,7 @@ class Array(_Operators):
         keepdims: bool = False,
         *,
         where: _Operand = True,
+        mean: _Operand | None = None,
         correction: float | None = None,
     ) -> Array: ...
     def argmin(
@@ -250,6 +255,10 @@ class Array(_Operators):
         *,
         a_min: _Operand | None = None,
         a_max: _Operand | None = None,
+        where: _Operand = True,
+        dtype: _DType | None = None,
+        casting: _Casting = "same_kind",
+        order: _Order = "K",
     ) -> Array: ...
     def round(self, decimals: int = 0, out: Array | None = None) -> Array: ...
     def nonzero(self) -> tuple[Array, ...]: ...
@@ -544,6 +553,9 @@ class ufunc:
     def accumulate(
         self, array: Array, axis: int = 0, dtype: _DType | None = None, out: Array | None = None
     ) -> Array: ...
+    def reduceat(
+        self, array: Array, indices: Any, axis: int = 0, dtype: _DType | None = None, out: Array | None = None
+    ) -> Array: ...
     def outer(self, A: _Operand, B: _Operand, /, **options: Any) -> Any: ...
     def at(self, a: Array, indices: Any, b: _Operand | None = None, /) -> None: ...
 
@@ -552,6 +564,7 @@ class _Options(TypedDict, total=False):
     where: _Operand
     dtype: _DType | None
     casting: _Casting
+    order: _Order
 
 class _Unary(ufunc):
     @overload

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._core import Array, Trace, Traced, admit, on_one_device
-from .operands import explain, own_dtype, require_array
+from .operands import explain, own_dtype, require_array, require_target
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
@@ -28,6 +28,13 @@ def assign(target: Array, value: object, function: str, argument: str) -> None:
 def device_of(values: Iterable[object]) -> str | None:
     """The device of the first array, or None for the default."""
     return next((value.device for value in values if isinstance(value, Array)), None)
+
+
+def device_like(function: str, like: object, device: str | None) -> str:
+    """The device that NumPy's `like` argument asks for."""
+    if device is not None:
+        raise TypeError(f"{function}: give `device` or `like`, not both")
+    return require_target(like, function, "like").device
 
 
 def array_on(device: str | None, value: object, function: str, argument: str) -> Array:

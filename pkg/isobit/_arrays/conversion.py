@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from .. import _core, _ufuncs
-from .._arguments.array_arguments import assign
+from .._arguments.array_arguments import assign, device_like
 from .._arguments.nested_lists import bounded, check_depth
 from .._arguments.operands import (
     as_array,
@@ -157,6 +157,7 @@ def asarray(
     order: Order = None,
     *,
     device: str | None = None,
+    like: Array | None = None,
     copy: bool | None = None,
 ) -> Array:
     """Put data on a device.
@@ -168,6 +169,7 @@ def asarray(
     Unlike in NumPy, host data is copied, to the CPU device too, unless `copy=False`. The copy is in native
     byte order and C order. A Quantity, or data with masked elements, is a TypeError.
     """
+    device = device if like is None else device_like("asarray", like, device)
     if order is not None:
         return _in_order(asarray(obj, dtype, device=device, copy=copy), parse_order(order, "asarray"), copy)
     if type(obj) is Array and dtype is None and device is None and not copy:
@@ -203,14 +205,17 @@ def array(
     dtype: DType | None = None,
     *,
     device: str | None = None,
+    like: Array | None = None,
     copy: bool | None = True,
     order: Order = None,
+    subok: bool = False,
     ndmin: int = 0,
 ) -> Array:
     """A new array on a device: `asarray` that copies by default.
 
     Leading axes of length 1 are added until there are `ndmin`.
     """
+    device = device if like is None else device_like("array", like, device)
     x = asarray(obj, dtype, order, device=device, copy=copy)
     if ndmin > IB_MAX_AXES:
         raise ValueError(f"array: ndmin must be at most {IB_MAX_AXES}, but is {ndmin}")
@@ -223,21 +228,29 @@ def asanyarray(
     order: Order = None,
     *,
     device: str | None = None,
+    like: Array | None = None,
     copy: bool | None = None,
 ) -> Array:
     """The same as `asarray`, since Array has no subclasses."""
+    device = device if like is None else device_like("asanyarray", like, device)
     return asarray(a, dtype, order, device=device, copy=copy)
 
 
-def ascontiguousarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def ascontiguousarray(
+    a: Any, dtype: DType | None = None, *, device: str | None = None, like: Array | None = None
+) -> Array:
     """`asarray` in C order, with at least one axis."""
+    device = device if like is None else device_like("ascontiguousarray", like, device)
     if dtype is device is None and _core.is_dense_array(a):
         return a
     return array(a, dtype, device=device, copy=None, order="C", ndmin=1)
 
 
-def asfortranarray(a: Any, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def asfortranarray(
+    a: Any, dtype: DType | None = None, *, device: str | None = None, like: Array | None = None
+) -> Array:
     """`asarray` in Fortran order, with at least one axis."""
+    device = device if like is None else device_like("asfortranarray", like, device)
     return array(a, dtype, device=device, copy=None, order="F", ndmin=1)
 
 
@@ -295,6 +308,7 @@ def astype(
     order: Order = "K",
     *,
     casting: Casting = "unsafe",
+    subok: bool = True,
     copy: bool = True,
     device: str | None = None,
 ) -> Array:
@@ -317,7 +331,7 @@ def astype(
     return x if order in ("K", None) else _in_order(x, parse_order(order, "astype"), None)
 
 
-def copy(a: Operand, order: Order = "C") -> Array:
+def copy(a: Operand, order: Order = "C", subok: bool = False) -> Array:
     """A copy of `a` on its own device.
 
     Unlike NumPy's, it is in C order by default. `order` may also be "F", "A" or "K".

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from .. import _core
+from .._arguments.array_arguments import device_like
 from .._arguments.operands import host_number, own_dtype, require_array
 from .._core import Array, Trace, Traced, axes_in_order, parse_order
 from .._runtime.error_modes import UNCHECKED
@@ -58,33 +59,55 @@ def full(
     order: Order = "C",
     *,
     device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array filled with `fill_value`. By default it has that value's dtype."""
+    device = device if like is None else device_like("full", like, device)
     return _core.full(
         "full", shape, fill_value, own_dtype(fill_value) if dtype is None else dtype, order, device
     )
 
 
 def zeros(
-    shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None
+    shape: Shape,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array of zeros, float64 by default."""
+    device = device if like is None else device_like("zeros", like, device)
     return _core.full("zeros", shape, 0.0, dtype, order, device)
 
 
-def ones(shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None) -> Array:
+def ones(
+    shape: Shape,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    device: str | None = None,
+    like: Array | None = None,
+) -> Array:
     """An array of ones, float64 by default."""
+    device = device if like is None else device_like("ones", like, device)
     return _core.full("ones", shape, 1.0, dtype, order, device)
 
 
 def empty(
-    shape: Shape, dtype: DType | None = None, order: Order = "C", *, device: str | None = None
+    shape: Shape,
+    dtype: DType | None = None,
+    order: Order = "C",
+    *,
+    device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array for you to fill, float64 by default.
 
     Unlike NumPy's, it holds zeros. With ISOBIT_POISON=1 it holds NaN, or an integer dtype's largest value, so
     that you notice an element that you forgot to set.
     """
+    device = device if like is None else device_like("empty", like, device)
     return _core.full("empty", shape, blank(dtype), dtype, order, device)
 
 
@@ -93,8 +116,9 @@ def full_like(
     fill_value: Operand,
     dtype: DType | None = None,
     order: Order = "C",
-    *,
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: str | None = None,
 ) -> Array:
     """An array filled with `fill_value`, with the shape, dtype and device of `a` by default.
@@ -108,8 +132,9 @@ def zeros_like(
     a: Array,
     dtype: DType | None = None,
     order: Order = "C",
-    *,
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: str | None = None,
 ) -> Array:
     """An array of zeros, with the shape, dtype and device of `a` by default.
@@ -123,8 +148,9 @@ def ones_like(
     a: Array,
     dtype: DType | None = None,
     order: Order = "C",
-    *,
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: str | None = None,
 ) -> Array:
     """An array of ones, with the shape, dtype and device of `a` by default.
@@ -138,8 +164,9 @@ def empty_like(
     a: Array,
     dtype: DType | None = None,
     order: Order = "C",
-    *,
+    subok: bool = True,
     shape: Shape | None = None,
+    *,
     device: str | None = None,
 ) -> Array:
     """An array for you to fill, with the shape, dtype and device of `a` by default.
@@ -264,12 +291,14 @@ def arange(
     dtype: DType | None = None,
     *,
     device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """Evenly spaced values from `start` (default 0) up to but not including `stop`.
 
     The values are NumPy's, bit for bit, except where NumPy's drift because the dtype rounds the step. There
     each value is `start + k * step`, cast once.
     """
+    device = device if like is None else device_like("arange", like, device)
     if stop is None:
         start, stop = 0, start
     result = None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arguments.array_arguments import array_list, assign, with_length
+from .._arguments.array_arguments import array_list, assign, device_like, with_length
 from .._arguments.operands import host_number
 from .._core import Array, Trace
 from .._publishing import unexported
@@ -76,9 +76,11 @@ def fromfunction(
     *,
     dtype: DType = float,
     device: str | None = None,
+    like: Array | None = None,
     **kwargs: Any,
 ) -> Any:
     """`function` called once, with an array of indices for each axis."""
+    device = device if like is None else device_like("fromfunction", like, device)
     return function(*indices(shape, dtype, device=device), **kwargs)
 
 
@@ -140,5 +142,9 @@ class Grid:
         return _grid(name, shape, lambda axis: spans[axis].points(name, dtype), dtype, self._sparse, None)
 
 
-mgrid = Grid("mgrid", "A full grid from slices: `y, x = mgrid[:4, 0:1:5j]`.", sparse=False)
+mgrid = Grid(
+    "mgrid",
+    "A full grid from slices: `y, x = mgrid[:4, 0:1:5j]`. Unlike in NumPy, the bounds must be scalars.",
+    sparse=False,
+)
 ogrid = Grid("ogrid", "A grid from slices, as arrays that broadcast: `y, x = ogrid[:4, :5]`.", sparse=True)

@@ -64,6 +64,10 @@ class Flags:
         return self.c_contiguous or self.f_contiguous
 
     @property
+    def owndata(self) -> bool:
+        return self._array.base is None
+
+    @property
     def writeable(self) -> bool:
         return self._array._writeable
 
@@ -86,7 +90,7 @@ class Flags:
         return "".join(f"  {name.upper()} : {getattr(self, name)}\n" for name in _FLAG_LETTERS.values())
 
 
-_FLAG_LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned"}
+_FLAG_LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "O": "owndata", "W": "writeable", "A": "aligned"}
 _FLAG_KEYS = _FLAG_LETTERS | {
     name.upper(): name for name in (*_FLAG_LETTERS.values(), "contiguous", "fortran", "forc")
 }

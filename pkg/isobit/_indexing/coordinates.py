@@ -76,10 +76,10 @@ def unravelled(flat: Array, shape: tuple[int, ...]) -> tuple[Array, ...]:
     return tuple(results)
 
 
-def _in_order(items: tuple[Any, ...], order: str, function: str) -> tuple[Any, ...]:
-    if order not in ("C", "F"):
+def _in_order(items: tuple[Any, ...], order: str | None, function: str) -> tuple[Any, ...]:
+    if order not in ("C", "F", None):
         raise ValueError(f"{function}: order must be 'C' or 'F', not {order!r}")
-    return items if order == "C" else items[::-1]
+    return items[::-1] if order == "F" else items
 
 
 def _check_range(indices: Array, length: int, function: str) -> None:
@@ -122,7 +122,10 @@ def ravel_multi_index(
 
 
 def ix_(*args: Any) -> tuple[Array, ...]:
-    """Indices or masks, one for each axis, shaped so that together they select every combination."""
+    """Indices or masks, one for each axis, shaped so that together they select every combination.
+
+    Unlike in NumPy, floats are an IndexError.
+    """
     arrays = [index_array(item, resolve(device_of(args)), "ix_") for item in args]
     if any(array.ndim != 1 for array in arrays):
         raise ValueError("ix_: each index must have 1 axis")

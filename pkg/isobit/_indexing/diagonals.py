@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _core
-from .._arguments.array_arguments import assign
+from .._arguments.array_arguments import assign, device_like
 from .._arguments.operands import as_array, host_integer, require_array, require_target
 from .._arrays.creation import arange, ones, zeros
 from .._arrays.views import ravel
@@ -59,15 +59,20 @@ def eye(
     order: Order = "C",
     *,
     device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An N × M array with ones on the `k`-th diagonal and zeros elsewhere."""
+    device = device if like is None else device_like("eye", like, device)
     result = zeros((N, N if M is None else M), dtype, order, device=device)
     _diagonal("eye", result, k)[...] = 1
     return result
 
 
-def identity(n: int, dtype: DType | None = None, *, device: str | None = None) -> Array:
+def identity(
+    n: int, dtype: DType | None = None, *, device: str | None = None, like: Array | None = None
+) -> Array:
     """The n × n identity matrix."""
+    device = device if like is None else device_like("identity", like, device)
     return eye(n, dtype=dtype, device=device)
 
 
@@ -130,9 +135,16 @@ def _on_or_below(program: Trace, result: Array, k: int) -> Traced:
 
 
 def tri(
-    N: int, M: int | None = None, k: int = 0, dtype: DType | None = float, *, device: str | None = None
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DType | None = float,
+    *,
+    device: str | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An N × M array with ones on and below the `k`-th diagonal and zeros elsewhere."""
+    device = device if like is None else device_like("tri", like, device)
     shape = [max(host_integer(length, "tri", "N"), 0) for length in (N, N if M is None else M)]
     result, program, k = _core.allocate(shape, dtype, device), Trace("tri"), host_integer(k, "tri", "k")
     return program.store(_on_or_below(program, result, k), result) if result.size else result

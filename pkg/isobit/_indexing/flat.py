@@ -14,13 +14,23 @@ class Flat:
     """An array's elements in C order, to index, assign to or iterate over as if it had one axis."""
 
     def __init__(self, base: Array) -> None:
-        self.base = base
+        self.base, self.index = base, 0
 
     def __len__(self) -> int:
         return self.base.size
 
     def __iter__(self) -> Iterator[Array]:
-        return (element for row in _rows(self.base) for element in row)
+        return self
+
+    def __next__(self) -> Array:
+        if self.index >= self.base.size:
+            raise StopIteration
+        place, rest = [], self.index
+        for length in reversed(self.base.shape):
+            rest, k = divmod(rest, length)
+            place.append(k)
+        self.index += 1
+        return self.base[tuple(reversed(place))]
 
     def __getitem__(self, key: Any) -> Array:
         chosen = reshape(self.base, -1)[key]
@@ -44,14 +54,6 @@ class Flat:
     def copy(self) -> Array:
         """The elements as a new array of one axis."""
         return flatten(self.base)
-
-
-def _rows(a: Array) -> Iterator[Array]:
-    if a.ndim <= 1:
-        yield reshape(a, -1)
-    else:
-        for part in a:
-            yield from _rows(part)
 
 
 def assign_flat(a: Array, value: Any) -> None:

@@ -51,6 +51,7 @@ def take(
         taken = a[key]
         return deliver(taken.copy() if type(indices) is int and taken.ndim else taken, out, "take")
     if axis is None or not a.ndim:
+        normalize_axis_index(axis or 0, 1, "take")
         source, key = _flat_key(a, integer_indices(indices, a.device, "take", a.size, mode), "take")
         return deliver(advanced_indexing.get(source, key, "take")[0, ...], out, "take")
     before = (slice(None),) * normalize_axis_index(axis, a.ndim, "take")

@@ -1,6 +1,7 @@
 """Elementwise functions that are composed of a few ufuncs each."""
 
 import builtins
+import contextlib
 import math
 from typing import Any
 
@@ -14,11 +15,12 @@ from .._reductions.scans import summing_dtype
 from .._runtime.error_modes import integer_limits, unchecked_integers
 from .._tracing.float_parts import canonical, each_part
 from .._tracing.passes import Pass
-from .._typing import Operand
-from .ufunc_methods import PairUfunc
+from .._typing import Casting, DType, Operand, Order
+from .ufunc_methods import PairUfunc, in_order, masked
 from .ufunc_methods import divmod as divmod
 
 _hidden = _core.hidden_ufuncs
+_EVERYWHERE = contextlib.nullcontext()
 
 
 def _as_float(x: Traced, function: str) -> Traced:
@@ -56,28 +58,50 @@ def clip(
     *,
     a_min: Operand | None = None,
     a_max: Operand | None = None,
+    where: Operand = True,
+    dtype: DType | None = None,
+    casting: Casting = "same_kind",
+    order: Order = "K",
 ) -> Array:
     """`a` limited to the range from `min` to `max`. None is no bound, and a NaN anywhere gives NaN.
 
-    NumPy's `where`, `dtype` and `casting` arguments are absent.
+    `where`, `dtype`, `casting` and `order` are those of a ufunc.
     """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: give each bound once, as `a_min` or `min`, and as `a_max` or `max`")
-    run = Pass("clip", a, a_min, a_max, min, max, out)
+    run = Pass("clip", a, a_min, a_max, min, max, out, where)
     x = run.value(a, "a")
     steps, kinds = [], [x.dtype]
+    dtype = None if dtype is None else _core.native_dtype(dtype)
     for op, name, bound in (
         (u.maximum, "a_min", a_min) if min is None else (u.maximum, "min", min),
         (u.minimum, "a_max", a_max) if max is None else (u.minimum, "max", max),
     ):
-        if not _is_no_bound(bound, op is u.maximum, x.dtype):
+        if not _is_no_bound(bound, op is u.maximum, x.dtype if dtype is None else dtype):
             steps.append((op, value := run.weak(bound, name)))
             kinds.append(value.dtype if type(value) is Traced else value)
-    if x.dtype.kind != "f" or not {*map(type, kinds[1:])} <= {int, float}:
-        x = run.value(x, "a", np.result_type(*kinds))
-    for op, value in steps:
-        x = op(x, value)
-    return run.finish(x, out)
+    if dtype is not None or casting != "same_kind":
+        loop = np.result_type(*kinds) if dtype is None else dtype
+        for kind in kinds:
+            _core.check_cast(
+                "clip", kind if isinstance(kind, np.dtype) else np.result_type(loop, kind), loop, casting
+            )
+    mask = None if where is True else run.mask(where)
+    with _EVERYWHERE if mask is None else run.only_where(mask):
+        if dtype is not None:
+            x, steps = run.value(x, "a", dtype), [(op, run.value(value, "a", dtype)) for op, value in steps]
+        elif x.dtype.kind != "f" or not {*map(type, kinds[1:])} <= {int, float}:
+            x = run.value(x, "a", np.result_type(*kinds))
+        for op, value in steps:
+            x = op(x, value)
+        if mask is not None:
+            x = masked(run, mask, x, out, casting)
+    result = run.finish(x, out, casting)
+    return (
+        result
+        if order == "K" or out is not None
+        else in_order("clip", result, order, (a, a_min, a_max, min, max))
+    )
 
 
 def _round_floats(x: Traced, decimals: int) -> Traced:

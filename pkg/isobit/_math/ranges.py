@@ -49,7 +49,7 @@ def _divided(value: Any, count: int, dtype: np.dtype[Any]) -> Any:
     return value * (1 / np.finfo(dtype).dtype.type(count)) if dtype.kind == "c" else value / count
 
 
-def _whole(bound: Any) -> int | None:
+def whole_number(bound: Any) -> int | None:
     """A host scalar's value, if that is a whole number."""
     if isinstance(bound, Array) or np.iscomplexobj(bound):
         return None
@@ -90,7 +90,7 @@ def _linspace(
         return result, step
 
     if dtype.kind in "iu":
-        first, last = map(_whole, bounds)
+        first, last = map(whole_number, bounds)
         if first is not None and last is not None and 0 < intervals < 2**32:
             return _fill_exactly(function, result, first, last, intervals), step
         for bound in bounds:

@@ -7,21 +7,26 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from .._arguments.array_arguments import array_on, as_arrays
-from .._arguments.operands import as_array, require_target, to_the_end
+from .._arguments.operands import as_array, deliver, require_target, to_the_end
+from .._arrays.conversion import asarray
 from .._arrays.creation import blank
-from .._core import Array, Traced, ufunc
-from .._indexing import coordinates, ufunc_at
+from .._core import Array, Traced, parse_order, ufunc
+from .._indexing import advanced_indexing, coordinates, ufunc_at
 from .._publishing import unexported
 from .._reductions import reductions, scans
 from .._tracing.passes import PYTHON_NUMBERS, Pass
-from .._typing import Axes, Casting, DType, Operand
-from .._ufuncs import floor_divide, remainder
+from .._typing import Axes, Casting, DType, Operand, Order
+from .._ufuncs import floor_divide, logical_and, logical_not, logical_or, logical_xor, remainder
 from .._ufuncs import where as choose
+from .segments import reduce_slices
 from .ufunc_notes import differences
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
+_LOGICAL = {logical_and, logical_not, logical_or, logical_xor}
 
 ARGUMENT_NAMES = {1: ("x",), 2: ("x1", "x2"), 3: ("condition", "x", "y")}
 
@@ -62,11 +67,24 @@ def _in_loop_types(
     return [run.value(value, "operand", own) for value, own in zip(values, loop, strict=False)]
 
 
-def _masked(run: Pass, mask: Traced, result: Traced, out: Any, casting: Casting) -> Traced:
+def masked(run: Pass, mask: Traced, result: Traced, out: Any, casting: Casting) -> Traced:
+    """The result where the mask holds, and elsewhere what `out` has."""
     if out is None:
         return choose(mask, result, run.value(blank(result.dtype), "out", result.dtype))
     run.check_output(result, out, casting)
     return choose(mask, run.value(result, "out", out.dtype), run.value(out, "out"))
+
+
+def in_order(name: str, result: Array, order: Order, operands: Sequence[Any]) -> Array:
+    """A new result in the layout that a ufunc's `order` asks for. "A" is "F" if every operand is so."""
+    order = parse_order(order, name) if order is not None else "K"
+    if order == "K":
+        return result
+    if isinstance(result, Traced):
+        raise TypeError(f"{name}: a value inside a fused function has no layout, so `order` must be 'K'")
+    if order == "A":
+        order = "F" if all(x._is_f_contiguous for x in operands if isinstance(x, Array)) else "C"
+    return asarray(result, order=order)
 
 
 def apply(
@@ -79,15 +97,19 @@ def apply(
     where: Operand = True,
     dtype: DType | None = None,
     casting: Casting = "same_kind",
-    order: str = "K",
+    order: Order = "K",
     subok: bool = True,
     **unknown: Any,
 ) -> tuple[Array, ...]:
     """Apply a function of traced values with a ufunc's options."""
     if unknown:
         raise TypeError(f"{name}() got an unexpected keyword argument {next(iter(unknown))!r}")
-    if order != "K":
-        raise ValueError(f"{name}: order must be 'K'. For another layout, pass `out`")
+    if order not in ("K", None):
+        arrays = apply(name, function, operands, outputs, where=where, dtype=dtype, casting=casting)
+        return tuple(
+            in_order(name, result, order, operands) if out is None else result
+            for result, out in zip(arrays, outputs, strict=True)
+        )
     run = Pass(name, *operands, *outputs, where)
     values = list(map(run.weak, operands, ARGUMENT_NAMES[len(operands)]))
     mask = None if where is True else run.mask(where)
@@ -98,7 +120,7 @@ def apply(
             values[0] = run.value(values[0], "operand")
         results = function(*values)
         if mask is not None:
-            results = tuple(_masked(run, mask, *pair, casting) for pair in zip(results, outputs, strict=True))
+            results = tuple(masked(run, mask, *pair, casting) for pair in zip(results, outputs, strict=True))
     if len(results) == 1:
         return (run.finish(results[0], outputs[0], casting),)
     # Every cast comes before the first write, so that one which fails leaves all the outputs whole.
@@ -183,6 +205,28 @@ def accumulate(
     )
 
 
+def reduceat(
+    self: ufunc,
+    array: Array,
+    indices: Any,
+    axis: int = 0,
+    dtype: DType | None = None,
+    out: Array | None = None,
+) -> Array:
+    """`reduce` of each slice along an axis, from one index up to the next, and from the last to the end.
+
+    Where the next index is no larger, the slice has just one element. As in `reduce`, a float sum is exact
+    until it is rounded once, and an integer that does not fit is an IntegerOverflowError.
+    """
+    name, out = f"{self.__name__}.reduceat", _single(out)
+    array = as_array(array, name, "array")
+    loop = _loop_dtype(self, "reduceat", array.dtype, dtype, out)
+    if not array.ndim:
+        raise TypeError(f"{name}: a 0-d array has no axis to slice")
+    axis = normalize_axis_index(axis, array.ndim, name)
+    return deliver(reduce_slices(name, self, array, indices, axis, loop), out, name)
+
+
 def outer(self: Any, A: Operand, B: Operand, /, **options: Any) -> Any:
     """The ufunc of every element of `A` with every element of `B`."""
     name = f"{self.__name__}.outer"
@@ -206,8 +250,7 @@ def _updating_dtype(name: str, op: ufunc, target: np.dtype[Any], value: np.dtype
 def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None:
     """Update `a` in place at `indices`, one index after another, so that repeated indices all count.
 
-    Unlike in NumPy, an update that would cast floats to integers is a TypeError. `ldexp.at`, and a logical
-    `at` on numbers, are absent.
+    Unlike in NumPy, an update that would cast floats to integers is a TypeError. `ldexp.at` is absent.
     """
     name = f"{self.__name__}.at"
     a = require_target(a, name, "a")
@@ -218,12 +261,16 @@ def at(self: ufunc, a: Array, indices: Any, b: Operand | None = None, /) -> None
     if type(b) is int and b >= 0 and a.dtype == np.uint64:
         b = np.uint64(b)  # as int64, it would take the work to float64
     value = array_on(a.device, a.dtype.type(1) if b is None else b, name, "b")
+    if self in _LOGICAL and not a.dtype == value.dtype == bool:
+        truths = a.astype(bool)
+        ufunc_at.update(name, self, truths, indices, value.astype(bool), truths.dtype)
+        return advanced_indexing.put(a, indices, truths[indices], name)
     ufunc_at.update(name, self, a, indices, value, _updating_dtype(name, self, a.dtype, value.dtype))
 
 
 def signature(self: Any) -> inspect.Signature:
     parameter = inspect.Parameter
-    options = {"where": True, "dtype": None, "casting": "same_kind"}
+    options = {"where": True, "dtype": None, "casting": "same_kind", "order": "K"}
     return inspect.Signature(
         [
             *(parameter(name, parameter.POSITIONAL_ONLY) for name in ARGUMENT_NAMES[self.nin]),

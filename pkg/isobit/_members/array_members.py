@@ -17,7 +17,7 @@ from .class_bodies import in_c
 
 class ArrayMembers:
     # What it is
-    shape = strides = ndim = size = dtype = itemsize = device = __len__ = in_c("array.c")
+    shape = strides = ndim = size = dtype = itemsize = device = base = __len__ = in_c("array.c")
     nbytes = property(array_methods.nbytes)
     flags = property(layout.Flags, doc="Contiguity, and whether the array can be written to.")
     setflags = layout.setflags

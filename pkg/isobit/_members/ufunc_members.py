@@ -16,3 +16,4 @@ class UfuncMembers:
     at = ufunc_methods.at
     outer = ufunc_methods.outer
     reduce = ufunc_methods.reduce
+    reduceat = ufunc_methods.reduceat

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from .. import _ufuncs as u
-from .._arguments.operands import deliver, host_number
+from .._arguments.operands import deliver, host_number, own_dtype
+from .._arrays.conversion import asarray
 from .._core import IB_MEAN, IB_VARIANCE, Array, Trace, Traced, checks_floats
 from .._runtime.error_modes import heed_errstate
 from .._tracing.passes import Pass
+from .._tracing.wide_integers import difference
 from .._typing import Axes, DType, Operand
 from .reductions import reduced_axes
 from .scans import summing_dtype
@@ -35,10 +37,11 @@ def _moment(
     keepdims: bool,
     where: Operand,
     ddof: float = 0,
+    centre: Operand | None = None,
 ) -> Array:
     """The name says which moment, and whether NaN is left out."""
-    if type(a) is not Array or where is not True or name[0] == "n":
-        return _moment_of_some(name, a, axis, dtype, out, keepdims, where, ddof)
+    if type(a) is not Array or where is not True or name[0] == "n" or centre is not None:
+        return _moment_of_some(name, a, axis, dtype, out, keepdims, where, ddof, centre)
     moment, bits = MEAN if name == "mean" else VARIANCE, reduced_axes(axis, a.ndim)
     result_dtype = _result_dtype(moment, a.dtype, dtype, out)
     result = Trace(name).reduce(
@@ -47,6 +50,18 @@ def _moment(
     if checks_floats():
         heed_errstate(name, result, a)
     return result if out is None else deliver(result, out, name)
+
+
+def _deviations(x: Traced, centre: Traced) -> Traced:
+    if "c" in (x.dtype.kind, centre.dtype.kind):
+        return x.trace.value(x, "a", np.complex128) - centre
+    return difference(x, centre)
+
+
+def _with_negatives(x: Traced) -> Traced:
+    """x and -x, along a new first axis. Their mean is exactly 0, so their variance is x's mean square."""
+    is_first = asarray([True, False], device=x.trace.device).reshape(2, *[1] * len(x.trace.shape))
+    return u.where(x.trace.value(is_first, "mean"), x, -x)
 
 
 def _moment_of_some(
@@ -58,9 +73,10 @@ def _moment_of_some(
     keepdims: bool,
     where: Operand,
     ddof: float,
+    centre: Operand | None,
 ) -> Array:
-    """`_moment` that may leave elements out, or be part of a fused function."""
-    run = Pass(name, a, where)
+    """`_moment` that may leave elements out, have a centre, or be part of a fused function."""
+    run = Pass(name, a, where, centre)
     value = run.value(a, "a")
     shape = value.shape if run.joined else run.trace.shape
     moment, bits = MEAN if name.endswith("mean") else VARIANCE, reduced_axes(axis, len(shape))
@@ -68,17 +84,24 @@ def _moment_of_some(
     counted = None if where is True else run.mask(where)
     if name.startswith("nan") and value.dtype.kind in "fc":
         counted = value == value if counted is None else counted & (value == value)
+    given = None if centre is None else run.value(centre, "mean", own_dtype(centre))
+    for argument, operand in (("where", counted), ("mean", given)):
+        if operand is not None and np.broadcast_shapes(operand.shape, shape) != shape:
+            raise ValueError(f"{name}: `{argument}` does not broadcast to the array's shape {shape}")
+    if given is not None:
+        value, bits, ddof = _deviations(value, given), bits << 1 | 1, 2 * ddof
     if counted is not None:
         value = u.where(counted, value, value.dtype.type(0))
-        if value.shape != shape:
-            raise ValueError(f"{name}: `where` does not broadcast to the array's shape {shape}")
 
     def finish(value: Traced, counted: Traced | None = None) -> Array:
-        root = name.endswith("std")
+        root, value = name.endswith("std"), value if given is None else _with_negatives(value)
         result = value.trace.reduce(
             value, u.add, result_dtype, bits, keepdims, moment=moment, counted=counted, ddof=ddof, root=root
         )
-        return heed_errstate(name, result, a) if type(a) is Array else result
+        if given is not None and keepdims:
+            result = result[0]
+        inputs = (a, centre) if isinstance(centre, Array) else (a,)
+        return heed_errstate(name, result, *inputs) if type(a) is Array else result
 
     return run.reduce(finish, (value,) if counted is None else (value, counted), out)
 
@@ -119,8 +142,10 @@ def nanmean(
 
 
 _VARIANCE_NOTES = """\
-The divisor is the count minus `ddof`. Unlike in NumPy, the variance is exact until it is rounded once, a
-count of no more than `ddof` gives NaN, and there is no `mean` argument."""
+The divisor is the count minus `ddof`. Unlike in NumPy, the variance is exact until it is rounded once, and a
+count of no more than `ddof` gives NaN.
+
+With `mean`, it is taken about that value, from deviations in double precision. That saves no time here."""
 
 
 def _variance_function(name: str, summary: str) -> Callable[..., Array]:
@@ -133,9 +158,10 @@ def _variance_function(name: str, summary: str) -> Callable[..., Array]:
         keepdims: bool = False,
         *,
         where: Operand = True,
+        mean: Operand | None = None,
         correction: float | None = None,
     ) -> Array:
-        return _moment(name, a, axis, dtype, out, keepdims, where, _ddof(name, ddof, correction))
+        return _moment(name, a, axis, dtype, out, keepdims, where, _ddof(name, ddof, correction), mean)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"{summary}\n\n{_VARIANCE_NOTES}"

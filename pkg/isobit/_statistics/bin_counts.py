@@ -118,10 +118,10 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
     x = as_array(x, "bincount", "x")
     if weights is not None:
         weights = require_real(array_on(x.device, weights, "bincount", "weights"), "bincount", "weights")
-    if x.dtype.kind not in "biu":
-        raise TypeError(f"bincount: argument 'x' must be integers, not {x.dtype}")
     if x.ndim != 1:
         raise ValueError(f"bincount: the array must have 1 axis, but has shape {x.shape}")
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"bincount: argument 'x' must be integers, not {x.dtype}")
     if weights is not None and weights.shape != x.shape:
         raise ValueError(f"bincount: the weights have shape {weights.shape}, but the array has {x.shape}")
     if (minlength := host_integer(minlength, "bincount", "minlength")) < 0:

@@ -1,4 +1,7 @@
-"""Medians and quantiles, with no full sort and no copy of the input. -0 ranks below +0."""
+"""Medians and quantiles, with no full sort and no copy of the input. -0 ranks below +0.
+
+Only complex medians and weighted quantiles sort.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -8,12 +11,17 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
+from .._arguments.array_arguments import array_on
 from .._arguments.operands import as_array, deliver, host_array, require_real
+from .._arrays.broadcasting import broadcast_to
 from .._arrays.conversion import asarray
 from .._arrays.creation import full
+from .._arrays.joining import concatenate
 from .._core import Array, Trace, Traced, callers_level
+from .._indexing.take_put import take_along_axis
 from .._reductions import moments
-from .._reductions.reductions import axis_bits, parse_axes
+from .._reductions.reductions import as_lines, axis_bits, parse_axes
+from .._reductions.scans import cumsum
 from .._sorting.order_statistics import (
     at_ranks,
     kept_shape,
@@ -22,6 +30,7 @@ from .._sorting.order_statistics import (
     statistics,
     working_dtype,
 )
+from .._sorting.sorts import argsort, sort
 from .._tracing.passes import Pass
 from .._tracing.wide_integers import is_wide, split
 from .._typing import Axes, DType, Operand
@@ -55,18 +64,37 @@ def _wide_median(name: str, a: Array, axes: tuple[int, ...]) -> Array:
     return trace.evaluate(nearest + (rest + ((low & 1) + (high & 1)) / 2), True)
 
 
+def _complex_median(a: Array, axes: tuple[int, ...], skips_nan: bool) -> Array:
+    """The mean of the middle two in the order of `sort`, which puts NaN last."""
+    lines = as_lines(a, axes)
+    if not lines.size:
+        return moments.mean(lines, -1)
+    count = (lines == lines).sum(-1, keepdims=True)
+    if skips_nan:
+        _warn_unless_all(count)
+    middle = take_along_axis(sort(lines), concatenate([count - 1, count], axis=-1) // 2, -1)
+    is_known = count > 0 if skips_nan else count == lines.shape[-1]
+    return moments.mean(u.where(is_known, middle, complex(np.nan, np.nan)), -1)
+
+
+def _warn_unless_all(has_values: Array) -> None:
+    if not has_values.all().item():
+        warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=callers_level())
+
+
 def _median(name: str, a: Operand, axis: Axes, out: Array | None, keepdims: bool) -> Array:
     run = Pass(name, a)
     value = run.value(a, "a")
-    require_real(value, name, "a")
     shape = value.shape if run.joined else run.trace.shape
-    axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind == "f"
+    axes, skips_nan = parse_axes(axis, len(shape)), name.startswith("nan") and value.dtype.kind in "fc"
     if line_length(shape, axes) == 0:
         warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=callers_level())
 
     def finish(value: Traced) -> Array:
         dtype, trace = median_dtype(value.dtype), value.trace
-        if is_wide(value.dtype) and 0 not in shape:
+        if value.dtype.kind == "c":
+            result = _complex_median(a if type(a) is Array else trace.evaluate(value), axes, skips_nan)
+        elif is_wide(value.dtype) and 0 not in shape:
             result = _wide_median(name, a if type(a) is Array else trace.evaluate(value), axes)
         else:
             result = median_of(value, axes, dtype, skips_nan=skips_nan, warns=skips_nan)
@@ -84,7 +112,8 @@ def median(
 ) -> Array:
     """The middle value, or the mean of the two middle ones. Any NaN gives NaN.
 
-    Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says.
+    Complex numbers rank as in `sort`. Unlike in NumPy, the input is never overwritten, whatever
+    `overwrite_input` says.
     """
     return _median("median", a, axis, out, keepdims)
 
@@ -176,13 +205,58 @@ def _quantiles_of(
     return trace.evaluate(_interpolate(low, high, share, dtype), True)
 
 
+def _weights_of(name: str, a: Array, axes: tuple[int, ...], given: Array) -> Array:
+    """The weights as float64, in the shape of `a`. They may be given for the reduced axes alone."""
+    weights = require_real(given, name, "weights").astype(np.float64)
+    if weights.shape != a.shape:
+        if weights.shape != tuple(a.shape[k] for k in axes):
+            raise ValueError(
+                f"{name}: weights of shape {weights.shape} fit neither shape {a.shape} nor its axes {axes}"
+            )
+        lengths = [n if k in axes else 1 for k, n in enumerate(a.shape)]
+        weights = weights.transpose(np.argsort(axes).tolist()).reshape(lengths)
+    if not ((weights >= 0) & u.isfinite(weights)).all().item():
+        raise ValueError(f"{name}: the weights must be finite, and not negative")
+    return broadcast_to(weights, a.shape)
+
+
+def _weighted_quantiles(name: str, a: Array, axes: tuple[int, ...], q: Array, weights: Array) -> Array:
+    """The first value at which the running share of the weight reaches q, and is not 0. `q` has one axis."""
+    lines, weights = as_lines(a, axes), as_lines(weights, axes)
+    is_nan, order = lines != lines, argsort(lines)
+    is_unknown = is_nan.all(-1) if name.startswith("nan") else is_nan.any(-1)
+    running = cumsum(take_along_axis(u.where(is_nan, 0, weights), order, -1), -1)
+    total = running[..., -1:]
+    if not (((total > 0) & u.isfinite(total))[..., 0] | is_unknown).all().item():
+        raise ValueError(f"{name}: the weights of a line add up to 0, or overflow")
+    if name.startswith("nan"):
+        _warn_unless_all(~is_unknown)
+    trace = Trace(name)
+    shares = trace.value((running / total).astype(q.dtype)[..., None, :], "weights")
+    is_below = (shares < trace.value(q[:, None], "q")) | (trace.value(running[..., None, :], "weights") == 0)
+    ranks = u.minimum(trace.reduce(is_below, u.add, np.int64, 1 << lines.ndim, False), lines.shape[-1] - 1)
+    result = take_along_axis(lines, take_along_axis(order, ranks, -1), -1)
+    result = u.where(is_unknown[..., None], np.nan, result) if a.dtype.kind == "f" else result
+    return result.transpose(-1, *range(result.ndim - 1))
+
+
 def _quantile(
-    name: str, a: Operand, q: Any, axis: Axes, out: Array | None, method: str, keepdims: bool
+    name: str,
+    a: Operand,
+    q: Any,
+    axis: Axes,
+    out: Array | None,
+    method: str,
+    keepdims: bool,
+    weights: Operand | None,
 ) -> Array:
     a = as_array(a, name, "a")
     require_real(a, name, "a")
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(f"{name}: {method!r} is not a valid method. Use one of: {', '.join(METHODS)}")
+    weights = None if weights is None else array_on(a.device, weights, name, "weights")
+    if weights is not None and method != "inverted_cdf":
+        raise ValueError(f"{name}: only the method 'inverted_cdf' takes weights, not {method!r}")
     fractions, axes = _core.call_in_ieee_mode(_fractions, name, q), parse_axes(axis, a.ndim)
     if a.size == 0 and name.startswith("nan"):
         return moments.nanmean(a, axis, out=out, keepdims=keepdims)
@@ -194,17 +268,20 @@ def _quantile(
     precision = np.dtype(np.float64) if is_whole or fractions.itemsize > 8 else fractions.dtype
     dtype = median_dtype(a.dtype) if type(q) in (int, float) else np.promote_types(a.dtype, precision)
     column = asarray(fractions.reshape(-1, *[1] * a.ndim).astype(precision), device=a.device)
-    counts_in_float32 = line_length(a.shape, axes) <= 2**24
-    column = column.astype(working_dtype(precision) if counts_in_float32 else np.float64, copy=False)
-    result = _quantiles_of(name, a, axes, column, METHODS[method], dtype)
+    if weights is not None:
+        result = _weighted_quantiles(name, a, axes, column.ravel(), _weights_of(name, a, axes, weights))
+    else:
+        counts_in_float32 = line_length(a.shape, axes) <= 2**24
+        column = column.astype(working_dtype(precision) if counts_in_float32 else np.float64, copy=False)
+        result = _quantiles_of(name, a, axes, column, METHODS[method], dtype)
     return deliver(result.reshape((*fractions.shape, *kept_shape(a.shape, axes, keepdims))), out, name)
 
 
 _QUANTILE_NOTES = """\
-`method` is any of NumPy's, and the axes of `q` come first in the result.
+`method` is any of NumPy's, and the axes of `q` come first in the result. As in NumPy,
+only "inverted_cdf" takes `weights`, which have the shape of `a` or of its reduced axes.
 
-Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says, and
-`weights` is a TypeError."""
+Unlike in NumPy, the input is never overwritten, whatever `overwrite_input` says."""
 
 
 def _quantile_function(name: str, doc: str) -> Callable[..., Array]:
@@ -217,11 +294,9 @@ def _quantile_function(name: str, doc: str) -> Callable[..., Array]:
         method: str = "linear",
         keepdims: bool = False,
         *,
-        weights: None = None,
+        weights: Operand | None = None,
     ) -> Array:
-        if weights is not None:
-            raise TypeError(f"{name}: `weights` is not supported")
-        return _quantile(name, a, q, axis, out, method, keepdims)
+        return _quantile(name, a, q, axis, out, method, keepdims, weights)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"{doc}\n\n{_QUANTILE_NOTES}"

@@ -36,7 +36,7 @@ class Pass:
         return operand if type(operand) in PYTHON_NUMBERS else self.trace.value(operand, argument)
 
     def mask(self, where: object) -> Traced:
-        mask = self.value(where, "where", bool if type(where) is int else None)
+        mask = self.value(where, "where", bool if type(where) in PYTHON_NUMBERS else None)
         if mask.dtype != bool:
             raise TypeError(f"{self.name}: argument 'where' must be bool, not {mask.dtype}")
         return mask

@@ -1,8 +1,9 @@
 """Sums of products. For floats each is exact, then rounded once. For integers it must fit the dtype."""
 
+import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -25,7 +26,7 @@ from .._core import (
 )
 from .._runtime.error_modes import UNCHECKED, heed_errstate, integer_bounds, integer_limits, totals_fit
 from .._tracing.wide_integers import EXACT_LIMIT, is_wide
-from .._typing import DType, Operand
+from .._typing import Casting, DType, Operand
 from ._exact_products import blocks, shapes
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
@@ -33,9 +34,10 @@ FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 _MANY_TIMES = 4
 
 
-def _deliver(result: Array, out: Array | None, name: str) -> Array:
+def _deliver(result: Array, out: Array | None, name: str, casting: Casting = "same_kind") -> Array:
     if type(out) is Array:
-        check_output_cast(name, result.dtype, out.dtype)
+        check_output_cast(name, result.dtype, out.dtype, casting)
+        result = result.astype(out.dtype, copy=False) if casting == "unsafe" else result
     return deliver(result, out, name)
 
 
@@ -175,6 +177,27 @@ def vdot(a: Operand, b: Operand, /) -> Array:
     return _contract("vdot", a, b, a.ndim, conjugate=True)
 
 
+def _with_axes(
+    name: str,
+    product: Callable[[Array, Array], Array],
+    operands: Sequence[Array],
+    axes: Any,
+    counts: tuple[int, int, int],
+) -> Array:
+    """Follow a generalised ufunc's `axes`, which says where the core axes of each operand and the result are.
+
+    `counts` has their numbers, and `product` wants them last.
+    """
+    if not isinstance(axes, list):
+        raise TypeError(f"{name}: `axes` must be a list, with the axes of each operand and of the result")
+    places = [entry if isinstance(entry, tuple) else (entry,) for entry in axes]
+    places += [()] * (len(places) == 2)
+    if tuple(map(len, places)) != counts:
+        raise ValueError(f"{name}: `axes` must have entries of {counts} axes, but is {axes}")
+    x1, x2 = (moveaxis(x, own, range(-len(own), 0)) for x, own in zip(operands, places, strict=False))
+    return moveaxis(product(x1, x2), range(-counts[2], 0), places[2])
+
+
 def vecdot(
     x1: Operand,
     x2: Operand,
@@ -182,14 +205,22 @@ def vecdot(
     out: Array | None = None,
     *,
     axis: int = -1,
+    axes: list[Any] | None = None,
     dtype: DType | None = None,
     keepdims: bool = False,
 ) -> Array:
     """The sum of conj(x1) * x2 along an axis. The others broadcast.
 
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
-    its dtype is an IntegerOverflowError. There is no `axes` argument.
+    its dtype is an IntegerOverflowError.
     """
+    if axes is not None:
+        if axis != -1:
+            raise TypeError("vecdot: give `axis` or `axes`, not both")
+        product = functools.partial(vecdot, dtype=dtype, keepdims=keepdims)
+        axes = [*axes, -1] if keepdims and isinstance(axes, list) and len(axes) == 2 else axes
+        operands = as_arrays("vecdot", {"x1": x1, "x2": x2})
+        return _deliver(_with_axes("vecdot", product, operands, axes, (1, 1, int(keepdims))), out, "vecdot")
     x1, x2 = (
         moveaxis(x, normalize_axis_index(axis, x.ndim, "vecdot"), -1)
         for x in as_arrays("vecdot", {"x1": x1, "x2": x2})
@@ -202,45 +233,87 @@ def _stacks_broadcast(x1: Array, x2: Array) -> bool:
     return all(m == n or 1 in (m, n) for m, n in zip(x1.shape[-3::-1], x2.shape[-3::-1], strict=False))
 
 
-def matmul(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+def matmul(
+    x1: Operand,
+    x2: Operand,
+    /,
+    out: Array | None = None,
+    *,
+    axes: list[Any] | None = None,
+    dtype: DType | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """The matrix product, of stacks of matrices too.
 
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError. BLAS or cuBLAS does most of the work of a large product, but the
-    bits do not depend on it. There is no `axes` argument.
+    bits do not depend on it.
     """
-    if out is None and dtype is None and (result := plain_dot("matmul", x1, x2, False)) is not None:
+    is_plain = out is None and dtype is None and axes is None and casting == "same_kind"
+    if is_plain and (result := plain_dot("matmul", x1, x2, False)) is not None:
         return result
     x1, x2 = as_arrays("matmul", {"x1": x1, "x2": x2})
     if not x1.ndim or not x2.ndim:
         raise ValueError("matmul: an operand has no axes: use * for a scalar")
+    if casting != "same_kind":
+        loop = np.promote_types(x1.dtype, x2.dtype) if dtype is None else native_dtype(dtype)
+        for x in (x1, x2):
+            check_cast("matmul", x.dtype, loop, casting)
+        x1, x2 = (x if np.can_cast(x.dtype, loop, "same_kind") else x.astype(loop) for x in (x1, x2))
+    if axes is not None:
+        first, second = min(x1.ndim, 2), min(x2.ndim, 2)
+        counts = first, second, first + second - 2
+        result = _with_axes("matmul", functools.partial(matmul, dtype=dtype), (x1, x2), axes, counts)
+        return _deliver(result, out, "matmul", casting)
     if x2.ndim > 2 and not _stacks_broadcast(x1, x2):
         raise ValueError(f"matmul: stacks of shapes {x1.shape} and {x2.shape} do not broadcast")
     if x2.ndim > 1:
         x1, x2 = (x1[..., None, :], x2.mT[..., None, :, :]) if x1.ndim > 1 else (x1, x2.mT)
     result = _contract("matmul", x1, x2, 1, dtype)
-    return _deliver(result, out, "matmul")
+    return _deliver(result, out, "matmul", casting)
 
 
-def matvec(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+def matvec(
+    x1: Operand,
+    x2: Operand,
+    /,
+    out: Array | None = None,
+    *,
+    axes: list[Any] | None = None,
+    dtype: DType | None = None,
+) -> Array:
     """Each matrix of `x1` times each vector of `x2`.
 
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
     x1, x2 = as_arrays("matvec", {"x1": x1, "x2": x2})
+    if axes is not None:
+        result = _with_axes("matvec", functools.partial(matvec, dtype=dtype), (x1, x2), axes, (2, 1, 1))
+        return _deliver(result, out, "matvec")
     if x1.ndim < 2 or x2.ndim < 1:
         raise ValueError(f"matvec: shapes {x1.shape} and {x2.shape} are not of matrices and vectors")
     return _deliver(_contract("matvec", x1, x2[..., None, :], 1, dtype), out, "matvec")
 
 
-def vecmat(x1: Operand, x2: Operand, /, out: Array | None = None, *, dtype: DType | None = None) -> Array:
+def vecmat(
+    x1: Operand,
+    x2: Operand,
+    /,
+    out: Array | None = None,
+    *,
+    axes: list[Any] | None = None,
+    dtype: DType | None = None,
+) -> Array:
     """The conjugate of each vector of `x1` times each matrix of `x2`.
 
     Unlike in NumPy, a float result is exact until it is rounded once, and an integer one that does not fit
     its dtype is an IntegerOverflowError.
     """
     x1, x2 = as_arrays("vecmat", {"x1": x1, "x2": x2})
+    if axes is not None:
+        result = _with_axes("vecmat", functools.partial(vecmat, dtype=dtype), (x1, x2), axes, (1, 2, 1))
+        return _deliver(result, out, "vecmat")
     if x1.ndim < 1 or x2.ndim < 2:
         raise ValueError(f"vecmat: shapes {x1.shape} and {x2.shape} are not of vectors and matrices")
     return _deliver(_contract("vecmat", x1[..., None, :], x2.mT, 1, dtype, conjugate=True), out, "vecmat")

@@ -137,7 +137,8 @@ def cov(
     aweights : Array, optional
         The relative weight of each observation.
     dtype : dtype, optional
-        Of the result. By default float64, or complex128 for complex data.
+        Of the result. By default float64, or complex128 for complex data. Unlike in NumPy, an integer dtype
+        is a TypeError.
 
     Returns
     -------

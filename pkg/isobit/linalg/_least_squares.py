@@ -227,7 +227,7 @@ def lstsq(a: Operand, b: Operand, rcond: Operand | None = None) -> tuple[Array, 
         residuals = zeros(0, real_dtype(dtype), device=a.device)
     values = singular_values(found, wide).astype(real_dtype(dtype), copy=False)
     x = finished(x[..., 0] if b.ndim == 1 else x, None, batch, dtype)
-    return x, residuals, finished(rank, None, a.shape[:-2], np.int64), values
+    return x, residuals, finished(rank, None, a.shape[:-2], np.int32), values
 
 
 def _by_inverse(stack: Array, p: Any) -> Array:
