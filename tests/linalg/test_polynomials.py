@@ -28,6 +28,9 @@ def close(got, want, note):
     np.poly(v), np.poly(z[0]), np.poly(np.r_[z[0], z[0].conj()])
     np.poly(f[0]), np.poly(m[:, 1:]), np.poly(u[0])
     np.sort(np.roots(z[0])), np.sort(np.roots(np.r_[0, z[1], 0, 0]))
+    np.polyval(t, m[:, 0]), np.polyval(m, 2), np.polyval(np.ones(300), w / 9), np.polyval([1] * 31, w / 9)
+    np.polyval([1] * 30, w / 9), np.polyval(f[0], np.poly1d(f[1])).c, np.roots(np.r_[f[0, 0], 0])
+    np.polyval([1] * 14, np.arange(3)), np.polyval([1] * 16, np.arange(3))
     np.vander(w), np.vander(f[0], 2, True), np.vander(u[0], 3), np.vander(z[0], 0)
     p, q = np.poly1d(v), np.poly1d(w, True); [r.c for r in (p + q, 2 - p, p * q, 2 * p, -p / 2, q**3, *p / q)]
     p = np.poly1d(np.r_[0, w]); p(m), p(0.5), p(p).c, p.deriv().c, p.integ(2, 1).c, p[0], len(p), p.order
@@ -97,6 +100,8 @@ def test_a_poly1d_stays_on_its_device(device):
     w * np.poly1d(w)  # TypeError: poly1d
     np.polydiv(v, 0 * w)  # ZeroDivisionError: divisor
     np.polyint(v, 3, [1, 2])  # ValueError: 3 constants
+    np.polyval(2, v)  # TypeError: not a scalar
+    np.polyval(host.ones((2, 7)), v)  # TypeError: host array
     np.polyder(v, -1)  # ValueError: negative
     np.poly(m)  # ValueError: square
     np.poly1d(w) ** 0.5  # ValueError: whole number

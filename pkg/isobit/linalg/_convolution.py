@@ -18,9 +18,11 @@ FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 
 def _vectors(name: str, a: Operand, v: Operand, mode: str) -> list[Array]:
-    vectors = [with_ndim(x, 1) for x in as_arrays(name, {"a": a, "v": v})]
+    vectors = as_arrays(name, {"a": a, "v": v})
+    if name == "convolve":  # as in NumPy, it alone takes a scalar
+        vectors = [with_ndim(x, 1) for x in vectors]
     require_choice(name, mode, "mode", "full", "same", "valid")
-    if any(x.ndim > 1 or not x.size for x in vectors):
+    if any(x.ndim != 1 or not x.size for x in vectors):
         raise ValueError(
             f"{name}: needs two vectors that are not empty, but the shapes are {vectors[0].shape} and "
             f"{vectors[1].shape}. For more axes, see isobit.image.{name}"

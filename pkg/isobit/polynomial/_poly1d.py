@@ -21,6 +21,9 @@ from ..linalg._decompositions import eigvals
 from ..linalg._stacks import in_double, real_dtype, result_dtype
 from ._roots import roots_of, with_roots
 
+# The coefficients that one program has room for. Integers take more steps, to count overflows.
+_MOST_FLOATS, _MOST_INTEGERS = 30, 14
+
 
 def _coefficients(name: str, **given: Any) -> list[Array]:
     arrays = as_arrays(name, {key: p.coeffs if isinstance(p, poly1d) else p for key, p in given.items()})
@@ -200,19 +203,33 @@ def _is_scalar(value: Any) -> bool:
 def polyval(p: Any, x: Operand) -> Any:
     """The polynomial with coefficients `p`, highest power first, at `x`, by Horner's rule.
 
-    `p` may be on the host. A poly1d as `x` gives their composition. Unlike in NumPy, an integer result that
-    does not fit is an IntegerOverflowError.
+    A vector `p` may be on the host. Further axes, as `polyfit` gives for a stack, broadcast against `x`. A
+    poly1d as `x` gives the composition. Unlike in NumPy, an integer result that does not fit is an
+    IntegerOverflowError.
     """
-    inner: Any = x
-    if isinstance(p, poly1d):
-        p = p.coeffs
-        if not isinstance(inner, poly1d | Traced):
-            x = array_on(p.device, x, "polyval", "x")
-    if not isinstance(inner, poly1d):
-        return horner(p, x)
-    result = poly1d(0, device=inner.coeffs.device)
-    for coefficient in host_array(p, "polyval", "p"):
-        result = result * inner + coefficient
+    given: Any = x
+    result: Any
+    c: Any = (
+        p.coeffs if isinstance(p, poly1d) else p if isinstance(p, Array) else host_array(p, "polyval", "p")
+    )
+    if not c.ndim:
+        raise TypeError("polyval: `p` must be a sequence of coefficients, not a scalar")
+    if isinstance(given, poly1d):
+        result = poly1d(zeros(1, np.result_type(given.coeffs.dtype, 0), device=given.coeffs.device))
+    else:
+        if isinstance(p, poly1d) and not isinstance(given, Traced):
+            given = array_on(p.coeffs.device, x, "polyval", "x")
+        is_float = c.dtype.kind in "fc" or np.dtype(getattr(given, "dtype", int)).kind in "fc"
+        most = _MOST_FLOATS if is_float else _MOST_INTEGERS
+        if isinstance(given, Traced) or (c.ndim == 1 and len(c) <= most):
+            return horner(c, given)
+        if c.ndim == 1:
+            given = as_array(given, "polyval", "x")
+            c = asarray(c, device=given.device)
+        c, given = as_arrays("polyval", {"p": c, "x": given})
+        result = zeros(given.shape, given.dtype, device=given.device)
+    for coefficient in c:
+        result = result * given + coefficient
     return result
 
 

@@ -69,8 +69,9 @@ def roots_of(p: Array) -> Array:
     found = zeros(len(significant) - len(c), np.complex128, device=p.device)
     if not u.isfinite(c).all().item():
         return full(len(significant) - 1, math.nan, dtype, device=p.device)
-    if len(c) > 1:
-        found = concatenate([_nonzero_roots(c), found])
+    if len(c) < 2:
+        return found.real.copy()
+    found = concatenate([_nonzero_roots(c), found])
     if dtype.kind == "c" or found.imag.any().item():
         return found.astype(np.result_type(dtype, np.complex64))
     return found.real.astype(dtype)
