@@ -107,6 +107,14 @@ def test_rejection_spares_stars_whose_seeing_differs(on_the_cpu, fwhms, order):
         np.testing.assert_allclose(fluxes(clipped, radius), fluxes(plain, radius), rtol=0.002)
 
 
+def test_cosmic_rays_do_not_raise_the_error_of_an_aligned_median(on_the_cpu):
+    frames = FIELD.frames([(k * (0.37 + 0.61j), 0) for k in range(7)])
+    frames[1].data[64, 20:108:4] += 3e4
+    plain, clipped = (ib.fits.combine(frames, "median", sigma, align="wcs") for sigma in (None, 3))
+    np.testing.assert_allclose(plain.error.get(), clipped.error.get(), rtol=1e-6)
+    assert np.median(plain.error.get()[63:65, 20:108]) < NOISE
+
+
 def test_dividing_by_a_flat_does_not_hide_the_step_of_counts(on_the_cpu):
     rng = np.random.default_rng(0)
     frames = [hdu(rng.normal(10, 1, (64, 64)), "u2") for _ in range(7)]

@@ -39,6 +39,15 @@ def test_the_error_of_a_mean_is_scipys(device):
     assert stack.error_for_sums is stack.error
 
 
+def test_an_outlier_does_not_raise_the_error_of_a_median(device):
+    cube = np.random.default_rng(0).normal(100, 3, (7, 4000)).astype(np.float32)
+    cube[2] += 5000
+    stack = ib.stats.combine(ib.asarray(cube), "median")
+    assert (stack.count.get() == 7).all()
+    np.testing.assert_allclose(stack.scatter.get(), cube.std(0), rtol=1e-5)
+    assert np.mean(stack.error.get() ** 2) ** 0.5 == pytest.approx(np.median(cube, 0).std(), rel=0.1)
+
+
 def exact_variance(values, weights, inverse_variance):
     pairs = [(Fraction(x), Fraction(w)) for x, w in zip(values, weights, strict=True) if np.isfinite(x)]
     total = sum(w for _, w in pairs)

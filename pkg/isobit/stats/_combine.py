@@ -17,6 +17,7 @@ from ._combined import Combined, assembled
 from ._frame_factors import frame_factor
 from ._rejection import METHODS, checked_rejection, quantisation_steps
 from ._sample import Sample, checked_sample
+from ._standard_error import error_from_scatter
 
 
 def require_method(method: str, weights: object, inverse_variance: bool) -> None:
@@ -146,4 +147,10 @@ def combine(
         if method == "sum" and weights is not None:
             times = stretched(weights, stack.shape, name).sum(0, np.float64)
         image = image + sample.origin * times
-    return assembled(sample.without_axes([image, *others]), method, len(stack), rejection)
+    arrays = list(sample.without_axes([image, *others]))
+    if (for_error := rejection.for_error_of(method)) != rejection:
+        _, kept, scatter = combine(
+            stack, method, for_error.sigma_upper, None, given["scales"], given["offsets"], mask
+        )
+        arrays.append(error_from_scatter(kept, scatter, method, len(stack)))
+    return assembled(arrays, method, len(stack), rejection)

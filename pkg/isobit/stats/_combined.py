@@ -46,7 +46,7 @@ class Combined(_Images):
     _header: Any = None
     _frames: tuple[Any, ...] = ()
     _recipe: tuple[str, int, tuple[Any, ...]] | None = None  # the method, the frames and the rejection
-    _weighted_error: Array | None = None
+    _measured_error: Array | None = None
     _correlation: tuple[Array, int] | None = None  # a sum's noise over a pixel's, so many pixels apart
     _shared: SharedNoise | None = None
     _error: Array | None = None
@@ -96,7 +96,7 @@ class Combined(_Images):
             return full(self.scatter.shape, math.nan, self.scatter.dtype, device=self.scatter.device)
         method, frames, rejection = self._recipe
         return standard_error(
-            self.count, self.scatter, self._weighted_error, method, frames, Rejection(*rejection)
+            self.count, self.scatter, self._measured_error, method, frames, Rejection(*rejection)
         )
 
     def _at_each_pixel(self, samples: Array, stride: int) -> Array:
@@ -118,7 +118,7 @@ def described(stack: Combined, header: Any, frames: Iterable[Any]) -> Combined:
 
 def arrays_of(stack: Combined) -> list[Array]:
     """The arrays that `assembled` takes."""
-    return [*stack] if stack._weighted_error is None else [*stack, stack._weighted_error]
+    return [*stack] if stack._measured_error is None else [*stack, stack._measured_error]
 
 
 def assembled(
@@ -129,10 +129,10 @@ def assembled(
     correlation: tuple[Array, int] | None = None,
     shared: SharedNoise | None = None,
 ) -> Combined:
-    """From the image, the count, the scatter and, with weights, their error."""
+    """From the image, the count, the scatter and, where those do not give it, the error."""
     stack = Combined(*arrays[:3])
     stack._recipe = method, frames, tuple(rejection)
-    stack._weighted_error = arrays[3] if len(arrays) > 3 else None
+    stack._measured_error = arrays[3] if len(arrays) > 3 else None
     stack._correlation, stack._shared = correlation, shared
     return stack
 

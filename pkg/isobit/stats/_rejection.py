@@ -15,6 +15,7 @@ from ._student import search_limits
 
 METHODS = {"mean": _core.IB_KEPT_MEAN, "median": _core.IB_KEPT_MEDIAN, "sum": _core.IB_KEPT_SUM}
 _LARGEST_STEP = 16
+_USUAL_SIGMA = 3.0
 
 
 class Rejection(NamedTuple):
@@ -30,6 +31,10 @@ class Rejection(NamedTuple):
     def searches(self) -> bool:
         """Whether the rule is the forward search, and not astropy's."""
         return self.maxiters > 0 and self.cenfunc is None and self.stdfunc is None
+
+    def for_error_of(self, method: str) -> "Rejection":
+        """The rule for the values whose scatter gives the error. An outlier hardly moves a median."""
+        return Rejection(_USUAL_SIGMA, _USUAL_SIGMA, 1) if method == "median" and not self.maxiters else self
 
     def _limits(self, frames: int) -> bytes:
         return _core.call_in_ieee_mode(search_limits, frames, self.sigma_lower, self.sigma_upper)

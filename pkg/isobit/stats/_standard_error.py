@@ -58,17 +58,9 @@ def _clipping_factor(method: str, frames: int, rejection: Rejection) -> float:
     return float(u.sqrt(true / estimated).item())
 
 
-def standard_error(
-    count: Array, scatter: Array, weighted: Array | None, method: str, frames: int, rejection: Rejection
-) -> Array:
-    """`weighted` is the error from csrc/math/order/weighted_error.h, if there were weights."""
+def error_from_scatter(count: Array, scatter: Array, method: str, frames: int, factor: float = 1) -> Array:
+    """Of values that were not clipped, unless `factor` allows for that."""
     with np.errstate(all="ignore"):
-        factor = 1.0
-        if rejection.maxiters and frames > 1:
-            like = "median" if method == "median" else "mean"
-            factor = _core.call_in_ieee_mode(_clipping_factor, like, min(frames, _MOST_FRAMES), rejection)
-        if weighted is not None:
-            return weighted * factor
         working = np.promote_types(scatter.dtype, np.float32)
         ratios = (_error_over_scatter(method, frames, count.device) * factor).astype(working)
         trace = Trace("combine")
@@ -76,3 +68,17 @@ def standard_error(
             ratios, (trace.value(count, "count"),)
         )
         return trace.evaluate(trace.value(error, "error", scatter.dtype))
+
+
+def standard_error(
+    count: Array, scatter: Array, measured: Array | None, method: str, frames: int, rejection: Rejection
+) -> Array:
+    """`measured` is the error of a weighted mean or of a median, before any allowance for clipping."""
+    with np.errstate(all="ignore"):
+        factor, rejection = 1.0, rejection.for_error_of(method)
+        if rejection.maxiters and frames > 1:
+            like = "median" if method == "median" else "mean"
+            factor = _core.call_in_ieee_mode(_clipping_factor, like, min(frames, _MOST_FRAMES), rejection)
+        if measured is not None:
+            return measured * factor
+        return error_from_scatter(count, scatter, method, frames, factor)

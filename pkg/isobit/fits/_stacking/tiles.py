@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import queue
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,21 +17,24 @@ from ..._core import Array, Trace
 from ..._reductions.reductions import sum as sum_of
 from ..._tracing.fusion import fuse
 from ...image._resampling.sampling import Order
-from ...image._resampling.warping import warp
+from ...image._resampling.warping import warp, warp_into
 from ...stats._combine import wanted_statistics
 from ...stats._rejection import Rejection
+from ...stats._standard_error import error_from_scatter
 from .._boxes import PIECE_BYTES, Box, as_index, shape_of, size_of, within
 from .._frames import Progress, progress_bar
 from .._images import allocate
-from .._loading import reader_count
+from .._loading import Advance, reader_count, run_jobs
+from .._pixels import Run
 from .leeway import Leeway
 from .placements import source_box
 from .strips import place, room_for_strips
 from .survey import Member
 
 _REACH = 6  # of the widest kernel's taps, and one more
-_PLANES = 14  # beside the frames: a tile's results and bounds, its leeway, and one frame's source and warp
-_SOURCE_PLANES = 2  # of those
+_PLANES = 11  # beside the frames: a tile's results and bounds, and its leeway
+_SOURCE_PLANES = 2  # for each frame that is being resampled, whose result may take one more
+_MOST_AT_ONCE = 2  # of such frames
 _AMPLE_BYTES = 128 << 20  # a larger tile costs more in fresh pages than it saves in calls
 _LEAST_SIDE = 16
 _LEAST_ROWS = 64  # of a strip. Below that, squares waste less on their margins
@@ -80,8 +85,32 @@ def _fill(out: Array, box: Box, member: Member, order: Order, room: Array) -> No
         return
     pixels = reader.raw(source, room[: size_of(source)].reshape(shape_of(source)) if fits else None)
     reader.calibrate(pixels, source, member.offset, member.scale)
-    warped = warp("combine", pixels, placement.mapping(wide, source, out.device), order, rim=True)
-    out[...] = warped[within(box, wide)]
+    mapping = placement.mapping(wide, source, out.device)
+    if wide == box:
+        warp_into("combine", out, pixels, mapping, order)
+    else:
+        out[...] = warp("combine", pixels, mapping, order, rim=True)[within(box, wide)]
+
+
+def _fill_all(
+    cube: Array, box: Box, members: list[Member], order: Order, rooms: Array, advance: Advance
+) -> None:
+    """As many frames at a time as there are `rooms`, so that one is read while another is resampled."""
+    free = queue.SimpleQueue[Array]()
+    for room in rooms:
+        free.put(room)
+
+    def fill(member: Member, box: Box, plane: Any) -> None:
+        room = free.get()
+        try:
+            _core.call_in_ieee_mode(_fill, plane, box, member, order, room)
+        finally:
+            free.put(room)
+
+    def only(plane: Array) -> Run:
+        yield box, plane
+
+    run_jobs(((only(plane), partial(fill, m)) for m, plane in zip(members, cube, strict=True)), advance)
 
 
 @fuse
@@ -129,32 +158,44 @@ def combine_in_tiles(
     first, count = members[0].reader, len(members)
     name, dtype, device = first.image.name, first.dtype, first.device
     is_resampled = any(member.placement for member in members)
-    leeway = Leeway.of(members, order, how.rejection) if is_resampled and how.rejection.searches else None
+    for_error = how.rejection.for_error_of(how.method)
+    leeway = Leeway.of(members, order, for_error) if is_resampled and for_error.searches else None
     margin = leeway.radius if leeway else 0
-    wanted = wanted_statistics(how.method, dtype, how.is_weighted)
+    wanted = wanted_statistics(how.method, dtype, how.is_weighted or for_error != how.rejection)
     results = [allocate(name, shape, kind, device) for kind in wanted.values()]
     cached = results[0].nbytes if is_resampled else 0  # what the allocator keeps of the survey's scratch
     taken = first.calibration.nbytes + sum(x.nbytes for x in results) + cached
     room = room_for_strips(budget, taken, count, _AMPLE_BYTES)
     room = max(room - 2 * reader_count() * PIECE_BYTES, room // 2)
-    tiles = list(_tiles(shape, room // ((count + _PLANES) * dtype.itemsize), margin))
+    at_once = min(reader_count(), _MOST_AT_ONCE)
+    depth = count + _PLANES + at_once * (_SOURCE_PLANES + 1)
+    tiles = list(_tiles(shape, room // (depth * dtype.itemsize), margin))
     most = max(size_of(_with_margin(tile, margin, shape)) for tile in tiles)
     planes = allocate(name, (count * most,), dtype, device)
-    sources = allocate(name, (_SOURCE_PLANES * most if is_resampled else 0,), dtype, device)
+    sources = allocate(
+        name,
+        (
+            at_once,
+            _SOURCE_PLANES * most if is_resampled else 0,
+        ),
+        dtype,
+        device,
+    )
     weights = asarray([[[m.weight]] for m in members], np.float64, device=device) if how.is_weighted else None
     tallies = zeros((2, count), np.int64, device=device)
 
     def combine_tile(tile: Box, bar: Any) -> None:
         box = _with_margin(tile, margin, shape)
         cube = planes[: count * size_of(box)].reshape(count, *shape_of(box))
-        for member, plane in zip(members, cube, strict=True):
-            _fill(plane, box, member, order, sources)
-            bar.update(size_of(tile))
+        _fill_all(cube, box, members, order, sources, lambda _: bar.update(size_of(tile)))
         steps = _quantisation(members, tile)
         if leeway:
             steps = leeway.steps(cube)[within(tile, box)] + steps
         cube = cube[:, *within(tile, box)]
         parts = _statistics(cube, steps, weights, how)
+        if for_error != how.rejection:
+            _, kept, scatter, *_ = _statistics(cube, steps, None, how._replace(rejection=for_error))
+            parts.append(error_from_scatter(kept, scatter, how.method, count))
         place(parts[: len(results)], results, tile)
         if how.rejection.maxiters:
             for total, tally in zip(tallies, _tally(cube, *parts[-2:]), strict=True):

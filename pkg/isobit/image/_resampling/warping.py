@@ -37,7 +37,12 @@ def _require_a_fill_value(shape: Sequence[int], mapping: CoordinateMap, sampling
 
 
 def _run_task(
-    image: Array, mapping: CoordinateMap, sampling: Sampling, planes: int, variance: Array | None
+    image: Array,
+    mapping: CoordinateMap,
+    sampling: Sampling,
+    planes: int,
+    variance: Array | None,
+    out: Array | None = None,
 ) -> Array:
     """The first `planes` axes of the image are not mapped, and lead the result."""
     shape = image.shape[planes:]
@@ -49,7 +54,8 @@ def _run_task(
             f"{sampling.function}: `input` and `output_shape` may have at most "
             f"{_core.IB_MAX_MAPPED_AXES} axes, unless the map keeps the axes apart"
         )
-    result = _core.allocate((*image.shape[:planes], *mapping.shape), sampling.dtype, image.device)
+    result_shape = *image.shape[:planes], *mapping.shape
+    result = _core.allocate(result_shape, sampling.dtype, image.device) if out is None else out
     tolerance, margin = mapping.tolerance(shape), margin_for(shape, range(len(shape)), mapping, sampling)
     image, pixels = ascontiguousarray(image, sampling.dtype), None
     if sampling.prefilter:
@@ -98,6 +104,16 @@ def warp(function: str, image: Array, mapping: CoordinateMap, order: Order, *, r
     return resample(
         image, mapping, samplings_of(function, image, None, order, None, None, True, rim), image.ndim - 2
     )
+
+
+def warp_into(function: str, out: Array, image: Array, mapping: CoordinateMap, order: Order) -> None:
+    """`warp` with `rim`, of a plane of real floats. `out` has its dtype, and does not overlap it."""
+    (sampling,) = samplings_of(function, image, None, order, None, None, True, True)
+    is_separable = isinstance(mapping, AffineMap) and source_axes(mapping)
+    if out.flags.c_contiguous and out.size and image.size and not is_separable:
+        _run_task(image, mapping, sampling, 0, None, out)
+    else:
+        out[...] = resample(image, mapping, [sampling])
 
 
 def warp_with_variance(
