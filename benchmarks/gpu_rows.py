@@ -15,8 +15,9 @@ import isobit as ib
 import numpy as np
 from common_work import fused_calibration, nearly_all_close, sky
 from harness import alike, close, each_close
-from isobit._selftest import alignment, tiles
+from isobit._selftest import alignment, stacking, tiles
 from isobit.astro._reprojection.flux import summed_by_overlap
+from isobit.fits._stacking.calibration import Calibration
 from isobit.fits._tiles import rice
 
 Work = Callable[..., Any]  # takes a library's namespace, then the inputs
@@ -349,6 +350,21 @@ def rice_tiles(dtype: str) -> Row:
     return Row(f"Rice tiles from the host, n/4 {dtype}", work, coded, EIGHT, cupy=None, torch=None)
 
 
+def aligned_stack() -> Row:
+    """The second pass of `fits.combine`: from raw counts on the host to a clipped, weighted mean."""
+    flat = square(part(made(lambda x: 1 + x / 8, A), 16))
+
+    def raw(n: int) -> Any:
+        return tuple((NOISE(n) * 30 + 1000).astype("u2").reshape(16, *flat(n).shape))
+
+    def work(xp: Any, counts: Any, flat: Any) -> Any:
+        return stacking.second_pass(counts, Calibration(flat=flat), SIGMA, flat.device).image
+
+    return Row(
+        "16 frames from the host, flattened, aligned and clipped", work, raw, flat, cupy=None, torch=None
+    )
+
+
 def systems(columns: int) -> Input:
     """One matrix of four rows for each 512 elements, which is well conditioned if it is square."""
 
@@ -486,6 +502,7 @@ OTHERS: list[list[Row]] = [
         Row("`sum_circle`, n/1024 of radius 5", first(call("astro.sum_circle", 5)), NOISY_IMAGE, aperture_centres(A), aperture_centres(B), cupy=None, torch=None),
         Row("`find_transform`, two frames of n/4", meridian_flip, star_frame, cupy=None, torch=None),
         Row("`reproject`'s sums by overlap, onto n/16", overlap_sums, star_frame, cupy=None, torch=None),
+        aligned_stack(),
         Row("`linalg.solve`, n/512 of 4 × 4 float64", call("linalg.solve"), systems(4), systems(1), agree=close),
         sampler("integers", 0, 1000),
         sampler("gamma", 3, 1),

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import astropy.stats
 import astroscrappy
 import numpy as np
-from isobit._selftest import alignment
+from isobit._selftest import alignment, stacking
 from isobit._selftest.measurements import COLUMNS as CATALOG_COLUMNS
 from mpmath import mp
 from oracles import elementwise as ops
@@ -305,6 +305,26 @@ def asarray(x, dtype=None):
 
 def summed_by_overlap(image, pixel_map, shape):
     return Near(overlaps.sums(image, pixel_map, shape), 1e-12)
+
+
+def stacked(bias, dark, flat):
+    """Only the planted ray is rejected. The error is that of Hartley, Rao and Kiefer."""
+    first, *others = (stacking.frames() - bias.astype(float) - stacking.DARK_SHARE * dark) / flat
+    pixels = np.indices(first.shape)
+    places = (
+        np.tensordot(matrix, pixels, 1) + np.reshape(offset, (2, 1, 1))
+        for matrix, offset in map(stacking.placement, range(1, stacking.FRAMES))
+    )
+    warped = [
+        resampling.interpolate(*pair, order="lanczos3", cval=np.nan)
+        for pair in zip(others, places, strict=True)
+    ]
+    weights = stacking.weight(np.arange(stacking.FRAMES))[:, None, None] * np.ones(first.shape)
+    weights[0][stacking.RAY] = 0
+    cube, shares = (x[:, *stacking.INNER] for x in (np.stack([first, *warped]), weights / weights.sum(0)))
+    image, factors = (cube * shares).sum(0), shares**2 / (1 - 2 * shares)
+    error = np.sqrt((factors * (cube - image) ** 2).sum(0) / (1 + factors.sum(0)))
+    return Near(image, 1e-6 * image), (shares > 0).sum(0, np.int32), Near(error, 1e-3 * error)
 
 
 def _detect_cosmics(frame):

@@ -22,6 +22,7 @@ from . import (
     photometry,
     products,
     resampling,
+    stacking,
     tiles,
 )
 from .case import Case, Work, call
@@ -278,6 +279,7 @@ FAMILIES = {
     "photometry": photometry.cases,
     "cosmic rays": cosmic_rays.cases,
     "alignment": alignment.cases,
+    "stacking": stacking.cases,
     "random": _random,
     "transforms": _transforms,
     "reproducible FFT": fourier.cases,
