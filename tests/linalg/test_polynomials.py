@@ -28,8 +28,8 @@ def close(got, want, note):
     np.poly(v), np.poly(z[0]), np.poly(np.r_[z[0], z[0].conj()])
     np.poly(f[0]), np.poly(m[:, 1:]), np.poly(u[0])
     np.sort(np.roots(z[0])), np.sort(np.roots(np.r_[0, z[1], 0, 0]))
-    np.polyval(t, m[:, 0]), np.polyval(m, 2), np.polyval(np.ones(300), w / 9), np.polyval([1] * 31, w / 9)
-    np.polyval([1] * 30, w / 9), np.polyval(f[0], np.poly1d(f[1])).c, np.roots(np.r_[f[0, 0], 0])
+    np.polyval(t, m[:, 0]), np.polyval(m, 2), np.polyval(np.ones(300), w / 9), np.polyval([1] * 25, w / 9)
+    np.polyval([1] * 24, w / 9), np.polyval(f[0], np.poly1d(f[1])).c, np.roots(np.r_[f[0, 0], 0])
     np.polyval([1] * 14, np.arange(3)), np.polyval([1] * 16, np.arange(3))
     np.vander(w), np.vander(f[0], 2, True), np.vander(u[0], 3), np.vander(z[0], 0)
     p, q = np.poly1d(v), np.poly1d(w, True); [r.c for r in (p + q, 2 - p, p * q, 2 * p, -p / 2, q**3, *p / q)]

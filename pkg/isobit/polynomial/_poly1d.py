@@ -22,7 +22,7 @@ from ..linalg._stacks import in_double, real_dtype, result_dtype
 from ._roots import roots_of, with_roots
 
 # The coefficients that one program has room for. Integers take more steps, to count overflows.
-_MOST_FLOATS, _MOST_INTEGERS = 30, 14
+_MOST_FLOATS, _MOST_INTEGERS = 24, 14
 
 
 def _coefficients(name: str, **given: Any) -> list[Array]:
