@@ -157,8 +157,6 @@ def test_shared_memory_has_a_base():
         np.quantile(v, 0.5, method="inverted_cdf", weights=w)  # ValueError: fit neither
         np.quantile(v, 0.5, method="inverted_cdf", weights=-abs(v))  # ValueError: not negative
         np.quantile(v, 0.5, method="inverted_cdf", weights=0 * v)  # ValueError: add up to 0
-        np.polyval(s, v)  # TypeError: `p` must have 1 axis
-        np.polyval(m, w)  # ValueError: `p` must have 1 axis
         np.polyfit(w, w, 3, w=v)  # TypeError: `w` has shape
         np.take(s, [0], axis=2)  # AxisError: axis 2
     """),

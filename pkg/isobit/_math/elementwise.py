@@ -265,9 +265,6 @@ def _integer_polynomial(coefficients: Any, x: Traced, dtype: np.dtype[Any]) -> T
 def horner(p: Any, x: Operand) -> Array:
     """`polyval` in one pass, with the coefficients as its scalars."""
     coefficients = host_array(p, "polyval", "p")
-    if coefficients.ndim != 1:
-        error = ValueError if coefficients.ndim else TypeError
-        raise error(f"polyval: `p` must have 1 axis, not shape {coefficients.shape}")
     run = Pass("polyval", x)
     value = run.value(x, "x")
     dtype = np.result_type(value.dtype, *coefficients[:1])

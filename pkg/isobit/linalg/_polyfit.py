@@ -117,9 +117,9 @@ def polyfit(
     undetermined = np.linalg.LinAlgError(
         f"polyfit: these {len(x)} points do not determine a polynomial of degree {degree}: lower the degree"
     )
+    weights, shares_weights = _weights(w, x, y), w is None or np.ndim(w) == 1
     if degree >= len(x):
         raise undetermined
-    weights, shares_weights = _weights(w, x, y), w is None or np.ndim(w) == 1
     fits = y.shape[1:]
     own_fits = (1,) * len(fits) if shares_weights else fits
     is_used = weights != 0
