@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _ufuncs as u
 from .._arguments.operands import deliver, host_number, own_dtype
+from .._arrays.broadcasting import common_shape
 from .._arrays.conversion import asarray
 from .._core import IB_MEAN, IB_VARIANCE, Array, Trace, Traced, checks_floats
 from .._runtime.error_modes import heed_errstate
@@ -86,7 +87,7 @@ def _moment_of_some(
         counted = value == value if counted is None else counted & (value == value)
     given = None if centre is None else run.value(centre, "mean", own_dtype(centre))
     for argument, operand in (("where", counted), ("mean", given)):
-        if operand is not None and np.broadcast_shapes(operand.shape, shape) != shape:
+        if operand is not None and common_shape(name, [operand.shape, shape]) != shape:
             raise ValueError(f"{name}: `{argument}` does not broadcast to the array's shape {shape}")
     if given is not None:
         value, bits, ddof = _deviations(value, given), bits << 1 | 1, 2 * ddof
