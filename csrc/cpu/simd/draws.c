@@ -1,10 +1,13 @@
-/* One loop for each row of math/samplers.def: draw_gamma, and so on. The macros PLAIN, PAIRED and FORKED
- * define it, by the row's scheme (math/samplers/schemes.h). */
+/* One loop for each row of math/samplers.def: draw_gamma, and so on. The macros PLAIN, PAIRED, FORKED and
+ * SINGLE define it, by the row's scheme (math/samplers/schemes.h). */
 #include "cpu/simd/philox_batch.h"
 #include "cpu/simd/simd.h"
 #include "math/samplers/counts.h"
 #include "math/samplers/gamma.h"
+#include "math/samplers/hypergeometric.h"
+#include "math/samplers/long_tails.h"
 #include "math/samplers/uniform.h"
+#include "math/samplers/von_mises.h"
 
 /* No PLAIN or PAIRED sampler takes more than a word for each two bytes of a tile. */
 #define MAX_WORDS (IB_TILE_BYTES / 2 + 4 * BATCH)
@@ -180,6 +183,17 @@ IB_INLINE void draw_listed(pending_list *list, void (*attempt)(attempt_batch *),
         draw_listed(&small, attempt_small_##name, result, parameters, parameter_count, key, position / 4,    \
                     word_count / 4);                                                                         \
         draw_listed(&large, attempt_large_##name, result, parameters, parameter_count, key, position / 4,    \
+                    word_count / 4);                                                                         \
+    }
+
+#define SINGLE(name, T, word_count, parameter_count, P, try_once)                                            \
+    _Static_assert(sizeof(T) == 8 && sizeof(P) == 8 && word_count <= 4 * MAX_BLOCKS, "see attempt_batch");   \
+    ATTEMPT(name, T, word_count, parameter_count, try_once)                                                  \
+    SIGNATURE(name) {                                                                                        \
+        pending_list all;                                                                                    \
+        all.count = (int)n;                                                                                  \
+        for (int i = 0; i < n; i++) all.place[i] = (uint16_t)i;                                              \
+        draw_listed(&all, attempt_##name, result, parameters, parameter_count, key, position / 4,            \
                     word_count / 4);                                                                         \
     }
 

@@ -2,7 +2,7 @@
  * neighbours, and its words fill whole Philox blocks. */
 #define IB_OF_SAMPLER(prefix) IB_PASTE(prefix, IB_SAMPLER_NAME)
 
-#ifdef IB_SCHEME_FORKED
+#if defined(IB_SCHEME_FORKED) || defined(IB_SCHEME_SINGLE)
 /* A thread moves to its next element as soon as one is accepted. So a warp waits for the thread with the most
  * rejections in all, and not for the unluckiest at each element. */
 template <class... Packs>
@@ -29,9 +29,13 @@ IB_INLINE void ib_draw_from(ib_drawn (&out)[IB_PACK], int count, uint64_t key, u
             numbers[2 * b + 1] = ib_join_words(words + 2);
         }
         ib_drawn value;
+#ifdef IB_SCHEME_SINGLE
+        const bool accepted = IB_OF_SAMPLER(ib_try_)(&value, numbers, own);
+#else
         const bool accepted = IB_OF_SAMPLER(ib_is_small_)(own)
                                   ? IB_OF_SAMPLER(ib_try_small_)(&value, numbers, own)
                                   : IB_OF_SAMPLER(ib_try_large_)(&value, numbers, own);
+#endif
         IB_EACH out[k] = k == next ? value : out[k];
         attempt = accepted ? 0 : attempt + 1;
         next += accepted;

@@ -65,7 +65,7 @@ IB_INLINE bool ib_accepts(ib_proposal proposal, double exponent, double spread) 
            proposal.scale * proposal.scale * ib_exp_f64(-2 * exponent);
 }
 
-/* Parameter: the mean, below 2^63. */
+/* Parameter: the mean, at most 1.8446744e19, which keeps every count below 2^64. */
 IB_INLINE bool ib_is_small_poisson(const double *parameters) { return parameters[0] < IB_SMALL_MEAN; }
 
 /* Rounding may leave a uniform value near 1 beyond the sum of all terms, and then it is rejected. */

@@ -3,7 +3,7 @@
  *
  * Every function is free of branches, so that loops over it vectorise. An ib_try_ function makes one attempt,
  * and returns whether it was accepted. A rejected element tries again at the same position of Philox's next
- * subsequence, so no element depends on another. math/samplers.def gives each sampler one of three schemes.
+ * subsequence, so no element depends on another. math/samplers.def gives each sampler one of four schemes.
  * For an element that is at `position` and takes n words:
  *
  * PLAIN   One function, like ib_try_unit_f32(out, words, parameters), takes the n words from `position` on,
@@ -13,8 +13,9 @@
  * FORKED  There are two algorithms. ib_is_small_gamma(parameters), say, chooses between ib_try_small_gamma
  *         and ib_try_large_gamma(out, numbers, parameters). They take n / 4 blocks from position / 4 on, as
  *         64-bit numbers, starting in IB_FORKED_SUBSEQUENCE. Parameters must be in their domain.
+ * SINGLE  As FORKED, with one algorithm, like ib_try_zipf(out, numbers, parameters).
  *
- * The last two round the position down, and so have subsequences of their own: no word is used twice. */
+ * The last three round the position down, and so have subsequences of their own: no word is used twice. */
 #ifndef IB_MATH_SAMPLERS_SCHEMES_H
 #define IB_MATH_SAMPLERS_SCHEMES_H
 
@@ -44,6 +45,8 @@ IB_INLINE uint64_t ib_pick_bits(bool first, uint64_t a, uint64_t b) {
 IB_INLINE double ib_pick(bool first, double a, double b) {
     return ib_from_bits_f64(ib_pick_bits(first, ib_bits_f64(a), ib_bits_f64(b)));
 }
+IB_INLINE double ib_pick_smaller(double a, double b) { return ib_pick(a < b, a, b); }
+IB_INLINE double ib_pick_larger(double a, double b) { return ib_pick(a > b, a, b); }
 
 /* An odd multiple of 2^-53 in (-1/2, 1/2), from the top 52 bits. */
 IB_INLINE double ib_centred_unit(uint64_t number) {
