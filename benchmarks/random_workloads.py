@@ -21,6 +21,12 @@ DRAWS: dict[str, Callable[[Any, int], Any]] = {
     "`beta(2, 3)`": lambda rng, n: rng.beta(2, 3, n),
     "`binomial(1000, 0.3)`": lambda rng, n: rng.binomial(1000, 0.3, n),
     "`poisson(100)`": lambda rng, n: rng.poisson(100, n),
+    "`laplace`": lambda rng, n: rng.laplace(0, 1, n),
+    "`standard_t(9)`": lambda rng, n: rng.standard_t(9, n),
+    "`vonmises(0, 4)`": lambda rng, n: rng.vonmises(0, 4, n),
+    "`geometric(0.1)`": lambda rng, n: rng.geometric(0.1, n),
+    "`hypergeometric(700, 900, 300)`": lambda rng, n: rng.hypergeometric(700, 900, 300, n),
+    "`multinomial(100, 8 outcomes)`": lambda rng, n: rng.multinomial(100, [0.125] * 8, n // 8),
 }
 
 

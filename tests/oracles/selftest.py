@@ -461,6 +461,30 @@ class _Generator:
         values, places = self._draws(random_stream.binomial, 4, len(n), n.astype(np.int64), p)
         return Near(values.astype(np.int64), 0, places)
 
+    def __getattr__(self, name):
+        """The other distributions. An array has one parameter for each element, and a list is a vector."""
+
+        def draws(*parameters, size=None):
+            size, words = size or len(parameters[0]), random_stream.WORDS[name]
+            words *= max((len(p) for p in parameters if isinstance(p, list)), default=1)
+            with mp.workdps(60):
+                rows = [
+                    getattr(random_stream, name)(
+                        self.key,
+                        self.position + k * words,
+                        *(p[k].item() if isinstance(p, np.ndarray) else p for p in parameters),
+                    )
+                    for k in range(0, size, 97)
+                ]
+            values = np.repeat(np.array(rows), 97, axis=0)[:size]
+            if values.dtype.kind == "i":
+                return Near(values, 0, slice(0, size, 97))
+            values = values.astype(float)
+            cancels = name in ("vonmises", "multivariate_normal")
+            return Near(values, 1e-13 * (abs(values) + cancels), slice(0, size, 97))
+
+        return draws
+
     def permutation(self, n):
         numbers = [random_stream.bits(self.key, 0, self.position + 2 * k, 2) for k in range(n)]
         return argsort(np.array(numbers, np.uint64))

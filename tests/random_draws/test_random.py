@@ -110,6 +110,77 @@ def test_rejection_samplers_follow_the_specification(device, name, words, cases)
     assert got.tolist() == (want if words == 4 else pytest.approx(list(map(float, want)), rel=1e-13, abs=0))
 
 
+CASES = {
+    "laplace": [[0, 1], [-3, 0.5]],
+    "logistic": [[0, 1], [-3, 0.5]],
+    "gumbel": [[0, 1], [-3, 0.5]],
+    "rayleigh": [[0.3]],
+    "weibull": [[0.2], [5]],
+    "pareto": [[0.2], [1e9]],
+    "power": [[0.2], [5]],
+    "triangular": [[0, 0, 1], [-1, 2, 7], [1, 3, 3]],
+    "vonmises": [[0, 0], [3, 0.01], [-100, 2], [0, 1e20]],
+    "geometric": [[1], [0.3], [2**-20], [1e-7], [1e-17]],
+    "zipf": [[1.5], [2], [30]],
+    "hypergeometric": [
+        [0, 0, 0],
+        [5, 3, 6],
+        [20, 20, 20],
+        [19, 21, 20],
+        [900, 50, 800],
+        [2**50, 2**51, 10**6],
+    ],
+    "standard_t": [[0.1], [1.99], [2], [1e9]],
+    "f": [[0.5, 9], [9, 0.5], [3, 4]],
+    "noncentral_f": [[0.5, 9, 0], [1, 0.5, 2], [3, 4, 500]],
+    "noncentral_chisquare": [[0.5, 0], [1, 2], [3, 500]],
+    "wald": [[1, 1], [1e9, 1e-3], [1e-3, 1e9]],
+    "negative_binomial": [[0.5, 0.1], [30, 0.7], [3, 1], [2, 1e-6]],
+    "logseries": [[0], [0.5], [1 - 1e-9]],
+}
+VECTORS = {
+    "dirichlet": ([0.01, 0, 1, 30, 0.5],),
+    "multinomial": (300, [0.125, 0, 0.5, 0.25, 0.125]),
+    "multivariate_hypergeometric": ([70, 0, 3, 200, 55], 120),
+    "multivariate_normal": ([1, 2, 3], [[2, 1, -1], [1, 3, 0.5], [-1, 0.5, 1]]),
+}
+
+
+def assert_follows(got, want):
+    if got.dtype.kind == "i":
+        assert got.tolist() == want
+    else:
+        np.testing.assert_allclose(got.get(), np.array(want, float), rtol=1e-12)
+
+
+@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.parametrize("name", CASES)
+def test_other_distributions_follow_the_specification(device, name):
+    cases, start, words = CASES[name] * 25, 2**34 - 333, random_stream.WORDS[name]
+    rng = ib.random.default_rng(16).advance(start)
+    got = getattr(rng, name)(*map(ib.asarray, zip(*cases, strict=True)))
+    with mp.workdps(60):
+        want = [getattr(random_stream, name)(16, start + k * words, *case) for k, case in enumerate(cases)]
+    assert_follows(got, want)
+    assert rng.__getstate__()[2] == start + len(cases) * words
+
+
+@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.parametrize("name", [*VECTORS, "standard_cauchy"])
+def test_draws_of_one_law_follow_the_specification(device, name):
+    parameters, start = VECTORS.get(name, ()), 2**64 - 9999
+    got = getattr(ib.random.default_rng(16).advance(start), name)(*parameters, size=40)
+    words = random_stream.WORDS[name] * got[0].size
+    with mp.workdps(60):
+        assert_follows(
+            got, [getattr(random_stream, name)(16, start + k * words, *parameters) for k in range(40)]
+        )
+
+
+def method(name, *parameters):
+    return lambda rng, n: getattr(rng, name)(*parameters, size=n)
+
+
 # Each draw, with the digest of its first 2,000 values from seed 8. Those are fixed for every release.
 DRAWS = {
     "random": (lambda rng, n: rng.random(n), "0be31e55b2ba"),
@@ -140,12 +211,45 @@ DRAWS = {
         lambda rng, n: rng.choice(3, n, p=ib.asarray([0.2, 0.5, 0.3], device=rng.device)),
         "6e208c679461",
     ),
+    "laplace": (method("laplace", 1, 2), "13f9232cfaa1"),
+    "logistic": (method("logistic", 1, 2), "6251e5f6de98"),
+    "gumbel": (method("gumbel", 1, 2), "a08e493d982d"),
+    "rayleigh": (method("rayleigh", 3), "604bead8b986"),
+    "weibull": (method("weibull", 1.5), "97977bba9952"),
+    "pareto": (method("pareto", 1.5), "44d365d3bfbb"),
+    "power": (method("power", 1.5), "154b2ddd3f80"),
+    "triangular": (method("triangular", -1, 2, 7), "11639be95c1a"),
+    "vonmises": (method("vonmises", 3, 2), "4a4ce5fd4187"),
+    "standard_cauchy": (method("standard_cauchy"), "ccac6463347e"),
+    "standard_t": (method("standard_t", 1.5), "b61fb71aed6e"),
+    "f": (method("f", 1, 5), "f817dd59492a"),
+    "noncentral_f": (method("noncentral_f", 3, 5, 2), "8b67be8462a4"),
+    "noncentral_chisquare": (method("noncentral_chisquare", 1, 30), "5f3bbe8bfb79"),
+    "wald": (method("wald", 2, 3), "faaef7ff9dae"),
+    "geometric": (method("geometric", 0.1), "3f348aa66c5b"),
+    "geometric large": (method("geometric", 1e-17), "49fa17d9bdc8"),
+    "zipf": (method("zipf", 1.4), "bfa00e9dbf2f"),
+    "logseries": (method("logseries", 0.9), "480e20cf8eb6"),
+    "negative_binomial": (method("negative_binomial", 3.5, 0.2), "f0621e379149"),
+    "hypergeometric": (method("hypergeometric", 70, 90, 100), "71356b2562bd"),
+    "hypergeometric small": (method("hypergeometric", 7, 9, 10), "42592771bf0e"),
+    "dirichlet": (method("dirichlet", *VECTORS["dirichlet"]), "1c18f0748f25"),
+    "multinomial": (method("multinomial", *VECTORS["multinomial"]), "2dbd5f9b7bcb"),
+    "multivariate_hypergeometric": (
+        method("multivariate_hypergeometric", *VECTORS["multivariate_hypergeometric"]),
+        "dee7836d0ee2",
+    ),
+    "multivariate_normal": (
+        method("multivariate_normal", *VECTORS["multivariate_normal"]),
+        "9cd37d3697a0",
+    ),
 }
 ORDERS = {
     "permutation": (lambda rng, n: rng.permutation(n), "a6c34bb54627"),
     "dense": (lambda rng, n: rng.choice(16 * n - 1, n, replace=False), "65e1faa3795b"),
     "sparse": (lambda rng, n: rng.choice(16 * n, n, replace=False), "ae3f2da37a5f"),
     "weighted": (lambda rng, n: rng.choice(n, n, False, ib.arange(1, 2 * n, 2) / n**2), "d07649b24aff"),
+    "permuted": (lambda rng, n: rng.permuted(ib.arange(n).reshape(40, -1), axis=0), "cd406882aadc"),
     "spawned": (lambda rng, n: rng.spawn(3)[2].random(n), "c5185b9f79cc"),
 }
 
@@ -167,7 +271,8 @@ def test_recorded_values(device, name):
 @pytest.mark.parametrize("name", DRAWS)
 def test_the_stream_is_the_same_on_every_device_however_it_is_split(device, name):
     draw, rest = DRAWS[name][0], 600_000 if device == "cpu" else 6000
-    whole = draw(ib.random.default_rng(8, device="cpu").advance(1), 1001 + rest + 35).get()
+    rest //= 10 if name in VECTORS else 1
+    whole = draw(ib.random.default_rng(8, device="cpu").advance(1), 1001 + rest + 35).get().ravel()
     rng = ib.random.default_rng(8).advance(1)
     parts = [draw(rng, size).get().ravel() for size in (1001, rest, None, 1, 0, (2, 3, 5), 3)]
     assert_same(np.concatenate(parts), whole)

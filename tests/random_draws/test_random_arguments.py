@@ -23,8 +23,36 @@ GOOD = {
     "poisson": {"lam": [0, 3, 50.5]},
     "binomial": {"n": [0, 7, 2000], "p": [0.3, 1]},
     "integers": {"low": [-3, 0, 5], "high": [6, 2**31 - 1]},
+    "laplace": {"loc": [-1, 0, 0.1], "scale": [0, 2.1]},
+    "logistic": {"loc": [-1, 0, 0.1], "scale": [0, 2.1]},
+    "gumbel": {"loc": [-1, 0, 0.1], "scale": [0, 2.1]},
+    "rayleigh": {"scale": [0, 0.1, 7]},
+    "weibull": {"a": [0, 0.5, 7]},
+    "pareto": {"a": [0.5, 7]},
+    "power": {"a": [0.5, 7]},
+    "triangular": {"left": [-1, 0], "mode": [0, 0.3], "right": [0.3, 9]},
+    "vonmises": {"mu": [-50, 0, 3], "kappa": [0, 9]},
+    "standard_t": {"df": [0.5, 2, 9]},
+    "f": {"dfnum": [0.5, 2, 9], "dfden": [1, 7]},
+    "noncentral_f": {"dfnum": [0.5, 9], "dfden": [1, 7], "nonc": [0, 30]},
+    "noncentral_chisquare": {"df": [0.5, 9], "nonc": [0, 30]},
+    "wald": {"mean": [0.1, 5], "scale": [0.3, 2]},
+    "negative_binomial": {"n": [0.5, 40], "p": [1, 0.3]},
+    "geometric": {"p": [1e-9, 1, 0.2]},
+    "logseries": {"p": [0, 0.9]},
+    "zipf": {"a": [2, 5]},
+    "hypergeometric": {"ngood": [0, 5, 90], "nbad": [60, 70], "nsample": [0, 50]},
 }
-DTYPE = {"poisson": "uint16", "binomial": "int16", "integers": "int32"}
+DTYPE = {
+    "geometric": "int64",
+    "zipf": "uint32",
+    "logseries": "int16",
+    "negative_binomial": "uint16",
+    "hypergeometric": "uint8",
+    "poisson": "uint16",
+    "binomial": "int16",
+    "integers": "int32",
+}
 
 
 def seeded():
@@ -106,6 +134,25 @@ BAD = {
     "beta": {"a": [0, nan, inf], "b": [-1]},
     "poisson": {"lam": [-1e-300, nan, inf, 1e19]},
     "binomial": {"n": [-1, 2.5, nan, inf, 2.0**63], "p": [-0.1, 1.1, nan]},
+    "laplace": {"loc": [nan], "scale": [-1, inf]},
+    "logistic": {"loc": [inf], "scale": [-1, nan]},
+    "gumbel": {"loc": [nan], "scale": [-1, nan]},
+    "rayleigh": {"scale": [-1, nan]},
+    "weibull": {"a": [-1, nan]},
+    "pareto": {"a": [0, nan]},
+    "power": {"a": [0, nan]},
+    "triangular": {"left": [nan, -inf], "mode": [nan], "right": [inf]},
+    "vonmises": {"mu": [nan, inf], "kappa": [-1, nan, inf]},
+    "standard_t": {"df": [0, nan, inf]},
+    "f": {"dfnum": [0, nan], "dfden": [0, inf]},
+    "noncentral_f": {"dfnum": [0], "dfden": [nan], "nonc": [-1, nan]},
+    "noncentral_chisquare": {"df": [0, nan], "nonc": [-1, nan, 2e19]},
+    "wald": {"mean": [0, nan], "scale": [0, nan]},
+    "negative_binomial": {"n": [0, nan], "p": [0, 1.1, nan]},
+    "geometric": {"p": [0, 1.1, nan]},
+    "logseries": {"p": [-0.1, 1, nan]},
+    "zipf": {"a": [1, nan, inf]},
+    "hypergeometric": {"ngood": [-1, 2.5, 2.0**53], "nbad": [nan, inf], "nsample": [-1, 0.5]},
 }
 
 
@@ -157,10 +204,65 @@ def test_bad_bounds_in_arrays(device, low, high, dtype, cause):
         lambda rng: rng.exponential(1e308, 100),
         lambda rng: rng.gamma(1e39, dtype="float32"),
         lambda rng: rng.permutation(257, dtype="uint8"),
+        lambda rng: rng.zipf(1.01, 100, "uint64"),
+        lambda rng: rng.geometric(5e-324, dtype="uint64"),
     ],
 )
 def test_a_draw_that_the_dtype_cannot_hold(device, call):
     assert_refused(ValueError, r"(int\d+|float\d+|bool) cannot hold", call)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "dtype"),
+    [
+        ("laplace", (0, 1e308), "float64"),
+        ("logistic", (0, 3e4), "float16"),
+        ("gumbel", (1e39,), "float32"),
+        ("rayleigh", (1e308,), "float64"),
+        ("weibull", (1e-3,), "float64"),
+        ("pareto", (0.2,), "float16"),
+        ("triangular", (0, 1, 1e5), "float16"),
+        ("standard_t", (1e-3,), "float64"),
+        ("standard_t", (5e-324,), "float64"),
+        ("f", (1, 1e-3), "float64"),
+        ("noncentral_chisquare", (1, 1e5), "float16"),
+        ("wald", (1e308, 1e308), "float64"),
+        ("zipf", (1 + 2**-52,), "int64"),
+        ("zipf", (1.1,), "float64"),
+        ("geometric", (1e-19,), "int64"),
+        ("geometric", (0.01,), "uint8"),
+        ("logseries", (0.999,), "int8"),
+        ("negative_binomial", (1, 1e-19), "uint64"),
+        ("negative_binomial", (1e308, 1e-9), "int64"),
+        ("hypergeometric", (500, 500, 500), "uint8"),
+        ("multinomial", (500, [0.5, 0.5]), "uint8"),
+        ("multivariate_hypergeometric", ([500, 500], 500), "uint8"),
+        ("multivariate_normal", ([0], [[1e10]]), "float16"),
+    ],
+)
+def test_a_tail_that_the_dtype_cannot_hold(name, parameters, dtype):
+    with ib.default_device("cpu"):
+        assert_refused(
+            ValueError,
+            f"{name}: {dtype} cannot hold a draw",
+            lambda rng: getattr(rng, name)(*parameters, size=1000, dtype=dtype),
+        )
+
+
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize(
+    ("name", "good", "bad", "cause"),
+    [
+        ("triangular", (0, 1, 2), (2, 1, 2), "got left = 2, mode = 1, right = 2"),
+        ("triangular", (0, 1, 1), (1, 1, 1), "left < right"),
+        ("hypergeometric", (50, 5, 40), (30, 5, 40), "got ngood = 30, nbad = 5, nsample = 40"),
+        ("hypergeometric", (0, 2**52, 1), (2**52, 2**52, 1), r"nbad < 2\*\*53"),
+    ],
+)
+def test_parameters_that_contradict_each_other(device, name, good, bad, cause):
+    assert_refused(ValueError, cause, lambda rng: getattr(rng, name)(*bad))
+    first = ib.asarray([good[0], bad[0]])
+    assert_refused(ValueError, rf"{cause}.*at index \(1,\)", lambda rng: getattr(rng, name)(first, *bad[1:]))
 
 
 @pytest.mark.slow_on_gpu
@@ -232,6 +334,21 @@ def test_out_of_a_gamma(device):
     assert_same(out, seeded().standard_gamma(2.5, (3, 5), "float32").get())
 
 
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize(("name", "parameters"), [("standard_cauchy", ()), ("standard_t", (1,))])
+def test_out_of_a_long_tail(device, name, parameters):
+    def draw(rng, **options):
+        return getattr(rng, name)(*parameters, dtype="float16", **options)
+
+    out = ib.zeros((5, 3), "float16").T
+    assert draw(seeded(), out=out) is out
+    assert_same(out, draw(seeded(), size=(3, 5)).get())
+    if device == "cpu":
+        many = ib.zeros(2**20, "float16")
+        assert_refused(ValueError, "float16 cannot hold", lambda rng: draw(rng, out=many))
+        assert not many.any()
+
+
 def test_no_integers_from_an_empty_range(device):
     assert_same(seeded().integers(0, size=0), np.random.default_rng(0).integers(0, size=0))
     assert_refused(ValueError, "empty", lambda rng: rng.integers(0, size=1))
@@ -253,12 +370,53 @@ def test_the_floating_point_mode_changes_nothing():
             rng.chisquare(0.1, 99),
             rng.normal(0.1, 1e-40, 99, "float32"),
             rng.exponential(1e-310, 99),
+            rng.weibull(0.3, 99),
+            rng.triangular(0, 1e-310, 3e-310, 99),
+            rng.f(0.1, 3.3, 99),
+            rng.wald(1e-310, 0.1, 99),
+            rng.dirichlet([1e-310, 3e-310], 99),
+            rng.multinomial(2**60, [0.1, 0.2, 0.7], 99),
+            rng.multivariate_normal([0, 0.1], [[0.3, 0.1], [0.1, 0.7]], 99),
         ]
 
     with fp_mode.flushing_and_rounding_up():
         got = draws()
     for x, y in zip(got, draws(), strict=True):
         assert_same(x, y.get())
+
+
+def test_errstate_has_no_say_in_the_steps_of_a_draw():
+    rng = ib.random.default_rng(20, device="cpu")
+    with np.errstate(all="raise"):
+        assert not rng.weibull(0, 9).any()
+        assert not rng.f(1e-300, 5, 9).any()
+        assert rng.dirichlet([1e-300, 0, 1], 9)[:, 2].all()
+        assert rng.multinomial(5, [0, 0, 5e-324, 1], 9)[:, 3].all()
+        assert rng.multivariate_normal([0, 0], [[1e-310, 1e-311], [1e-311, 1e-310]], 9).all()
+
+
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize("axis", [None, 0, -1])
+def test_permuted(device, axis):
+    host, rng = np.arange(60.0).reshape(3, 4, 5), seeded()
+    if axis is None:
+        want = host.ravel()[rng.permutation(60).get()].reshape(host.shape)
+    else:
+        want = np.apply_along_axis(lambda line: line[rng.permutation(len(line)).get()], axis, host)
+    x = ib.asarray(host.T.copy()).T
+    assert_same(seeded().permuted(x, axis=axis), want)
+    assert_same(x, host)
+    assert seeded().permuted(x, axis=axis, out=x) is x
+    assert_same(x, want)
+    assert seeded().permuted(x[:0], axis=axis).shape == (0, 4, 5)
+    assert_refused(ValueError, "`out` has", lambda rng: rng.permuted(x, axis=axis, out=x[0]))
+    assert_refused(TypeError, "'x' is a host array", lambda rng: rng.permuted(host, axis=axis))
+
+
+def test_bytes(device):
+    rng = seeded()
+    assert rng.bytes(3) + rng.bytes(0) + rng.bytes(6) == bytes(bits(20, 0, k, 1) >> 24 for k in range(9))
+    assert_refused(ValueError, "length cannot be negative", lambda rng: rng.bytes(-1))
 
 
 @pytest.mark.parametrize("axis", [0, -1])

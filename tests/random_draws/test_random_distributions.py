@@ -45,6 +45,19 @@ CONTINUOUS = [
     *(("gamma", (shape, 3), stats.gamma(shape, scale=3)) for shape in (0.02, 0.999, 1, 1.001, 300)),
     *(("chisquare", (df,), stats.chi2(df)) for df in (1, 2, 17.5)),
     *(("beta", ab, stats.beta(*ab)) for ab in ((0.1, 0.3), (0.999, 4), (4, 0.999), (1, 1), (50, 700))),
+    ("laplace", (2, 3), stats.laplace(2, 3)),
+    ("logistic", (2, 3), stats.logistic(2, 3)),
+    ("gumbel", (2, 3), stats.gumbel_r(2, 3)),
+    ("rayleigh", (3,), stats.rayleigh(scale=3)),
+    ("weibull", (1.7,), stats.weibull_min(1.7)),
+    ("pareto", (3,), stats.lomax(3)),
+    ("power", (2.5,), stats.powerlaw(2.5)),
+    ("triangular", (-1, 0, 3), stats.triang(0.25, -1, 4)),
+    ("standard_t", (5,), stats.t(5)),
+    ("f", (4, 9), stats.f(4, 9)),
+    ("noncentral_chisquare", (3, 7), stats.ncx2(3, 7)),
+    ("noncentral_f", (4, 9, 7), stats.ncf(4, 9, 7)),
+    ("wald", (2, 5), stats.invgauss(0.4, scale=5)),
 ]
 
 
@@ -57,6 +70,65 @@ def test_continuous(rng, name, parameters, law, dtype):
     edges = edges[edges < law.support()[1]]
     rounds_to_edge = (edges.astype(float) + np.nextafter(edges, np.array(np.inf, dtype))) / 2
     assert_fits(draws.astype(float), edges, law.cdf(rounds_to_edge))
+
+
+EXTREME = [
+    ("standard_cauchy", (), stats.cauchy()),
+    ("weibull", (0.02,), stats.weibull_min(0.02)),
+    ("weibull", (1e9,), stats.weibull_min(1e9)),
+    ("pareto", (0.05,), stats.lomax(0.05)),
+    ("pareto", (1e200,), stats.expon(scale=1e-200)),
+    ("power", (0.02,), stats.powerlaw(0.02)),
+    ("power", (1e9,), stats.powerlaw(1e9)),
+    ("triangular", (0, 0, 1e-300), stats.triang(0, 0, 1e-300)),
+    ("triangular", (0, 1e300, 1e300), stats.triang(1, 0, 1e300)),
+    *(("standard_t", (df,), stats.t(df)) for df in (0.1, 1, 1.999, 2)),
+    ("standard_t", (1e308,), stats.norm()),
+    *(("f", dfs, stats.f(*dfs)) for dfs in ((0.05, 7), (7, 0.8), (1, 1), (1e6, 1e7))),
+    ("f", (3, 1e308), stats.chi2(3, scale=1 / 3)),
+    *(("noncentral_chisquare", both, stats.ncx2(*both)) for both in ((0.05, 0.5), (1, 1e-9), (2, 1e5))),
+    ("noncentral_chisquare", (3, 0), stats.chi2(3)),
+    ("noncentral_chisquare", (1, 1e19), stats.norm(1e19, 4e19**0.5)),
+    *(("noncentral_f", three, stats.ncf(*three)) for three in ((0.2, 5, 1), (5, 1, 300))),
+    ("wald", (1, 1e-3), stats.invgauss(1e3, scale=1e-3)),
+    ("wald", (1e200, 1e-200), stats.levy(scale=1e-200)),
+    ("wald", (1, 1e20), stats.norm(1, 1e-10)),
+    *(("vonmises", (0, kappa), stats.uniform(-np.pi, 2 * np.pi)) for kappa in (0, 5e-324, 1e-9)),
+    *(("vonmises", (0, kappa), stats.norm(0, kappa**-0.5)) for kappa in (1e8, 1e17, 1.7e308)),
+]
+
+
+@pytest.mark.parametrize(("name", "parameters", "law"), EXTREME, ids=[f"{c[0]}{c[1]}" for c in EXTREME])
+def test_extreme_parameters(rng, name, parameters, law):
+    edges = law.ppf(chances())
+    assert_fits(getattr(rng, name)(*parameters, size=MANY // 2).get(), edges, law.cdf(edges))
+
+
+def test_a_triangle_wider_than_the_largest_float(rng):
+    draws = rng.triangular(-1.5e308, 1e308, 1.5e308, MANY // 2).get() / 1e308
+    assert_fits(draws, stats.triang(2.5 / 3, -1.5, 3).ppf(chances()), chances())
+
+
+def test_t_values_whose_gamma_underflows(rng):
+    """Beyond 1e162 it is below every float. A call fails as a whole, so each draws few."""
+    far = []
+    while len(far) < 3000:
+        try:
+            far += (abs(rng.standard_t(0.008, 30).get()) > 1e170).tolist()
+        except ValueError:
+            rng.advance(8 * 30)
+    near, beyond = (
+        2 * stats.t.sf(1e100, 0.008) * (x / 1e100) ** -0.008 for x in (1e170, np.finfo(float).max)
+    )
+    assert stats.binomtest(sum(far), len(far), (near - beyond) / (1 - beyond)).pvalue > LEVEL
+
+
+@pytest.mark.parametrize(("mu", "kappa"), [(0, 0.5), (3, 4), (-2, 40), (1e22, 2)])
+def test_vonmises(rng, mu, kappa):
+    draws = rng.vonmises(mu, kappa, MANY // 2).get()
+    assert abs(draws).max() <= np.pi
+    edges = np.linspace(-1, 1, 41) * min(3, 4 / kappa**0.5)
+    assert_fits(np.angle(np.exp(1j * draws) / np.exp(1j * mu)), edges, stats.vonmises.cdf(edges, kappa))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -194,16 +266,190 @@ def test_counts_of_every_dtype(rng, dtype):
         assert_counts_fit(draws.get(), law)
 
 
+URNS = [
+    (1, 1, 1),
+    (5, 3, 6),
+    (19, 21, 20),
+    (20, 20, 20),
+    (900, 50, 800),
+    (50, 900, 189),
+    (50, 900, 191),
+    (4000, 5000, 3000),
+]
+COUNTS = [
+    *(("geometric", (p,), stats.geom(p)) for p in (0.999, 0.3, 2**-20, 0.99 * 2**-20, 3e-10, 1e-17)),
+    *(
+        ("negative_binomial", np_, stats.nbinom(*np_))
+        for np_ in ((1e-3, 1e-3), (3.5, 0.2), (1e12, 1 - 1e-11), (2, 1e-9))
+    ),
+    *(("hypergeometric", (good, bad, n), stats.hypergeom(good + bad, good, n)) for good, bad, n in URNS),
+    *(("hypergeometric", (2**50, 3 * 2**50, n), stats.binom(n, 0.25)) for n in (39, 41, 10**6)),
+    ("hypergeometric", (70, 2**52, 2**51), stats.binom(70, 0.5)),
+]
+
+
+@pytest.mark.parametrize(("name", "parameters", "law"), COUNTS, ids=[f"{c[0]}{c[1]}" for c in COUNTS])
+def test_other_counts(rng, name, parameters, law):
+    draws = getattr(rng, name)(*parameters, size=MANY // 2).get()
+    assert law.support()[0] <= draws.min() <= draws.max() <= law.support()[1]
+    assert_counts_fit(draws, law)
+
+
+def test_a_huge_urn_is_normal_down_to_its_last_bit(rng):
+    draws = rng.hypergeometric(2**51, 2**51, 2**51, MANY // 2).get()
+    assert_fits((draws - 2**50) / 2**24, stats.norm.ppf(chances()), chances())
+    assert stats.chisquare(np.bincount(draws % 2048)).pvalue > LEVEL
+
+
+@pytest.mark.parametrize("a", [1.5, 2, 3.3, 12])
+def test_zipf(rng, a):
+    edges = np.unique(np.geomspace(1, 1e9, 100).astype(int))
+    assert_fits(rng.zipf(a, MANY).get(), edges, 1 - special.zeta(a, edges + 1) / special.zeta(a))
+
+
+@pytest.mark.parametrize("p", [1e-3, 0.6, 0.9999])
+def test_logseries(rng, p):
+    edges = np.unique(np.geomspace(1, 1e5, 60).astype(int))
+    cdf = stats.logser.pmf(np.arange(10**5 + 1), p).cumsum()[edges]
+    assert_fits(rng.logseries(p, MANY // 2).get(), edges, cdf)
+
+
+def test_long_tails_have_random_low_bits(rng):
+    zipfs = []
+    while len(zipfs) < 400:
+        try:
+            zipfs.append(rng.zipf(1.1, 50, "uint64").get())
+        except ValueError:
+            rng.advance(4 * 50)
+    for draws in (
+        np.concatenate(zipfs),
+        rng.geometric(1e-17, 9999).get(),
+        rng.logseries(1 - 2**-53, 9999).get(),
+    ):
+        large = draws[draws > 2**53].astype(np.int64)
+        assert large.size > 20
+        assert stats.chisquare(np.bincount(large % 4, minlength=4)).pvalue > LEVEL
+
+
+def test_counts_with_one_outcome(rng):
+    for draws, value in (
+        (rng.geometric(1, 99), 1),
+        (rng.zipf(1.7e308, 99), 1),
+        (rng.logseries(0, 99), 1),
+        (rng.negative_binomial(5e-324, 0.5, 99), 0),
+        (rng.hypergeometric(7, 0, 5, 99), 5),
+        (rng.hypergeometric(2**52, 2**52 - 1, 2**53 - 1, 99), 2**52),
+    ):
+        assert set(draws.tolist()) == {value}
+
+
+@pytest.mark.parametrize("alpha", [[1, 2, 3], [0.05, 0.3, 0, 0.9], [0.5, 40], [1e8, 3e8, 5]])
+def test_dirichlet(rng, alpha):
+    draws = rng.dirichlet(alpha, MANY // 5).get()
+    np.testing.assert_allclose(draws.sum(1), 1, rtol=1e-15)
+    assert not draws[:, np.equal(alpha, 0)].any()
+    for share, a, b in (
+        (draws[:, 0], alpha[0], sum(alpha[1:])),
+        (draws[:, 0] / draws[:, :2].sum(1), *alpha[:2]),
+    ):
+        edges = stats.beta.ppf(chances()[7:-7], a, b)
+        assert_fits(share, edges, stats.beta.cdf(edges, a, b))
+
+
+def test_dirichlet_at_the_ends_of_the_floats(rng):
+    corners = rng.dirichlet([5e-324, 1e-323, 0, 5e-324], 10_000).get()
+    assert set(corners.ravel()) == {0, 1}
+    assert stats.chisquare(corners.sum(0)[[0, 1, 3]], [2500, 5000, 2500]).pvalue > LEVEL
+    assert set(rng.dirichlet([1.7e308] * 4, 99).ravel().tolist()) == {0.25}
+    draws = rng.dirichlet([5e-324, 0.3, 0.6], 10_000).get()
+    assert stats.kstest(draws[:, 1], stats.beta(0.3, 0.6).cdf).pvalue > LEVEL
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "law"),
+    [
+        ("multinomial", (4, [0.1, 0.3, 0.2, 0.15, 0.25]), stats.multinomial(4, [0.1, 0.3, 0.2, 0.15, 0.25])),
+        (
+            "multivariate_hypergeometric",
+            ([3, 5, 2, 4, 3], 4),
+            stats.multivariate_hypergeom([3, 5, 2, 4, 3], 4),
+        ),
+    ],
+)
+def test_vectors_of_counts_have_their_joint_law(rng, name, parameters, law):
+    draws = getattr(rng, name)(*parameters, MANY // 5).get()
+    _, first, seen = np.unique(draws @ 5 ** np.arange(5), return_index=True, return_counts=True)
+    assert stats.chisquare(seen, law.pmf(draws[first]) * len(draws)).pvalue > LEVEL
+
+
+def test_a_rare_outcome_among_very_many_trials(rng):
+    draws = rng.multinomial(2**63 - 1, [1, 1e-18, 0], MANY // 5).get()
+    assert (draws[:, 0] + draws[:, 1] == 2**63 - 1).all()
+    assert_counts_fit(draws[:, 1], stats.poisson(2**63 * 1e-18))
+
+
+def test_very_many_outcomes(rng):
+    p = np.random.default_rng(2).uniform(1, 9, 100_001)
+    p /= p.sum()
+    assert stats.chisquare(rng.multinomial(10**8, p).get(), p * 10**8).pvalue > LEVEL
+
+
+@pytest.mark.parametrize("scales", [[1, 1, 1], [1e-150, 1, 1e150]])
+def test_multivariate_normal(rng, scales):
+    cov, mean = np.array([[2, 1, -1], [1, 3, 0.5], [-1, 0.5, 1]]), np.array([1, -2, 3])
+    draws = (
+        rng.multivariate_normal(mean * scales, cov * np.outer(scales, scales), MANY // 5).get() / scales
+        - mean
+    )
+    distances = (draws @ np.linalg.inv(cov) * draws).sum(1)
+    assert_fits(distances, stats.chi2.ppf(chances(), 3), chances())
+    for direction in np.random.default_rng(3).normal(size=(4, 3)):
+        assert_fits(
+            draws @ direction / (direction @ cov @ direction) ** 0.5, stats.norm.ppf(chances()), chances()
+        )
+
+
+def test_a_nearly_perfect_correlation_keeps_its_difference(rng):
+    x, y = rng.multivariate_normal([0, 0], [[1, 1 - 2**-41], [1 - 2**-41, 1]], MANY // 5).get().T
+    assert_fits((x - y) * 2**20, stats.norm.ppf(chances()), chances())
+
+
+def test_the_parts_of_neighbouring_draws_share_no_words(rng):
+    """Vectors of two lengths, whose places in their parts' streams overlap."""
+    short = rng.dirichlet([1, 1], 9000).get()[:, 0]
+    rng.advance(-8 * 2 * 9000)
+    assert stats.spearmanr(short[::2], rng.dirichlet([1] * 4, 4500).get()[:, 0]).pvalue > LEVEL
+
+
+def needed(pmf, a, b, centre):
+    """The largest share of its height that a hat function needs."""
+    k = np.unique(np.floor(centre + b * np.linspace(-4, 4, 400)))
+    far = np.maximum(abs(k - centre), abs(k + 1 - centre))
+    half = 2 * a + b / 2 + far
+    edge = 0.5 - (half - np.sqrt(half**2 - 2 * b * far)) / (2 * b)
+    return (pmf(k) * (a / edge**2 + b)).max() / random_stream.height(b)
+
+
+@pytest.mark.slow
+def test_the_hat_covers_every_hypergeometric_probability():
+    def log_choices(n, k):
+        return -np.log1p(n) - special.betaln(n - k + 1, k + 1)
+
+    means, shares = [*np.arange(10, 20, 0.07), *np.geomspace(20, 1e5, 40)], [0.5, 0.47, 0.4, 0.3, 0.1, 0.01]
+    for mean, (f, g) in itertools.product(means, itertools.combinations_with_replacement(shares, 2)):
+        total = 2 * np.ceil(mean / f / g / 2)
+        good, n = np.ceil(total * f), np.ceil(total * g)
+
+        def pmf(k, total=total, good=good, n=n):
+            inside = np.clip(k, 0, n)
+            ways = log_choices(good, inside) + log_choices(total - good, n - inside) - log_choices(total, n)
+            return np.exp(ways) * (k == inside)
+
+        assert 0.9 < needed(pmf, *random_stream.hypergeometric_hat(good, total - good, n)) < 1
+
+
 def test_the_hats_cover_every_probability():
     """Rejection sampling is exact only if its hat function bounds the pmf. Samples hide a small gap."""
-
-    def needed(pmf, a, b, centre):
-        k = np.unique(np.floor(centre + b * np.linspace(-4, 4, 400)))
-        far = np.maximum(abs(k - centre), abs(k + 1 - centre))
-        half = 2 * a + b / 2 + far
-        edge = 0.5 - (half - np.sqrt(half**2 - 2 * b * far)) / (2 * b)
-        return (pmf(k) * (a / edge**2 + b)).max() / random_stream.height(b)
-
     for mean in [*np.arange(10, 30, 0.05), *np.geomspace(30, 1e9, 200)]:
         assert (
             0.9

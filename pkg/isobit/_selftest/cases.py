@@ -244,6 +244,20 @@ def _random() -> Iterator[Case]:
     yield Case("poisson", "int64", _draw("poisson"), (means,))
     yield Case("binomial", "int64", _draw("binomial"), (np.ceil(means), inputs.below(1000, 9001) / 999))
     yield Case("permutation", "int64", _draw("permutation", 3000))
+    good, bad = np.ceil(inputs.spread(20, 9001)), np.ceil(inputs.spread(20, 9001, 2))
+    urns = good, bad, np.floor((good + bad) * inputs.below(1000, 9001, 4) / 999)
+    yield Case("hypergeometric", "int64", _draw("hypergeometric"), tuple(x.astype(np.int64) for x in urns))
+    yield Case("geometric", "int64", _draw("geometric"), (inputs.spread(25, 9001) / 2**25,))
+    yield Case("zipf", "int64", _draw("zipf"), (1.375 + a,))
+    yield Case("vonmises", "float64", _draw("vonmises"), (a, b))
+    yield Case("noncentral_f", "float64", _draw("noncentral_f"), (a + 0.125, b + 0.125, a[::-1]))
+    yield Case("wald", "float64", _draw("wald"), (a, b))
+    yield Case("dirichlet", "float64", _draw("dirichlet", [0.25, 1, 7], size=3001))
+    yield Case("multinomial", "int64", _draw("multinomial", 200, [0.5, 0.03125, 0.46875], size=3001))
+    covariance = [[2, 1, -1], [1, 3, 0.5], [-1, 0.5, 1]]
+    yield Case(
+        "multivariate_normal", "float64", _draw("multivariate_normal", [1, 2, 3], covariance, size=3001)
+    )
 
 
 def _transforms() -> Iterator[Case]:

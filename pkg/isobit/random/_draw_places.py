@@ -12,19 +12,20 @@ from .._arrays.joining import concatenate
 from .._core import Array, admit
 from .._sorting.searching import places as places_among
 from .._sorting.sorts import argsort, dense, sort
+from .._typing import Shape
 from . import _draw_ranges
 from ._draws import Draw, Stream
 
 SPARSE = 16  # a sample this many times smaller than its population is drawn by rejecting repeats
 
 
-def _standard(stream: Stream, name: str, sampler: str, count: int, *parameters: int) -> Array:
+def _standard(stream: Stream, name: str, sampler: str, count: Shape, *parameters: int) -> Array:
     draw = Draw(stream, name, count)
     return draw.run(draw.sample(sampler, *parameters))
 
 
-def order(stream: Stream, name: str, count: int) -> Array:
-    """A random permutation, by a stable sort of random 64-bit keys."""
+def order(stream: Stream, name: str, count: Shape) -> Array:
+    """A random permutation along the last axis, by a stable sort of random 64-bit keys."""
     return argsort(_standard(stream, name, "up_to_u64", count, 2**64 - 1, 0))
 
 

@@ -160,7 +160,7 @@ def trials(draw: Draw, n: Operand) -> Parameter:
 
     def checked(number: Number) -> int:
         if not (0 <= number <= most and number == int(number)):
-            raise ValueError(f"binomial: n must be a whole number from 0 to 2**63 - 1, got {number}")
+            raise ValueError(f"{draw.name}: n must be a whole number from 0 to 2**63 - 1, got {number}")
         return int(number)
 
     if not isinstance(operand, Array):
@@ -168,3 +168,7 @@ def trials(draw: Draw, n: Operand) -> Parameter:
     count, holds = traced_whole(draw.trace, operand, "n", 0, most)
     draw.require(holds, lambda trace, x: traced_whole(trace, x, "n", 0, most)[1], checked, operand)
     return u.where(holds, cast(count, np.int64), 0)
+
+
+def binomial(draw: Draw, n: Parameter, p: Parameter) -> Traced:
+    return draw.sample("binomial", n & -1024, n & 1023, p)  # each part of n fits a float

@@ -23,8 +23,13 @@ Number: TypeAlias = int | float
 Parameter: TypeAlias = Any  # a Number, or the Traced value of an array: one formula serves both
 
 STREAM_WORDS = 2**64
-_WORDS = _core.sampler_words()
+TOO_MANY = 2**64 - 1  # stands for any count from there on
+WORDS = _core.sampler_words()
 _IN_ANY_FLOAT = float(np.finfo(np.float16).max)
+
+# Upper bounds on the magnitude of a standard draw.
+NORMAL_BOUND = 10
+EXPONENTIAL_BOUND = 46
 
 
 class Stream:
@@ -64,12 +69,20 @@ class Domain(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     open: bool = False
+    whole: bool = False
 
     def contains(self, x: Parameter, largest: float) -> Any:
         """Whether x is in the domain, and no larger in size than `largest`."""
-        _, low, high, is_open = self
+        _, low, high, is_open, whole = self
         low, high = low if low > -largest else -largest, high if high < largest else largest
-        return (x > low if is_open else x >= low) & (x <= high)
+        inside = (x > low if is_open else x >= low) & (x <= high)
+        return inside & (u.floor(x) == x if isinstance(x, Traced) else x % 1 == 0) if whole else inside
+
+
+FINITE = Domain("finite")
+NOT_NEGATIVE = Domain("finite and not negative", 0)
+POSITIVE = Domain("finite and above 0", 0, open=True)
+PROBABILITY = Domain("from 0 to 1", 0, 1)
 
 
 @functools.cache
@@ -125,7 +138,12 @@ class Draw:
 
     def parameter(self, value: Operand, argument: str, domain: Domain, dtype: Any = np.float64) -> Parameter:
         """A finite value of the domain, for arithmetic in `dtype`."""
-        if type(value) is float and domain.low < value < domain.high and abs(value) < _IN_ANY_FLOAT:
+        if (
+            type(value) is float
+            and domain.low < value < domain.high
+            and abs(value) < _IN_ANY_FLOAT
+            and not domain.whole
+        ):
             return value  # strict bounds hold even where subnormals count as zero
         operand = self.operand(value, argument)
         if type(operand) is Array:
@@ -149,11 +167,37 @@ class Draw:
         self.require(holds, lambda trace, x: inside(trace.value(x, argument, wide)), checked, operand)
         return cast(u.where(holds, traced, 1), dtype)  # the pass still runs, and a sampler must end
 
+    def real(self, value: Parameter) -> Traced:
+        """A checked parameter or an earlier pass's array, in float64. Arithmetic on it runs in the pass,
+        where neither `errstate` nor the thread's floating-point mode has a say."""
+        return self.trace.value(value, "parameter", np.float64)
+
+    def relate(self, text: str, rule: Callable[..., Any], given: dict[str, Operand]) -> Traced | bool:
+        """Requires a rule among parameters that are each in their domain, and returns where it holds."""
+
+        def check(*numbers: Any) -> bool:
+            if not rule(*map(float, numbers)):
+                got = ", ".join(f"{argument} = {x}" for argument, x in zip(given, numbers, strict=True))
+                raise ValueError(f"{self.name}: the parameters must have {text}, got {got}")
+            return True
+
+        def traced(trace: Trace, *operands: Number | Array) -> Any:
+            return rule(*(trace.value(x, "parameter", np.float64) for x in operands))
+
+        operands = [self.operand(value, argument) for argument, value in given.items()]
+        if not any(isinstance(x, Array) for x in operands):
+            return _core.call_in_ieee_mode(check, *operands)
+        holds: Traced = traced(self.trace, *operands)
+        self.require(holds, traced, check, *operands)
+        return holds
+
     def sample(self, sampler: str, *parameters: Parameter) -> Traced:
-        self._words = _WORDS[sampler]
+        self._words = WORDS[sampler]
         return self.trace.draw(sampler, self._stream.key, self._stream.position, parameters)
 
-    def fitted(self, value: Traced, dtype: np.dtype[Any], bound: Callable[[], float]) -> Traced:
+    def fitted(
+        self, value: Traced, dtype: np.dtype[Any], bound: Callable[[], float] = lambda: math.inf
+    ) -> Traced:
         """Floats or counts as `dtype`, which must hold each: a float finitely, and a count exactly.
 
         `bound` bounds the magnitudes, given that all parameters are numbers. Where that is proof enough
@@ -167,18 +211,22 @@ class Draw:
                 self.trace.require(u.isfinite(result))
             return result
         self._limit = 2 ** (np.finfo(dtype).nmant + 1) if dtype.kind == "f" else integer_limits(dtype)[1]
+        self._limit = min(self._limit, TOO_MANY - 1)
         if self._rules or not bound() <= self._limit:
             self.trace.require(value <= self._limit)
         return result
 
-    def run(self, value: Traced, out: Array | None = None) -> Array:
+    def checked_shape(self) -> tuple[int, ...]:
         shape = self.trace.shape
         if self._size is not None and shape != self._size:
             raise ValueError(
                 f"{self.name}: the parameters do not broadcast to size {self._size}: "
                 f"together they have shape {shape}"
             )
-        self._stream.move(self.name, math.prod(shape) * self._words)
+        return shape
+
+    def run(self, value: Traced, out: Array | None = None) -> Array:
+        self._stream.move(self.name, math.prod(self.checked_shape()) * self._words)
         try:
             return self.trace.evaluate(value, True) if out is None else self.trace.store(value, out)
         except ArithmeticError as error:

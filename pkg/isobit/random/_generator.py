@@ -1,5 +1,6 @@
 """`Generator` and its distributions. docs/reference/random-stream.md specifies their algorithms."""
 
+import builtins
 import functools
 import math
 import operator
@@ -12,31 +13,46 @@ from numpy.lib.array_utils import normalize_axis_index
 from .. import _core, _pickling
 from .. import _ufuncs as u
 from .._arguments.nested_lists import bounded_throughout
-from .._arguments.operands import deliver, host_integer, require_plain, require_target
+from .._arguments.operands import (
+    deliver,
+    host_integer,
+    require_array,
+    require_choice,
+    require_plain,
+    require_target,
+)
+from .._arrays.axes import moveaxis
 from .._core import Array, Trace, Traced, admit
-from .._indexing.take_put import take
+from .._indexing.take_put import take, take_along_axis
 from .._runtime.devices import resolve
 from .._runtime.error_modes import integer_limits, unchecked_integers
 from .._typing import DType, Operand, Shape
-from . import _draw_places, _draw_ranges
-from ._draws import Domain, Draw, Stream, working_type
+from . import _draw_places, _draw_ranges, _formulas, _legacy, _mixtures, _vectors
+from ._draws import (
+    EXPONENTIAL_BOUND,
+    FINITE,
+    NORMAL_BOUND,
+    NOT_NEGATIVE,
+    POSITIVE,
+    PROBABILITY,
+    Domain,
+    Draw,
+    Stream,
+    working_type,
+)
+from ._parts import Parts, checked
 
 if TYPE_CHECKING:
     from numpy.random import SeedSequence
 
 
 Seed: TypeAlias = "int | Array | Sequence[int] | SeedSequence | None"
+Vector: TypeAlias = "Array | Sequence[Any] | np.ndarray[Any, Any]"
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
-_FINITE = Domain("finite")
-_NOT_NEGATIVE = Domain("finite and not negative", 0)
-_POSITIVE = Domain("finite and above 0", 0, open=True)
-_PROBABILITY = Domain("from 0 to 1", 0, 1)
 _RATE = Domain("finite, not negative and at most 9.223372e18", 0, 9.223372006484771e18)  # NumPy's limit
-
-# Upper bounds on the magnitude of a standard draw.
-_NORMAL_BOUND = 10
-_EXPONENTIAL_BOUND = 46
+_NONCENTRALITY = Domain("from 0 to 1e19", 0, 1e19)
+_BELOW_1 = Domain("at least 0 and below 1", 0, 1 - 2**-53)
 
 
 def _key(seed: Any) -> int:
@@ -127,6 +143,11 @@ class Generator:
 
     def __repr__(self) -> str:
         return f"<isobit Generator on {self.device}>"
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            _legacy.refuse("'Generator' object", name, Generator)
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Format 1: the key, the position, the device and, if there are any, the number of children."""
@@ -226,10 +247,10 @@ class Generator:
         """
         dtype = _dtype("normal", dtype)
         draw, working = Draw(self._stream, "normal", size), working_type(dtype)
-        centre = draw.parameter(loc, "loc", _FINITE, working)
-        width = draw.parameter(scale, "scale", _NOT_NEGATIVE, working)
+        centre = draw.parameter(loc, "loc", FINITE, working)
+        width = draw.parameter(scale, "scale", NOT_NEGATIVE, working)
         value = _standard(draw, "normal", dtype) * width + centre
-        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + _NORMAL_BOUND * width))
+        return draw.run(draw.fitted(value, dtype, lambda: abs(centre) + NORMAL_BOUND * width))
 
     @_atomic
     def lognormal(
@@ -238,12 +259,12 @@ class Generator:
         """Values whose logarithm is normal, with this mean and standard deviation."""
         dtype = _dtype("lognormal", dtype)
         draw = Draw(self._stream, "lognormal", size)
-        centre = draw.parameter(mean, "mean", _FINITE, working_type(dtype))
-        width = draw.parameter(sigma, "sigma", _NOT_NEGATIVE, working_type(dtype))
+        centre = draw.parameter(mean, "mean", FINITE, working_type(dtype))
+        width = draw.parameter(sigma, "sigma", NOT_NEGATIVE, working_type(dtype))
         value = u.exp(_standard(draw, "normal", dtype) * width + centre)
 
         def bound() -> float:
-            exponent = centre + _NORMAL_BOUND * width + 1
+            exponent = centre + NORMAL_BOUND * width + 1
             return math.exp(exponent) if exponent < 700 else math.inf
 
         return draw.run(draw.fitted(value, dtype, bound))
@@ -270,9 +291,9 @@ class Generator:
         """Exponential values with mean `scale`."""
         dtype = _dtype("exponential", dtype)
         draw = Draw(self._stream, "exponential", size)
-        mean = draw.parameter(scale, "scale", _NOT_NEGATIVE, working_type(dtype))
+        mean = draw.parameter(scale, "scale", NOT_NEGATIVE, working_type(dtype))
         value = _standard(draw, "exponential", dtype) * mean
-        return draw.run(draw.fitted(value, dtype, lambda: _EXPONENTIAL_BOUND * mean))
+        return draw.run(draw.fitted(value, dtype, lambda: EXPONENTIAL_BOUND * mean))
 
     @staticmethod
     def _gamma(draw: Draw, shape: Any, scale: Any, dtype: DType) -> Array:
@@ -287,7 +308,7 @@ class Generator:
         name = "standard_gamma"
         draw = Draw(self._stream, name, _size(name, size, _dtype(name, dtype), out))
         # A pass that may fail must not write to `out`.
-        values = self._gamma(draw, draw.parameter(shape, "shape", _NOT_NEGATIVE), 1.0, dtype)
+        values = self._gamma(draw, draw.parameter(shape, "shape", NOT_NEGATIVE), 1.0, dtype)
         return deliver(values, out, name)
 
     @_atomic
@@ -296,14 +317,14 @@ class Generator:
     ) -> Array:
         """Gamma values with mean `shape * scale` and variance `shape * scale**2`."""
         draw = Draw(self._stream, "gamma", size)
-        order = draw.parameter(shape, "shape", _NOT_NEGATIVE)
-        return self._gamma(draw, order, draw.parameter(scale, "scale", _NOT_NEGATIVE), dtype)
+        order = draw.parameter(shape, "shape", NOT_NEGATIVE)
+        return self._gamma(draw, order, draw.parameter(scale, "scale", NOT_NEGATIVE), dtype)
 
     @_atomic
     def chisquare(self, df: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
         """Chi-square values with `df` degrees of freedom."""
         draw = Draw(self._stream, "chisquare", size)
-        half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", _POSITIVE), 0.5)
+        half = _core.call_in_ieee_mode(operator.mul, draw.parameter(df, "df", POSITIVE), 0.5)
         return self._gamma(draw, half, 2.0, dtype)
 
     @_atomic
@@ -311,8 +332,145 @@ class Generator:
         """Beta values in [0, 1], with mean `a / (a + b)`."""
         dtype = _dtype("beta", dtype)
         draw = Draw(self._stream, "beta", size)
-        value = draw.sample("beta", draw.parameter(a, "a", _POSITIVE), draw.parameter(b, "b", _POSITIVE))
+        value = draw.sample("beta", draw.parameter(a, "a", POSITIVE), draw.parameter(b, "b", POSITIVE))
         return draw.run(draw.trace.value(value, "draw", dtype))
+
+    @_atomic
+    def laplace(
+        self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Laplace (double exponential) values with mean `loc` and mean absolute deviation `scale`."""
+        return _formulas.laplace(Draw(self._stream, "laplace", size), loc, scale, _dtype("laplace", dtype))
+
+    @_atomic
+    def logistic(
+        self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Logistic values with mean `loc` and standard deviation `scale * pi / sqrt(3)`."""
+        return _formulas.logistic(Draw(self._stream, "logistic", size), loc, scale, _dtype("logistic", dtype))
+
+    @_atomic
+    def gumbel(
+        self, loc: Operand = 0.0, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Gumbel values with mode `loc` and standard deviation `scale * pi / sqrt(6)`."""
+        return _formulas.gumbel(Draw(self._stream, "gumbel", size), loc, scale, _dtype("gumbel", dtype))
+
+    @_atomic
+    def rayleigh(self, scale: Operand = 1.0, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Rayleigh values with mode `scale`: the length of a pair of normals of that deviation."""
+        return _formulas.rayleigh(Draw(self._stream, "rayleigh", size), scale, _dtype("rayleigh", dtype))
+
+    @_atomic
+    def weibull(self, a: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Weibull values: standard exponentials to the power `1 / a`. As in NumPy, `a = 0` gives 0."""
+        return _formulas.weibull(Draw(self._stream, "weibull", size), a, _dtype("weibull", dtype))
+
+    @_atomic
+    def pareto(self, a: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Pareto II (Lomax) values, which start at 0. The chance of exceeding x is `(1 + x) ** -a`."""
+        return _formulas.pareto(Draw(self._stream, "pareto", size), a, _dtype("pareto", dtype))
+
+    @_atomic
+    def power(self, a: Operand, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Values in [0, 1] with density `a * x ** (a - 1)`."""
+        return _formulas.power(Draw(self._stream, "power", size), a, _dtype("power", dtype))
+
+    @_atomic
+    def triangular(
+        self,
+        left: Operand,
+        mode: Operand,
+        right: Operand,
+        size: Shape | None = None,
+        dtype: DType = np.float64,
+    ) -> Array:
+        """Values in [left, right], whose density rises in a line to `mode` and then falls."""
+        return _formulas.triangular(
+            Draw(self._stream, "triangular", size), left, mode, right, _dtype("triangular", dtype)
+        )
+
+    @_atomic
+    def vonmises(
+        self, mu: Operand, kappa: Operand, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Angles in [-pi, pi], with density proportional to `exp(kappa * cos(x - mu))`."""
+        return _formulas.vonmises(Draw(self._stream, "vonmises", size), mu, kappa, _dtype("vonmises", dtype))
+
+    @_atomic
+    def standard_cauchy(
+        self, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
+        """Cauchy (Lorentz) values with median 0 and quartiles -1 and 1."""
+        name = "standard_cauchy"
+        dtype = _dtype(name, dtype)
+        draw = Draw(self._stream, name, _size(name, size, dtype, out))
+        return deliver(_formulas.standard_cauchy(draw, dtype), out, name)
+
+    def _parts(
+        self, name: str, size: Shape | None, **given: tuple[Operand, Domain]
+    ) -> tuple[Parts, list[float | Array]]:
+        parameters = [
+            checked(self._stream, name, x, argument, domain) for argument, (x, domain) in given.items()
+        ]
+        return Parts(self._stream, name, size, *parameters), parameters
+
+    @_atomic
+    def standard_t(
+        self, df: Operand, size: Shape | None = None, dtype: DType = np.float64, out: Array | None = None
+    ) -> Array:
+        """Student's t values with `df` degrees of freedom."""
+        name = "standard_t"
+        dtype = _dtype(name, dtype)
+        parts, given = self._parts(name, _size(name, size, dtype, out), df=(df, POSITIVE))
+        return deliver(_mixtures.standard_t(parts, given[0], dtype), out, name)
+
+    @_atomic
+    def f(
+        self, dfnum: Operand, dfden: Operand, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """F values: the ratio of two chi-square values, each divided by its degrees of freedom."""
+        parts, given = self._parts("f", size, dfnum=(dfnum, POSITIVE), dfden=(dfden, POSITIVE))
+        return _mixtures.f(parts, given[0], given[1], None, _dtype("f", dtype))
+
+    @_atomic
+    def noncentral_chisquare(
+        self, df: Operand, nonc: Operand, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Noncentral chi-square values, with mean `df + nonc`."""
+        parts, given = self._parts(
+            "noncentral_chisquare", size, df=(df, POSITIVE), nonc=(nonc, _NONCENTRALITY)
+        )
+        return _mixtures.noncentral_chisquare(
+            parts, given[0], given[1], _dtype("noncentral_chisquare", dtype)
+        )
+
+    @_atomic
+    def noncentral_f(
+        self,
+        dfnum: Operand,
+        dfden: Operand,
+        nonc: Operand,
+        size: Shape | None = None,
+        dtype: DType = np.float64,
+    ) -> Array:
+        """F values whose numerator is a noncentral chi-square."""
+        parts, given = self._parts(
+            "noncentral_f",
+            size,
+            dfnum=(dfnum, POSITIVE),
+            dfden=(dfden, POSITIVE),
+            nonc=(nonc, _NONCENTRALITY),
+        )
+        return _mixtures.f(parts, given[0], given[1], given[2], _dtype("noncentral_f", dtype))
+
+    @_atomic
+    def wald(
+        self, mean: Operand, scale: Operand, size: Shape | None = None, dtype: DType = np.float64
+    ) -> Array:
+        """Wald (inverse Gaussian) values with this mean, and variance `mean**3 / scale`."""
+        parts, given = self._parts("wald", size, mean=(mean, POSITIVE), scale=(scale, POSITIVE))
+        return _mixtures.wald(parts, given[0], given[1], _dtype("wald", dtype))
 
     @_atomic
     def poisson(self, lam: Operand = 1.0, size: Shape | None = None, dtype: DType = np.int64) -> Array:
@@ -334,9 +492,123 @@ class Generator:
         """
         dtype = _dtype("binomial", dtype, "biuf")
         draw = Draw(self._stream, "binomial", size)
-        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", _PROBABILITY)
-        value = draw.sample("binomial", trials & -1024, trials & 1023, chance)  # each part fits a float
-        return draw.run(draw.fitted(value, dtype, lambda: trials))
+        trials, chance = _draw_ranges.trials(draw, n), draw.parameter(p, "p", PROBABILITY)
+        return draw.run(draw.fitted(_draw_ranges.binomial(draw, trials, chance), dtype, lambda: trials))
+
+    @_atomic
+    def negative_binomial(
+        self, n: Operand, p: Operand, size: Shape | None = None, dtype: DType = np.int64
+    ) -> Array:
+        """Failures before success number `n`, in trials of probability `p`. `n` need not be whole."""
+        parts, given = self._parts("negative_binomial", size, n=(n, POSITIVE), p=(p, _formulas.ABOVE_0_TO_1))
+        return _mixtures.negative_binomial(
+            parts, given[0], given[1], _dtype("negative_binomial", dtype, "biuf")
+        )
+
+    @_atomic
+    def geometric(self, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Trials up to and including the first success, each of probability `p`.
+
+        A count that the dtype cannot hold is a ValueError, where NumPy gives the largest int64.
+        """
+        return _formulas.geometric(
+            Draw(self._stream, "geometric", size), p, _dtype("geometric", dtype, "biuf")
+        )
+
+    @_atomic
+    def hypergeometric(
+        self,
+        ngood: Operand,
+        nbad: Operand,
+        nsample: Operand,
+        size: Shape | None = None,
+        dtype: DType = np.int64,
+    ) -> Array:
+        """Good items among `nsample` that are taken without replacement from `ngood` good and `nbad` bad."""
+        return _formulas.hypergeometric(
+            Draw(self._stream, "hypergeometric", size),
+            ngood,
+            nbad,
+            nsample,
+            _dtype("hypergeometric", dtype, "biuf"),
+        )
+
+    @_atomic
+    def logseries(self, p: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Counts k from 1 on, with probability proportional to `p**k / k`."""
+        parts, given = self._parts("logseries", size, p=(p, _BELOW_1))
+        return _mixtures.logseries(parts, given[0], _dtype("logseries", dtype, "biuf"))
+
+    @_atomic
+    def zipf(self, a: Operand, size: Shape | None = None, dtype: DType = np.int64) -> Array:
+        """Counts k from 1 on, with probability proportional to `k ** -a`.
+
+        A count that the dtype cannot hold is a ValueError, where NumPy cuts off the tail and draws again.
+        With `a = 1.3`, two counts in a million are beyond int64.
+        """
+        return _formulas.zipf(Draw(self._stream, "zipf", size), a, _dtype("zipf", dtype, "biuf"))
+
+    @_atomic
+    def dirichlet(self, alpha: Vector, size: Shape | None = None, dtype: DType = np.float64) -> Array:
+        """Vectors that add up to 1, along a new last axis, with mean `alpha / sum(alpha)`."""
+        return _vectors.dirichlet(self._stream, alpha, size, _dtype("dirichlet", dtype))
+
+    @_atomic
+    def multinomial(
+        self, n: Operand, pvals: Vector, size: Shape | None = None, dtype: DType = np.int64
+    ) -> Array:
+        """How often each outcome comes up in `n` trials, along a new last axis.
+
+        `pvals` must add up to 1 along its last axis, where NumPy gives the last outcome whatever is left.
+        """
+        return _vectors.multinomial(self._stream, n, pvals, size, _dtype("multinomial", dtype, "biuf"))
+
+    @_atomic
+    def multivariate_hypergeometric(
+        self,
+        colors: Vector,
+        nsample: Operand,
+        size: Shape | None = None,
+        method: Literal["marginals", "count"] = "marginals",
+        dtype: DType = np.int64,
+    ) -> Array:
+        """Items of each kind among `nsample` that are taken without replacement, along a new last axis.
+
+        `colors` is the number of each. Unlike in NumPy, both values of `method` give the same draws.
+        """
+        name = "multivariate_hypergeometric"
+        require_choice(name, method, "method", "marginals", "count")
+        return _vectors.multivariate_hypergeometric(
+            self._stream, colors, nsample, size, _dtype(name, dtype, "biuf")
+        )
+
+    @_atomic
+    def multivariate_normal(
+        self,
+        mean: Vector,
+        cov: Vector,
+        size: Shape | None = None,
+        check_valid: Literal["warn", "raise", "ignore"] = "warn",
+        tol: float = 1e-8,
+        *,
+        method: Literal["svd", "eigh", "cholesky"] = "svd",
+        dtype: DType = np.float64,
+    ) -> Array:
+        """Normal vectors, along a new last axis, with this mean and covariance matrix, which may be singular.
+
+        Unlike in NumPy, a `cov` that is not symmetric and positive semidefinite within `tol` is a ValueError
+        whatever `check_valid` says, and every `method` gives the same draws, by pivoted Cholesky.
+        """
+        name = "multivariate_normal"
+        require_choice(name, check_valid, "check_valid", "warn", "raise", "ignore")
+        require_choice(name, method, "method", "svd", "eigh", "cholesky")
+        return _vectors.multivariate_normal(self._stream, mean, cov, size, tol, _dtype(name, dtype))
+
+    def bytes(self, length: int) -> builtins.bytes:
+        """Random bytes, on the host. For a device array, use `integers(256, size=length, dtype=uint8)`."""
+        if (count := host_integer(length, "bytes", "length")) < 0:
+            raise ValueError(f"bytes: length cannot be negative, got {count}")
+        return self.integers(256, size=count, dtype=np.uint8).get().tobytes()
 
     def _population(
         self, name: str, argument: str, x: int | Array, axis: int
@@ -396,6 +668,21 @@ class Generator:
         items, count, axis = self._population("permutation", "x", x, axis)
         places = _draw_places.order(self._stream, "permutation", count)
         return self._picked("permutation", items, places, axis, count, dtype)
+
+    @_atomic
+    def permuted(self, x: Array, *, axis: int | None = None, out: Array | None = None) -> Array:
+        """A copy of `x` with each line along an axis in a random order of its own, or with all its elements
+        in random order. `out` may be `x`."""
+        name = "permuted"
+        x = require_array(admit(x, name, "x", self.device), name, "x")
+        Trace(name, (), self.device).value(x, "x")
+        if axis is None:
+            return deliver(
+                take(x, _draw_places.order(self._stream, name, x.size)).reshape(x.shape), out, name
+            )
+        axis = normalize_axis_index(host_integer(axis, name, "axis"), x.ndim, name)
+        places = _draw_places.order(self._stream, name, moveaxis(x, axis, -1).shape)
+        return deliver(take_along_axis(x, moveaxis(places, -1, axis), axis), out, name)
 
     @_atomic
     def shuffle(self, x: Array, axis: int = 0) -> None:
