@@ -241,7 +241,7 @@ DRAWS = {
     ),
     "multivariate_normal": (
         method("multivariate_normal", *VECTORS["multivariate_normal"]),
-        "9cd37d3697a0",
+        "37dacd80c000",
     ),
 }
 ORDERS = {

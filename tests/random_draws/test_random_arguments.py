@@ -410,6 +410,7 @@ def test_permuted(device, axis):
     assert_same(x, want)
     assert seeded().permuted(x[:0], axis=axis).shape == (0, 4, 5)
     assert_refused(ValueError, "`out` has", lambda rng: rng.permuted(x, axis=axis, out=x[0]))
+    assert_refused(TypeError, "`out` is float32", lambda rng: rng.permuted(x, out=x.astype("float32")))
     assert_refused(TypeError, "'x' is a host array", lambda rng: rng.permuted(host, axis=axis))
 
 

@@ -115,6 +115,9 @@ def covariances():
     yield "low rank in float32", (few @ few.T).astype("float32"), 1e-4
     yield "a smooth process", smooth, 1e-12
     yield "given some points", smooth - smooth[:, ::5] @ np.linalg.solve(smooth[::5, ::5], smooth[::5]), 1e-12
+    nearly = np.eye(99)
+    nearly[1, :3] = 1, 0, 2e-7
+    yield "a faint dependence", nearly @ nearly.T, 1e-13
     yield "with noise", smooth + host.uniform(-1e-11, 1e-11, smooth.shape), 1e-8
 
 
@@ -125,3 +128,11 @@ def test_a_singular_covariance(rng, cov, error):
     normals = ib.random.default_rng(21, device="cpu").standard_normal(shape).get()
     root = np.linalg.lstsq(normals, rng.multivariate_normal(np.zeros(len(cov)), cov, shape[0]).get())[0]
     assert abs(root.T @ root - cov).max() <= error
+
+
+def test_a_tiny_variance_survives_beside_the_noise_of_large_ones(rng):
+    few, cov = np.random.default_rng(5).normal(size=(20, 2)), np.zeros((21, 21), "float32")
+    cov[:20, :20], cov[20, 20] = few @ few.T, 1e-20
+    assert rng.multivariate_normal(np.zeros(21), cov, 9999).get()[:, 20].std() == pytest.approx(
+        1e-10, 0.03, 0
+    )

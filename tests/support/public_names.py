@@ -19,7 +19,7 @@ def members(owner):
             home = getattr(value, "__module__", None) or "isobit"
             ours = inspect.isclass(owner) or home.startswith("isobit")
             ours &= callable(value) or inspect.isdatadescriptor(value) or hasattr(value, "__getitem__")
-        if ours and value is not getattr(np, name, None):
+        if ours and value is not vars(np).get(name):
             yield name, value
 
 

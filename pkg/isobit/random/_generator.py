@@ -676,6 +676,7 @@ class Generator:
         name = "permuted"
         x = require_array(admit(x, name, "x", self.device), name, "x")
         Trace(name, (), self.device).value(x, "x")
+        _size(name, x.shape, x.dtype, out)
         if axis is None:
             return deliver(
                 take(x, _draw_places.order(self._stream, name, x.size)).reshape(x.shape), out, name

@@ -1,11 +1,13 @@
 """Distributions of vectors, which lie along the last axis."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .. import _ufuncs as u
 from .._arguments.operands import host_array
 from .._arrays.broadcasting import broadcast_to
@@ -147,21 +149,23 @@ def _covariance_root(stream: Stream, cov: Array, tolerance: float) -> Array:
     def computed(formula: Callable[..., Traced], *operands: float | Array) -> Array:
         return _computed(stream, "multivariate_normal", formula, *operands)
 
-    def unexplained(left: Traced, variance: Traced) -> Traced:
-        """What is left of each variance, or 0 if that is rounding error."""
-        return u.where(left > abs(variance) * (len(cov) * 2.0**-50), left, 0)
+    def is_sound(step: Traced, pivot: Traced, variance: Traced) -> Traced:
+        """No row explains more than its pivot, unless both are noise, which the division has magnified."""
+        return step * step * 0.25 <= pivot + abs(variance) * slack
 
-    rest, variances, rows = cov, cov.diagonal(), []
+    rest, variances, rows, rounding = cov, cov.diagonal(), [], len(cov) * 2.0**-50
+    slack = max(_core.call_in_ieee_mode(operator.truediv, tolerance, 4 * len(cov)), rounding)
+    floors = computed(lambda variance: abs(variance) * rounding, variances)
     for _ in range(len(cov)):
-        left = computed(unexplained, rest.diagonal(), variances)
+        left = computed(lambda x, floor: u.where(x > floor, x, 0), rest.diagonal(), floors)
         place = left.argmax().item()
-        pivot = left[place].item()
-        row = computed(lambda x, own: u.where(own > 0, x, 0), rest[place], left)
-        # No covariance exceeds the largest variance, unless both are noise, which dividing would magnify.
-        if not (pivot > 0 and abs(row).max().item() <= 2 * pivot):
+        if not (pivot := left[place]).any().item():
             break
-        rows.append(computed(lambda x, square: x / u.sqrt(square), row, pivot))
-        rest = computed(lambda x, down, across: x - down * across, rest, rows[-1][:, None], rows[-1])
+        floors[place] = math.inf
+        row = computed(lambda x, square: x / u.sqrt(square), rest[place], pivot)
+        if computed(is_sound, row, pivot, variances).all().item():
+            rows.append(row)
+            rest = computed(lambda x, down, across: x - down * across, rest, row[:, None], row)
 
     def is_small(x: Traced, down: Traced, across: Traced, largest: Traced) -> Traced:
         return abs(x) <= tolerance * (u.sqrt(abs(down)) * u.sqrt(abs(across)) + u.minimum(largest, 1))
@@ -186,7 +190,7 @@ def multivariate_normal(
     tolerance = checked(stream, name, tol, "tol", NOT_NEGATIVE)
     if isinstance(tolerance, Array):
         raise TypeError(f"{name}: argument 'tol' must be a real scalar, not an array")
-    root = _covariance_root(stream, matrix, max(tolerance, 4 * math.sqrt(len(matrix)) * epsilon))
+    root = _covariance_root(stream, matrix, max(tolerance, 4 * (math.isqrt(len(matrix)) + 1) * epsilon))
     draw = Draw(stream, name, (*Draw(stream, name, size).trace.shape, len(matrix)))
     normals = draw.run(draw.sample("normal_f64"))
     draw = Draw(stream, name)
