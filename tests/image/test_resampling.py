@@ -458,3 +458,13 @@ def test_blocks_are_astropys(cpu, size):
 
 def test_block_sums_are_exact(device):
     assert image.block_reduce(ib.asarray([[1e30, 1], [-1e30, 2]], "float32"), 2).tolist() == [[3]]
+
+
+def test_a_slight_turn_has_the_same_bits_in_every_loop(cpu):
+    """An affine map takes neighbours in wide vectors, and an array of coordinates does not."""
+    host = signs((150, 270), "float32")
+    host[70, 100], host[80, 150] = NAN, np.inf
+    matrix, offset = np.array([[1023, 9], [-9, 1023]]) / 1024, (3.25, 5.5)
+    points = ib.asarray(affine_points(matrix, offset, (128, 256)))
+    got = image.affine_transform(ib.asarray(host), matrix, offset, (128, 256), order="lanczos3")
+    assert_same(got, image.map_coordinates(ib.asarray(host), points, order="lanczos3").get())

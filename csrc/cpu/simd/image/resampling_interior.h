@@ -40,6 +40,41 @@ IB_INLINE void place_interior_row(const ib_fixed *starts, const affine_columns *
     row->inside = UINT64_MAX;
 }
 
+#ifdef __AVX512F__
+typedef float vector_wide __attribute__((vector_size(64)));
+#define TYPED WEIGHTED
+#define T float
+#define WEIGHTED(name) name##_wide
+#define ib_fma_wide(a, b, c) ((vector_wide)_mm512_fmadd_ps(a, b, c))
+#include "math/image/resampling/weights_template.h"
+#undef TYPED
+#undef T
+#undef WEIGHTED
+
+/* sum_side_by_side_f32 for Lanczos3, 16 pixels at a time. It takes those that it does out of `row`. */
+IB_INLINE void resample_wide_runs(const float *image, int64_t pitch, row_places *row, float (*t)[TILE_WIDTH],
+                                  float *restrict results) {
+    const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m512 zero = _mm512_setzero_ps();
+    for (int c = 0; c < TILE_WIDTH; c += 16) {
+        const __m512i neighbours = _mm512_add_epi32(_mm512_set1_epi32((int)row->offsets[c]), lanes);
+        if (_mm512_cmpneq_epi32_mask(_mm512_loadu_si512(row->offsets + c), neighbours)) continue;
+        vector_wide down[6], across[6], sum = zero;
+        ib_lanczos3_weights_wide(_mm512_loadu_ps(t[0] + c), down);
+        ib_lanczos3_weights_wide(_mm512_loadu_ps(t[1] + c), across);
+        const float *taps = image + row->offsets[c];
+        for (int j = 0; j < 6; j++, taps += pitch) {
+            __m512 along = zero;
+            for (int k = 0; k < 6; k++) along = ib_fma_wide(across[k], _mm512_loadu_ps(taps + k), along);
+            sum = ib_fma_wide(down[j], along, sum);
+        }
+        if (_mm512_cmp_ps_mask(sum - sum, zero, _CMP_NEQ_UQ)) continue;
+        _mm512_storeu_ps(results + c, sum + zero);
+        row->inside &= ~((uint64_t)0xffff << c);
+    }
+}
+#endif
+
 IB_INLINE void resample_interior_rows(const ib_resample_args *args, tile at, const affine_columns *tables,
                                       const tap_box *box, int count, bool is_lanczos, float *variance) {
     const int64_t width = args->shape[1];
@@ -78,6 +113,10 @@ IB_INLINE void resample_interior_rows(const ib_resample_args *args, tile at, con
             prefetch_next_tile(args, start, &row, sizeof(float));
         }
         const int64_t to = ib_result_offset(args, start);
+#ifdef __AVX512F__
+        if (count == 6 && is_lanczos && !variance && !is_copied)
+            resample_wide_runs(corner, pitch, &row, t, (float *)args->result + to);
+#endif
         resample_row_f32(args, is_copied ? patch : corner, pitch, &row, t, TILE_WIDTH, 2, count, is_lanczos,
                          (float *)args->result + to, variance ? variance + to : NULL);
         uint64_t centred = 0;
