@@ -23,6 +23,11 @@ OPTIONAL = (
     "photutils",
     "reproject",
     "astroscrappy",
+    "ccdproc",
+    "pandas",
+    "pint",
+    "sklearn",
+    "xarray",
 )
 ABSENT = [name for name in OPTIONAL if not importlib.util.find_spec(name)]
 ROOT = Path(__file__).parent.parent

@@ -145,6 +145,15 @@ static Py_ssize_t length(PyObject *self) {
     return -1;
 }
 
+/* With this slot the C API counts an array as a sequence. Without it, pandas takes one for a scalar, and
+ * pandas.isna gives False whatever it holds. Python has already added the length to a negative index. */
+static PyObject *item(PyObject *self, Py_ssize_t index) {
+    if (index < 0) return PyErr_Format(PyExc_IndexError, "index is out of bounds for axis 0");
+    PyObject *key = PyLong_FromSsize_t(index), *result = key ? ib_py_getitem(self, key) : NULL;
+    Py_XDECREF(key);
+    return result;
+}
+
 static PyGetSetDef attributes[] = {
     {"shape", get_shape, NULL, "The length of each axis.", NULL},
     {"strides", get_strides, NULL, "The bytes from one element to the next along each axis.", NULL},
@@ -200,6 +209,8 @@ int ib_py_array_init(PyObject *module) {
         {Py_nb_index, ib_py_to_index},
         {Py_nb_int, ib_py_to_int},
         {Py_nb_float, ib_py_to_float},
+        {Py_sq_length, length},
+        {Py_sq_item, item},
         {Py_mp_length, length},
         {Py_mp_subscript, ib_py_getitem},
         {Py_mp_ass_subscript, ib_py_setitem},

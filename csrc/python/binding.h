@@ -164,8 +164,10 @@ extern PyMethodDef ib_py_sharing_functions[], ib_py_dlpack_functions[];
 extern PyMethodDef ib_py_operand_functions[];
 /* Whether the object is an array, a traced value or a scalar. */
 bool ib_py_is_operand(PyObject *object);
-/* Returns 1 if the object is data that must be refused, and 0 if its own type may know what to do. */
-int ib_py_is_foreign_data(PyObject *object);
+/* Returns 1 if the object is data that must be refused, and 0 if its own type may know what to do. An
+ * in-place operator does not defer to a quantity, which would rebind the name and leave the array as it was.
+ */
+int ib_py_is_foreign_data(PyObject *object, bool in_place);
 /* A new reference to the object itself or, for host data inside isobit.allow_host_operands, to a read-only
  * copy on `device`. If that is NULL, the copy joins the other arrays of the call. A list is read as `type`,
  * if there is one. */

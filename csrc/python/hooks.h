@@ -11,6 +11,7 @@
     X(resolve_device)     /* (name or None) -> the full name of a device that is ready for work */ \
     X(find_cubin)         /* (source, architecture, ib_urgency) -> the compiled kernel, or None */ \
     X(explain_operand)    /* (object) -> why it cannot be an operand, or None if it is not data */ \
+    X(is_ours_to_refuse)  /* (object) -> whether an operator refuses it, rather than defer to it */ \
     X(upload_operand)     /* (object, function, argument, device, dtype) -> see ib_py_admit */ \
     X(require_plain)      /* (object, function, argument): raises for a unit or a masked element */ \
     X(get_selected)       /* (array, key) -> array[key], for a key with masks or integer arrays */ \

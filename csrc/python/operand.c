@@ -12,11 +12,12 @@ bool ib_py_is_operand(PyObject *object) {
            ib_py_is_traced(object) || PyComplex_Check(object) || is_numpy_scalar(object);
 }
 
-int ib_py_is_foreign_data(PyObject *object) {
-    PyObject *explanation = PyObject_CallOneArg(ib_py_hooks.explain_operand, object);
-    if (!explanation) return -1;
-    const bool foreign = explanation != Py_None;
-    Py_DECREF(explanation);
+int ib_py_is_foreign_data(PyObject *object, bool in_place) {
+    PyObject *answer =
+        PyObject_CallOneArg(in_place ? ib_py_hooks.explain_operand : ib_py_hooks.is_ours_to_refuse, object);
+    if (!answer) return -1;
+    const int foreign = PyObject_IsTrue(answer);
+    Py_DECREF(answer);
     return foreign;
 }
 

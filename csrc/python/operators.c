@@ -6,7 +6,8 @@
 static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
     PyObject *const operands[] = {a, b};
     for (int k = 0; k < 2; k++) {
-        const int ours_to_answer = ib_py_is_operand(operands[k]) ? 1 : ib_py_is_foreign_data(operands[k]);
+        const int ours_to_answer =
+            ib_py_is_operand(operands[k]) ? 1 : ib_py_is_foreign_data(operands[k], out != NULL);
         if (ours_to_answer <= 0) return ours_to_answer < 0 ? NULL : Py_NewRef(Py_NotImplemented);
     }
     return ib_py_apply(op, operands, out);

@@ -604,6 +604,7 @@ def set_hooks(
     resolve_device: Callable[[str | None], str],
     find_cubin: Callable[[str, int, int], bytes | None],
     explain_operand: Callable[[object], str | None],
+    is_ours_to_refuse: Callable[[object], bool],
     upload_operand: Callable[..., object],
     require_plain: Callable[[object, str, str], None],
     get_selected: Callable[[Array, Any], Array],

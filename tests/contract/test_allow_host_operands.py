@@ -128,8 +128,8 @@ def operands_of(function):
     base = working_arguments(function) or {}
     square, pair = ib.asarray([[1.0, 2], [4, 3]]), ib.asarray([0, 1])
     for parameter in parameters(function):
-        if parameter.kind == parameter.VAR_POSITIONAL and parameter not in base:
-            continue
+        if parameter.name == "like" or (parameter.kind == parameter.VAR_POSITIONAL and parameter not in base):
+            continue  # `like` only names a device
         for value in (base.get(parameter), square, square > 1, square.astype(int), pair, pair / 1):
             arguments = base | {parameter: value}
             has_arrays = flattened(mapped(lambda _: None, value)) != flattened(value)

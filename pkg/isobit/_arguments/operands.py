@@ -53,6 +53,16 @@ def is_quantity(value: Any) -> bool:
     return _is_a(value, "Quantity", "unyt_array") or _is_a(inner, "Quantity")
 
 
+def wraps_arrays(value: object) -> bool:
+    """Whether it is pint's Quantity, which holds an isobit array as it is, and so may answer an operator."""
+    return _is_a(value, "PlainQuantity")
+
+
+def is_ours_to_refuse(value: object) -> bool:
+    """Whether an operator must not defer to the value's type, which would copy our array to the host."""
+    return not wraps_arrays(value) and explain(value) is not None
+
+
 def hides_elements(value: object) -> bool:
     """Whether the value has a mask with a true element. The `mask` of pandas is a method, not a mask."""
     mask = getattr(value, "mask", None)
@@ -126,6 +136,8 @@ def explain(value: object) -> str | None:
         return f"a {kind} of arrays: make it one with isobit.stack(...)"
     if _is_a(value, "UnitBase", "FunctionUnitBase", "StructuredUnit"):
         return "a unit, which an isobit array cannot carry. For a Quantity on the host, write x.get() * unit"
+    if wraps_arrays(value):
+        return f"a {kind}, whose unit an isobit array cannot carry. Use NumPy's function, or q.m_as(unit)"
     if is_quantity(value):
         return (
             f"a {kind}, whose unit an isobit array cannot carry. Drop the unit with "

@@ -10,10 +10,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._arguments.array_arguments import as_arrays
 from .._arguments.nested_lists import bounded
-from .._arguments.operands import require_array
+from .._arguments.operands import require_array, require_plain
 from .._core import Array, Traced, axes_in_order, spans_overlap
 from .._publishing import unexported
-from .._typing import Operand
 
 
 def axes_to_flatten(a: Array, order: str) -> Sequence[int]:
@@ -114,7 +113,14 @@ def _host_stand_in(a: Array) -> Any:
     return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
-def _overlap(function: str, a: Operand, b: Operand, max_work: int | None) -> bool:
+def _overlap(function: str, a: object, b: object, max_work: int | None) -> bool:
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):  # only addresses are compared: no data moves
+        require_plain(a, function, "a")
+        require_plain(b, function, "b")
+        if any(isinstance(x, Array) and x.device != "cpu" for x in (a, b)):
+            return False
+        a, b = (_host_stand_in(x) if isinstance(x, Array) else x for x in (a, b))
+        return bool(getattr(np, function)(a, b, max_work))
     (x,), (y,) = as_arrays(function, {"a": a}), as_arrays(function, {"b": b})
     if x.device != y.device or x.size == 0 or y.size == 0:
         return False
@@ -123,14 +129,19 @@ def _overlap(function: str, a: Operand, b: Operand, max_work: int | None) -> boo
     return bool(getattr(np, function)(_host_stand_in(x), _host_stand_in(y), max_work))
 
 
-def shares_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> bool:
-    """Whether two arrays have a byte in common."""
+def shares_memory(a: object, b: object, /, max_work: int | None = None) -> bool:
+    """Whether two arrays have a byte in common. Either may be a NumPy array."""
     return _overlap("shares_memory", a, b, max_work)
 
 
-def may_share_memory(a: Operand, b: Operand, /, max_work: int | None = None) -> bool:
-    """Whether the address ranges of two arrays overlap. They may still have no byte in common."""
-    return _overlap("may_share_memory", a, b, max_work)
+def may_share_memory(a: object, b: object, /, max_work: int | None = None) -> bool:
+    """Whether the address ranges of two arrays overlap. They may still have no byte in common.
+
+    Either may be a NumPy array. For a read-only one the answer is True, since it may be what `np.asarray`
+    gave for the other: a library that asks in order to write to it then takes a copy of its own.
+    """
+    overlaps = _overlap("may_share_memory", a, b, max_work)
+    return overlaps or any(isinstance(x, np.ndarray) and not x.flags.writeable for x in (a, b))
 
 
 def _shape(a: Any, depth: int) -> tuple[int, ...]:

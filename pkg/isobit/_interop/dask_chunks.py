@@ -18,7 +18,7 @@ from .._core import Array
 
 def _register_chunk_type() -> None:
     from dask.array import register_chunk_type
-    from dask.array.dispatch import nannumel_lookup, numel_lookup
+    from dask.array.dispatch import nannumel_lookup, numel_lookup, percentile_lookup, to_numpy_dispatch
 
     def refuse_float16(options: dict[str, Any]) -> None:
         if options.get("dtype") is not None and np.dtype(options["dtype"]) == np.float16:
@@ -40,6 +40,8 @@ def _register_chunk_type() -> None:
     register_chunk_type(Array)
     numel_lookup.register(Array, count)
     nannumel_lookup.register(Array, count_numbers)
+    percentile_lookup.register(Array, percentile_lookup.dispatch(np.ndarray))
+    to_numpy_dispatch.register(Array, lambda x, **_: x.get())
 
 
 class _AfterDaskArray:

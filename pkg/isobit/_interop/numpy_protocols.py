@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arguments.operands import explain, is_foreign_gpu_array
+from .._arguments.operands import is_foreign_gpu_array, is_ours_to_refuse
 from .._arrays.conversion import astype
 from .._core import Array, Traced
 from .._runtime.devices import CHOSEN
@@ -54,7 +54,7 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
 def _defers_to_another_library(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
     others = [v for v in values if type(v) not in _OURS_TO_ANSWER]
-    return bool(others) and any(hasattr(type(v), protocol) and not explain(v) for v in others)
+    return bool(others) and any(hasattr(type(v), protocol) and not is_ours_to_refuse(v) for v in others)
 
 
 def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:

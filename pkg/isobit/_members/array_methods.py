@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments.operands import explain
+from .._arguments.operands import is_ours_to_refuse
 from .._arrays import conversion, views
 from .._core import Array
 from .._indexing import take_put
@@ -100,7 +100,7 @@ def compress(x: Array, condition: Any, axis: int | None = None, out: Array | Non
 def _operate(function: Callable[..., Any], *operands: Any) -> Any:
     """As the operators in C do, defer to a type that is neither an operand nor data to refuse."""
     for x in operands:
-        if not (isinstance(x, _OPERANDS) or explain(x)):
+        if not (isinstance(x, _OPERANDS) or is_ours_to_refuse(x)):
             return NotImplemented
     return function(*operands)
 

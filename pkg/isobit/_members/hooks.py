@@ -19,6 +19,7 @@ def set_hooks() -> None:
         resolve_device=devices.resolve,
         find_cubin=_find_cubin,
         explain_operand=operands.explain,
+        is_ours_to_refuse=operands.is_ours_to_refuse,
         upload_operand=host_operands.upload,
         require_plain=operands.require_plain,
         get_selected=advanced_indexing.get,
