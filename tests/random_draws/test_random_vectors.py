@@ -136,3 +136,13 @@ def test_a_tiny_variance_survives_beside_the_noise_of_large_ones(rng):
     assert rng.multivariate_normal(np.zeros(21), cov, 9999).get()[:, 20].std() == pytest.approx(
         1e-10, 0.03, 0
     )
+
+
+@pytest.mark.parametrize("host", [list, np.array])
+def test_choice_takes_probabilities_from_the_host_as_multinomial_does(cpu, host):
+    p = [0.25, 0, 0.75]
+    one, other = (
+        ib.random.default_rng(3).choice(3, 50, p=given).tolist() for given in (host(p), ib.asarray(p))
+    )
+    assert one == other
+    assert set(one) == {0, 2}

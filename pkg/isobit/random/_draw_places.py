@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from .. import _ufuncs as u
-from .._arguments.operands import require_array
 from .._arrays.creation import zeros
 from .._arrays.joining import concatenate
-from .._core import Array, admit
+from .._core import Array
 from .._sorting.searching import places as places_among
 from .._sorting.sorts import argsort, dense, sort
 from .._typing import Shape
 from . import _draw_ranges
-from ._draws import Draw, Stream
+from ._draws import Draw, Stream, uploaded
 
 SPARSE = 16  # a sample this many times smaller than its population is drawn by rejecting repeats
 
@@ -48,7 +47,7 @@ def _without_replacement(stream: Stream, population: int, count: int) -> Array:
 
 def _probabilities(stream: Stream, p: Any, population: int) -> Array:
     """`p` as float64, once it is known to be a distribution."""
-    given = require_array(admit(p, "choice", "p", stream.device), "choice", "p")
+    given = uploaded(stream, "choice", p, "p")
     if given.shape != (population,):
         raise ValueError(
             f"choice: p must have shape {(population,)}, one chance for each item, not {given.shape}"
@@ -63,7 +62,7 @@ def _probabilities(stream: Stream, p: Any, population: int) -> Array:
     return probabilities
 
 
-def chosen(stream: Stream, population: int, count: int, replace: bool, p: Array | None) -> Array:
+def chosen(stream: Stream, population: int, count: int, replace: bool, p: Any) -> Array:
     if count and not population:
         raise ValueError("choice: there is nothing to choose from")
     if not replace and count > population:

@@ -12,8 +12,9 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
-from .._arguments.operands import explain, host_number, require_array
+from .._arguments.operands import explain, host_array, host_number, require_array
 from .._arrays.broadcasting import broadcast_to
+from .._arrays.conversion import asarray
 from .._core import Array, Trace, Traced, admit
 from .._reductions.extremes import argmin
 from .._runtime.error_modes import integer_limits
@@ -60,6 +61,16 @@ def _unlock_streams() -> None:
 
 
 os.register_at_fork(after_in_child=_unlock_streams)
+
+
+def uploaded(stream: Stream, name: str, value: Any, argument: str) -> Array:
+    """A small parameter, such as a vector of probabilities, which may come from the host."""
+    if isinstance(value, Array):
+        return value
+    host = host_array(value, name, argument)
+    if host.dtype.kind not in "biufc":
+        raise TypeError(f"{name}: argument '{argument}' must be real, not {host.dtype}")
+    return asarray(host, device=stream.device)
 
 
 class Domain(NamedTuple):

@@ -647,7 +647,7 @@ class Generator:
         a: int | Array,
         size: Shape | None = None,
         replace: bool = True,
-        p: Array | None = None,
+        p: "Vector | None" = None,
         axis: int = 0,
         shuffle: bool = True,
         *,

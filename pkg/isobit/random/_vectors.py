@@ -9,7 +9,6 @@ import numpy as np
 
 from .. import _core
 from .. import _ufuncs as u
-from .._arguments.operands import host_array
 from .._arrays.broadcasting import broadcast_to
 from .._arrays.conversion import asarray
 from .._arrays.creation import zeros
@@ -17,7 +16,7 @@ from .._arrays.joining import stack
 from .._core import Array, Traced
 from .._typing import Operand, Shape
 from . import _draw_ranges
-from ._draws import FINITE, NOT_NEGATIVE, PROBABILITY, Domain, Draw, Stream, cast
+from ._draws import FINITE, NOT_NEGATIVE, PROBABILITY, Domain, Draw, Stream, cast, uploaded
 from ._formulas import ITEMS, MOST_ITEMS
 from ._mixtures import raised_gamma
 from ._parts import Parts, checked
@@ -25,11 +24,7 @@ from ._parts import Parts, checked
 
 def _vector(stream: Stream, name: str, value: Any, argument: str, domain: Domain) -> tuple[Array, float]:
     """A parameter with an axis, from the device or the host, as float64; and its own dtype's epsilon."""
-    if not isinstance(value, Array):
-        host = host_array(value, name, argument)
-        if host.dtype.kind not in "biufc":
-            raise TypeError(f"{name}: argument '{argument}' must be real, not {host.dtype}")
-        value = asarray(host, device=stream.device)
+    value = uploaded(stream, name, value, argument)
     if not (value.ndim and value.shape[-1]):
         raise ValueError(
             f"{name}: {argument} needs a last axis that is not empty, but has shape {value.shape}"
