@@ -113,3 +113,9 @@ def test_array_repr_and_the_device_of_scalars(device):
 )
 def test_refusals(cpu, source, error, cause):
     assert_raises(source, error, cause)
+
+
+def test_packbits_takes_any_nonzero_byte_of_a_bool_as_1(device):
+    flags = ib.asarray([[2, 0], [0, 1], [255, 128]], np.uint8).view(bool)
+    assert ib.packbits(flags).tolist() == [0b10011100]
+    assert ib.packbits(flags, axis=0).tolist() == [[0b10100000, 0b01100000]]

@@ -30,7 +30,8 @@ def packbits(a: Operand, /, axis: int | None = None, bitorder: str = "big") -> A
     lines, axis = _lines("packbits", a, axis, bitorder)
     *others, length = lines.shape
     bits = zeros((*others, -(-length // 8) * 8), bool, device=a.device)
-    bits[..., :length] = lines
+    # A copy of bools keeps their bytes, and one that was viewed as True need not be 1.
+    bits[..., :length] = lines.view(np.uint8) if lines.dtype == bool else lines
     trace = Trace("packbits").unchecked()
     word = trace.value(bits.view(np.uint64), "a")
     word = word if bitorder == "big" else hidden_ufuncs["byteswap"](word)
