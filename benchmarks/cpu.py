@@ -25,6 +25,7 @@ import product_workloads
 import random_workloads
 import resampling_workloads
 import sorting_workloads
+import special_workloads
 import stacking_workloads
 import statistics_workloads
 import workloads
@@ -38,6 +39,7 @@ SUITES = {
     "sorting": lambda n: sorting_workloads.rows(n // 8),  # some of NumPy's would take minutes
     "images": image_workloads.rows,
     "fft": fft_workloads.rows,
+    "special": lambda n: special_workloads.rows(n // 8),
     "filters": filter_workloads.rows,
     "morphology": morphology_workloads.rows,
     "products": product_workloads.rows,

@@ -11,6 +11,7 @@
 #define IB_EACH_INTEGER(X, ...) \
     X(i8, i8, __VA_ARGS__) X(u8, u8, __VA_ARGS__) X(i16, i16, __VA_ARGS__) X(u16, u16, __VA_ARGS__) \
     X(i32, i32, __VA_ARGS__) X(u32, u32, __VA_ARGS__) X(i64, i64, __VA_ARGS__) X(u64, u64, __VA_ARGS__)
+#define IB_EACH_F64(X, ...) X(f64, f64, __VA_ARGS__)
 #define IB_EACH_FLOAT(X, ...) X(f32, f32, __VA_ARGS__) X(f64, f64, __VA_ARGS__)
 #define IB_EACH_COMPLEX(X, ...) X(c64, f32, __VA_ARGS__) X(c128, f64, __VA_ARGS__)
 #define IB_EACH_BITS(X, ...) IB_EACH_BOOL(X, __VA_ARGS__) IB_EACH_INTEGER(X, __VA_ARGS__)

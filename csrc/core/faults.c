@@ -93,6 +93,7 @@ unsigned ib_op_faults(ib_op op, ib_dtype type) {
         [IB_OP_ldexp] = true,      [IB_OP_nextafter] = true,
 #define IB_OP(name, ...) [IB_OP_##name] = true,
 #include "math/libm.def"
+#include "math/special.def"
 #undef IB_OP
     };
     static const bool underflows[IB_OP_COUNT] = {

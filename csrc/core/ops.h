@@ -34,6 +34,7 @@ typedef enum {
     IB_RULE_POWER,   /* a last operand that is a negative integer is a fault */
     IB_RULE_SCALE,   /* the last operand is an integer, and takes no part in promotion */
     IB_RULE_DOUBLE,  /* operands become float64 or complex128 */
+    IB_RULE_SPECIAL, /* operands become float64; the result is rounded to float32 if all arrays are that */
 } ib_op_rule;
 
 typedef struct {

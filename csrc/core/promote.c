@@ -80,7 +80,8 @@ static ib_status find_type(ib_dtype *found, const ib_expr *expr, ib_op op, const
                            ib_error *err) {
     const ib_op_rule rule = ib_ops[op].rule;
     const ib_dtype common = common_type(terms, count);
-    const bool widens = rule == IB_RULE_DOUBLE || (rule == IB_RULE_DIVIDE && !ib_is_inexact(common));
+    const bool widens = rule == IB_RULE_DOUBLE || rule == IB_RULE_SPECIAL ||
+                        (rule == IB_RULE_DIVIDE && !ib_is_inexact(common));
     *found = rule == IB_RULE_TRUTH ? IB_b8 : widens ? ib_promote(common, IB_f64) : common;
     if (ib_op_has_type(op, *found)) return IB_OK;
     if (rule == IB_RULE_NO_BOOL && common == IB_b8)
@@ -94,9 +95,10 @@ static ib_status find_type(ib_dtype *found, const ib_expr *expr, ib_op op, const
         *found = type;
         if (holds) return IB_OK;
     }
-    return ib_fail(err, IB_ETYPE, "%s is not defined for %s%s%s", ib_ops[op].name,
+    return ib_fail(err, IB_ETYPE, "%s is not defined for %s%s%s%s%s", ib_ops[op].name,
                    ib_dtypes[terms[0].type].name, count > 1 ? " and " : "",
-                   count > 1 ? ib_dtypes[terms[1].type].name : "");
+                   count > 1 ? ib_dtypes[terms[1].type].name : "", count > 2 ? " and " : "",
+                   count > 2 ? ib_dtypes[terms[2].type].name : "");
 }
 
 /* Compares two integers that no one type holds. Returns false if the terms are any other pair. */
@@ -155,6 +157,14 @@ static ib_op simplify(ib_op op, const ib_term *terms, ib_dtype type) {
     return exponent == 0.5 ? IB_OP_sqrt : exponent == -1 ? IB_OP_reciprocal : op;
 }
 
+/* Whether there is an array among the terms, and all arrays are float32. */
+static bool are_float32(const ib_term *terms, int count) {
+    unsigned types = 0;
+    for (int k = 0; k < count; k++)
+        if (terms[k].value != IB_WEAK) types |= 1u << terms[k].type;
+    return types == 1u << IB_f32;
+}
+
 ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *terms, ib_error *err) {
     const ib_op_rule rule = ib_ops[op].rule;
     if (rule == IB_RULE_COMPARE && compare_by_value(expr, value, op, terms)) return IB_OK;
@@ -179,6 +189,7 @@ ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *term
         if (working != type) args[k] = ib_expr_cast(expr, args[k], working);
     }
     if (apart) IB_TRY(scale_count(expr, &args[1], &terms[1], working, err));
+    if (rule == IB_RULE_SPECIAL && are_float32(terms, arity)) type = IB_f32;
     *value = ib_expr_cast(expr, ib_expr_checked_op(expr, op, args), ib_op_result_type(op, type));
     return IB_OK;
 }

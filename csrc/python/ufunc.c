@@ -10,8 +10,8 @@ typedef struct {
 } ufunc;
 
 static const char *argument_name(ib_op op, int k) {
-    static const char *const names[3][3] = {{"x"}, {"x1", "x2"}, {"condition", "x", "y"}};
-    return names[ib_ops[op].arity - 1][k];
+    static const char *const names[2][3] = {{"x1", "x2", "x3"}, {"condition", "x", "y"}};
+    return ib_ops[op].arity == 1 ? "x" : names[op == IB_OP_where][k];
 }
 
 static PyTypeObject *ufunc_type;
@@ -140,11 +140,17 @@ static PyMemberDef members[] = {
     {0},
 };
 
-/* Adds a dict of the public ufuncs, or of the rest. */
-static int add_ufuncs(PyObject *module, const char *name, bool public) {
+/* The name of the module's dict that holds an op's ufunc. */
+static const char *home_of(ib_op op) {
+    return !ib_ops[op].doc                      ? "hidden_ufuncs"
+           : ib_ops[op].rule == IB_RULE_SPECIAL ? "special_ufuncs"
+                                                : "ufuncs";
+}
+
+static int add_ufuncs(PyObject *module, const char *name) {
     PyObject *ufuncs = PyDict_New();
     for (ib_op op = 0; ufuncs && op < IB_OP_COUNT; op++) {
-        if ((ib_ops[op].doc != NULL) != public) continue;
+        if (strcmp(home_of(op), name)) continue;
         ufunc *object = PyObject_New(ufunc, ufunc_type);
         if (object) object->call = call, object->op = op;
         if (!object || PyDict_SetItemString(ufuncs, ib_ops[op].name, (PyObject *)object) < 0)
@@ -165,5 +171,6 @@ int ib_py_ufuncs_init(PyObject *module) {
     ufunc_type =
         (PyTypeObject *)PyType_FromSpec(&(PyType_Spec){"isobit.ufunc", sizeof(ufunc), 0, flags, slots});
     if (PyModule_AddObjectRef(module, "ufunc", (PyObject *)ufunc_type) < 0) return -1;
-    return add_ufuncs(module, "ufuncs", true) < 0 ? -1 : add_ufuncs(module, "hidden_ufuncs", false);
+    if (add_ufuncs(module, "ufuncs") < 0 || add_ufuncs(module, "special_ufuncs") < 0) return -1;
+    return add_ufuncs(module, "hidden_ufuncs");
 }

@@ -195,10 +195,10 @@ _dask_chunks.register()
 _pickled_names.register()
 
 # `import isobit` leaves these until their first use. `dask` is not in `__all__`, since Dask is optional.
-_LAZY_MODULES = ("astro", "fft", "fits", "image", "random", "stats")
+_LAZY_MODULES = ("astro", "fft", "fits", "image", "random", "special", "stats")
 
 if _TYPE_CHECKING:
-    from . import astro, dask, fft, fits, image, random, stats
+    from . import astro, dask, fft, fits, image, random, special, stats
 else:
     __all__ = sorted(
         {name for name in globals() if not name.startswith("_")}

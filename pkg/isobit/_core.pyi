@@ -596,7 +596,26 @@ class _Ternary(ufunc):
     @overload
     def __call__(self, condition: _Operand, /) -> tuple[Array, ...]: ...
 
+class _OfThree(ufunc):
+    @overload
+    def __call__(self, x1: Traced, x2: Traced | _Operand, x3: Traced | _Operand, /) -> Traced: ...
+    @overload
+    def __call__(self, x1: _Operand, x2: Traced, x3: Traced | _Operand, /) -> Traced: ...
+    @overload
+    def __call__(self, x1: _Operand, x2: _Operand, x3: Traced, /) -> Traced: ...
+    @overload
+    def __call__(
+        self,
+        x1: _Operand,
+        x2: _Operand,
+        x3: _Operand,
+        /,
+        out: Array | None = None,
+        **options: Unpack[_Options],
+    ) -> Array: ...
+
 hidden_ufuncs: dict[str, ufunc]
+special_ufuncs: dict[str, ufunc]
 ufuncs: dict[str, ufunc]
 
 def set_hooks(

@@ -8,6 +8,7 @@ a recording of each format.
 import copyreg
 import math
 import pickle
+import pkgutil
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -68,4 +69,9 @@ def _in_dask_worker() -> bool:
     return bool(getattr(worker, "_instances", None))
 
 
-copyreg.pickle(_core.ufunc, lambda ufunc: ufunc.__name__)  # a string stands for isobit.<name>
+def _reduce_ufunc(ufunc: _core.ufunc) -> Any:
+    name = ufunc.__name__  # as a result, it stands for isobit.<name>
+    return (pkgutil.resolve_name, (f"isobit.special:{name}",)) if name in _core.special_ufuncs else name
+
+
+copyreg.pickle(_core.ufunc, _reduce_ufunc)

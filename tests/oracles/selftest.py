@@ -27,6 +27,7 @@ from oracles import (
     rank_filters,
     resampling,
 )
+from oracles import special as special_functions
 from oracles import tiles as tiles
 from oracles.forward_search import kept_by_search
 from oracles.reductions import in_the_stated_order, root
@@ -250,6 +251,17 @@ def _bounded(oracle, *args, **options):
     return Near(*oracle(*args, **options))
 
 
+def _special(name, *operands):
+    values = special_functions.expected(name, *operands)
+    dtype = operands[0].dtype
+    return ulps(values, dtype, special_functions.BOUNDS[name] + 0.5 if dtype == np.float64 else 0.51)
+
+
+special = SimpleNamespace(
+    **{name: functools.partial(_special, name) for name in special_functions.BOUNDS},
+    logsumexp=lambda x, axis: ulps(np.log(np.exp(wide(x)).sum(axis)), x.dtype, 2),
+    softmax=lambda x: ulps(np.exp(wide(x)) / np.exp(wide(x)).sum(), x.dtype, 4),
+)
 stats = SimpleNamespace(sigma_clip=_sigma_clip, sigma_clipped_stats=_sigma_clipped_stats, combine=_combine)
 
 

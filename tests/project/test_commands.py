@@ -61,4 +61,4 @@ def test_the_demo_names_a_file_that_it_cannot_use(tmp_path):
 
 def test_the_ufunc_stub_is_fresh():
     tool = runpy.run_path(ROOT / "tools/write_stubs.py")
-    assert tool["STUB"].read_text() == tool["ufunc_stub"](), "run `make stubs`"
+    assert {path: path.read_text() for path in tool["STUBS"]} == tool["STUBS"], "run `make stubs`"

@@ -59,7 +59,7 @@ def test_the_import_leaves_the_subpackages_for_later():
         from isobit import *
         print(stats.combine.__module__, "dask" in sys.modules)
     """)
-    assert not re.search(r"'(dask|fft|fits|image|random|stats|_cli|_selftest)'", printed)
+    assert not re.search(r"'(dask|fft|fits|image|random|special|stats|_cli|_selftest)'", printed)
     assert printed.endswith("isobit.stats False\n")
 
 
@@ -91,7 +91,7 @@ OUR_OWN = [
     for case in PUBLIC
     if inspect.isfunction(case.values[0])
     and (
-        case.id.split(".")[1] in ("stats", "image", "astro", "fits", "dask", *SETTINGS)
+        case.id.split(".")[1] in ("stats", "special", "image", "astro", "fits", "dask", *SETTINGS)
         or case.id.endswith(
             (".fuse", ".allow_host_operands", ".strict_transfers", ".unchecked_integers", ".error_bound")
         )

@@ -25,7 +25,8 @@ def functions():
     """The public functions by name, without those re-exported from NumPy. One ufunc stands for all."""
     owners = {"": ib, "rng.": ib.random.default_rng(1), "x.": ib.ones((2, 2)), "add.": ib.add}
     owners |= {
-        f"{name}.": getattr(ib, name) for name in ("astro", "fft", "image", "linalg", "random", "stats")
+        f"{name}.": getattr(ib, name)
+        for name in ("astro", "fft", "image", "linalg", "random", "special", "stats")
     }
     owners["stride_tricks."] = ib.lib.stride_tricks
     found = dict(itertools.chain(*(_members(owner, prefix) for prefix, owner in owners.items())))

@@ -1,4 +1,4 @@
-/* The loops that libm.c defines for this instruction set: ib_loop_exp_f32_avx2, and so on. */
+/* The loops that libm.c and special.c define for this instruction set: ib_loop_exp_f32_avx2, and so on. */
 #ifndef IB_CPU_LIBM_LOOPS_H
 #define IB_CPU_LIBM_LOOPS_H
 
@@ -10,6 +10,7 @@
 #define IB_LIBM_DECLARE(tag, part, name) ib_loop IB_LIBM_LOOP(name, tag);
 #define IB_OP(name, arity, types, ...) IB_EACH_##types(IB_LIBM_DECLARE, name)
 #include "math/libm.def"
+#include "math/special.def"
 #undef IB_OP
 
 #endif

@@ -4,7 +4,7 @@
 #include "cpu/simd/libm_loops.h"
 #include "cpu/simd/simd.h"
 
-#define IB_WITHOUT_LIBM /* those rows have their loops in libm.c */
+#define IB_WITHOUT_LIBM /* those rows have their loops in libm.c and special.c */
 
 #define RESULT_SAME(tag, part) ib_##tag
 #define RESULT_BOOL(tag, part) ib_b8
@@ -104,4 +104,5 @@ const ib_op_loops IB_FOR_THIS_ISA(ib_ops) = {{
 #undef IB_OP
 #define IB_OP(name, arity, types, ...) IB_EACH_##types(IB_LIBM_ENTRY, name)
 #include "math/libm.def"
+#include "math/special.def"
     EACH_DIVISION(DIVISION_ENTRY) EACH_INVARIANT_DIVISION(INVARIANT_ENTRY)}};

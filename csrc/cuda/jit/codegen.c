@@ -37,6 +37,7 @@ static void write_program(FILE *out, const ib_program *program, ib_kernel_shape 
     for (int i = 0; i < program->count; i++)
         if (program->code[i].kind == IB_DRAW) write_sampler(out, &ib_samplers[program->code[i].op]);
     if (ib_uses_libm(program)) fputs("#include \"math/libm.h\"\n", out);
+    if (ib_uses_special(program)) fputs("#include \"math/special.h\"\n", out);
     if (shape.file->write_definitions) shape.file->write_definitions(out, program);
     ib_write_instructions(out, program, shape);
 }

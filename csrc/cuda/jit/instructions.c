@@ -4,10 +4,13 @@
 
 /* NVRTC's time grows faster than a kernel's length. Beyond this many copies, long ops become calls. */
 #define MOST_INLINED_LONG_OPS 48
+#define SPECIAL_LENGTH 4 /* a special function counts as this many */
 
+/* The special functions count too: they are built on it. */
 static const bool in_libm[IB_OP_COUNT] = {
 #define IB_OP(name, ...) [IB_OP_##name] = true,
 #include "math/libm.def"
+#include "math/special.def"
 #undef IB_OP
 };
 
@@ -214,18 +217,27 @@ static void write_instruction(FILE *out, const ib_program *program, int i, ib_pr
 
 bool ib_is_in_libm(ib_op op) { return in_libm[op]; }
 
-bool ib_uses_libm(const ib_program *program) {
+static bool is_special(ib_op op) { return ib_ops[op].rule == IB_RULE_SPECIAL; }
+
+static bool has_op(const ib_program *program, bool (*is_wanted)(ib_op)) {
     for (int i = 0; i < program->count; i++) {
         const ib_instruction_kind kind = program->code[i].kind;
-        if ((kind == IB_APPLY || kind == IB_RUNNING || kind == IB_UPDATE) && in_libm[program->code[i].op])
+        if ((kind == IB_APPLY || kind == IB_RUNNING || kind == IB_UPDATE) && is_wanted(program->code[i].op))
             return true;
     }
     return false;
 }
 
+bool ib_uses_libm(const ib_program *program) { return has_op(program, ib_is_in_libm); }
+bool ib_uses_special(const ib_program *program) { return has_op(program, is_special); }
+
 static bool is_too_long_to_inline(const ib_program *program, int pack) {
     int copies = 0;
-    for (int i = 0; i < program->count; i++) copies += pack * is_long_op(&program->code[i]);
+    for (int i = 0; i < program->count; i++) {
+        const ib_instruction *step = &program->code[i];
+        if (is_long_op(step))
+            copies += pack * (step->kind == IB_APPLY && is_special(step->op) ? SPECIAL_LENGTH : 1);
+    }
     return copies > MOST_INLINED_LONG_OPS;
 }
 

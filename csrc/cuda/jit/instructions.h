@@ -13,6 +13,7 @@ static inline const char *ib_value_tag(const ib_program *program, int value) {
 
 bool ib_is_in_libm(ib_op op);
 bool ib_uses_libm(const ib_program *program);
+bool ib_uses_special(const ib_program *program);
 
 /* Defines ib_program, which every primitive's kernel calls for each pack of elements. */
 void ib_write_instructions(FILE *out, const ib_program *program, ib_kernel_shape shape);

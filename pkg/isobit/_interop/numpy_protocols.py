@@ -51,6 +51,14 @@ def _counterpart(function: Callable[..., Any], module: str) -> Any:
     return None if ours is function else ours
 
 
+def _scipy_counterpart(ufunc: np.ufunc) -> Any:
+    """Our ufunc for one of scipy.special's, or None. Whoever calls one has imported that module."""
+    name = ufunc.__name__
+    if getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is not ufunc:
+        return None
+    return getattr(sys.modules["isobit"].special, name, None)
+
+
 def _defers_to_another_library(values: Iterable[Any], protocol: str) -> bool:
     """Whether another library, such as Dask, should be asked instead."""
     others = [v for v in values if type(v) not in _OURS_TO_ANSWER]
@@ -68,12 +76,13 @@ def array_ufunc(x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **optio
     if _defers_to_another_library((*inputs, *outputs), "__array_ufunc__"):
         return NotImplemented
     name = ufunc.__name__
-    ours = _counterpart(ufunc, "numpy") if getattr(np, name, None) is ufunc else None
+    is_numpys = getattr(np, name, None) is ufunc
+    ours = _counterpart(ufunc, "numpy") if is_numpys else _scipy_counterpart(ufunc)
     if method != "__call__":
         name, ours = f"{name}.{method}", getattr(ours, method, None)
     if ours is None:
         raise _missing(name)
-    if method == "__call__":
+    if method == "__call__" and is_numpys:
         _NAMES[ufunc] = name
     if len(outputs) == 1:
         options["out"] = outputs[0]

@@ -13,7 +13,7 @@ from .._arguments.array_arguments import array_on, as_arrays
 from .._arguments.operands import as_array, deliver, require_target, to_the_end
 from .._arrays.conversion import asarray
 from .._arrays.creation import blank
-from .._core import Array, Traced, parse_order, ufunc
+from .._core import Array, Traced, parse_order, special_ufuncs, ufunc
 from .._indexing import advanced_indexing, coordinates, ufunc_at
 from .._publishing import unexported
 from .._reductions import reductions, scans
@@ -28,11 +28,15 @@ FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
 
 _LOGICAL = {logical_and, logical_not, logical_or, logical_xor}
 
-ARGUMENT_NAMES = {1: ("x",), 2: ("x1", "x2"), 3: ("condition", "x", "y")}
+
+def _argument_names(name: str, count: int) -> tuple[str, ...]:
+    if name == "where":
+        return ("condition", "x", "y")
+    return ("x",) if count == 1 else ("x1", "x2", "x3")[:count]
 
 
 def _numpy_ufunc(name: str, feature: str) -> np.ufunc:
-    if not isinstance(counterpart := getattr(np, name), np.ufunc):
+    if not isinstance(counterpart := getattr(np, name, None), np.ufunc):
         raise TypeError(f"{name} does not support {feature}")
     return counterpart
 
@@ -53,15 +57,35 @@ def _outputs(name: str, nin: int, nout: int, args: Sequence[Any], out: Any) -> t
     return outputs
 
 
+def _special_loop(
+    name: str, types: list[Any], wanted: np.dtype[Any] | None, casting: Casting
+) -> tuple[np.dtype[Any], ...]:
+    """What `resolve_dtypes` would give for a special function, which NumPy lacks."""
+    given = {dtype for dtype in types if isinstance(dtype, np.dtype)}
+    if wanted is None:
+        wanted = np.dtype(np.float32 if given == {np.dtype(np.float32)} else np.float64)
+    if wanted.char not in "fd":
+        raise TypeError(f"{name}: dtype must be float32 or float64, not {wanted}")
+    for dtype in given:
+        if not np.can_cast(dtype, wanted, casting):
+            raise TypeError(
+                f"{name}: cannot cast an operand from {dtype} to {wanted} with casting={casting!r}"
+            )
+    return (wanted,) * (len(types) + 1)
+
+
 def _in_loop_types(
     run: Pass, values: list[Any], nout: int, dtype: DType | None, casting: Casting
 ) -> list[Any]:
     types = [type(value) if type(value) in PYTHON_NUMBERS else value.dtype for value in values]
     wanted = None if dtype is None else np.dtype(dtype).newbyteorder("=")
     signature = (*[None] * len(values), *[wanted] * nout)
-    loop = _numpy_ufunc(run.name, "dtype= or casting=").resolve_dtypes(
-        (*types, *[None] * nout), signature=signature, casting=casting
-    )
+    if run.name in special_ufuncs:
+        loop = _special_loop(run.name, types, wanted, casting)
+    else:
+        loop = _numpy_ufunc(run.name, "dtype= or casting=").resolve_dtypes(
+            (*types, *[None] * nout), signature=signature, casting=casting
+        )
     if dtype is None or (loop[-1].kind == "b" and loop[0].kind != "b"):
         return values  # comparisons keep their own promotion, which is exact
     return [run.value(value, "operand", own) for value, own in zip(values, loop, strict=False)]
@@ -111,7 +135,7 @@ def apply(
             for result, out in zip(arrays, outputs, strict=True)
         )
     run = Pass(name, *operands, *outputs, where)
-    values = list(map(run.weak, operands, ARGUMENT_NAMES[len(operands)]))
+    values = list(map(run.weak, operands, _argument_names(name, len(operands))))
     mask = None if where is True else run.mask(where)
     with contextlib.nullcontext() if mask is None else run.only_where(mask):
         if dtype is not None or casting not in ("same_kind", "unsafe"):
@@ -273,7 +297,10 @@ def signature(self: Any) -> inspect.Signature:
     options = {"where": True, "dtype": None, "casting": "same_kind", "order": "K"}
     return inspect.Signature(
         [
-            *(parameter(name, parameter.POSITIONAL_ONLY) for name in ARGUMENT_NAMES[self.nin]),
+            *(
+                parameter(name, parameter.POSITIONAL_ONLY)
+                for name in _argument_names(self.__name__, self.nin)
+            ),
             parameter("out", parameter.POSITIONAL_OR_KEYWORD, default=None),
             *(parameter(name, parameter.KEYWORD_ONLY, default=value) for name, value in options.items()),
         ]
@@ -323,7 +350,7 @@ def nargs(self: ufunc) -> int:
 
 def identity(self: ufunc) -> Any:
     """What a reduction starts from, or None."""
-    return getattr(getattr(np, self.__name__), "identity", None)
+    return getattr(getattr(np, self.__name__, None), "identity", None)
 
 
 class Docstring:

@@ -22,6 +22,7 @@ from . import (
     photometry,
     products,
     resampling,
+    special,
     stacking,
     tiles,
 )
@@ -276,6 +277,7 @@ FAMILIES = {
     "casts": _casts,
     "checks": _checks,
     "formulas": _formulas,
+    "special": special.cases,
     "indexing": _indexing,
     "reductions": _reductions,
     "products": products.cases,
