@@ -90,6 +90,7 @@ def test_functions_that_treat_an_array_and_a_scalar_apart(device, allowed):
     assert_same(ib.insert(x, 1, [5, 6], axis=1), np.insert(host, 1, [5, 6], axis=1))
     assert_same(ib.gradient(x, [0, 2, 4], axis=1), np.gradient(host, [0, 2, 4], axis=1))
     assert ib.array_equal(x, host.tolist())
+    assert ib.piecewise(x[:, 0], np.array([False, True]), [5, 6]).tolist() == [6, 5]
     x.flat[:4] = host.flat[:4] = [7, 8]
     assert_same(x, host)
 

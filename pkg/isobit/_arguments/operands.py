@@ -73,6 +73,8 @@ def is_foreign_gpu_array(value: Any) -> bool:
     """Whether the value is another library's array on a CUDA device. PyTorch's one type serves any device."""
     if isinstance(value, (Array, np.ndarray, list, float, int)):
         return False
+    if is_quantity(value):  # pint's passes on the attributes of its magnitude
+        return False
     if hasattr(type(value), "__dlpack_device__"):
         return dlpack_types.device_name(value.__dlpack_device__()) not in ("cpu", None)
     return not isinstance(value, type) and hasattr(value, "__cuda_array_interface__")

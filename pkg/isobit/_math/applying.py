@@ -14,7 +14,7 @@ from .._arrays.axes import expand_dims, moveaxis
 from .._arrays.broadcasting import stretched
 from .._arrays.creation import zeros, zeros_like
 from .._arrays.joining import stack
-from .._core import Array
+from .._core import Array, admit
 from .._typing import Operand
 
 
@@ -62,6 +62,8 @@ def apply_over_axes(func: Callable[..., Any], a: Operand, axes: int | Sequence[i
 
 def _masks(condlist: Any, x: Array) -> list[Array]:
     """A lone condition of at most one axis needs no list around it."""
+    if not isinstance(condlist, Sequence):
+        condlist = admit(condlist, "piecewise", "condlist", x.device)
     if isinstance(condlist, int | np.bool) or (
         isinstance(condlist, Array) and condlist.ndim <= min(x.ndim, 1)
     ):
