@@ -1,6 +1,21 @@
 /* Python's operators, for arrays and for traced values. */
 #include "python/binding.h"
 
+static bool stands_for_a_python_bool(PyObject *object) {
+    if (!ib_py_is_traced(object)) return false;
+    const ib_py_traced *x = (ib_py_traced *)object;
+    return x->trace->of_scalars && ib_kind_of(ib_expr_type(&x->trace->expr, x->value)) == IB_KIND_BOOL;
+}
+
+/* `a + b` as Python adds bools: to an integer, where arrays give their `or`. */
+static PyObject *count_of(PyObject *a, PyObject *b) {
+    PyObject *one = PyLong_FromLong(1), *number = one ? PyNumber_Multiply(a, one) : NULL;
+    PyObject *count = number ? PyNumber_Add(number, b) : NULL;
+    Py_XDECREF(one);
+    Py_XDECREF(number);
+    return count;
+}
+
 /* Data from elsewhere goes on to ib_py_apply, to be refused with its fix. If we deferred to it, as we do
  * to every other type, it would copy the array to the host unasked. */
 static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
@@ -10,7 +25,9 @@ static PyObject *binary(ib_op op, PyObject *a, PyObject *b, PyObject *out) {
             ib_py_is_operand(operands[k]) ? 1 : ib_py_is_foreign_data(operands[k], out != NULL);
         if (ours_to_answer <= 0) return ours_to_answer < 0 ? NULL : Py_NewRef(Py_NotImplemented);
     }
-    return ib_py_apply(op, operands, out);
+    PyObject *result = ib_py_apply(op, operands, out);
+    if (op == IB_OP_add && result && stands_for_a_python_bool(result)) Py_SETREF(result, count_of(a, b));
+    return result;
 }
 
 /* Returns 1 for a traced value that would be a 0-d result without `fuse`, or a number without `vectorize`. */

@@ -62,10 +62,17 @@ static PyObject *get_shape(ib_py_traced *self, void *Py_UNUSED(closure)) {
 }
 static PyObject *get_trace(ib_py_traced *self, void *Py_UNUSED(closure)) { return Py_NewRef(self->trace); }
 
-/* isinstance(x, isobit.Array) holds in users' code, which must take the same branch fused as unfused. */
-static PyObject *get_class(PyObject *self, void *Py_UNUSED(closure)) {
+/* isinstance(x, isobit.Array) holds in users' code, which must take the same branch fused as unfused.
+ * Under `vectorize`, isinstance(x, float) and the like hold for the same reason. */
+static PyObject *get_class(ib_py_traced *self, void *Py_UNUSED(closure)) {
     PyFrameObject *frame = PyEval_GetFrame();
-    return Py_NewRef(frame && ib_py_is_our_frame(frame) ? Py_TYPE(self) : ib_py_array_type);
+    if (frame && ib_py_is_our_frame(frame)) return Py_NewRef(Py_TYPE(self));
+    if (!self->trace->of_scalars) return Py_NewRef(ib_py_array_type);
+    const ib_kind kind = ib_kind_of(ib_expr_type(&self->trace->expr, self->value));
+    return Py_NewRef(kind == IB_KIND_BOOL      ? &PyBool_Type
+                     : kind == IB_KIND_FLOAT   ? &PyFloat_Type
+                     : kind == IB_KIND_COMPLEX ? &PyComplex_Type
+                                               : &PyLong_Type);
 }
 
 static PyObject *freeze(ib_py_traced *self, PyObject *Py_UNUSED(unused)) {
@@ -95,7 +102,7 @@ static PyMethodDef methods[] = {
 };
 
 static PyGetSetDef attributes[] = {
-    {"__class__", get_class, NULL, NULL, NULL},
+    {"__class__", (getter)get_class, NULL, NULL, NULL},
     {"dtype", (getter)get_dtype, NULL, NULL, NULL},
     {"shape", (getter)get_shape, NULL, NULL, NULL},
     {"trace", (getter)get_trace, NULL, NULL, NULL},

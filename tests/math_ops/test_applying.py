@@ -27,6 +27,8 @@ from support.against_numpy import assert_matches_numpy, assert_raises, lines, re
     np.vectorize(lambda a, b: a * b + 1)(m, m[0])
     np.vectorize(lambda a, b: (max(a, b), a > 0 and b > 0))(m, b=0.25)
     np.vectorize(lambda a: 1.5)(m)
+    np.vectorize(lambda a: host.abs(a) if isinstance(a, float) and host.isscalar(a) else 7.0)(m)
+    np.vectorize(lambda a: isinstance(a, int) + 2 * isinstance(a > 0, bool) + 4 * isinstance(a, float))(u)
     np.vectorize(lambda a: -a if a < 0 else a)(s)
     np.vectorize(lambda a: a if a > 0 else 2, otypes="f")(m)
     np.vectorize(lambda a: a if a > 0 else 2, otypes="f")(e)
@@ -41,6 +43,11 @@ def test_a_later_result_is_not_truncated_to_the_dtype_of_the_first(cpu):
     x = ib.asarray([[-1.0], [0.5]])
     assert_same(ib.apply_along_axis(lambda line: max(0, line[0]), 1, x), [0, 0.5])
     assert_same(ib.vectorize(lambda a: max(0, a))(x), [[0], [0.5]])
+
+
+@pytest.mark.parametrize("function", [lambda a: (a > 0) + (a > 1), lambda a: True + (a > 0) + (a > 1)])
+def test_bools_add_as_pythons_do(cpu, function):
+    assert_same(ib.vectorize(function)(ib.arange(3)), [function(a) for a in range(3)])
 
 
 def test_a_function_may_return_one_buffer_each_time(cpu):
@@ -82,10 +89,14 @@ def test_each_element_takes_its_own_branches(cpu):
     assert_same(ib.vectorize(lambda a: inner(a) + 1)(ib.arange(3)), [1, 1, 3])
 
 
-def test_a_function_with_a_state_is_refused(cpu):
-    counter = itertools.count()
+@pytest.mark.parametrize(
+    "function",
+    [lambda a, n: a + next(n), lambda a, n: a * next(n), lambda a, n: next(n) if a == 1 else 0],
+    ids=["everywhere", "hidden by a zero", "in one branch"],
+)
+def test_a_function_with_a_state_is_refused(cpu, function):
     with pytest.raises(TypeError, match="two results"):
-        ib.vectorize(lambda a: a + next(counter))(ib.zeros(3))
+        ib.vectorize(function, excluded=[1])(ib.arange(3), itertools.count())
 
 
 @pytest.mark.parametrize(
@@ -99,6 +110,9 @@ def test_a_function_with_a_state_is_refused(cpu):
     np.apply_along_axis(lambda x: host.ones(2), 0, m)  # TypeError: host array
     np.apply_along_axis(len, 1, e)  # ValueError: no lines
     np.apply_over_axes(lambda x, k: x.sum(), t, 0)  # ValueError: turned shape
+    np.piecewise(m[:2, :2], m[:2, :2] > 0, [1, 2])  # ValueError: each row
+    np.vectorize(lambda a: len(str(a)))(u)  # TypeError: into text
+    np.vectorize(lambda a: len(f"{a}"))(u)  # TypeError: into text
     np.vectorize(host.sum)(v)  # TypeError: reduction
     np.vectorize(lambda a: None)(v)  # TypeError: must return numbers
     np.vectorize(abs)(host.ones(2))  # TypeError: host array

@@ -68,6 +68,10 @@ def _masks(condlist: Any, x: Array) -> list[Array]:
         isinstance(condlist, Array) and condlist.ndim <= min(x.ndim, 1)
     ):
         condlist = [condlist]
+    elif isinstance(condlist, Array) and condlist.shape == x.shape:
+        raise ValueError(
+            "piecewise: each row of this condlist would be a condition. For one, write [condlist]"
+        )
     given = condlist if isinstance(condlist, Sequence) else array_list(condlist, "piecewise", "condlist")
     masks = [array_on(x.device, mask, "piecewise", "condlist").astype(bool, copy=False) for mask in given]
     # As an index does, a mask of fewer axes chooses along the first ones.

@@ -92,11 +92,15 @@ def _listed(results: Any) -> tuple[Any, ...]:
     return results if isinstance(results, tuple) else (results,)
 
 
-def _require_repeatable(function: Callable[..., Any], arrays: list[Array]) -> None:
-    """A random draw or a counter in the function would give every element the same number."""
-    first = [x[(slice(1),) * x.ndim] for x in arrays]
-    once, again = (_listed(_follow(function, first, [])) for _ in range(2))
-    if not all(array_equal(a, b, equal_nan=True) for a, b in zip(once, again, strict=True)):
+def _require_repeatable(pieces: list[_Piece], again: list[_Piece]) -> None:
+    """A random draw or a counter in the function would give every element the same number.
+
+    No sample of the elements is sure to show that: the draw may be in one branch, or be multiplied by 0.
+    """
+    once, twice = ([x for piece in run for x in _listed(piece.results)] for run in (pieces, again))
+    if len(once) != len(twice) or not all(
+        array_equal(a, b, equal_nan=True) for a, b in zip(once, twice, strict=True)
+    ):
         raise TypeError(
             "vectorize: the function gave two results for one element, but it is not called for each. "
             "Pass random numbers or counters in as an array"
@@ -125,8 +129,8 @@ class vectorize:
     """Make a function of scalars work on arrays, which broadcast, as kernels on their device.
 
     The function is traced, as by `fuse`, and may also use `if`, `while`, `and`, `or`, `min` and `max`. Each
-    condition on which the elements differ splits them, which costs a few passes. Its values follow the rules
-    of arrays and not of Python's numbers: integers have their dtype's range, and bools add as `or`.
+    condition on which the elements differ splits them, which costs a few passes. Its values keep their
+    dtypes, so an integer that leaves its range is an error. It runs twice, to check that it has no state.
 
     `otypes` are the dtypes of the results, and `excluded` the names and positions of the arguments to pass as
     they are. Unlike in NumPy, the results of all branches are promoted to one dtype by default, the function
@@ -170,9 +174,9 @@ class vectorize:
         arrays = as_arrays("vectorize", dict(zip(labels, varying.values(), strict=True)))
         shape = common_shape("vectorize", [x.shape for x in arrays])
         arrays = [stretched(x, shape, "vectorize") for x in arrays]
-        if arrays[0].size > 1:
-            _require_repeatable(function, arrays)
         pieces = list(_pieces(function, arrays))
+        if arrays[0].size > 1:
+            _require_repeatable(pieces, list(_pieces(function, arrays)))
         outputs = [_listed(piece.results) for piece in pieces]
         dtypes = self.otypes or [None] * len(outputs[0])
         if any(len(output) != len(dtypes) for output in outputs):

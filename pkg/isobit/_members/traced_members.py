@@ -62,6 +62,7 @@ class TracedMembers:
     size = property(lambda x: math.prod(x.shape))
     __len__ = _length
     __repr__ = _describe
+    __str__ = branches.text
 
     # Elementwise functions, and indexing
     astype = conversion.astype

@@ -15,3 +15,10 @@ def truth(x: Traced) -> bool:
     if decider is None or decider[0] is not x.trace:
         raise TypeError("a fused function cannot branch on an array's values: use isobit.where")
     return decider[1](x)
+
+
+def text(x: Traced) -> str:
+    """Under `vectorize`, a description would pass for the number's digits, as in `len(str(x))`."""
+    if (decider := DECIDER.get()) is not None and decider[0] is x.trace:
+        raise TypeError("vectorize: the function cannot turn a number into text, as it is traced")
+    return repr(x)
