@@ -114,6 +114,7 @@ from ._math.elementwise import (
     divmod,
     fix,
     frexp,
+    i0,
     iscomplex,
     isreal,
     modf,

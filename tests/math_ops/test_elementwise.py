@@ -84,6 +84,12 @@ def test_parts_and_bytes(device, dtype):
         np.testing.assert_allclose(ib.angle(x, deg).get(), exact, (1 + deg) * np.finfo(want.dtype).eps)
 
 
+def test_numpys_i0_stays_on_the_device(cpu):
+    with ib.strict_transfers():
+        result = np.i0(ib.arange(-3, 20))
+    np.testing.assert_allclose(result.get(), np.i0(np.arange(-3, 20)), 8 * np.finfo("float64").eps)
+
+
 @pytest.mark.slow_on_gpu
 def test_select_polyval_fix_and_sinc(device):
     host = ordinary("float32", 99)

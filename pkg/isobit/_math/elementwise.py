@@ -193,6 +193,12 @@ def sinc(x: Operand) -> Array:
     return run.finish(u.where(turned == 0, 1, u.sin(turned) / turned))
 
 
+def i0(x: Operand) -> Array:
+    """The modified Bessel function of the first kind and order 0, as `isobit.special.i0` computes it."""
+    run = Pass("i0", x)
+    return run.finish(_core.special_ufuncs["i0"](run.value(x, "x")))
+
+
 def isreal(x: Operand) -> Array:
     """True where the imaginary part is zero."""
     run = Pass("isreal", x)
