@@ -8,6 +8,7 @@ import isobit as ib
 import numpy as np
 import pytest
 from astropy.io import fits
+from gpusim import control
 from isobit.fits import _files, _loading, _new_tiles
 from isobit.fits._tiles import reading, rice
 from support import assert_same, random_bits
@@ -38,6 +39,17 @@ def test_every_width_and_block_size(device, path, monkeypatch, dtype, block):
     write_table(path, want.shape, (1, 1203), 8 * bytepix, codes, **settings(bytepix, block))
     assert_same(ib.asarray(fits.getdata(path)), want)
     assert_same(ib.fits.getdata(path), want)
+
+
+@pytest.mark.simulator
+def test_tiles_cross_to_a_gpu_compressed(gpu, path):
+    counts = np.random.default_rng(0).poisson(20, (16, 2000)).astype("i2")
+    fits.CompImageHDU(counts).writeto(path)
+    with control.counting() as used:
+        image = ib.fits.getdata(path)
+    assert used.bytes_to_device < counts.nbytes / 2
+    assert used.bytes_to_host <= 8  # the flag of a damaged tile
+    assert_same(image, counts)
 
 
 @pytest.mark.slow_on_gpu(keep=1)

@@ -289,7 +289,8 @@ def test_the_default_budget_is_what_the_gpu_has_free(tmp_path):
 @pytest.mark.simulator
 def test_each_pixel_is_sent_once_and_none_comes_back(gpu, tmp_path):
     cube = sky(12)
-    paths = write_mixed(tmp_path, cube)
+    paths = write_all(tmp_path, cube)  # Rice tiles are sent as they are stored: see test_fits_rice.py
+    paths[1] = write(tmp_path / "frame1.fits.gz", cube[1])
     with control.counting() as used:
         ib.fits.combine(paths, sigma=3, memory=6000)
     assert (used.bytes_to_device, used.bytes_to_host) == (cube.nbytes, 0)

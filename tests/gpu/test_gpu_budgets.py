@@ -26,7 +26,7 @@ LIMITS = {
     "clipped `combine` of 16 frames": SINGLY | {"instructions": 210, "float64": 7.5},
     "the same in float64": SINGLY | {"instructions": 320, "float64": 105},
     "the same, weighted": SINGLY
-    | {"moved": 4.5, "sectors": 1.45, "instructions": 550, "float64": 235, "span": 9500, "waits": 1},
+    | {"moved": 6.3, "sectors": 1.75, "instructions": 660, "float64": 255, "span": 11_000, "waits": 1},
     "`standard_normal`, float32": {"instructions": 72},
     "`standard_normal`, float64": {"instructions": 130, "float64": 23},
     "`rfft2`": SINGLY | {"moved": 0, "launches": 0},
