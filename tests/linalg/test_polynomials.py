@@ -70,9 +70,28 @@ def test_every_root_of_a_wild_polynomial_is_found(cpu):
 
 
 def test_repeated_and_complex_roots(cpu):
-    np.testing.assert_allclose(ib.roots(ib.poly(ib.ones(3))), np.ones(3), rtol=1e-4)
+    np.testing.assert_allclose(ib.roots(ib.poly(ib.ones(3))), np.ones(3), rtol=1e-9)
     close(ib.roots(ib.asarray([1, 0, 4], "f4")), np.array([-2j, 2j], "c8"), "")
     assert_same(ib.roots(ib.asarray([1, np.nan, 4])), [np.nan, np.nan])
+
+
+@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.parametrize(
+    ("roots", "error"),
+    [(range(1, 18), 1e-15), ([1] * 8, 1e-3), ([2, 2, -3, 5j, -5j, 5j, -5j], 1e-14), ([1j, 1j, 3], 1e-14)],
+    ids=str,
+)
+def test_close_roots_of_exact_coefficients(device, roots, error):
+    with ib.strict_transfers():
+        got = ib.roots(ib.asarray(np.poly(roots))).get()
+    assert np.iscomplexobj(got) == np.iscomplexobj(roots)
+    want = np.array(roots, got.dtype)
+    np.testing.assert_allclose(*(z[np.argsort(z.real + 9 * z.imag)] for z in (got, want)), rtol=error)
+
+
+def test_roots_that_cannot_be_told_apart_are_refused(cpu):
+    with pytest.raises(np.linalg.LinAlgError, match="too close"):
+        ib.roots(ib.asarray(np.poly([1] * 20)))
 
 
 def test_many_roots_around_a_circle(cpu):

@@ -299,7 +299,8 @@ def roots(p: Operand | poly1d) -> Array:
     """The roots of a polynomial, with any zeros last. They are real if the coefficients and all of them are.
 
     They start as eigenvalues of the companion matrix, so their last bits depend on the device. Unlike in
-    NumPy, each is then checked and refined, so that small roots beside large ones are right.
+    NumPy, each is then refined in twice the precision, so that small roots beside large ones are right, and
+    so are close ones. Roots whose error cannot be bounded by 1% are a LinAlgError.
     """
     return roots_of(*_coefficients("roots", p=p))
 

@@ -14,11 +14,10 @@ from .._reductions.closeness import array_equal
 from .._sorting.sorts import sort
 from ..linalg._decompositions import eigvals
 from ..linalg._stacks import LinAlgError, in_double, result_dtype
+from ._polishing import GOLDEN_ANGLE, polished
 from ._powers import powers
 
 _ERROR_PER_DEGREE = math.ldexp(1, -46)
-_NEARLY_REAL = math.ldexp(1, -30)
-_GOLDEN_ANGLE = 2.399963229728653
 _LEAST_DISTANCE = math.ldexp(1, -1022)
 
 
@@ -46,7 +45,7 @@ def _rough_roots(c: Array) -> Array:
     slopes = (heights - heights[:, None]) / (k - k[:, None])
     steepest = u.maximum.accumulate(slopes[:, ::-1], axis=1)[:, ::-1]  # to this point or a later one
     sizes = u.where((k[:, None] < k) & (c != 0)[:, None], steepest, math.inf).min(axis=0)
-    return u.exp(sizes[1:] + _GOLDEN_ANGLE * 1j * k[1:])
+    return u.exp(sizes[1:] + GOLDEN_ANGLE * 1j * k[1:])
 
 
 def _nonzero_roots(c: Array) -> Array:
@@ -54,13 +53,10 @@ def _nonzero_roots(c: Array) -> Array:
     companion = eye(len(c) - 1, k=-1, dtype=c.dtype, device=c.device)
     companion[0] = -c[1:] / c[0]
     if (z := _refined(eigvals(companion), c, 4)) is not None:
-        return z
+        return polished(z, c)
     if (z := _refined(_rough_roots(c), c, 200)) is None:
         raise LinAlgError("roots: the coefficients differ too widely in size to find every root: rescale x")
-    if c.dtype.kind == "f":  # the real roots were approached from off the axis
-        snapped = _refined(u.where(abs(z.imag) < _NEARLY_REAL * abs(z), z.real, z), c, 1)
-        z = z if snapped is None else snapped
-    return sort(z)
+    return sort(polished(z, c))
 
 
 def roots_of(p: Array) -> Array:
