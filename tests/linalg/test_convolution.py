@@ -33,6 +33,25 @@ def test_sums_are_exact(device):
     assert_same(ib.convolve(ib.asarray(a[::-1])[::-1], ib.asarray(v)), want.astype(float))
 
 
+@pytest.mark.slow_on_gpu(keep=0)
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16", "i8"])
+@pytest.mark.parametrize("mode", MODES)
+def test_long_sums_are_exact(device, dtype, mode):
+    rng, most = np.random.default_rng(3), 2**20 if dtype in ("f4", "i8") else 2**26
+    a, v = rng.integers(-most, most, 30_011), rng.integers(-most, most, 600)
+    a[100:2000] = 0
+    unit = 1j if dtype == "c16" else 1
+    with ib.strict_transfers():
+        got = ib.convolve(ib.asarray(a * unit, dtype), ib.asarray(v, dtype), mode)
+    np.testing.assert_array_equal(got.get(), np.convolve(a, v, mode).astype(dtype) * unit, strict=True)
+
+
+def test_an_infinity_in_a_long_signal_spoils_only_the_sums_that_it_enters(cpu):
+    a, v = np.ones(30_000, "f4"), np.ones(300, "f4")
+    a[5000] = np.inf
+    assert_same(ib.convolve(ib.asarray(a), ib.asarray(v)), np.convolve(a, v))
+
+
 def test_an_infinite_tap_spoils_only_the_sums_that_it_enters(device):
     for taps in ([np.inf, 1, 1], [1, 1, np.nan]):
         assert_matches_numpy(call("convolve"), np.ones(4), np.array(taps), compare=same_with_plain_nans)

@@ -1,5 +1,7 @@
 """`convolve` and `correlate` of vectors, as exact sums over a view of sliding windows."""
 
+import math
+
 import numpy as np
 
 from .. import _ufuncs as u
@@ -12,9 +14,13 @@ from .._arrays.joining import concatenate
 from .._core import Array, Trace
 from .._runtime.error_modes import heed_errstate
 from .._typing import Operand
-from ._contraction import _contract
+from ._contraction import _by_blas, _contract
+from ._exact_products.shapes import LEAST_CPU_WORK
 
 FOLLOWS_ERRSTATE = True  # see _runtime/error_modes.py
+
+_NARROWEST_BAND, _WIDEST_BAND = 32, 512
+_MOST_TAPS = 1 << 17  # beyond this, the rows that a product converts take much memory
 
 
 def _vectors(name: str, a: Operand, v: Operand, mode: str) -> list[Array]:
@@ -46,12 +52,35 @@ def _overhanging(name: str, end: Array, taps: Array, before: int, after: int) ->
     )
 
 
+def _by_bands(name: str, signal: Array, taps: Array, before: int, after: int) -> Array | None:
+    """Every window's sum, from an exact product of matrices if that pays. It has the bits of the plain sums.
+
+    One matrix has every `width`-th window, lengthened, and the other the taps at each shift up to `width`.
+    Both are views. Their zeros would turn an infinity into NaN in sums that it does not enter.
+    """
+    count = before + len(signal) + after - len(taps) + 1
+    width = min(math.isqrt(count), len(taps), _WIDEST_BAND)
+    if width < _NARROWEST_BAND or len(taps) > _MOST_TAPS or count * len(taps) < LEAST_CPU_WORK:
+        return None
+    length = len(taps) + width - 1
+    padded = zeros(-(-count // width) * width + len(taps) - 1, signal.dtype, device=signal.device)
+    band = zeros(length + width - 1, taps.dtype, device=taps.device)
+    padded[before : before + len(signal)], band[width - 1 : length] = signal, taps
+    if not (u.isfinite(signal).all() & u.isfinite(taps).all()).item():
+        return None
+    windows, shifts = sliding_window_view(padded, length)[::width], sliding_window_view(band, length)[::-1]
+    sums = _by_blas(windows[:, None], shifts, 1, np.promote_types(signal.dtype, taps.dtype), False)
+    return None if sums is None else heed_errstate(name, sums.reshape(-1)[:count].copy(), signal, taps)
+
+
 def _convolved(name: str, a: Array, v: Array, mode: str, leans_right: bool = False) -> Array:
     """With an even number of taps, "same" cannot be centred in "full", and leans to one side."""
     signal, taps = (a, v) if len(a) >= len(v) else (v, a)
     taps, reach = taps[::-1].copy(), len(taps) - 1
     half = (reach + (not leans_right)) // 2
     before, after = {"full": (reach, reach), "same": (half, reach - half), "valid": (0, 0)}[mode]
+    if (sums := _by_bands(name, signal, taps, before, after)) is not None:
+        return sums
     parts = [_contract(name, sliding_window_view(signal, len(taps)), taps, 1)]
     if before:
         parts.insert(0, _overhanging(name, signal[:reach], taps, before, 0))
