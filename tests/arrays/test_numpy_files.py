@@ -107,9 +107,16 @@ def test_data_with_no_header(device):
     for read, error, cause in [
         (lambda: ib.fromfile("raw", "i2", 5), ValueError, "only 4"),
         (lambda: ib.fromfile("raw", "i2", offset=1), ValueError, "whole number"),
+        (lambda: ib.fromfile("raw", "i2", offset=10), ValueError, "only 8"),
         (lambda: ib.fromstring("1 300", "u1", sep=" "), OverflowError, "300"),
         (lambda: ib.fromstring("1 x 3", sep=" "), ValueError, "'x'"),
         (lambda: ib.fromiter(range(2), int, 3), ValueError, "only 2"),
     ]:
         with pytest.raises(error, match=cause):
             read()
+
+
+def test_a_name_that_ends_as_a_members_does(cpu):
+    ib.savez("both", **{"a": 1, "a.npy": 2})
+    with ib.load("both.npz") as both:
+        assert {name: x.item() for name, x in both.items()} == {"a": 1, "a.npy": 2}

@@ -63,9 +63,12 @@ class NpzFile(Mapping[str, Any]):
 
     def __init__(self, archive: Any, device: str) -> None:
         self._archive, self._device, self.files = archive, device, archive.files
+        self._members = set(archive.zip.namelist())
 
     def __getitem__(self, name: str) -> Any:
-        return _on_device(self._archive[name], self._device)
+        # NumPy would answer "a.npy" with the array "a", even if another was saved under that very name.
+        member = f"{name}.npy" if f"{name}.npy" in self._members else name
+        return _on_device(self._archive[member], self._device)
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive

@@ -70,14 +70,17 @@ def fromfile(
 ) -> Array:
     """The elements in a file with no header, from `offset` bytes on. With a `sep`, it is all read as text.
 
-    Unlike in NumPy, a file that holds fewer than `count` elements, or ends within one, is a ValueError.
+    Unlike in NumPy, a file that ends before `offset` or `count`, or within an element, is a ValueError.
     """
     count, offset = host_integer(count, "fromfile", "count"), host_integer(offset, "fromfile", "offset")
     size = native_dtype(dtype).itemsize
     with ExitStack() as stack:
         opened = file if hasattr(file, "read") else stack.enter_context(open(os.fspath(file), "rb"))
         if offset:
-            opened.seek(offset, os.SEEK_CUR)
+            start = opened.seek(offset, os.SEEK_CUR)
+            if start > (end := opened.seek(0, os.SEEK_END)):
+                raise ValueError(f"fromfile: the offset leads to byte {start}, but the file has only {end}")
+            opened.seek(start)
         content = opened.read(-1 if sep or count < 0 else count * size)
     if sep:
         return _parsed("fromfile", content, dtype, count, sep, device)
