@@ -252,3 +252,23 @@ def test_the_block_holds_for_its_own_thread_and_task():
                 assert not adds()
             assert adds()
     assert not adds()
+
+
+def test_a_decorated_coroutine_runs_inside_the_block(cpu):
+    async def add():
+        await asyncio.sleep(0)
+        return ib.ones(2) + np.ones(2)
+
+    async def both():
+        return await asyncio.gather(ib.allow_host_operands()(add)(), add(), return_exceptions=True)
+
+    allowed, refused = asyncio.run(both())
+    assert allowed.tolist() == [2, 2]
+    assert isinstance(refused, TypeError)
+
+    @ib.strict_transfers()
+    async def download():
+        return np.asarray(allowed)
+
+    with pytest.raises(ib.TransferError):
+        asyncio.run(download())
