@@ -68,3 +68,10 @@ def test_a_function_fills_each_line(device):
 def test_refusals(source, error, cause):
     with ib.default_device("cpu"):
         assert_raises(source, error, cause)
+
+
+@pytest.mark.parametrize(
+    ("steps", "nearest"), [([0, 1, 1, 1, 0], 1), ([1, 2, 1, 2, 1], 1), ([1, 2], 2), ([0, 1], 0)]
+)
+def test_a_large_integer_mean_is_rounded_once(cpu, steps, nearest):
+    assert ib.pad(ib.asarray(steps, "u8") + 2**51, 1, "mean")[0].item() == 2**51 + nearest

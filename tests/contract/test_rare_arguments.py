@@ -164,3 +164,16 @@ def test_shared_memory_has_a_base():
 def test_refusals(source, error, cause):
     with ib.default_device("cpu"):
         assert_raises(source, error, cause)
+
+
+@pytest.mark.parametrize(("q", "least"), [(1.0, 1e-20), (np.float32(1), 1e-9)])
+def test_the_last_weighted_quantile_is_the_largest_value_with_a_weight(cpu, q, least):
+    values, weights = ib.asarray([3, 2, 1]), ib.asarray([0, least, 1])
+    assert ib.quantile(values, q, weights=weights, method="inverted_cdf").item() == 2
+
+
+def test_unwrap_does_not_round_wide_integers(cpu):
+    x = ib.asarray([0, 2**60 + 1])
+    assert ib.unwrap(x, period=10).tolist() == [0, -3]
+    with pytest.raises(ValueError, match="would round"):
+        ib.unwrap(x, period=10.0)

@@ -11,7 +11,7 @@ from .._arguments.array_arguments import along
 from .._arguments.operands import as_array, host_number, require_real
 from .._core import Array, Trace, Traced
 from .._reductions.scans import cumulative_sum
-from .._tracing.wide_integers import difference
+from .._tracing.wide_integers import difference, require_exact
 from .._typing import Operand
 
 
@@ -40,6 +40,8 @@ def unwrap(p: Operand, discont: float | None = None, axis: int = -1, *, period: 
     dtype = np.result_type(p.dtype, getattr(period, "dtype", length))
     if p.shape[axis] < 2:
         return p.astype(dtype)
+    if dtype.kind == "f":
+        require_exact(p, np.dtype(np.float64), "unwrap")
     working = np.float64 if dtype.kind == "f" else np.int64
     trace = Trace("unwrap")
     later, earlier = (trace.value(along(p, axis, *cut), "p") for cut in ((1, None), (None, -1)))

@@ -63,7 +63,12 @@ def _statistic(mode: str, margin: Array, inside: Array, length: int | None) -> N
         raise ValueError(f"pad: a stat_length of 0 leaves no {mode} of {inside.dtype} to pad with")
     values, rounds = inside[:length], averages and inside.dtype.kind in "iu"
     result = _STATISTICS[mode](require_exact(values, np.dtype(np.float64), "pad") if rounds else values, 0)
-    assign(margin, u.rint(result) if rounds else result, "pad", "array")
+    if rounds:
+        # A large mean can round to a half, and from there the wrong way. The mean of what is left cannot.
+        result = u.rint(result).astype(np.int64)
+        if mode == "mean":
+            result = result + u.rint(moments.mean(values.astype(np.int64) - result, 0)).astype(np.int64)
+    assign(margin, result, "pad", "array")
 
 
 def _computed(

@@ -225,7 +225,8 @@ def _weighted_quantiles(name: str, a: Array, axes: tuple[int, ...], q: Array, we
     lines, weights = as_lines(a, axes), as_lines(weights, axes)
     is_nan, order = lines != lines, argsort(lines)
     is_unknown = is_nan.all(-1) if name.startswith("nan") else is_nan.any(-1)
-    running = cumsum(take_along_axis(u.where(is_nan, 0, weights), order, -1), -1)
+    weights = take_along_axis(u.where(is_nan, 0, weights), order, -1)
+    running = cumsum(weights, -1)
     total = running[..., -1:]
     if not (((total > 0) & u.isfinite(total))[..., 0] | is_unknown).all().item():
         raise ValueError(f"{name}: the weights of a line add up to 0, or overflow")
@@ -234,7 +235,10 @@ def _weighted_quantiles(name: str, a: Array, axes: tuple[int, ...], q: Array, we
     trace = Trace(name)
     shares = trace.value((running / total).astype(q.dtype)[..., None, :], "weights")
     is_below = (shares < trace.value(q[:, None], "q")) | (trace.value(running[..., None, :], "weights") == 0)
-    ranks = u.minimum(trace.reduce(is_below, u.add, np.int64, 1 << lines.ndim, False), lines.shape[-1] - 1)
+    ranks = trace.reduce(is_below, u.add, np.int64, 1 << lines.ndim, False)
+    # Rounded shares can reach 1 before the last value that has a weight.
+    last = lines.shape[-1] - 1 - (weights[..., ::-1] > 0).argmax(-1, keepdims=True)
+    ranks = u.where(q == 1, last, u.minimum(ranks, last))
     result = take_along_axis(lines, take_along_axis(order, ranks, -1), -1)
     result = u.where(is_unknown[..., None], np.nan, result) if a.dtype.kind == "f" else result
     return result.transpose(-1, *range(result.ndim - 1))
