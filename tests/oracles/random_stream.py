@@ -313,8 +313,9 @@ def multivariate_hypergeometric(key, position, colors, nsample):
 def multivariate_normal(key, position, mean, cov):
     """For a matrix of full rank."""
     rest, x = mp.matrix(cov), mp.matrix(mean)
+    least_scale = min(1, max(cov[i][i] for i in range(len(mean))))
     for k in range(len(mean)):
-        pivot = max(range(len(mean)), key=lambda i: rest[i, i])
+        pivot = max(range(len(mean)), key=lambda i: rest[i, i] / (cov[i][i] + least_scale))
         column = rest[:, pivot] / mp.sqrt(rest[pivot, pivot])
         x, rest = x + column * normal(key, position + 2 * k, 2), rest - column * column.T
     return list(x)

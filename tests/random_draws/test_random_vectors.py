@@ -130,6 +130,18 @@ def test_a_singular_covariance(rng, cov, error):
     assert abs(root.T @ root - cov).max() <= error
 
 
+def test_a_singular_float32_covariance_in_mixed_units(cpu):
+    host, shape = np.random.default_rng(0), (48, 16)
+    normals = ib.random.default_rng(1).standard_normal(shape).get()
+    for _ in range(20):
+        x, units = host.uniform(0, 1, 16), 10 ** host.uniform(0, 8, 16)
+        correlation = np.exp(-((x[:, None] - x) ** 2))
+        cov = (correlation * np.outer(units, units)).astype("float32")
+        draws = ib.random.default_rng(1).multivariate_normal(np.zeros(16), cov, shape[0]).get()
+        root = np.linalg.lstsq(normals, draws / units)[0]
+        assert abs(root.T @ root - correlation).max() < 2e-6
+
+
 def test_a_tiny_variance_survives_beside_the_noise_of_large_ones(rng):
     few, cov = np.random.default_rng(5).normal(size=(20, 2)), np.zeros((21, 21), "float32")
     cov[:20, :20], cov[20, 20] = few @ few.T, 1e-20

@@ -139,33 +139,37 @@ def _covariance_root(stream: Stream, cov: Array, tolerance: float) -> Array:
     """R with R.T @ R = cov, and as many rows as its rank, by Cholesky's method with diagonal pivoting.
 
     Unlike the decompositions of `linalg`, it takes a singular matrix and has the same bits on every device.
+    Pivots are compared on the scale of the tolerance, so the noise left of a large variance comes last.
     """
 
     def computed(formula: Callable[..., Traced], *operands: float | Array) -> Array:
         return _computed(stream, "multivariate_normal", formula, *operands)
 
-    def is_sound(step: Traced, pivot: Traced, variance: Traced) -> Traced:
+    def is_sound(step: Traced, share: Traced, variance: Traced, scale: Traced) -> Traced:
         """No row explains more than its pivot, unless both are noise, which the division has magnified."""
-        return step * step * 0.25 <= pivot + abs(variance) * slack
+        return u.square(step / u.sqrt(scale)) * 0.25 <= share + abs(variance) / scale * slack
 
     rest, variances, rows, rounding = cov, cov.diagonal(), [], len(cov) * 2.0**-50
     slack = max(_core.call_in_ieee_mode(operator.truediv, tolerance, 4 * len(cov)), rounding)
     floors = computed(lambda variance: abs(variance) * rounding, variances)
+    largest = abs(variances).max()
+    scales = computed(lambda variance, top: abs(variance) + u.minimum(top, 1), variances, largest)
     for _ in range(len(cov)):
-        left = computed(lambda x, floor: u.where(x > floor, x, 0), rest.diagonal(), floors)
-        place = left.argmax().item()
-        if not (pivot := left[place]).any().item():
+        left = rest.diagonal()
+        shares = computed(lambda x, floor, scale: u.where(x > floor, x / scale, 0), left, floors, scales)
+        place = shares.argmax().item()
+        if not shares[place].any().item():
             break
         floors[place] = math.inf
-        row = computed(lambda x, square: x / u.sqrt(square), rest[place], pivot)
-        if computed(is_sound, row, pivot, variances).all().item():
+        row = computed(lambda x, square: x / u.sqrt(square), rest[place], left[place])
+        if computed(is_sound, row, shares[place], variances, scales).all().item():
             rows.append(row)
             rest = computed(lambda x, down, across: x - down * across, rest, row[:, None], row)
 
     def is_small(x: Traced, down: Traced, across: Traced, largest: Traced) -> Traced:
         return abs(x) <= tolerance * (u.sqrt(abs(down)) * u.sqrt(abs(across)) + u.minimum(largest, 1))
 
-    if not computed(is_small, rest, variances[:, None], variances, abs(variances).max()).all().item():
+    if not computed(is_small, rest, variances[:, None], variances, largest).all().item():
         raise ValueError(
             f"multivariate_normal: cov must be symmetric and positive semidefinite, within {tolerance:g}"
         )
