@@ -187,6 +187,7 @@ ib_status ib_expr_apply(ib_expr *expr, int *value, ib_op op, const ib_term *term
                                            : type,
                               err));
         if (working != type) args[k] = ib_expr_cast(expr, args[k], working);
+        if (expr->checks & IB_FAULT_OVERFLOW) args[k] = ib_expr_nan_if_rounded(expr, op, &terms[k], args[k]);
     }
     if (apart) IB_TRY(scale_count(expr, &args[1], &terms[1], working, err));
     if (rule == IB_RULE_SPECIAL && are_float32(terms, arity)) type = IB_f32;

@@ -90,3 +90,24 @@ bool ib_expr_apply_unrounded(ib_expr *expr, int *value, ib_op op, const ib_term 
     *value = ib_expr_binary(expr, IB_OP_add, nearest, ib_expr_binary(expr, op, a.rest, b.rest));
     return true;
 }
+
+static bool magnifies_rounding(ib_op op) {
+    return op == IB_OP_j0 || op == IB_OP_j1 || op == IB_OP_rel_entr || op == IB_OP_gammainc ||
+           op == IB_OP_gammaincc || op == IB_OP_betainc || op == IB_OP_betaincc;
+}
+
+/* Whether the term is a Python int whose low 64 bits are not those of its float. */
+static bool is_rounded_number(const ib_term *term) {
+    if (term->value != IB_WEAK || term->type != IB_i64) return false;
+    const double size = fabs(term->number.re);
+    return isinf(size) || (uint64_t)fmod(size, 0x1p64) != (term->negative ? -term->bits : term->bits);
+}
+
+int ib_expr_nan_if_rounded(ib_expr *expr, ib_op op, const ib_term *term, int value) {
+    if (!magnifies_rounding(op)) return value;
+    if (is_rounded_number(term)) return ib_expr_float(expr, IB_f64, NAN);
+    if (!may_round(expr, term)) return value;
+    const int exact =
+        ib_expr_binary(expr, IB_OP_equal, split(expr, term->value).rest, ib_expr_float(expr, IB_f64, 0));
+    return ib_expr_op(expr, IB_OP_where, (const int[]){exact, value, ib_expr_float(expr, IB_f64, NAN)});
+}

@@ -56,8 +56,8 @@ static int weak_integer(ib_term *term, PyObject *object) {
     int overflow;
     const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
     *term = (ib_term){.value = IB_WEAK, .type = IB_i64, .negative = overflow ? overflow < 0 : value < 0};
-    term->bits = overflow ? PyLong_AsUnsignedLongLong(object) : (uint64_t)value;
-    term->huge = overflow && PyErr_Occurred();
+    term->bits = overflow ? PyLong_AsUnsignedLongLongMask(object) : (uint64_t)value;
+    term->huge = overflow && PyLong_AsUnsignedLongLong(object) == UINT64_MAX && PyErr_Occurred();
     PyErr_Clear();
     /* A cast would follow the thread's rounding mode, and Python's own conversion can. */
     if (overflow)

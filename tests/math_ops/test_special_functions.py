@@ -194,6 +194,36 @@ def test_a_python_number_is_not_rounded_to_float32(cpu):
     assert_same(got.get(), np.float32([scipy.special.gammainc(1e10 + 300, 1e10)]))
 
 
+@pytest.mark.slow_on_gpu
+@pytest.mark.parametrize(
+    ("name", "rest"),
+    [
+        ("j0", []),
+        ("j1", []),
+        ("rel_entr", [2.0**60]),
+        ("gammainc", [2.0**60]),
+        ("gammaincc", [2.0**60]),
+        ("betainc", [2.0**60, 0.5]),
+        ("betaincc", [2.0**60, 0.5]),
+    ],
+)
+def test_an_integer_whose_rounding_would_show_gives_nan(device, name, rest):
+    function, wholes = getattr(ib.special, name), [2**60 + 256, 2**60 + 300, 3]
+    want = function(ib.asarray(wholes, float), *rest).get()
+    assert np.isfinite(want).all()
+    want[1] = nan
+    for dtype in ("int64", "uint64"):
+        assert_same(function(ib.asarray(wholes, dtype), *rest).get(), want)
+    assert_same(np.array([float(function(whole, *map(ib.asarray, rest))) for whole in wholes]), want)
+
+
+def test_large_integers_that_need_no_nan(cpu):
+    for whole in (-(2**60), 10**20, -(10**20)):
+        assert float(ib.special.j0(whole)) == pytest.approx(float(reference.exact("j0", whole)), 1e-14, 0)
+        assert math.isnan(ib.special.j0(whole + 1))
+    assert float(ib.special.gammaln(2**60 + 1)) == pytest.approx(math.lgamma(2**60), 1e-15)
+
+
 def test_options_and_methods(cpu):
     x, erf = ib.asarray([0.5, 2.0]), ib.special.erf
     assert erf(x, where=x > 1, out=ib.full(2, 7.0)).tolist() == [7, float(erf(x[1]))]
@@ -300,3 +330,15 @@ def test_sums_of_exponentials_at_the_edges(cpu):
 def test_logsumexp_with_weights(cpu, a, b, want):
     got = ib.special.logsumexp(ib.asarray(a, float), b=ib.asarray(b, float))
     np.testing.assert_allclose(float(got), want, rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("b", "want"),
+    [
+        ([2**60 + 300, -(2**60)], nan),
+        ([2**60 + 256, -(2**60)], math.log(256)),
+        ([2**60 + 300, 5], math.log(2**60)),
+    ],
+)
+def test_logsumexp_with_large_integer_weights(cpu, b, want):
+    np.testing.assert_allclose(float(ib.special.logsumexp(ib.zeros(2), b=ib.asarray(b))), want, rtol=1e-14)

@@ -58,6 +58,7 @@ class _Lines(NamedTuple):
         """Each term over exp(peak), as an exact part and a rounded one.
 
         The rounded part vanishes at the peak, so a sum that is near the peak's weight keeps its small digits.
+        A term whose weight float64 rounds has no exact part.
         """
         exponent, weight, top = self.read(peak)
         gap, error = _below(exponent, top)
@@ -65,6 +66,8 @@ class _Lines(NamedTuple):
             return u.where(gap == 0, weight, 0), u.where(gap == 0, 0, _exp(gap, error))
         # expm1 keeps the difference of two close terms. Two halves keep a tiny term of a huge weight.
         near, half = abs(gap) < 0.5, _exp(gap / 2, error / 2)
+        if self.weights.dtype in (np.int64, np.uint64):
+            near &= weight == weight.trace.value(self.weights, "b")
         return u.where(near, weight, 0), u.where(near, weight * u.expm1(gap), weight * half * half)
 
     def sums(self, peak: Array) -> tuple[Array, Array]:
