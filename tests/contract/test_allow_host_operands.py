@@ -272,3 +272,9 @@ def test_a_decorated_coroutine_runs_inside_the_block(cpu):
 
     with pytest.raises(ib.TransferError):
         asyncio.run(download())
+
+    @ib.unchecked_integers()
+    async def wrap():
+        return ib.zeros(1, ib.uint8) - 1
+
+    assert asyncio.run(wrap()).tolist() == [255]

@@ -12,6 +12,7 @@ from typing import overload
 from .. import _core
 from .._core import DeviceError, callers_level
 from . import nvidia_libraries
+from .blocks import Block
 
 OLDEST_ARCHITECTURE = 75
 
@@ -112,20 +113,11 @@ def devices() -> list[str]:
     return ["cpu", *_usable_gpus()]
 
 
-@contextlib.contextmanager
-def _using(device: str) -> Iterator[str]:
-    token = CHOSEN.set(device)
-    try:
-        yield device
-    finally:
-        CHOSEN.reset(token)
-
-
 @overload
 def default_device(device: None = None) -> str: ...
 @overload
-def default_device(device: str) -> contextlib.AbstractContextManager[str]: ...
-def default_device(device: str | None = None) -> str | contextlib.AbstractContextManager[str]:
+def default_device(device: str) -> Block[str]: ...
+def default_device(device: str | None = None) -> str | Block[str]:
     """The device that new arrays go to or, given one, a `with` block in which they go there.
 
     Outside any such block it is ISOBIT_DEVICE, else the first usable GPU, else the CPU.
@@ -147,7 +139,7 @@ def default_device(device: str | None = None) -> str | contextlib.AbstractContex
     ...     ib.default_device(), ib.ones(2).device
     ('cpu', 'cpu')
     """
-    return resolve(None) if device is None else _using(resolve(device))
+    return resolve(None) if device is None else Block(CHOSEN, resolve(device))
 
 
 def synchronize(device: str | None = None) -> None:

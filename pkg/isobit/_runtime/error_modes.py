@@ -1,8 +1,6 @@
 """When arithmetic raises: for integers always, unless asked not to, and for floats as `np.errstate` says."""
 
-import contextlib
 import functools
-from collections.abc import Iterator
 from contextvars import Context, ContextVar
 from typing import Any
 
@@ -11,6 +9,7 @@ import numpy as np
 from .. import _core
 from .. import _ufuncs as u
 from .._core import Array
+from .blocks import Block
 
 # `np.errstate` reaches an op only if every isobit module on the way to it sets this flag, which says that its
 # float ops are just those that the user asked for. Other modules' formulas make infinities and NaN that never
@@ -22,8 +21,7 @@ UNCHECKED: ContextVar[bool] = ContextVar("isobit_unchecked_integers", default=Fa
 _WITH_A_POLE_AT_0 = {u.divide, u.floor_divide, u.reciprocal, u.power, u.float_power, u.log, u.log2, u.log10}
 
 
-@contextlib.contextmanager
-def unchecked_integers(enabled: bool = True) -> Iterator[None]:
+def unchecked_integers(enabled: bool = True) -> Block[bool]:
     """A `with` block in which integers wrap, as hashes and checksums need.
 
     Integer division by zero gives 0 there. A float that does not fit an integer dtype saturates, and NaN
@@ -37,7 +35,7 @@ def unchecked_integers(enabled: bool = True) -> Iterator[None]:
     Returns
     -------
     context manager
-        For a `with` statement, or to decorate a function.
+        For a `with` statement, or to decorate a plain or `async` function. In a generator, use `with`.
 
     Examples
     --------
@@ -45,11 +43,7 @@ def unchecked_integers(enabled: bool = True) -> Iterator[None]:
     ...     (ib.asarray([998], dtype=ib.uint16) - 1000).tolist()
     [65534]
     """
-    token = UNCHECKED.set(bool(enabled))
-    try:
-        yield
-    finally:
-        UNCHECKED.reset(token)
+    return Block(UNCHECKED, bool(enabled))
 
 
 @functools.cache

@@ -1,0 +1,39 @@
+"""The `with` blocks that set a mode for one thread or asyncio task."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from contextvars import ContextVar, Token
+from typing import Any, Generic, TypeVar, cast
+
+_Value = TypeVar("_Value")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Block(Generic[_Value]):
+    """Sets a variable for a while. Unlike contextlib's decorators, it lasts while a coroutine runs."""
+
+    def __init__(self, variable: ContextVar[Any], value: _Value) -> None:
+        self._variable, self._value = variable, value
+        self._tokens: list[Token[Any]] = []
+
+    def __enter__(self) -> _Value:
+        if self._tokens:
+            raise RuntimeError("this block is already in use: make one for each `with` statement")
+        self._tokens.append(self._variable.set(self._value))
+        return self._value
+
+    def __exit__(self, *_: object) -> None:
+        self._variable.reset(self._tokens.pop())
+
+    def __call__(self, function: _Function) -> _Function:
+        def called(*args: Any, **kwargs: Any) -> Any:
+            with Block(self._variable, self._value):
+                return function(*args, **kwargs)
+
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            with Block(self._variable, self._value):
+                return await function(*args, **kwargs)
+
+        wrapper = awaited if inspect.iscoroutinefunction(function) else called
+        return cast(_Function, functools.wraps(function)(wrapper))
