@@ -92,8 +92,9 @@ bool ib_expr_apply_unrounded(ib_expr *expr, int *value, ib_op op, const ib_term 
 }
 
 static bool magnifies_rounding(ib_op op) {
-    return op == IB_OP_j0 || op == IB_OP_j1 || op == IB_OP_rel_entr || op == IB_OP_gammainc ||
-           op == IB_OP_gammaincc || op == IB_OP_betainc || op == IB_OP_betaincc;
+    return op == IB_OP_sin || op == IB_OP_cos || op == IB_OP_tan || op == IB_OP_j0 || op == IB_OP_j1 ||
+           op == IB_OP_rel_entr || op == IB_OP_gammainc || op == IB_OP_gammaincc || op == IB_OP_betainc ||
+           op == IB_OP_betaincc;
 }
 
 /* Whether the term is a Python int whose low 64 bits are not those of its float. */

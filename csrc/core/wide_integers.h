@@ -9,8 +9,8 @@
  * emitted at most that check, if the op is still to be applied in the usual way. */
 bool ib_expr_apply_unrounded(ib_expr *expr, int *value, ib_op op, const ib_term *terms);
 
-/* `value` is the term, converted for the op. It becomes NaN where that rounded an integer, if the op is a
- * special function that magnifies such an error. */
+/* `value` is the term, converted for the op. It becomes NaN where that rounded an integer, if the op
+ * magnifies such an error, as a periodic function does. */
 int ib_expr_nan_if_rounded(ib_expr *expr, ib_op op, const ib_term *term, int value);
 
 #endif

@@ -97,3 +97,13 @@ def test_wrong_arguments_are_named(device):
         ib.add(1, 2, colour=3)
     with pytest.raises(TypeError, match=r"'x2'.*not str"):
         ib.add(1, "2")
+
+
+@pytest.mark.slow_on_gpu(keep=1)
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
+def test_an_angle_that_float64_would_round_gives_nan(device, name):
+    function, angles = getattr(ib, name), [3, 2**60 + 256, 2**60 + 1]
+    want = [*getattr(np, name)(angles[:2]), np.nan]
+    for dtype in ("int64", "uint64"):
+        np.testing.assert_allclose(function(ib.asarray(angles, dtype)).get(), want, 2 * np.finfo(float).eps)
+    assert np.isnan(function(angles[-1]).item())

@@ -224,6 +224,13 @@ def test_large_integers_that_need_no_nan(cpu):
     assert float(ib.special.gammaln(2**60 + 1)) == pytest.approx(math.lgamma(2**60), 1e-15)
 
 
+def test_dtype_rounds_only_the_result(cpu):
+    x = ib.asarray([1e9], ib.float32)
+    want = float(reference.exact("gammainc", 1e9 + 30, 1e9))
+    assert_same(ib.special.gammainc(1e9 + 30, x, dtype="f4"), np.float32([want]))
+    assert ib.special.gammainc(1e9 + 30, x, dtype="f8").item() == pytest.approx(want, 4e-15, 0)
+
+
 def test_options_and_methods(cpu):
     x, erf = ib.asarray([0.5, 2.0]), ib.special.erf
     assert erf(x, where=x > 1, out=ib.full(2, 7.0)).tolist() == [7, float(erf(x[1]))]

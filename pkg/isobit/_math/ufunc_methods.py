@@ -57,10 +57,8 @@ def _outputs(name: str, nin: int, nout: int, args: Sequence[Any], out: Any) -> t
     return outputs
 
 
-def _special_loop(
-    name: str, types: list[Any], wanted: np.dtype[Any] | None, casting: Casting
-) -> tuple[np.dtype[Any], ...]:
-    """What `resolve_dtypes` would give for a special function, which NumPy lacks."""
+def _check_special(name: str, types: list[Any], wanted: np.dtype[Any] | None, casting: Casting) -> None:
+    """Refuses what `resolve_dtypes` would, for a special function, which NumPy lacks."""
     given = {dtype for dtype in types if isinstance(dtype, np.dtype)}
     if wanted is None:
         wanted = np.dtype(np.float32 if given == {np.dtype(np.float32)} else np.float64)
@@ -71,7 +69,6 @@ def _special_loop(
             raise TypeError(
                 f"{name}: cannot cast an operand from {dtype} to {wanted} with casting={casting!r}"
             )
-    return (wanted,) * (len(types) + 1)
 
 
 def _in_loop_types(
@@ -79,13 +76,16 @@ def _in_loop_types(
 ) -> list[Any]:
     types = [type(value) if type(value) in PYTHON_NUMBERS else value.dtype for value in values]
     wanted = None if dtype is None else np.dtype(dtype).newbyteorder("=")
+    if run.name in special_ufuncs:  # which work in float64, so `apply` rounds only the result
+        _check_special(run.name, types, wanted, casting)
+        return [
+            run.value(value, "operand", np.float64) if wanted is not None and own == np.float32 else value
+            for value, own in zip(values, types, strict=True)
+        ]
     signature = (*[None] * len(values), *[wanted] * nout)
-    if run.name in special_ufuncs:
-        loop = _special_loop(run.name, types, wanted, casting)
-    else:
-        loop = _numpy_ufunc(run.name, "dtype= or casting=").resolve_dtypes(
-            (*types, *[None] * nout), signature=signature, casting=casting
-        )
+    loop = _numpy_ufunc(run.name, "dtype= or casting=").resolve_dtypes(
+        (*types, *[None] * nout), signature=signature, casting=casting
+    )
     if dtype is None or (loop[-1].kind == "b" and loop[0].kind != "b"):
         return values  # comparisons keep their own promotion, which is exact
     return [run.value(value, "operand", own) for value, own in zip(values, loop, strict=False)]
@@ -143,6 +143,8 @@ def apply(
         if not any(isinstance(value, Traced) for value in values):
             values[0] = run.value(values[0], "operand")
         results = function(*values)
+        if dtype is not None and name in special_ufuncs:
+            results = (run.value(results[0], "out", np.dtype(dtype).newbyteorder("=")),)
         if mask is not None:
             results = tuple(masked(run, mask, *pair, casting) for pair in zip(results, outputs, strict=True))
     if len(results) == 1:
