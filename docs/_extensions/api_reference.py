@@ -83,6 +83,12 @@ def _warn_of_missing_names(app: Sphinx, env: BuildEnvironment) -> None:
             logging.getLogger(__name__).warning("%s is public, but on no page of docs/reference/api/", name)
 
 
+def _keep_data_unsigned(app: Sphinx, kind: str, *_: Any) -> tuple[None, None] | None:
+    """A summary takes a ufunc for data, and fails if numpydoc then finds a signature in its docstring."""
+    return (None, None) if kind == "data" else None
+
+
 def setup(app: Sphinx) -> None:
     app.add_directive("api", Api)
+    app.connect("autodoc-process-signature", _keep_data_unsigned, priority=0)
     app.connect("env-check-consistency", _warn_of_missing_names)

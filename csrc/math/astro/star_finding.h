@@ -209,8 +209,10 @@ IB_INLINE void ib_fit_star(const ib_star_fitting *args, int64_t item) {
     } while (++steps < IB_STAR_MOST_STEPS && (step > 2e-5f || (steps <= IB_STAR_PLAIN_STEPS && step >= 0)));
 
     const float square = star.sigma * star.sigma, power = star.amplitude * star.amplitude;
-    const float noise = star.noise * star.noise, scatter = ib_greater(s.ggee / s.gg, noise); /* near the centre */
-    const float gain = square * square / (power * ib_lesser(s.ggyy, s.gh - s.ggyy)); /* from a pixel to the place */
+    const float noise = star.noise * star.noise,
+                scatter = ib_greater(s.ggee / s.gg, noise); /* near the centre */
+    const float gain =
+        square * square / (power * ib_lesser(s.ggyy, s.gh - s.ggyy)); /* from a pixel to the place */
     const float moved = (star.y - 0.5f) * (star.y - 0.5f) + (star.x - 0.5f) * (star.x - 0.5f);
     const bool is_whole = s.gg > 0.6f * 3.14159f * square, is_clear = power * s.gg > 20 * scatter;
     const bool is_round = scatter < 0.04f * power + 3 * noise && star.sigma > IB_STAR_LEAST_SIGMA;
@@ -222,7 +224,9 @@ IB_INLINE void ib_fit_star(const ib_star_fitting *args, int64_t item) {
     const float variance = gain * (noise + 0.25f * (scatter - noise)) + 2 * lopsided + step;
     float *results = args->results + item * IB_STAR_RESULTS;
     results[IB_STAR_Y] = star.y, results[IB_STAR_X] = star.x, results[IB_STAR_SIGMA] = star.sigma;
-    results[IB_STAR_VARIANCE] = star.sigma == IB_STAR_MOST_SIGMA ? ib_inf_f32() : is_star ? variance : ib_nan_f32();
+    results[IB_STAR_VARIANCE] = star.sigma == IB_STAR_MOST_SIGMA ? ib_inf_f32()
+                                : is_star                        ? variance
+                                                                 : ib_nan_f32();
     results[IB_STAR_FLUX] = is_star ? star.amplitude * square / star.per_unit : 0;
 }
 

@@ -11,8 +11,8 @@
 
 /* What is kept of a tile from one slice to the next. */
 typedef struct {
-    int64_t position, end;  /* in bits of the heap, with position < end at first */
-    int64_t pixels;         /* 0 for a tile to pass over */
+    int64_t position, end;   /* in bits of the heap, with position < end at first */
+    int64_t pixels;          /* 0 for a tile to pass over */
     int64_t previous, split; /* the last pixel, and its block's split */
 } ib_rice_tile;
 
@@ -20,9 +20,9 @@ typedef struct {
     const uint32_t *heap; /* the file's bytes, as they are */
     int64_t heap_words;
     ib_rice_tile *tiles;
-    uint64_t *codes;    /* the pixels, `bits` wide */
-    int64_t *damaged;   /* is lowered to the number of any damaged tile */
-    int64_t pitch;      /* words of `codes` for each tile */
+    uint64_t *codes;  /* the pixels, `bits` wide */
+    int64_t *damaged; /* is lowered to the number of any damaged tile */
+    int64_t pitch;    /* words of `codes` for each tile */
     int64_t bits, block;
     int64_t first, end; /* the slice, at multiples of 8 pixels */
 } ib_rice_decode_args;

@@ -103,7 +103,8 @@ IB_INLINE void ib_rice_encode(const ib_rice_encode_args *args, int64_t item) {
         ib_bits_put(&w, ib_rice_pixel(args->pixels, bits, block.first) ^ (uint32_t)args->flip, bits);
     ib_bits_put(&w, (uint32_t)(split + 1), ib_rice_split_bits(bits));
     for (int k = 0; k < block.count && split >= 0; k++) {
-        const uint32_t folded = k < block.opens_row ? 0 : ib_rice_folded_at(args->pixels, bits, block.first + k);
+        const uint32_t folded =
+            k < block.opens_row ? 0 : ib_rice_folded_at(args->pixels, bits, block.first + k);
         if (split == ib_rice_raw_split(bits)) {
             ib_bits_put(&w, folded, bits);
             continue;
@@ -112,7 +113,8 @@ IB_INLINE void ib_rice_encode(const ib_rice_encode_args *args, int64_t item) {
         for (; length > 32; length -= 7) ib_bits_put(&w, 0, 7); /* leaves room for the one and 24 low bits */
         ib_bits_put(&w, 1u << split | (folded & ((1u << split) - 1)), length);
     }
-    if (w.count) ib_atomic_add_i32(w.next, (int32_t)ib_reverse_bytes_32((uint32_t)(w.window << (32 - w.count))));
+    if (w.count)
+        ib_atomic_add_i32(w.next, (int32_t)ib_reverse_bytes_32((uint32_t)(w.window << (32 - w.count))));
 }
 
 #endif

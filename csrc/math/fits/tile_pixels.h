@@ -51,7 +51,8 @@ IB_INLINE ib_tile_place ib_tile_locate(const ib_tile_pixels_args *args, int64_t 
         const ib_tile_axis axis = args->axes[k];
         const int64_t rest = item / axis.count, i = item - rest * axis.count, at = axis.start + i * axis.step;
         const int64_t tile = at / axis.side, offset = at - tile * axis.side;
-        const int64_t to_edge = axis.length - tile * axis.side, side = to_edge < axis.side ? to_edge : axis.side;
+        const int64_t to_edge = axis.length - tile * axis.side,
+                      side = to_edge < axis.side ? to_edge : axis.side;
         if (k == args->ndim - 1) {
             const int64_t in_tile = (side - offset - 1) / axis.step + 1;
             place.run = in_tile < axis.count - i ? in_tile : axis.count - i;
@@ -81,7 +82,8 @@ IB_INLINE int32_t ib_tile_code(const void *codes, int64_t bits, int64_t at) {
                         : ((const int32_t *)codes)[at];
 }
 
-/* An exact zero is -2147483647 in the standard, and -2147483646 in CFITSIO. Neither writes the other as data. */
+/* An exact zero is -2147483647 in the standard, and -2147483646 in CFITSIO. Neither writes the other as data.
+ */
 IB_INLINE bool ib_tile_is_zero(int32_t code, bool keeps_zeros) {
     return (uint32_t)code - 0x80000001u < 2u * keeps_zeros;
 }
@@ -91,7 +93,8 @@ IB_INLINE bool ib_tile_is_blank(int32_t code, const ib_tile_terms *terms) {
     return ((code ^ (int32_t)terms->blank) | ~has_blank) == 0;
 }
 
-/* Stores one pixel, and returns whether it fits. `bitpix` is the arguments', which a loop passes as a constant. */
+/* Stores one pixel, and returns whether it fits. `bitpix` is the arguments', which a loop passes as a
+ * constant. */
 IB_INLINE bool ib_tile_store(const ib_tile_pixels_args *args, int64_t bitpix, const ib_tile_terms *terms,
                              int32_t code, float noise, int64_t item) {
     const bool is_blank = ib_tile_is_blank(code, terms);

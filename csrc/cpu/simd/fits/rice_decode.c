@@ -1,5 +1,6 @@
-/* The CPU's Rice decoder. It reads several codes from each 64-bit window with no branch, and checks afterwards
- * that they lay within it. Those that did not, and the heap's last bytes, go to the task's own reader. */
+/* The CPU's Rice decoder. It reads several codes from each 64-bit window with no branch, and checks
+ * afterwards that they lay within it. Those that did not, and the heap's last bytes, go to the task's own
+ * reader. */
 #include "math/fits/rice_decode.h"
 
 #include "cpu/simd/task_loops.h"
@@ -12,11 +13,11 @@ IB_INLINE uint64_t big_endian_at(const uint8_t *bytes) {
     return __builtin_bswap64(word);
 }
 
-/* Reads up to `count` codes, `group` to a window, and returns how many. The heap has 8 × count + 16 bytes from
- * the position on. A refill loads from an address that the group before fixed, so the load is off the chain
- * of dependent steps, which is two a code. */
+/* Reads up to `count` codes, `group` to a window, and returns how many. The heap has 8 × count + 16 bytes
+ * from the position on. A refill loads from an address that the group before fixed, so the load is off the
+ * chain of dependent steps, which is two a code. */
 IB_INLINE int64_t read_groups(const uint8_t *heap, int64_t *position, int split, int group, int64_t count,
-                          uint32_t *folded) {
+                              uint32_t *folded) {
     const uint8_t *next = heap + (*position >> 3) + 7;
     uint64_t window = big_endian_at(next - 7) << (*position & 7), held = 56 - (uint64_t)(*position & 7);
     const uint64_t fixed = (uint64_t)(group * (split + 1));
@@ -42,7 +43,8 @@ IB_INLINE int64_t read_groups(const uint8_t *heap, int64_t *position, int split,
 }
 
 /* Reads `count` differences of one block. */
-IB_INLINE bool read_run(const ib_rice_decode_args *args, ib_rice_tile *tile, int64_t count, uint32_t *folded) {
+IB_INLINE bool read_run(const ib_rice_decode_args *args, ib_rice_tile *tile, int64_t count,
+                        uint32_t *folded) {
     const int split = (int)tile->split, bits = (int)args->bits;
     const uint8_t *heap = (const uint8_t *)args->heap;
     if (split < 0) {
@@ -131,7 +133,8 @@ IB_INLINE void decode_tiles(const void *given, int64_t first, int64_t end) {
 
 #ifdef __AVX2__
 /* x86's older shifts and bit scan are several times slower. A CPU that has BMI2 has LZCNT too. */
-__attribute__((target("bmi2,lzcnt"))) static void run_with_bmi2(const void *args, int64_t first, int64_t end) {
+__attribute__((target("bmi2,lzcnt"))) static void run_with_bmi2(const void *args, int64_t first,
+                                                                int64_t end) {
     decode_tiles(args, first, end);
 }
 #endif
