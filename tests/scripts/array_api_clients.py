@@ -12,6 +12,9 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 def results(x, y):
     yield stats.zscore(x)
     yield stats.ttest_1samp(x, 0.5).statistic
+    yield stats.ttest_1samp(x, 0.5).pvalue
+    yield stats.ttest_1samp(x, 0.5).confidence_interval().low
+    yield special.stdtr(y * 0 + 1e17, y)
     yield special.softmax(x, axis=1)
     yield integrate.trapezoid(y)
     yield PCA(2, svd_solver="full").fit_transform(x)
