@@ -8,6 +8,7 @@ import numpy as np
 from .. import _ufuncs as u
 from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import as_array, require_real
+from .._arrays.broadcasting import common_shape
 from .._arrays.creation import full
 from .._core import Array, Trace, Traced
 from .._reductions.reductions import reduced_axes
@@ -134,7 +135,7 @@ def logsumexp(
     dtype = _float_dtype(
         *(x if type(x) in (int, float) else y.dtype for x, y in zip(given.values(), arrays, strict=True))
     )
-    shape = np.broadcast_shapes(*(x.shape for x in arrays))
+    shape = common_shape("logsumexp", [x.shape for x in arrays])
     lines = _Lines(name, arrays[0], None if b is None else arrays[1], shape, reduced_axes(axis, len(shape)))
     peak = lines.peak()
     sums = lines.sums(peak)

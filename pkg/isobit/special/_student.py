@@ -13,6 +13,7 @@ import numpy as np
 from .. import _ufuncs as u
 from .._arguments.array_arguments import as_arrays
 from .._arguments.operands import require_real
+from .._arrays.broadcasting import common_shape
 from .._arrays.creation import full
 from .._core import Array, Trace, Traced
 from .._typing import Operand
@@ -100,7 +101,7 @@ def stdtrit(df: Operand, p: Operand) -> Array:
     1.0
     """
     dtype, arrays = _operands("stdtrit", {"df": df, "p": p})
-    shape = np.broadcast_shapes(*(x.shape for x in arrays))
+    shape = common_shape("stdtrit", [x.shape for x in arrays])
     ends = tuple(full(shape, end, device=arrays[0].device) for end in (_LEAST_QUANTILE, sys.float_info.max))
 
     def read() -> list[Traced]:
