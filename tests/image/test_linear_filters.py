@@ -314,10 +314,10 @@ def test_many_tiles_on_the_cpu():
         image = noise((150, 1100))
         image[70, 510:514] = np.nan
         check_mean("gaussian_filter", image, 2, 34)
-        check_weighted_sums("correlate", noise((150, 1100)), noise((5, 5)), mode="wrap")
+        check_weighted_sums("correlate", noise((40, 4200)), noise((5, 5)), mode="wrap")
         check_weighted_sums("correlate1d", noise((300, 600)), noise(41), axis=0)
-        check_weighted_sums("correlate", noise((35, 700), np.float64), noise((3, 2)), mode="nearest")
-        check_weighted_sums("correlate", noise((3, 4, 1100)), noise((2, 5, 3)), mode="mirror")
+        check_weighted_sums("correlate", noise((35, 2100), np.float64), noise((3, 2)), mode="nearest")
+        check_weighted_sums("correlate", noise((3, 4, 2100)), noise((2, 5, 3)), mode="mirror")
 
 
 @pytest.mark.slow_on_gpu(keep=1)

@@ -271,3 +271,17 @@ def test_bad_arguments_name_their_cause(device):
     )
     with pytest.warns(UserWarning, match="ignoring size"):
         image.maximum_filter(x, 3, RING)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("mode", ["constant", "wrap"])
+def test_many_tiles_on_the_cpu(cpu, dtype, mode):
+    """A tile is 8 KiB wide and 16 rows high. NaN lies on the seams, and in the margins alone."""
+    seam = 8192 // np.dtype(dtype).itemsize
+    image = np.random.default_rng(0).uniform(0, 200, (19, 2 * seam + 1)).astype(dtype)
+    cval = 7
+    if image.dtype.kind == "f":
+        image[15, seam], image[3, 0], image[9, -1], cval = np.nan, np.nan, np.nan, np.nan
+    for name, side in ("median_filter", 3), ("median_filter", 5), ("maximum_filter", 3):
+        want = getattr(oracle, name)(image, np.ones((side, side), bool), mode=mode, cval=cval)
+        assert_same(run(name, image, side, mode=mode, cval=cval), want)

@@ -20,6 +20,12 @@ typedef struct {
     /* On a cache line, and not cleared. It has room for IB_SCRATCH_TILES tiles with their halos, and
      * IB_SCRATCH_BYTES_A_TAP more for each pixel of the window. */
     void *scratch;
+    /* For a loop that `reads_the_image`, only the margins are copied. Pixels `first` to `end` of row y are
+     * left in the image, from rows[y] on. */
+    struct {
+        const void *const *rows;
+        int first, end;
+    } inner;
     /* The part of the image that this thread will copy next: see ib_prefetch_next_tile. */
     struct {
         const char *first;
@@ -38,6 +44,7 @@ IB_INLINE void ib_prefetch_next_tile(const ib_stencil_tile *tile, int y) {
 typedef struct {
     void (*run)(const void *args, const ib_stencil_tile *tile);
     size_t args_bytes;
+    bool reads_the_image; /* since it makes a copy of its own */
 } ib_stencil_loop;
 
 typedef struct ib_stencil_loops {
@@ -47,8 +54,9 @@ typedef struct ib_stencil_loops {
 } ib_stencil_loops;
 
 /* Names a function `void run(const void *args, const ib_stencil_tile *)` as the stencil's loop. It must give
- * the same bits as the stencil's own functions. */
-#define IB_TUNED_STENCIL_LOOP(name, type, run)                                                               \
-    const ib_stencil_loop IB_FOR_THIS_ISA(ib_stencil_##name) = {run, sizeof(type)}
+ * the same bits as the stencil's own functions. Other fields may follow the function. */
+#define IB_TUNED_STENCIL_LOOP(name, type, ...)                                                               \
+    const ib_stencil_loop IB_FOR_THIS_ISA(ib_stencil_##name) = {.args_bytes = sizeof(type),                  \
+                                                                .run = __VA_ARGS__}
 
 #endif

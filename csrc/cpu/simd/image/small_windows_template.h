@@ -4,19 +4,29 @@
 #define GREATEST IB_GREATEST_KEY(PIXEL_BITS)
 #define LANES (IB_CACHE_LINE * 8 / PIXEL_BITS)
 
+/* Returns the greatest key, or 0 if that is more. */
+IB_INLINE T KEYED(keys_of)(T *restrict keys, const T *restrict pixels, int n, ib_key_rule rule) {
+    T greatest = 0;
+    for (int x = 0; x < n; x++) {
+        keys[x] = KEYED(ib_key_of_pixel)(pixels[x], rule);
+        greatest = KEYED(ib_greater_key)(greatest, keys[x]);
+    }
+    return greatest;
+}
+
 /* Puts the keys of one of the tile's rows, in whole cache lines, at the same place in its scratch. Returns
  * whether any is that of NaN. */
 static bool KEYED(make_keys)(const ib_stencil_tile *tile, int y, ib_key_rule rule) {
     const int pitch = tile->window.pitch, cols = tile->cols + tile->window.cols - 1;
-    const T *restrict pixels = (const T *)tile->corner + y * pitch;
-    T *restrict keys = (T *)tile->scratch + y * pitch, greatest = 0;
+    const int first = tile->inner.first, end = tile->inner.end;
+    const T *const copied = (const T *)tile->corner + y * pitch;
+    T *const keys = (T *)tile->scratch + y * pitch;
     ib_prefetch_next_tile(tile, y);
-    for (int x = 0; x < cols; x++) {
-        keys[x] = KEYED(ib_key_of_pixel)(pixels[x], rule);
-        greatest = KEYED(ib_greater_key)(greatest, keys[x]);
-    }
+    bool met_nan = KEYED(keys_of)(keys + first, tile->inner.rows[y], end - first, rule) == GREATEST;
+    if (first) met_nan |= KEYED(keys_of)(keys, copied, first, rule) == GREATEST;
+    if (end < cols) met_nan |= KEYED(keys_of)(keys + end, copied + end, cols - end, rule) == GREATEST;
     memset(keys + cols, 0, IB_CACHE_LINE);
-    return rule.fold && greatest == GREATEST;
+    return rule.fold && met_nan;
 }
 
 static void KEYED(run_least)(const void *given, const ib_stencil_tile *tile) {
@@ -114,7 +124,7 @@ static void KEYED(run_medians)(const void *given, const ib_stencil_tile *tile) {
 }
 
 /* The names are expanded before IB_TUNED_STENCIL_LOOP pastes them. */
-#define DEFINE_LOOP(name, type, run) IB_TUNED_STENCIL_LOOP(name, type, run)
+#define DEFINE_LOOP(name, type, run) IB_TUNED_STENCIL_LOOP(name, type, run, .reads_the_image = true)
 DEFINE_LOOP(KEYED(least), ib_footprint_args, KEYED(run_least));
 DEFINE_LOOP(KEYED(median3), ib_median_args, KEYED(run_medians));
 DEFINE_LOOP(KEYED(median5), ib_median_args, KEYED(run_medians));
