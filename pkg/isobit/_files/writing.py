@@ -11,7 +11,6 @@ from .._arguments.nested_lists import bounded_throughout
 from .._arguments.operands import require_plain
 from .._core import Array
 from .._runtime.strict_transfers import strict_transfers
-from .atomic import save_to_path, target_of
 
 
 def on_the_host(value: Any, function: str, argument: str) -> np.ndarray[Any, Any]:
@@ -25,6 +24,8 @@ def on_the_host(value: Any, function: str, argument: str) -> np.ndarray[Any, Any
 
 def write_file(file: Any, suffix: str, write: Callable[[Any], None]) -> None:
     """Calls `write` with a file object as it is, or with a temporary path that replaces the given one."""
+    from .atomic import save_to_path, target_of  # its imports would slow `import isobit` by a fifth
+
     if hasattr(file, "write"):
         return write(file)
     name = os.fsdecode(file)
