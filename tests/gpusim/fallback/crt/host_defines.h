@@ -1,4 +1,4 @@
-/* cufft.h needs this header, which NVIDIA ships with its compiler rather than with the runtime or cuFFT
+/* The libraries' headers need this one, which NVIDIA ships with its compiler rather than with their
  * wheels. Where it is missing, these few definitions are enough for a host compiler. */
 #ifndef GPUSIM_HOST_DEFINES_H
 #define GPUSIM_HOST_DEFINES_H
@@ -6,6 +6,7 @@
 #define __host__
 #define __device__
 #define __device_builtin__
+#define __cudart_builtin__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define CUDARTAPI
