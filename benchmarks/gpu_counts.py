@@ -10,7 +10,6 @@ from typing import Any
 
 import isobit as ib
 import numpy as np
-from astropy.wcs import WCS
 from isobit.fits._tiles import rice
 from scipy import ndimage
 
@@ -261,6 +260,8 @@ def catalogue(frame: ib.Array, labels: ib.Array) -> tuple[ib.Array, ...]:
 
 
 def turned(frame: ib.Array, conserve_flux: bool) -> tuple[ib.Array, ib.Array]:
+    from astropy.wcs import WCS  # which a machine with a GPU may lack
+
     cards = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CDELT1": -3e-4, "CDELT2": 3e-4}
     cards |= {"CRPIX1": len(frame) / 2, "CRPIX2": len(frame) / 2}
     return ib.astro.reproject(
