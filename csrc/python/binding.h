@@ -282,6 +282,7 @@ extern PyMethodDef ib_py_task_functions[];
 /* constants.c */
 
 int ib_py_constants_init(PyObject *module);
+int ib_py_setting_init(PyObject *module);
 
 /* primitives.c: the methods of Trace that run it, one or more for each primitive. */
 

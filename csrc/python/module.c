@@ -91,7 +91,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module &&
         (ib_py_hooks_init(module) < 0 || ib_py_errors_init(module) < 0 || ib_py_array_init(module) < 0 ||
          ib_py_ufuncs_init(module) < 0 || ib_py_trace_init(module) < 0 || ib_py_traced_init(module) < 0 ||
-         ib_py_constants_init(module) < 0))
+         ib_py_constants_init(module) < 0 || ib_py_setting_init(module) < 0))
         Py_CLEAR(module);
     for (size_t k = 0; module && k < Py_ARRAY_LENGTH(other_functions); k++)
         if (PyModule_AddFunctions(module, other_functions[k]) < 0) Py_CLEAR(module);

@@ -19,6 +19,7 @@ from typing import (
 )
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 from ._arrays.layout import Flags as _Flags
 from ._indexing.flat import Flat as _Flat
@@ -429,6 +430,12 @@ IB_MAP_GRID: int
 IB_MAX_MAPPED_AXES: int
 IB_FARTHEST_BITS: int
 IB_SMALL_MATRIX: int
+
+@disjoint_base
+class Setting:
+    def __new__(cls, variable: ContextVar[Any], value: object, /) -> Self: ...
+    def __enter__(self) -> Any: ...
+    def __exit__(self, *exception: object) -> None: ...
 
 @final
 class Trace:

@@ -204,6 +204,8 @@ def test_ctrl_c_at_any_call_of_a_draw_leaves_the_generator_as_it_was(draw):
         finally:
             sys.setprofile(None)
         assert_same(draw(rng), want)
+        with pytest.raises(OverflowError):  # a draw may have turned the checks off for a while
+            ib.zeros(1, ib.uint8) - 1
     assert nth > 10
 
 

@@ -3,28 +3,24 @@
 import functools
 import inspect
 from collections.abc import Callable
-from contextvars import ContextVar, Token
-from typing import Any, Generic, TypeVar, cast
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from .._core import Setting
 
 _Value = TypeVar("_Value")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class Block(Generic[_Value]):
+class Block(Setting, Generic[_Value]):
     """Sets a variable for a while. Unlike contextlib's decorators, it lasts while a coroutine runs."""
 
     def __init__(self, variable: ContextVar[Any], value: _Value) -> None:
         self._variable, self._value = variable, value
-        self._tokens: list[Token[Any]] = []
 
-    def __enter__(self) -> _Value:
-        if self._tokens:
-            raise RuntimeError("this block is already in use: make one for each `with` statement")
-        self._tokens.append(self._variable.set(self._value))
-        return self._value
+    if TYPE_CHECKING:
 
-    def __exit__(self, *_: object) -> None:
-        self._variable.reset(self._tokens.pop())
+        def __enter__(self) -> _Value: ...
 
     def __call__(self, function: _Function) -> _Function:
         def called(*args: Any, **kwargs: Any) -> Any:
