@@ -1,4 +1,4 @@
-"""Traced floats taken apart: into real and imaginary parts, or into a mantissa and a power of two."""
+"""Traced floats taken apart: into real and imaginary parts, a mantissa and an exponent, or high and low."""
 
 from collections.abc import Callable
 from typing import cast
@@ -27,3 +27,10 @@ def exponent_of(x: Traced) -> Traced:
 
 def scaled(x: Traced, exponent: Traced) -> Traced:
     return each_part(x, lambda part: u.ldexp(part, exponent))
+
+
+def two_sum(x: Traced, y: Traced) -> tuple[Traced, Traced]:
+    """Knuth's TwoSum: the sum and its rounding error, which is NaN for a sum that is not finite."""
+    total = x + y
+    y_part = total - x
+    return total, (x - (total - y_part)) + (y - y_part)

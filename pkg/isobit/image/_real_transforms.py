@@ -1,22 +1,16 @@
 """The transforms that `register` is built on. One call's choice of FFT holds for all of its steps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 
 from .. import fft
 from .._core import Array
+from .._runtime.blocks import Block
 
 _IS_REPRODUCIBLE = ContextVar("isobit_reproducible_registration", default=True)
 
 
-@contextmanager
-def choice_of_fft(reproducible: bool) -> Iterator[None]:
-    token = _IS_REPRODUCIBLE.set(reproducible)
-    try:
-        yield
-    finally:
-        _IS_REPRODUCIBLE.reset(token)
+def choice_of_fft(reproducible: bool) -> Block[bool]:
+    return Block(_IS_REPRODUCIBLE, reproducible)
 
 
 def rfft2(images: Array, shape: tuple[int, ...] | None = None) -> Array:

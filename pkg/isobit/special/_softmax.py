@@ -12,17 +12,17 @@ from .._arrays.broadcasting import common_shape
 from .._arrays.creation import full
 from .._core import Array, Trace, Traced
 from .._reductions.reductions import reduced_axes
+from .._tracing.float_parts import two_sum
 from .._typing import Axes, Operand
 
 _HALF_THE_DIGITS = 2.0**-26
 _NEAR_UNDERFLOW = 2.0**-1000
 
 
-def _two_sum(a: Traced, b: Traced) -> tuple[Traced, Traced]:
-    """Knuth's TwoSum: the sum and its rounding error, which is 0 for a sum that is not finite."""
-    total = a + b
-    from_b = total - a
-    return total, u.where(u.isfinite(total), (a - (total - from_b)) + (b - from_b), 0)
+def _sum_and_error(a: Traced, b: Traced) -> tuple[Traced, Traced]:
+    """The sum and its rounding error, which is 0 for a sum that is not finite."""
+    total, error = two_sum(a, b)
+    return total, u.where(u.isfinite(total), error, 0)
 
 
 class _Lines(NamedTuple):
@@ -77,7 +77,7 @@ class _Lines(NamedTuple):
 
 def _below(exponent: Traced, peak: Traced) -> tuple[Traced, Traced]:
     """exponent - peak, and its rounding error. An infinite peak stays infinite."""
-    gap, error = _two_sum(exponent, -peak)
+    gap, error = _sum_and_error(exponent, -peak)
     return u.where(u.isinf(peak) & (exponent == peak), peak, gap), error
 
 
@@ -86,7 +86,7 @@ def _exp(gap: Traced, error: Traced) -> Traced:
 
 
 def _log_of_sum(exact: Traced, rounded: Traced) -> Traced:
-    total, error = _two_sum(exact, rounded)
+    total, error = _sum_and_error(exact, rounded)
     return u.log(abs(total)) + u.where(error == 0, 0, error / total)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from ... import _core
 from ... import _ufuncs as u
 from ..._core import Array, Trace, Traced
+from ..._tracing.float_parts import two_sum
 from .gemm import gemm
 from .slices import FLOOR, Planes, Rows, cut, grids, norms
 
@@ -105,22 +106,16 @@ class _Products:
         return True
 
 
-def _two_sum(x: Traced, y: Traced) -> tuple[Traced, Traced]:
-    total = x + y
-    y_part = total - x
-    return total, (x - (total - y_part)) + (y - y_part)
-
-
 def _double_double(terms: list[Array]) -> tuple[Array, ...]:
     """The sum as a high and a low part, and with over two terms, the magnitudes of what those lost."""
     state, rest = tuple(terms[:2]), terms[2:]
     for first in range(0, len(rest), _TERMS_A_PASS):
         trace = Trace("matmul")
         high, low, *lost = (trace.value(x, "a") for x in state)
-        high, low = _two_sum(high, low)
+        high, low = two_sum(high, low)
         for term in rest[first : first + _TERMS_A_PASS]:
-            high, carry = _two_sum(high, trace.value(term, "a"))
-            low, error = _two_sum(low, carry)
+            high, carry = two_sum(high, trace.value(term, "a"))
+            low, error = two_sum(low, carry)
             lost = [sum(lost, abs(error))]
         state = trace.evaluate_all(high, low, *lost)
     return state
@@ -181,7 +176,7 @@ def propose(a: Rows, b: Rows, method: Method, out: Array, room: int) -> Array:
     else:
         unit = trace.value(a.unit, "a") * trace.value(b.unit.mT, "b")
         high, *others = (trace.value(x, "a") for x in parts)
-        high, low = _two_sum(high, others[0]) if others else (high, zero)
+        high, low = two_sum(high, others[0]) if others else (high, zero)
         error = error + 2 * others[1] if len(others) > 1 else error
         tail = sum(rounded[1:], rounded[0]) if rounded else zero
         if out.itemsize == 8:
